@@ -1,0 +1,1 @@
+"""Schedule files and command-line flags, turned into validated settings."""

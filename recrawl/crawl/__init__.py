@@ -1,0 +1,1 @@
+"""One pass: take what is due, fetch, analyse, decide, commit."""

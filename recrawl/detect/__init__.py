@@ -1,0 +1,1 @@
+"""Is this the page, did it really change, and what changed. Pure."""

@@ -1,0 +1,1 @@
+"""Which links are worth following, and in what order. Pure."""

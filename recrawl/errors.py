@@ -1,0 +1,13 @@
+"""Expected faults. Each message names the cause and, where there is one, the fix."""
+
+
+class RecrawlError(Exception):
+    """The work failed as a whole. The command line prints the message and exits with 1."""
+
+
+class UsageError(RecrawlError, ValueError):
+    """A bad argument, schedule or input file. The command line exits with 2."""
+
+
+class StoreError(RecrawlError):
+    """The data folder cannot be read or written."""

@@ -1,0 +1,100 @@
+"""What a page says, and what a fetch of it turned out to be."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    ARTICLE = "article"  # a story or any other document that is read as prose
+    LISTING = "listing"  # a front or section page
+    FEED = "feed"
+    SITEMAP = "sitemap"
+    TEXT = "text"
+    JSON = "json"
+    PDF = "pdf"
+    BINARY = "binary"
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    """A user's overrides for a page. A selector is XPath if it starts with `/`, `(` or `xpath:`."""
+
+    select: tuple[str, ...] = ()  # the content is exactly these elements
+    drop: tuple[str, ...] = ()  # elements left out
+    ignore: tuple[str, ...] = ()  # regular expressions for text that may change unreported
+    fields: tuple[tuple[str, str], ...] = ()  # (name, selector)
+    min_simhash_distance: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """The extracted content of one body."""
+
+    kind: Kind
+    title: str  # the headline, without the site's name
+    text: str  # one block a line
+    text_hash: str  # equal for equal headline and text, whatever invisible characters differ
+    simhash: int  # unsigned, 64 bits
+    words: int
+    extractor: str  # names the code and the rules that produced this
+    published_at: float | None = None
+    modified_at: float | None = None
+    author: str | None = None
+    language: str | None = None
+    canonical_url: str | None = None
+    directives: frozenset[str] = frozenset()  # of meta robots, in lower case: noindex, ...
+    fields: tuple[tuple[str, str], ...] = ()  # (name, value)
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """How two documents differ. The two texts hold only the words that differ."""
+
+    old_title: str
+    new_title: str
+    removed_text: str
+    added_text: str
+    words_changed: int
+    simhash_distance: int
+    headline_changed: bool
+    number_changed: bool
+    notice_added: bool  # a correction or update notice appeared
+
+
+class Verdict(StrEnum):
+    FIRST = "first"  # nothing to compare with
+    SAME_TEXT = "same_text"  # the visible text is the same, so nothing was extracted
+    NOISE = "noise"  # visible text differs, but not the content
+    EDIT = "edit"
+    LISTING = "listing"  # a new or rewritten item
+    PAYWALL = "paywall"  # the story is cut short behind an offer
+    WALL = "wall"  # a consent, login or challenge page
+    NOT_FOUND = "not_found"  # a 200 that says the page is gone
+    DROPOUT = "dropout"  # the content is absent, or nothing could be extracted
+
+
+@dataclass(frozen=True, slots=True)
+class Baseline:
+    """The stored version that a fetch is compared with."""
+
+    body: bytes
+    content_type: str = ""
+    memory: bytes | None = None  # the latest `Finding.memory`; without it `body` is extracted anew
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """What one 200 response turned out to be."""
+
+    verdict: Verdict
+    reason: str  # for people: why this verdict, or what was suppressed
+    memory: bytes  # what the next comparison needs, once this finding is accepted
+    document: Document | None = None  # absent when a cheaper check decided
+    edit: Edit | None = None  # for EDIT, LISTING and PAYWALL
+    replaced: bool = False  # an EDIT or LISTING in which next to nothing of the old text is left
+    broken_rules: tuple[str, ...] = ()  # selectors of `Rules` that match nothing
+    sightings: bytes = b""  # what this page teaches the profile of its host
+
+    @property
+    def changed(self) -> bool:
+        return self.verdict in (Verdict.EDIT, Verdict.LISTING)

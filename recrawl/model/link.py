@@ -1,0 +1,36 @@
+"""Links, as read from a page, a sitemap or a feed."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Target(StrEnum):
+    """What the linking document says is at the other end."""
+
+    PAGE = "page"
+    FEED = "feed"
+    SITEMAP = "sitemap"
+    MEDIA = "media"  # an image, audio, video, an archive or the like, by its address
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    url: str  # absolute and normalised
+    target: Target = Target.PAGE
+    text: str = ""  # the anchor text, or an entry's title
+    summary: str = ""  # an entry's teaser, as plain text
+    nofollow: bool = False  # by `rel`, or by the page's meta robots
+    published_at: float | None = None
+    modified_at: float | None = None  # a sitemap's lastmod, or a feed entry's update time
+    changefreq: str | None = None
+    priority: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Outlinks:
+    """Every link of one body, in document order and without repeats."""
+
+    format: str  # html, feed, sitemap or other, by the content itself
+    links: tuple[Link, ...] = ()
+    title: str = ""  # of a feed
+    problem: str | None = None  # why reading stopped early; `links` holds what came before

@@ -1,0 +1,82 @@
+"""What the crawler tells the scheduler, and what it gets back."""
+
+from dataclasses import dataclass
+
+from recrawl.model.document import Kind
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    """One look at a page. The first fetch, errors and walls have `changed=None`."""
+
+    at: float
+    changed: bool | None
+    seen: bool = True  # False for errors and walls: the next look still spans this one
+    changed_at: float | None = None  # when the latest change happened, where a host tells truly
+
+
+@dataclass(frozen=True, slots=True)
+class Hint:
+    """What a sitemap, feed or listing says about a page that has been fetched before."""
+
+    at: float
+    source: str  # sitemap, feed or teaser
+    modified_at: float | None = None  # the time it claims, where it gives one
+
+
+@dataclass(frozen=True, slots=True)
+class Tracked:
+    """A page as the scheduler sees it."""
+
+    page_id: int
+    url: str
+    site: str
+    kind: Kind
+    seed: bool
+    weight: float  # importance; 1 is ordinary
+    born_at: float | None  # publication time; None when the page's age is unknown
+    min_interval_s: float
+    max_interval_s: float
+    memory: bytes  # the scheduler's own record of the page's observations and hints
+    listed_in: str | None = None  # sitemap or feed, while one lists the page with a date
+    vouches_for: int = 0  # for a sitemap or feed: how many dated pages it lists
+    scroll_s: float | None = None  # for a feed: how long an entry stays in it
+    changefreq: str | None = None
+    priority: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Wake:
+    """One run's chance to spend one budget."""
+
+    now: float
+    next_in_s: float  # expected time to the next run; zero when unknown
+    pool: str  # names the budget, since each has its own going price
+    budget_per_day: float  # for revisits
+    credit: float  # revisits that may be made now
+    pages: int  # on this budget, including any that were not offered to the planner
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    page_ids: tuple[int, ...]  # to visit now, most valuable first
+    short: bool  # the budget leaves pages waiting that are worth a visit
+    overdue: int = 0  # pages left past their maximum interval
+
+
+@dataclass(frozen=True, slots=True)
+class Forecast:
+    rate_per_day: float  # posterior mean
+    rate_low: float  # 90% credible interval
+    rate_high: float
+    rate_shape: float  # k such that (1 + rate * days / k) ** -k is the chance of no change
+    next_visit_at: float
+    reason: str  # why the next visit is when it is, in a few words
+
+
+@dataclass(frozen=True, slots=True)
+class Freshness:
+    """Estimates over a set of pages at one instant."""
+
+    expected_freshness: float  # share of stored copies that are current
+    expected_age_hours: float  # mean time since a copy went out of date, zero where it has not

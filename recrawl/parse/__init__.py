@@ -1,0 +1,1 @@
+"""Bytes to text, content, links and robots rules. Pure."""

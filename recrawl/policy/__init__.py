@@ -1,0 +1,1 @@
+"""Rate estimation and revisit policies. Pure: time is an argument."""

@@ -1,0 +1,1 @@
+"""Replaying change traces against revisit policies."""

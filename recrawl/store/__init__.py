@@ -1,0 +1,1 @@
+"""The DuckDB history and the working state beside it."""
