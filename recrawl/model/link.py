@@ -34,3 +34,15 @@ class Outlinks:
     links: tuple[Link, ...] = ()
     title: str = ""  # of a feed
     problem: str | None = None  # why reading stopped early; `links` holds what came before
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """What the orders of the frontier know about one page."""
+
+    depth: int = 0  # links away from a seed
+    backlinks: int = 0
+    cash: float = 0.0  # OPIC: what the pages that link here have handed on; a seed starts with 1
+    pagerank: float = 0.0  # in the previous crawl's graph, where the mean is 1
+    relevance: float = 0.0  # to the keywords, 0 to 1: promised by links until the page is read
+    tunnelled: int = 0  # irrelevant pages in a row on the best path here

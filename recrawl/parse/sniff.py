@@ -1,0 +1,71 @@
+"""What a body is, by its content alone: names and Content-Type headers often misstate it."""
+
+import re
+
+from recrawl.parse.charset import decode
+from recrawl.parse.inflate import head_of
+
+_HEAD_BYTES = 16384
+_ROOTS = {
+    "urlset": "sitemap",
+    "sitemapindex": "sitemap",
+    "rss": "feed",
+    "feed": "feed",
+    "entry": "feed",
+    "channel": "feed",
+}
+_HTML_TAGS = frozenset(
+    """html head body title meta link base script style noscript div span p a br hr b i em strong
+    font center h1 h2 h3 h4 h5 h6 ul ol li dl table form img pre blockquote iframe frameset main
+    article section header footer nav aside figure""".split()  # noqa: SIM905
+)
+# Comments, processing instructions and declarations match without a name, and are passed over.
+_MARKUP = re.compile(
+    r"<!--.*?(?:-->|\Z)|<!(?P<html>doctype\s+html)|<[?!](?:[^<>\"]|\"[^\"]*\")*"
+    r"|<(?:[\w.-]+:)?(?P<name>[a-z][\w.-]*)(?=[\s/>])",
+    re.DOTALL | re.IGNORECASE,
+)
+_JSON_FEED = re.compile(rb'"version"\s*:\s*"https?:\\?/\\?/jsonfeed\.org')
+_ADDRESS_LINE = re.compile(r"""["']?https?://[^\s<>]+(?: [^\s<>]+)?""", re.IGNORECASE)
+
+
+def sniff(body: bytes) -> str:
+    """`html`, `feed`, `sitemap` or `other`. Looks inside gzip."""
+    start = head_of(body, _HEAD_BYTES)
+    head = decode(start).lstrip("\ufeff\x00 \t\r\n")
+    if head.startswith(("{", "[")):
+        # Writers that sort their keys put the version last.
+        ends = (head.encode(), body[-_HEAD_BYTES:])
+        return "feed" if head[0] == "{" and any(map(_JSON_FEED.search, ends)) else "other"
+    if head.startswith("%PDF-") or "\x00\x00" in head[:512]:
+        return "other"
+    if root := find_root(head):
+        return _format_of(root, head)
+    lines = [line for line in map(str.strip, head.splitlines()) if line and line[0] != "#"]
+    addresses = sum(bool(_ADDRESS_LINE.fullmatch(line)) for line in lines)
+    return "sitemap" if addresses > len(lines) / 2 else "other"
+
+
+def find_root(head: str) -> re.Match[str] | None:
+    """The opening of the document's root element, past any warning that a server printed first."""
+    first = None
+    for tag in _MARKUP.finditer(head):
+        name = (tag["name"] or "").lower()
+        if tag["html"] or name in ("html", "head", "body", "rdf") or name in _ROOTS:
+            return tag
+        if name:
+            first = first or tag
+            if name not in ("br", "b", "font", "p", "pre"):
+                break
+    return first
+
+
+def _format_of(root: re.Match[str], head: str) -> str:
+    name = (root["name"] or "html").lower()
+    if name == "rdf":
+        return "feed" if re.search(r"purl\.org/rss/|<(?:\w+:)?channel\b", head) else "other"
+    if name in _ROOTS:
+        return _ROOTS[name]
+    # Plain text may mention a tag, so a page must open with one, or nearly.
+    opens_page = head.startswith("<") or name in ("html", "head", "body") or root.start() < 200
+    return "html" if name in _HTML_TAGS and opens_page else "other"
