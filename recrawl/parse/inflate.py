@@ -28,6 +28,11 @@ def head_of(body: bytes, size: int) -> bytes:
         return b""
 
 
+def inflated(body: bytes) -> bytes:
+    """The body itself or, for a gzip file, as much of its content as the limit allows."""
+    return head_of(body, MAX_INFLATED_BYTES) if body.startswith(_GZIP) else body
+
+
 def text_of(body: bytes, content_type: str = "") -> Iterator[str]:
     """The inflated and decoded body, piece by piece. Raises `StoppedEarly` after the last piece."""
     chunks = _chunks(body, _CHUNK_BYTES)

@@ -31,22 +31,31 @@ _ADDRESS_LINE = re.compile(r"""["']?https?://[^\s<>]+(?: [^\s<>]+)?""", re.IGNOR
 
 def sniff(body: bytes) -> str:
     """`html`, `feed`, `sitemap` or `other`. Looks inside gzip."""
-    start = head_of(body, _HEAD_BYTES)
-    head = decode(start).lstrip("\ufeff\x00 \t\r\n")
+    head = _head(body)
     if head.startswith(("{", "[")):
         # Writers that sort their keys put the version last.
         ends = (head.encode(), body[-_HEAD_BYTES:])
         return "feed" if head[0] == "{" and any(map(_JSON_FEED.search, ends)) else "other"
     if head.startswith("%PDF-") or "\x00\x00" in head[:512]:
         return "other"
-    if root := find_root(head):
+    if root := _find_root(head):
         return _format_of(root, head)
     lines = [line for line in map(str.strip, head.splitlines()) if line and line[0] != "#"]
     addresses = sum(bool(_ADDRESS_LINE.fullmatch(line)) for line in lines)
     return "sitemap" if addresses > len(lines) / 2 else "other"
 
 
-def find_root(head: str) -> re.Match[str] | None:
+def is_markup(body: bytes) -> bool:
+    """Whether a sitemap or feed is XML, rather than text or JSON."""
+    head = _head(body)
+    return not head.startswith("{") and _find_root(head) is not None
+
+
+def _head(body: bytes) -> str:
+    return decode(head_of(body, _HEAD_BYTES)).lstrip("\ufeff\x00 \t\r\n")
+
+
+def _find_root(head: str) -> re.Match[str] | None:
     """The opening of the document's root element, past any warning that a server printed first."""
     first = None
     for tag in _MARKUP.finditer(head):

@@ -1,0 +1,93 @@
+"""What the readers of pages, sitemaps and feeds share in making a list of links."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from recrawl.model.link import Link, Target
+from recrawl.parse.inflate import StoppedEarly
+from recrawl.urls import has_credentials, normalise, path_of
+
+MAX_ENTRIES = 50_000  # the limit of the sitemap protocol
+MAX_TEXT = 300
+MAX_SUMMARY = 600
+
+_MEDIA = frozenset(
+    """apng avif bmp gif heic ico jfif jpe jpeg jpg jxl png psd svg svgz tif tiff webp
+    aac aif aiff flac m4a m4b mid midi mp3 oga ogg opus wav wma
+    3gp avi flv m3u8 m4v mkv mov mp4 mpd mpeg mpg ogv swf webm wmv
+    7z apk bz2 cab deb dmg exe gz iso jar msi rar rpm tar tbz2 tgz torrent whl xz zip zst
+    doc docx epub mobi odp ods odt ppt pptx xls xlsx css eot otf ttf wasm woff woff2""".split()  # noqa: SIM905
+)
+_SITEMAP_NAME = re.compile(r"sitemap.*\.xml(?:\.gz)?$|sitemap[^/]*\.gz$")
+
+
+def address(text: str, base: str) -> str | None:
+    """The normalised address of a link, unless it is no address or holds a password."""
+    url = normalise(text, base)
+    return None if url is None or has_credentials(url) else url
+
+
+def entry_address(text: str, base: str) -> str | None:
+    """`address`, forgiving the slips of programs that write sitemaps and feeds."""
+    text = text.strip().strip("\ufeff\u200b").replace("&amp;", "&").replace("&#038;", "&")
+    if not text:
+        return None
+    if not text.startswith(("http://", "https://", "/")):
+        own_host = base.partition("://")[2].partition("/")[0].removeprefix("www.")
+        if text.startswith("www.") or text.partition("/")[0] == own_host:
+            text = f"//{text}"
+    return address(text, base)
+
+
+def target_of(url: str) -> Target:
+    """What an address says it leads to."""
+    path = path_of(url).partition("?")[0].lower()
+    extension = path.rpartition(".")[2]
+    if extension in ("xml", "gz") and _SITEMAP_NAME.search(path):
+        return Target.SITEMAP
+    if extension in ("rss", "atom"):
+        return Target.FEED
+    # On a wiki, File:Harbour.jpg is the page about the picture.
+    is_media = extension in _MEDIA and ":" not in path.rpartition("/")[2]
+    return Target.MEDIA if is_media else Target.PAGE
+
+
+def one_line(text: str, limit: int) -> str:
+    """Text with its spaces collapsed, and cut between words if it is longer than `limit`."""
+    line = " ".join(text.split())
+    if len(line) <= limit:
+        return line
+    space = line.rfind(" ", limit // 2, limit)
+    return line[: space if space > 0 else limit - 1] + "…"
+
+
+def gather(links: Iterable[Link | None]) -> tuple[tuple[Link, ...], str | None]:
+    """The links without repeats, and why reading stopped early, if it did.
+
+    None stands for an entry with no usable address, which counts towards the limit all the same.
+    """
+    found: dict[str, Link] = {}
+    try:
+        for count, link in enumerate(links):
+            if count == MAX_ENTRIES:
+                raise StoppedEarly(f"it has more than {MAX_ENTRIES:,} entries")
+            if link is not None:
+                found[link.url] = _merged(found[link.url], link) if link.url in found else link
+    except StoppedEarly as stop:
+        return tuple(found.values()), f"{stop}; kept the {len(found):,} read so far"
+    return tuple(found.values()), None
+
+
+def _merged(first: Link, again: Link) -> Link:
+    if first == again:
+        return first
+    return replace(
+        first,
+        target=again.target if first.target is Target.PAGE else first.target,
+        text=max(first.text, again.text, key=len),
+        summary=first.summary or again.summary,
+        nofollow=first.nofollow and again.nofollow,
+        published_at=first.published_at or again.published_at,
+        modified_at=max(first.modified_at or 0, again.modified_at or 0) or None,
+    )
