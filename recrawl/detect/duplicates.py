@@ -1,0 +1,59 @@
+"""Near-duplicates: SimHash proposes candidates through an index, and the text confirms them.
+
+A fingerprint is stored under each of its three parts and looked up with up to two bits of a part
+flipped. Two fingerprints up to eight bits apart always meet, and among a million unrelated pages a
+look-up meets about 300.
+"""
+
+from itertools import combinations
+
+from recrawl.model.document import Document
+from recrawl.parse.fingerprint import distance, shingles
+from recrawl.parse.words import words_of
+
+SAME_STORY = 0.6  # the similarity from which two texts are one story
+
+_PARTS = ((0, 21), (21, 21), (42, 22))  # (first bit, width)
+_FLIPS = {
+    width: [
+        sum(1 << bit for bit in bits) for n in range(3) for bits in combinations(range(width), n)
+    ]
+    for _, width in _PARTS
+}
+_MAX_DISTANCE = 14
+_RUN_WORDS = 5
+
+
+def index_keys(simhash: int) -> list[int]:
+    return [
+        part << 22 | simhash >> first & (1 << width) - 1
+        for part, (first, width) in enumerate(_PARTS)
+    ]
+
+
+def probe_keys(simhash: int) -> list[int]:
+    keys = zip(index_keys(simhash), _PARTS, strict=True)
+    return [key ^ flip for key, (_, width) in keys for flip in _FLIPS[width]]
+
+
+def is_candidate(a: int, b: int) -> bool:
+    """Whether two fingerprints are near enough for their texts to be worth comparing."""
+    return distance(a, b) <= _MAX_DISTANCE
+
+
+def similarity(a: Document, b: Document) -> float:
+    """The share of the longer text that the other has too, in runs of five words."""
+    if not a.words or not b.words:
+        return 0.0
+    first, second = _runs(a.text), _runs(b.text)
+    return len(first & second) / max(len(first), len(second))
+
+
+def surviving_share(old: str, new: str) -> float:
+    """How much of the old text is still in the new one."""
+    before = _runs(old)
+    return len(before & _runs(new)) / len(before)
+
+
+def _runs(text: str) -> set[str]:
+    return shingles(words_of(text), _RUN_WORDS)

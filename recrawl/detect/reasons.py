@@ -1,0 +1,11 @@
+"""Why a difference was not reported. Users group by these phrases, so they stay few and fixed."""
+
+OUTSIDE = "outside the content"
+CLOCK = "clock or counter"
+TYPOGRAPHY = "spacing or typography"
+LINKS = "links to other pages"
+NO_NEW_ITEM = "no new item"
+TEMPLATE = "repeated across the site"
+RESTLESS = "changes at every visit"
+IGNORED = "ignore pattern"
+SMALL = "under min_simhash_distance"

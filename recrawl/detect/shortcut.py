@@ -1,0 +1,85 @@
+"""Decide without extracting, when every changed block lies outside the known content."""
+
+from dataclasses import replace
+
+from recrawl.detect import reasons
+from recrawl.detect.align import Hunk, hunks
+from recrawl.detect.memory import Memory
+from recrawl.model.document import Kind
+from recrawl.parse.blocks import Block
+from recrawl.parse.furniture import Purpose
+from recrawl.parse.page import Page
+from recrawl.parse.reading import Reading, Role
+from recrawl.parse.stamps import is_live_value, is_notice, is_stamp
+from recrawl.parse.story import is_pointer
+
+
+def dismiss(page: Page, memory: Memory) -> tuple[str, Reading] | None:
+    """The reason, and the known content at its new positions; None unless it is surely noise."""
+    old = memory.reading
+    if (
+        old.document.kind is not Kind.ARTICLE
+        or not old.lines
+        or old.selected
+        or memory.is_paywalled
+        or page.applied.selected
+        or page.applied.fields != old.document.fields
+        or (old.headline_position < 0 and page.titles_hash != memory.titles_hash)
+    ):
+        return None
+    changes = hunks(old.keys, page.keys)
+    moved = _new_positions(changes, len(old.keys))
+    if old.headline_position >= 0 and old.headline_position not in moved:
+        return None
+    if any(line.position not in moved for line in old.lines):
+        return None
+    lines = tuple(line._replace(position=moved[line.position]) for line in old.lines)
+    new = replace(
+        old, lines=lines, keys=page.keys, headline_position=moved.get(old.headline_position, -1)
+    )
+    story = [line.position for line in lines if line.role is Role.STORY] or [lines[0].position]
+    first = min(
+        lines[0].position, new.headline_position if new.headline_position >= 0 else len(page.keys)
+    )
+    content, centre = range(first - 1, lines[-1].position + 2), story[len(story) // 2]
+    for hunk in changes:
+        is_apart = hunk.added.stop <= content.start or hunk.added.start >= content.stop
+        is_swap = hunk.removed.stop > hunk.removed.start
+        for index in range(hunk.added.start, hunk.added.stop):
+            if not _is_harmless(page, index, centre, is_apart, is_swap):
+                return None
+    return reason_for([block for hunk in changes for block in page.blocks[hunk.added]]), new
+
+
+def reason_for(added: list[Block]) -> str:
+    is_clock = added and all(is_live_value(block.text) or is_stamp(block.text) for block in added)
+    return reasons.CLOCK if is_clock else reasons.OUTSIDE
+
+
+def _new_positions(changes: list[Hunk], count: int) -> dict[int, int]:
+    moved: dict[int, int] = {}
+    old_at = new_at = 0
+    for hunk in (*changes, Hunk(slice(count, count), slice(0, 0))):
+        run = range(old_at, hunk.removed.start)
+        moved.update(zip(run, range(new_at, new_at + len(run)), strict=True))
+        old_at, new_at = hunk.removed.stop, hunk.added.stop
+    return moved
+
+
+def _is_harmless(page: Page, index: int, centre: int, is_apart: bool, is_swap: bool) -> bool:
+    """Whether extraction would leave this new block out, wherever it found the story to be."""
+    block = page.blocks[index]
+    if block.box.heading and block.box.heading.tag == "h1" and not block.is_link:
+        return False
+    purpose = block.box.purpose_beside(centre)
+    if purpose >= Purpose.RAIL or is_pointer(block):
+        return True
+    if is_live_value(block.text) and (is_swap or is_apart or purpose):
+        return True
+    if is_notice(block.text) and not block.is_link:
+        return False
+    if not is_apart:
+        return (purpose is Purpose.MARGIN and block.is_link) or (is_swap and is_stamp(block.text))
+    return bool(
+        purpose or block.is_link or (is_swap and is_stamp(block.text)) or index in page.cards
+    )

@@ -1,0 +1,172 @@
+"""A page as the blocks of text that a reader sees, each with its place in the page."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from lxml import etree
+from lxml.html import HtmlElement
+
+from recrawl.parse.furniture import LIVE_VALUE, Purpose, purpose_of
+from recrawl.parse.stamps import CLOCK
+from recrawl.parse.words import size, tidy
+
+HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+_INLINE = frozenset(
+    """a abbr acronym b bdi bdo big cite code data del dfn em font i img ins kbd label mark nobr q
+    ruby rb s samp small span strike strong sub sup time tt u var wbr picture source input meta
+    link math mi mn mo mrow msup msub mfrac relative-time time-ago""".split()  # noqa: SIM905
+)
+_NOT_A_PAGE = re.compile(r"#|mailto:|tel:|javascript:|[^?]*\.(?:jpe?g|png|gif|webp)(?:\?|$)", re.I)
+_LINKED_SHARE = 0.6
+
+
+@dataclass(slots=True, eq=False)
+class Box:
+    """An element that breaks the line. It holds blocks `start` up to, but not including, `end`."""
+
+    tag: str
+    classes: str | None
+    parent: "Box | None"
+    start: int
+    end: int = 0
+    purpose: Purpose = Purpose.NONE
+    marked: "Box | None" = None  # the nearest box with a purpose: this one, or one around it
+    heading: "Box | None" = None  # likewise, the nearest heading
+    is_main: bool = False  # declared as the main content
+    bare_link: str = ""  # the target of a link in it that has no text, such as a picture
+
+    def holds(self, index: int) -> bool:
+        return self.start <= index < self.end
+
+    def outwards(self) -> Iterator["Box"]:
+        box: Box | None = self
+        while box:
+            yield box
+            box = box.parent
+
+    def purpose_beside(self, content_index: int) -> Purpose:
+        """The strongest purpose of the boxes around this one, bar those around the content too."""
+        found, box = Purpose.NONE, self.marked
+        while box and not box.holds(content_index):
+            found = max(found, box.purpose)
+            box = box.parent and box.parent.marked
+        return found
+
+
+@dataclass(slots=True, eq=False)
+class Block:
+    text: str
+    box: Box
+    size: int
+    linked_size: int  # of the text in links to other pages
+    href: str  # of the longest such link
+
+    @property
+    def is_link(self) -> bool:
+        return self.linked_size >= _LINKED_SHARE * self.size
+
+
+def read_blocks(roots: Iterable[HtmlElement], url: str) -> list[Block]:
+    reader = _Reader(url)
+    for root in roots:
+        reader.read(root)
+    reader.box.end = len(reader.blocks)
+    return reader.blocks
+
+
+class _Reader:
+    def __init__(self, url: str) -> None:
+        self.blocks: list[Block] = []
+        self.box = Box("", None, None, 0)
+        self._path = urlsplit(url).path
+        self._pieces: list[str] = []
+        self._linked: list[tuple[str, str]] = []  # (text, href)
+
+    def read(self, root: HtmlElement) -> None:
+        # This loop runs for every element of every fetch, so it is written flat.
+        pieces, href, link_has_text = self._pieces, "", False
+        walk = etree.iterwalk(root, events=("start", "end"))
+        for event, element in walk:
+            tag = element.tag
+            if event == "start":
+                text = element.text
+                if tag == "a":
+                    href, link_has_text = self._target(element), False
+                    if text in ("¶", "#") and not href:
+                        continue
+                elif tag == "br":
+                    if self.box.heading:
+                        pieces.append(" ")
+                    else:
+                        self._flush()
+                elif tag not in _INLINE:
+                    self._open(element, tag)
+                elif text and _is_live_value(element, tag, text):
+                    continue
+            else:
+                text = element.tail if element is not root else None
+                if tag == "a":
+                    if href and not link_has_text:
+                        self.box.bare_link = href
+                    href = ""
+                elif tag not in _INLINE and tag != "br":
+                    self._close()
+            if text and (pieces or not text.isspace()):
+                pieces.append(text)
+                if href and not text.isspace():
+                    self._linked.append((text, href))
+                    link_has_text = True
+        self._flush()
+
+    def _target(self, anchor: HtmlElement) -> str:
+        """Where a link leads, if that is another page."""
+        href: str = anchor.get("href", "").strip()
+        if _NOT_A_PAGE.match(href):
+            return ""
+        if "#" in href and len(self._path) > 1 and re.split("[?#]", href)[0].endswith(self._path):
+            return ""
+        return href
+
+    def _open(self, element: HtmlElement, tag: str) -> None:
+        if self._pieces:
+            self._flush()
+        parent, get = self.box, element.get
+        classes, role = get("class"), get("role")
+        purpose = purpose_of(tag, role, classes, get("id"))
+        self.box = box = Box(tag, classes, parent, len(self.blocks), purpose=purpose)
+        box.marked = box if purpose else parent.marked
+        box.heading = box if tag in HEADINGS else parent.heading
+        box.is_main = tag == "main" or role == "main"
+
+    def _close(self) -> None:
+        if self._pieces:
+            self._flush()
+        box = self.box
+        box.end = len(self.blocks)
+        if box.parent:
+            self.box = box.parent
+            self.box.bare_link = self.box.bare_link or box.bare_link
+
+    def _flush(self) -> None:
+        if text := tidy("".join(self._pieces)):
+            linked_size, href, longest = 0, "", 0
+            for piece, target in self._linked:
+                piece_size = size(" ".join(piece.split()))
+                linked_size += piece_size + 1
+                if piece_size > longest:
+                    href, longest = target, piece_size
+            self.blocks.append(Block(text, self.box, size(text), linked_size, href))
+        self._pieces.clear()
+        self._linked.clear()
+
+
+def _is_live_value(element: HtmlElement, tag: str, text: str) -> bool:
+    """A clock or counter that the markup names as one, even in the middle of a line."""
+    if len(text) > 30:
+        return False
+    if tag == "span":
+        classes = element.get("class")
+        return bool(classes and len(classes) > 6 and LIVE_VALUE.search(classes))
+    return "time" in tag and bool(CLOCK.search(text))

@@ -1,0 +1,120 @@
+"""Extract the content of a body as a document."""
+
+from dataclasses import astuple, replace
+from functools import lru_cache
+from importlib.metadata import version
+
+from recrawl.model.document import Document, Kind, Rules
+from recrawl.parse.fingerprint import full_hash, simhash
+from recrawl.parse.formats import Content
+from recrawl.parse.page import Page
+from recrawl.parse.reading import UNORDERED, Line, Reading
+from recrawl.parse.stamps import is_live_value
+from recrawl.parse.story import story_lines
+from recrawl.parse.teasers import is_listing, listing_items
+from recrawl.parse.words import tokens, words_of
+
+REVISION = 1  # raise it with any change that can alter what is extracted from a body
+_SHORT_WORDS = 80
+
+
+@lru_cache(maxsize=256)
+def extractor_name(rules: Rules) -> str:
+    name = f"recrawl/{REVISION} trafilatura/{version('trafilatura')}"
+    extracting = replace(rules, ignore=(), min_simhash_distance=0)
+    if extracting == Rules():
+        return name
+    return f"{name} rules/{full_hash(repr(astuple(extracting)))[:8]}"
+
+
+def kind_of(page: Page) -> Kind:
+    box = page.headline.box
+    listing = not page.metadata.is_live_blog and is_listing(
+        page.blocks, page.main, page.cards, box.end if box else 0, page.metadata.is_article
+    )
+    return Kind.LISTING if listing else Kind.ARTICLE
+
+
+def read_page(page: Page, kind: Kind) -> Reading:
+    lines, box, metadata = _lines(page, kind), page.headline.box, page.metadata
+    texts = [line.text for line in lines]
+    document = _document(kind, page.headline.text, texts, page.rules)
+    text_hash = document.text_hash
+    if document.words < _SHORT_WORDS:
+        text_hash = full_hash(f"{text_hash} {_distinguishing_marks(page, bool(lines))}")
+    if page.applied.fields:
+        text_hash = full_hash(f"{text_hash} {page.applied.fields}")
+    document = replace(
+        document,
+        text_hash=text_hash,
+        published_at=metadata.published_at,
+        modified_at=metadata.modified_at,
+        author=metadata.author,
+        language=metadata.language,
+        canonical_url=metadata.canonical_url,
+        directives=metadata.directives,
+        fields=page.applied.fields,
+    )
+    position, selected = box.start if box else -1, bool(page.applied.selected)
+    return Reading(document, tuple(lines), document.title, page.keys, position, selected)
+
+
+def read_content(content: Content, url: str, rules: Rules) -> Reading:
+    document = _document(content.kind, content.title, list(content.lines), rules)
+    if len(content.lines) == 0 or (content.kind is Kind.JSON and document.words < 5):
+        # Two empty feeds, or two answers of `[]`, are not copies of each other.
+        document = replace(document, text_hash=full_hash(f"{document.text_hash} {url}"))
+    lines = tuple(Line(text, position) for position, text in enumerate(content.lines))
+    return Reading(document, lines, content.title)
+
+
+def retitled(document: Document, title: str) -> Document:
+    """The same text under another headline."""
+    text_hash = full_hash(" ".join([*tokens(title), "\n", *tokens(document.text)]))
+    fingerprint = simhash(words_of(title) + words_of(document.text))
+    return replace(document, title=title, text_hash=text_hash, simhash=fingerprint)
+
+
+def _lines(page: Page, kind: Kind) -> list[Line]:
+    blocks, box = page.blocks, page.headline.box
+    if page.applied.selected:
+        indexes = page.main
+    elif kind is Kind.LISTING:
+        indexes = listing_items(blocks, page.main, page.cards)
+    else:
+        return story_lines(page.root, blocks, page.cards, box)
+    return [
+        Line(blocks[index].text, index, href=blocks[index].href)
+        for index in indexes
+        if not (box and box.holds(index))
+    ]
+
+
+def _document(kind: Kind, title: str, lines: list[str], rules: Rules) -> Document:
+    text = "\n".join(lines)
+    compared = "\n".join(sorted(lines)) if kind in UNORDERED else text
+    words = words_of(compared)
+    return Document(
+        kind=kind,
+        title=title,
+        text=text,
+        text_hash=full_hash(" ".join([*tokens(title), "\n", *tokens(compared)])),
+        simhash=simhash(words_of(title) + words),
+        words=len(words),
+        extractor=extractor_name(rules),
+    )
+
+
+def _distinguishing_marks(page: Page, has_text: bool) -> list[str]:
+    """What else tells two pages apart when they have little text: pictures, figures, links."""
+    blocks = (
+        (page.all_blocks[index] for index in page.main)
+        if not page.applied.selected
+        else page.all_blocks
+    )
+    marks = {
+        f"{block.text} {block.href.partition('?')[0]}"
+        for block in blocks
+        if not is_live_value(block.text)
+    }
+    return sorted({*marks, *page.media, page.head.title, "" if has_text else page.url})

@@ -1,0 +1,81 @@
+"""What an element's tag, role and class names say that it is for.
+
+Class names are English on sites in every language. They are hints: `story.py` overrules any that
+would cover the story itself.
+"""
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+
+
+class Purpose(IntEnum):
+    NONE = 0
+    STAMP = 1  # a byline, date or counter
+    MARGIN = 2  # beside the content, unless it stands in the middle of it
+    RAIL = 3  # other stories: furniture around an article, perhaps the items of a listing
+    CHROME = 4  # navigation, adverts, readers' comments, dialogs
+
+
+_BY_TAG = {
+    "nav": Purpose.CHROME,
+    "dialog": Purpose.CHROME,
+    "amp-ad": Purpose.CHROME,
+    "aside": Purpose.MARGIN,
+    "footer": Purpose.MARGIN,
+    "form": Purpose.MARGIN,
+    "button": Purpose.MARGIN,
+}
+_BY_ROLE = {
+    **dict.fromkeys(("navigation", "banner", "contentinfo", "search"), Purpose.CHROME),
+    **dict.fromkeys(("menu", "menubar", "dialog", "alertdialog", "timer"), Purpose.CHROME),
+    "complementary": Purpose.MARGIN,
+    **dict.fromkeys(("main", "note", "doc-footnote", "doc-endnotes"), Purpose.NONE),
+}
+_BY_WORD = {
+    word: purpose
+    for purpose, words in {
+        Purpose.CHROME: """ad ads adslot adunit adbox advert adverts advertisement advertising
+            adsbygoogle dfp sponsor sponsored outbrain taboola nav navbar navigation menu submenu
+            breadcrumb breadcrumbs pagination pager share sharing sharebar sharedaddy comments
+            commentlist comment disqus modal popup copyright""",
+        Purpose.RAIL: """related relatedposts recommended recommendations recirc recirculation
+            trending popular mostread readmore promo promos newsletter teaser teasers tags""",
+        Purpose.MARGIN: """sidebar rail aside footer masthead cookie consent social toolbar
+            dropdown paywall subscribe subscription signup""",
+        Purpose.STAMP: """byline dateline timestamp date time meta metadata stats counter count
+            views likes votes published updated posted author""",
+    }.items()
+    for word in words.split()
+}
+_CONTENT_WORDS = frozenset({"correction", "corrections", "footnote", "footnotes"})
+# `has-sidebar` describes the layout, and `tag-advertising` the story's subject.
+_DESCRIPTIVE = re.compile(r"(?:^|[-_])(?:has|with|no|is|without)[-_]|^(?:tag|category)-|[:\[]")
+_NAME_WORD = re.compile(r"[A-Z]?[a-z]+(?![a-z]*\d[a-zA-Z])|[A-Z]+(?![a-z\d])|\w+?(?=_|\b)")
+LIVE_VALUE = re.compile(
+    r"time-?ago|relative-?(?:time|date)|(?:comment|view|share|like|vote|reaction)s?[-_]*count",
+    re.IGNORECASE,
+)
+
+
+@lru_cache(maxsize=16384)
+def purpose_of(tag: str, role: str | None, classes: str | None, name: str | None) -> Purpose:
+    """`name` is the element's id."""
+    if role in _BY_ROLE:
+        return _BY_ROLE[role]
+    if tag in ("html", "body", "main", "pre", "table", "tr", "td", "th"):
+        return Purpose.NONE
+    names = (classes or "").split()
+    # The id of a heading or section is usually made from its words.
+    if name and tag in ("div", "ul", "ol", "aside") and "section" not in names:
+        names.append(name)
+    words = {
+        word.lower()
+        for name in names
+        if not _DESCRIPTIVE.search(name)
+        for word in _NAME_WORD.findall(name)
+    }
+    if words & _CONTENT_WORDS:
+        return Purpose.NONE
+    named = (_BY_WORD[word] for word in words if word in _BY_WORD)
+    return max((_BY_TAG.get(tag, Purpose.NONE), *named))

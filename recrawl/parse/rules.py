@@ -1,0 +1,103 @@
+"""A user's selectors and patterns, applied to a page."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from cssselect import HTMLTranslator, SelectorError
+from lxml import etree
+from lxml.html import HtmlElement
+
+from recrawl.errors import UsageError
+from recrawl.model.document import Rules
+from recrawl.parse.words import tidy
+
+
+@dataclass(frozen=True, slots=True)
+class Applied:
+    selected: tuple[HtmlElement, ...] = ()  # in page order, none inside another
+    fields: tuple[tuple[str, str], ...] = ()
+    broken: tuple[str, ...] = ()  # selectors that match nothing
+
+
+def check_selector(selector: str) -> None:
+    """Raise UsageError, with the cause, unless this is valid CSS or XPath."""
+    _matches(etree.fromstring("<html><body><p/></body></html>"), selector)
+
+
+def apply_rules(root: HtmlElement, rules: Rules) -> Applied:
+    """Read the fields, remove what is dropped from `root`, and find what is selected."""
+    selectors = (*rules.select, *rules.drop, *(selector for _, selector in rules.fields))
+    found = {selector: _matches(root, selector) for selector in selectors}
+    fields = tuple(
+        (name, "\n".join(filter(None, map(_text, found[selector]))))
+        for name, selector in rules.fields
+        if found[selector]
+    )
+    selected = _elements(root, [match for selector in rules.select for match in found[selector]])
+    for selector in rules.drop:
+        for match in found[selector]:
+            if isinstance(match, HtmlElement):
+                match.clear(keep_tail=True)
+            elif (parent := _owner(match)) is not None:
+                setattr(parent, "tail" if getattr(match, "is_tail", False) else "text", None)
+    return Applied(selected, fields, tuple(name for name, matches in found.items() if not matches))
+
+
+def without_ignored(text: str, patterns: tuple[str, ...]) -> str:
+    for pattern in patterns:
+        try:
+            text = re.sub(pattern, "", text)
+        except re.error as error:
+            raise UsageError(f"{pattern!r} is not a valid regular expression: {error}") from None
+    return text
+
+
+@lru_cache(maxsize=256)
+def _compile(selector: str) -> etree.XPath:
+    if selector.startswith(("/", "(", "xpath:")):
+        return etree.XPath(selector.removeprefix("xpath:"))
+    return etree.XPath(HTMLTranslator().css_to_xpath(selector))
+
+
+def _matches(root: etree._Element, selector: str) -> list[object]:
+    try:
+        result = _compile(selector)(root)
+    except SelectorError as error:
+        raise UsageError(
+            f"{selector!r} is not a valid CSS selector: {error}. XPath starts with /, ( or xpath:"
+        ) from None
+    except (etree.XPathError, ValueError) as error:
+        raise UsageError(f"{selector!r} is not a valid XPath expression: {error}") from None
+    if isinstance(result, list):
+        return list(result)
+    if isinstance(result, float):
+        return [f"{result:.15g}"]
+    return [] if result == "" else [result]
+
+
+def _owner(match: object) -> HtmlElement | None:
+    """The element in which an XPath found a piece of text."""
+    is_text = getattr(match, "is_text", False) or getattr(match, "is_tail", False)
+    return match.getparent() if is_text else None  # type: ignore[attr-defined]
+
+
+def _elements(root: HtmlElement, matches: list[object]) -> tuple[HtmlElement, ...]:
+    """The outermost matched elements. Matched text and attributes each become a paragraph."""
+    elements = {match for match in matches if isinstance(match, HtmlElement)}
+    outermost = [
+        element
+        for element in (root.iter() if elements else ())
+        if element in elements and elements.isdisjoint(element.iterancestors())
+    ]
+    for match in matches:
+        if not isinstance(match, HtmlElement) or match.tag in ("meta", "title", "script"):
+            outermost.append(paragraph := root.makeelement("p"))
+            paragraph.text = re.sub("[\ufffe\uffff]", "", _text(match))
+    return tuple(e for e in outermost if e.tag not in ("meta", "title", "script"))
+
+
+def _text(match: object) -> str:
+    if isinstance(match, HtmlElement):
+        return tidy(match.text_content()) or tidy(match.get("content") or match.get("value") or "")
+    return tidy(str(match))

@@ -1,0 +1,165 @@
+"""Teasers, which point to other pages, and listings, which are made of them."""
+
+from dataclasses import dataclass
+from itertools import accumulate
+
+from recrawl.parse.blocks import Block, Box
+from recrawl.parse.furniture import Purpose
+from recrawl.parse.stamps import is_live_value, is_stamp
+
+PROSE_SIZE = 60  # a block this long is a sentence or more
+HEADLINE_SIZE = 25  # a link this long names a story rather than a section
+_MAX_CARD_SIZE = 650
+_MAX_CARD_BLOCKS = 14
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    """A linked headline with its kicker, summary and byline."""
+
+    href: str
+    is_display: bool  # with a heading or a picture, unlike an entry in a list of references
+
+
+def find_cards(blocks: list[Block], headline: Box | None) -> dict[int, Card]:
+    """The card, by block index, of each block that is part of one."""
+    offsets = [0, *accumulate(block.size for block in blocks)]
+    cards: dict[int, Card] = {}
+    for index, block in enumerate(blocks):
+        heading = block.box.heading
+        if index in cards or (headline and heading is headline):
+            continue
+        href = block.href if _is_headline_link(block) else ""
+        if not href and not heading:
+            continue
+        start, end, bare_link = index, index + 1, ""
+        for box in block.box.outwards():
+            if (
+                box.end - box.start > _MAX_CARD_BLOCKS
+                or offsets[box.end] - offsets[box.start] > _MAX_CARD_SIZE
+                or (headline and box.holds(headline.start))
+                or box.is_main
+                or box.tag in ("body", "html", "")
+            ):
+                break
+            if (box.start, box.end) != (start, end) and not _is_card(blocks, box, index, href):
+                break
+            start, end, bare_link = box.start, box.end, box.bare_link
+        if href or bare_link:
+            card = Card(href or bare_link, is_display=bool(heading or bare_link))
+            cards.update(dict.fromkeys(range(start, end), card))
+    return cards
+
+
+def _is_headline_link(block: Block) -> bool:
+    if not block.href:
+        return False
+    if block.box.heading:
+        return block.is_link
+    return block.is_link and block.linked_size >= HEADLINE_SIZE
+
+
+def _is_card(blocks: list[Block], box: Box, index: int, href: str) -> bool:
+    """One story only, with little prose, and none of it before the headline."""
+    before, after = blocks[box.start : index], blocks[index + 1 : box.end]
+    return (
+        not any(block.size >= PROSE_SIZE and not block.is_link for block in before)
+        and sum(block.size >= PROSE_SIZE and not block.is_link for block in after) <= 2
+        and not any(
+            href and block.href != href and _is_headline_link(block) and not is_stamp(block.text)
+            for block in (*before, *after)
+        )
+    )
+
+
+def centre_of(blocks: list[Block], headline: Box | None) -> int:
+    """The index of a block that is surely in the page's main part, or -1."""
+    if headline:
+        return headline.start
+    # Without a headline, take the middle of the text: a box around that is more than furniture.
+    offsets = list(accumulate(block.size for block in blocks))
+    for index, offset in enumerate(offsets):
+        if 2 * offset >= offsets[-1]:
+            mark = blocks[index].box.marked
+            wide = mark and offsets[mark.end - 1] - offsets[mark.start] > 0.7 * offsets[-1]
+            return index if wide else -1
+    return -1
+
+
+def main_part(blocks: list[Block], centre: int) -> list[int]:
+    """The indexes of the blocks outside navigation, adverts and margins."""
+    kept = [
+        index
+        for index, block in enumerate(blocks)
+        if not _is_around_listing(block.box, centre, len(blocks))
+    ]
+    mains: dict[Box, None] = {}
+    seen: set[Box] = set()
+    for index in kept:
+        for box in blocks[index].box.outwards():
+            if box in seen:
+                break
+            seen.add(box)
+            if box.is_main:
+                mains[box] = None
+    inside = [index for index in kept if any(box.holds(index) for box in list(mains)[:5])]
+    sizes = [sum(blocks[index].size for index in part) for part in (inside, kept)]
+    return inside if 3 * sizes[0] >= sizes[1] else kept
+
+
+def _is_around_listing(box: Box, centre: int, total: int) -> bool:
+    mark = box.marked
+    while mark and not mark.holds(centre):
+        if mark.purpose in (Purpose.CHROME, Purpose.MARGIN):
+            return True
+        mark = mark.parent and mark.parent.marked
+    return False
+
+
+def is_listing(
+    blocks: list[Block], main: list[int], cards: dict[int, Card], start: int, declared_article: bool
+) -> bool:
+    """Whether links outweigh prose, counting most what comes straight after the headline."""
+    links = prose = 0.0
+    weight = 1.0
+    for index in main:
+        block = blocks[index]
+        if index < start:
+            continue
+        if index in cards:
+            links += weight * min(block.size, 150)
+        elif block.is_link:
+            links += weight * block.size / 2
+        elif block.size >= PROSE_SIZE or block.box.tag in ("td", "th", "pre"):
+            prose += weight * block.size
+        elif not block.box.heading and not is_stamp(block.text):
+            prose += weight * block.size / 3
+        weight *= 0.5 ** (min(block.size, 300) / 1500)
+    return links > prose * (6 if declared_article else 2)
+
+
+def listing_items(blocks: list[Block], main: list[int], cards: dict[int, Card]) -> list[int]:
+    """The indexes of the headlines and summaries, without labels, dates and counters."""
+    sizes = [blocks[index].size for index in main if blocks[index].is_link]
+    # In an index of names or files the short links are the items.
+    is_index = 2 * sum(size for size in sizes if size < HEADLINE_SIZE) > sum(sizes) or not any(
+        card.is_display for card in cards.values()
+    )
+    items = []
+    for index in main:
+        block = blocks[index]
+        if is_live_value(block.text):
+            continue
+        if block.box.heading:
+            wanted = block.size >= 15 or index in cards
+        elif block.box.purpose is Purpose.STAMP and block.size < 2 * PROSE_SIZE:
+            wanted = False
+        elif is_index and block.is_link:
+            wanted = True
+        elif is_stamp(block.text):
+            wanted = block.is_link and block.size >= HEADLINE_SIZE + 10
+        else:
+            wanted = is_index or block.size >= HEADLINE_SIZE
+        if wanted:
+            items.append(index)
+    return items

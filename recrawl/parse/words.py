@@ -1,0 +1,63 @@
+"""Text as a reader sees it: tidy lines, and words in any script."""
+
+import re
+import unicodedata
+
+# Soft hyphens, zero-width spaces, direction marks, variation selectors and control codes. The two
+# joiners are spelling after an Arabic or Indic letter, and invisible anywhere else.
+_INVISIBLE = re.compile(
+    "[\x00-\x08\x0e-\x1b\x7f\xad\u034f\u061c\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u2064"
+    "\u2066-\u2069\ud800-\udfff\ufe00-\ufe0f\ufeff]|(?<![\u0600-\u0dff])[\u200c\u200d]"
+)
+# Thai, Lao, Tibetan, Burmese, Khmer, kana and Han put no spaces between words, so each of their
+# characters stands for a word.
+_UNSPACED = (
+    "\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f"
+    "\U00020000-\U0003ffff"
+)
+_PUNCTUATION = (
+    r""".,;:!?()\[\]{}"'‘’‚“”„«»‹›…—|·•¿¡،؛؟।॥""" + "\u3001-\u3003\u3008-\u3011，！？：；（）"
+)
+# Defined by what ends a word, because `\w` leaves out vowel signs, currencies and minus signs.
+_LETTERS = rf"[^\s{_UNSPACED}{_PUNCTUATION}]+"
+_WORD = rf"[{_UNSPACED}]|{_LETTERS}(?:[.,:'’]{_LETTERS})*"
+WORD = re.compile(_WORD)
+TOKEN = re.compile(rf"{_WORD}|\S")
+_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
+_TYPOGRAPHY = re.compile("[‘’‚“”„‐‑–−]")
+_PLAIN = dict(zip("‘’‚“”„‐‑–−", "'''\"\"\"----", strict=True))
+_SENTENCE_END = re.compile(r"""[.!?。！？؟।۔։።]["'”’»)」]*$""")
+
+
+def tidy(text: str) -> str:
+    """One line, without invisible characters, in composed form."""
+    text = " ".join(text.split())
+    if not text.isprintable() or (not text.isascii() and ("\ufe0f" in text or "\u034f" in text)):
+        text = " ".join(_INVISIBLE.sub("", text).split())
+    return unicodedata.normalize("NFC", text)
+
+
+def plain(text: str) -> str:
+    """The text with one form of quotation mark and of hyphen. Offsets are kept."""
+    return _TYPOGRAPHY.sub(lambda match: _PLAIN[match[0]], text)
+
+
+def tokens(text: str) -> list[str]:
+    """Words and punctuation marks. Two texts read the same when these are equal."""
+    return TOKEN.findall(plain(text))
+
+
+def words_of(text: str) -> list[str]:
+    """Without case or punctuation, for measures of likeness."""
+    return WORD.findall(plain(text).casefold())
+
+
+def size(text: str) -> int:
+    """Length in Latin letters' worth of meaning, so that one threshold serves every script."""
+    if text.isascii():
+        return len(text)
+    return len(text) + sum(map(len, _UNSPACED_RUN.findall(text))) * 3 // 2
+
+
+def ends_sentence(text: str) -> bool:
+    return bool(_SENTENCE_END.search(text[-6:]))
