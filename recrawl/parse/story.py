@@ -5,9 +5,9 @@ cells and short lines at whim: the story is every block in that place that is no
 """
 
 import re
+import warnings
 from collections import Counter
 
-import trafilatura
 from lxml.html import HtmlElement
 
 from recrawl.parse.blocks import Block, Box
@@ -98,9 +98,7 @@ def _anchors(
     unmarked = [index for index in prose if not blocks[index].box.purpose_beside(centre)]
     if not prose or not _suits_trafilatura(root):
         return unmarked or prose
-    found = trafilatura.bare_extraction(root, fast=True, include_comments=False)
-    body = getattr(found, "body", None)
-    text = "" if body is None else tidy("".join(body.itertext())).replace(" ", "")
+    text = _main_text(root).replace(" ", "")
     vouched = [index for index in prose if _occurs(blocks[index].text, text)]
     if not vouched or (unmarked and set(unmarked).isdisjoint(vouched)):
         return unmarked
@@ -108,6 +106,16 @@ def _anchors(
     if not unmarked and _is_furniture(blocks, vouched, centre):
         return []
     return vouched
+
+
+def _main_text(root: HtmlElement) -> str:
+    # Imported late: that takes 0.3 s, which a run without changes need not pay. It also makes
+    # urllib3 warn about SOCKS proxies, and cron would mail the warning.
+    with warnings.catch_warnings(action="ignore"):
+        from trafilatura import bare_extraction
+
+    body = getattr(bare_extraction(root, fast=True, include_comments=False), "body", None)
+    return "" if body is None else tidy("".join(body.itertext()))
 
 
 def _is_furniture(blocks: list[Block], indexes: list[int], centre: int) -> bool:
