@@ -1,0 +1,133 @@
+"""Reading a schedule from a TOML file or from bare addresses."""
+
+import codecs
+import re
+import tomllib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from recrawl import urls
+from recrawl.config.mistakes import describe, keys_of
+from recrawl.config.settings import RunOptions, Schedule, Site, SiteOptions
+from recrawl.errors import UsageError
+
+T = TypeVar("T", bound=BaseModel)
+
+
+def load_schedule(path: str | Path, **overrides: object) -> Schedule:
+    """Read a schedule file. `overrides` are schedule keys, and win over every site's own."""
+    path = Path(path)
+    table = _read_toml(path)
+    table.setdefault("data", f"{path.stem}-data")
+    for key in ("data", "ca_file"):
+        if isinstance(table.get(key), str):
+            table[key] = path.absolute().parent / Path(table[key]).expanduser()
+    return _build(table, overrides, source=path)
+
+
+def schedule_for(addresses: Sequence[str], **overrides: object) -> Schedule:
+    """A schedule with the defaults and one site for each host among `addresses`."""
+    seeds: dict[str, list[str]] = {}
+    for seed in map(urls.parse_seed, addresses):
+        seeds.setdefault(urls.site_of(seed), []).append(seed)
+    return _build({"site": [{"url": group} for group in seeds.values()]}, overrides, source=None)
+
+
+def resolve_schedule(targets: Sequence[str | Path], **overrides: object) -> Schedule:
+    """One schedule file, or any number of addresses."""
+    files = [target for target in targets if _names_a_file(target)]
+    if not targets:
+        raise UsageError("give a schedule file or at least one address")
+    if files and len(targets) > 1:
+        raise UsageError(f"{files[0]}: give one schedule file, or addresses alone")
+    if files:
+        return load_schedule(files[0], **overrides)
+    return schedule_for([str(target) for target in targets], **overrides)
+
+
+def _names_a_file(target: str | Path) -> bool:
+    if isinstance(target, Path):
+        return True
+    return "://" not in target and (target.lower().endswith(".toml") or Path(target).is_file())
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        raw = path.read_bytes()
+    except FileNotFoundError:
+        raise UsageError(f"{path}: no such file; `recrawl init URL` writes a schedule") from None
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from None
+    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = re.sub(r"\r\n?", "\n", raw.decode("utf-16" if wide else "utf-8-sig"))
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise UsageError(f"{path}: line {line} is not UTF-8: save the file as UTF-8") from None
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{path}: not valid TOML: {error}{_syntax_hint(text, error)}") from None
+
+
+def _syntax_hint(text: str, error: Exception) -> str:
+    place = re.search(r"at line (\d+)", str(error))
+    line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
+    key, equals, value = (part.strip() for part in line.partition("#")[0].partition("="))
+    if re.search("[“”‘’]", value):
+        return f'; {key} has curly quotes: use straight ones (")'
+    if "\\" in value and value.startswith('"'):
+        return f"; put a value with backslashes in single quotes: {key} = '...'"
+    if equals and value and value[0] not in "\"'[{" and "overwrite" not in str(error):
+        return f'; text needs quotes: {key} = "{value}"'
+    if key in ("[site]", "[rule]", "[site.rule]"):
+        return f"; write [{key}], in double brackets"
+    return ""
+
+
+def _build(table: dict[str, Any], overrides: Mapping[str, object], source: Path | None) -> Schedule:
+    prefix, problems = f"{source}: " if source else "", list[str]()
+
+    def check(model: type[T], values: Mapping[str, object], place: str) -> T | None:
+        try:
+            return model.model_validate(values)
+        except ValidationError as error:
+            problems.extend(place + line for line in describe(error, in_site=model is Site))
+            return None
+
+    def stop_on_problems() -> None:
+        if problems:
+            raise UsageError("\n".join(problems))
+
+    def split(values: Mapping[str, Any], place: str) -> tuple[dict[str, Any], dict[str, Any]]:
+        run = {key: value for key, value in values.items() if key in keys_of(RunOptions)}
+        per_site = {key: value for key, value in values.items() if key not in run}
+        check(RunOptions, run, place)
+        check(SiteOptions, per_site, place)
+        return run, per_site
+
+    blocks = table.pop("site", [])
+    run_flags, site_flags = split({k: v for k, v in overrides.items() if v is not None}, "")
+    run, defaults = split(table, prefix)
+    stop_on_problems()
+    if not isinstance(blocks, list) or not all(isinstance(block, dict) for block in blocks):
+        raise UsageError(f"{prefix}site: write [[site]], in double brackets, with url = ... below")
+    if not blocks:
+        raise UsageError(f'{prefix}no sites: add [[site]], and below it url = "https://..."')
+
+    sites = []
+    for number, block in enumerate(blocks, 1):
+        place = f"{prefix}site {number}, " if source else ""
+        site = check(Site, {**defaults, "rule": [], **block, **site_flags}, place)
+        if site and "rule" in defaults:
+            inherited = SiteOptions.model_validate({"rule": defaults["rule"]}).rules
+            site = site.model_copy(update={"rules": inherited + site.rules})
+        sites.append(site)
+    stop_on_problems()
+    schedule = check(Schedule, {**run, **run_flags, "sites": sites, "source": source}, prefix)
+    stop_on_problems()
+    assert schedule is not None
+    return schedule

@@ -1,0 +1,194 @@
+"""Every setting of a schedule, with its default and its bounds. docs/schedules.md explains them.
+
+A field's alias is its key in the file; its name carries the unit.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, model_validator
+
+from recrawl import urls
+from recrawl._version import __version__
+from recrawl.config.patterns import compile_pattern, compile_regex, first_match
+from recrawl.config.units import AnyCase, Count, Duration, Horizon, Positive, Seconds, Size, Strings
+from recrawl.durations import DAY_S, HOUR_S, MINUTE_S, format_duration
+from recrawl.errors import UsageError
+from recrawl.model.document import Rules
+
+DEFAULT_DATA = Path("recrawl-data")
+DEFAULT_SITE_BUDGET = 1000
+SEED_MAX_INTERVAL_S = DAY_S
+SHARED_POOL = "*"
+
+
+def _each(check: Callable[[str], object]) -> AfterValidator:
+    def validate(values: tuple[str, ...]) -> tuple[str, ...]:
+        for value in values:
+            check(value)
+        return values
+
+    return AfterValidator(validate)
+
+
+def _seeds(values: tuple[str, ...]) -> tuple[str, ...]:
+    if not values:
+        raise UsageError('give at least one address, like "https://example.com/"')
+    return tuple(dict.fromkeys(map(urls.parse_seed, values)))
+
+
+def _contact(value: str) -> str:
+    if not (value.isascii() and value.isprintable()):
+        raise UsageError("it is sent in the User-Agent header, so it must be one line of ASCII")
+    return value.strip()
+
+
+Patterns = Annotated[Strings, _each(compile_pattern)]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class PageOptions(_Table):
+    """Settings that a rule can give to some pages, a site to its own, or the file to all."""
+
+    weight: float = Field(1.0, gt=0, allow_inf_nan=False)
+    min_interval_s: Duration = Field(15 * MINUTE_S, alias="min_interval")
+    max_interval_s: Duration = Field(30 * DAY_S, alias="max_interval", gt=0)
+    retire_after_s: Horizon = Field(90 * DAY_S, alias="retire_after")
+    select: Strings = ()
+    drop: Strings = ()
+    ignore: Annotated[Strings, _each(compile_regex)] = ()
+    fields: dict[str, str] = {}
+    min_simhash_distance: Annotated[Count, Field(le=64)] = 0
+
+    @property
+    def content_rules(self) -> Rules:
+        fields = tuple(self.fields.items())
+        return Rules(self.select, self.drop, self.ignore, fields, self.min_simhash_distance)
+
+
+class Rule(PageOptions):
+    match: Patterns
+
+
+class SiteOptions(PageOptions):
+    """Settings that the top of the file gives to every site, and a site can override."""
+
+    delay_s: Seconds = Field(1.0, alias="delay", ge=0)
+    timeout_s: Seconds = Field(30.0, alias="timeout", gt=0)
+    max_bytes: Size = Field(50 * 2**20, alias="max_size")
+    intranet: bool = False
+
+    depth: Count = 3
+    scope: Annotated[Literal["host", "domain", "prefix", "list"], AnyCase] = "host"
+    include: Patterns = ()
+    exclude: Patterns = ()
+    always_follow: Patterns = ()
+    max_pages: Positive | None = None
+    backfill_s: Horizon = Field(7 * DAY_S, alias="backfill")
+    sitemaps: bool = True
+    feeds: bool = True
+    media: bool = False
+    keep_parameters: Strings = ()
+    drop_parameters: Strings = ()
+    order: Annotated[str | None, AnyCase] = None
+    keywords: Strings = ()
+    tunnel: Count = 2
+    obey_noarchive: bool = False
+
+    rules: tuple[Rule, ...] = Field((), alias="rule")
+
+    @model_validator(mode="after")
+    def _intervals_agree(self) -> Self:
+        if self.min_interval_s > self.max_interval_s:
+            least, most = map(format_duration, (self.min_interval_s, self.max_interval_s))
+            raise UsageError(f"min_interval ({least}) is longer than max_interval ({most})")
+        return self
+
+
+class Site(SiteOptions):
+    seeds: Annotated[Strings, AfterValidator(_seeds)] = Field(alias="url")
+    label: str | None = Field(None, alias="name", min_length=1)
+    budget: Positive | None = None
+    headers: dict[str, SecretStr] = {}
+    basic_auth: SecretStr | None = None
+
+    @property
+    def name(self) -> str:
+        return self.label or urls.site_of(self.seeds[0])
+
+    @property
+    def max_depth(self) -> int:
+        return 0 if self.scope == "list" else self.depth
+
+    def options_for(self, url: str) -> PageOptions:
+        """The site's settings under every rule that matches `url`; a later rule wins."""
+        overrides = {
+            name: getattr(rule, name)
+            for rule in self.rules
+            if first_match(rule.match, url)
+            for name in rule.model_fields_set - {"match"}
+        }
+        return self.model_copy(update=overrides) if overrides else self
+
+
+class RunOptions(_Table):
+    """Settings of the crawl as a whole."""
+
+    data: Path = DEFAULT_DATA
+    every_s: Annotated[Duration, Field(gt=0)] | None = Field(None, alias="every")
+    contact: Annotated[str, AfterValidator(_contact)] = ""
+    budget: Positive | None = None
+    limit: Positive | None = None
+    time_limit_s: Duration = Field(2 * HOUR_S, alias="time_limit", gt=0)
+    policy: str = "bayes"
+    objective: Annotated[str, AnyCase] = "delay"
+    max_hosts: Positive = 64
+    workers: Positive | None = None
+    extraction_timeout_s: Seconds = Field(60.0, alias="extraction_timeout", gt=0)
+    bandwidth: Size | None = None
+    ca_file: Path | None = None
+
+
+class Schedule(RunOptions):
+    """A validated schedule, with the file's defaults already applied to each site."""
+
+    sites: tuple[Site, ...]
+    source: Path | None = None
+
+    @property
+    def user_agent(self) -> str:
+        return f"recrawl/{__version__}" + (f" (+{self.contact})" if self.contact else "")
+
+    def pool_of(self, site: Site) -> str:
+        """The budget that a site draws on: its own, unless the schedule sets one for all."""
+        return SHARED_POOL if self.budget and not site.budget else site.name
+
+    def budgets(self) -> dict[str, int]:
+        """Fetches a day by pool. Sites' own budgets come out of the schedule's."""
+        shared = (self.budget or 0) - sum(site.budget or 0 for site in self.sites)
+        return {
+            self.pool_of(site): site.budget or (shared if self.budget else DEFAULT_SITE_BUDGET)
+            for site in self.sites
+        }
+
+    @model_validator(mode="after")
+    def _sites_agree(self) -> Self:
+        names: set[str] = set()
+        for site in self.sites:
+            if site.name in names:
+                raise UsageError(
+                    f"two sites are called {site.name}: list both addresses in one [[site]], "
+                    "as url = [...], or give each a name"
+                )
+            names.add(site.name)
+        own = sum(site.budget or 0 for site in self.sites)
+        if self.budget and (own > self.budget or min(self.budgets().values()) < 1):
+            raise UsageError(
+                f"budget ({self.budget}) is the ceiling for all sites, and the sites' own budgets "
+                f"already take {own}: raise it, or remove it"
+            )
+        return self

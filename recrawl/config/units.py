@@ -1,0 +1,63 @@
+"""Setting types that accept what people write: `90m`, `10 MB`, one string or a list."""
+
+import re
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from recrawl.durations import parse_duration
+from recrawl.errors import UsageError
+
+_BYTES = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**20, "gi": 2**30}
+_ENDLESS = ("all", "never", "forever", "unlimited")
+
+
+def _duration(value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        raise UsageError('expected a duration in quotes, like "90m", "6h" or "1 day"')
+    return parse_duration(str(value))
+
+
+def _horizon(value: object) -> float:
+    endless = isinstance(value, str) and value.strip().lower() in _ENDLESS
+    return float("inf") if endless else _duration(value)
+
+
+def _seconds(value: object) -> float:
+    """Where the flag takes seconds, so does a bare number."""
+    if isinstance(value, str):
+        try:
+            return float(value)
+        except ValueError:
+            return _duration(value)
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return float(value)
+    return _duration(value)
+
+
+def _size(value: object) -> int:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?)\s*([kmg]i?)?b?(?:/s)?", str(value).strip().lower())
+    if not match:
+        raise UsageError(f'"{value}" is not a size: write it like "500 kB" or "10 MB"')
+    return round(float(match[1]) * _BYTES[match[2] or ""])
+
+
+def _strings(value: object) -> tuple[str, ...]:
+    items = [value] if isinstance(value, str) else value
+    if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
+        raise UsageError('expected text in quotes, or a list like ["one", "two"]')
+    return tuple(items)
+
+
+def _lower(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Duration = Annotated[float, BeforeValidator(_duration)]
+Horizon = Annotated[float, BeforeValidator(_horizon)]
+Seconds = Annotated[float, BeforeValidator(_seconds), Field(allow_inf_nan=False)]
+Size = Annotated[int, BeforeValidator(_size), Field(gt=0)]
+Count = Annotated[int, Field(strict=True, ge=0)]
+Positive = Annotated[int, Field(strict=True, ge=1)]
+Strings = Annotated[tuple[str, ...], BeforeValidator(_strings)]
+AnyCase = BeforeValidator(_lower)

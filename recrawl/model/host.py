@@ -1,0 +1,44 @@
+"""What is known about a host: when it may be asked again, and whether its headers tell the truth."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, slots=True)
+class Pace:
+    """Owned by whichever worker holds the host."""
+
+    last_request_at: float = 0.0  # when the latest request ended
+    last_seconds: float = 0.0
+    crawl_delay_s: float = 0.0
+    paused_until: float = 0.0  # the server's Retry-After, which nothing overrides
+    backoff_until: float = 0.0  # our own
+    backoffs: int = 0  # in a row
+    failures: int = 0  # in a row
+    problem: str | None = None  # of the latest request
+
+
+@dataclass(frozen=True, slots=True)
+class Trust:
+    unaudited: int = 0  # 304s since the last audit
+    audits: int = 0
+    false_304s: int = 0
+    lied_at: float | None = None  # when the text last changed under unmoved validators
+    dates: str = "unknown"  # of Last-Modified: or truthful, unreliable, always_now
+    dates_right: int = 0  # Last-Modified moved with the text, to a time between the two visits
+    dates_wrong: int = 0  # it moved alone, or the text did
+    dates_now: int = 0  # it was just the time of the response
+
+
+@dataclass(frozen=True, slots=True)
+class Host:
+    host: str
+    pace: Pace = field(default_factory=Pace)
+    trust: Trust = field(default_factory=Trust)
+    walls: tuple[int, ...] = ()  # SimHashes of texts that replaced several pages at once
+
+
+@dataclass(frozen=True, slots=True)
+class RobotsFile:
+    origin: str
+    fetched_at: float
+    body: bytes  # empty where there is none

@@ -1,0 +1,203 @@
+"""Rows of the history. Each class names its table, and its fields are that table's columns."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import ClassVar, Protocol
+
+from recrawl.model.document import Edit
+
+
+class Record(Protocol):
+    table: ClassVar[str]
+
+
+class Outcome(StrEnum):
+    NEW = "new"
+    CHANGED = "changed"
+    UNCHANGED = "unchanged"
+    NOT_MODIFIED = "not_modified"
+    BLOCKED = "blocked"
+    MISSING = "missing"
+    ERROR = "error"
+
+    @property
+    def saw_the_page(self) -> bool:
+        return self not in (Outcome.BLOCKED, Outcome.MISSING, Outcome.ERROR)
+
+
+class Event(StrEnum):
+    EDIT = "edit"
+    LISTING = "listing"
+    MOVED = "moved"
+    REMOVED = "removed"
+    RESTORED = "restored"
+    PAYWALLED = "paywalled"
+    ALTERNATING = "alternating"
+
+
+@dataclass(frozen=True, slots=True)
+class Visit:
+    table: ClassVar[str] = "visits"
+    page_id: int
+    run_id: int
+    visited_at: float
+    purpose: str
+    outcome: Outcome
+    reason: str
+    http_status: int | None
+    redirected_to: str | None
+    etag: str | None
+    last_modified: str | None
+    bytes: int
+    seconds: float
+    error: str | None = None
+    version: int | None = None  # the version that this visit showed to be current
+    changed: bool | None = None  # as evidence of the rate
+    changed_at: float | None = None
+    suppressed: bool = False  # visible text differed, and `reason` says why that is no change
+
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    table: ClassVar[str] = "versions"
+    page_id: int
+    version: int
+    first_seen_at: float
+    kind: str
+    title: str
+    text: str
+    text_hash: str
+    simhash: int
+    words: int
+    extractor: str
+    published_at: float | None
+    modified_at: float | None
+    author: str | None
+    language: str | None
+    noindex: bool
+    noarchive: bool
+    paywalled: bool
+    body_hash: str
+    content_type: str
+    headers: tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    table: ClassVar[str] = "changes"
+    page_id: int
+    run_id: int
+    kind: Event
+    not_before: float
+    detected_at: float
+    version: int  # current once the event had happened
+    title: str | None
+    edit: Edit | None = None
+    detail: str | None = None
+    changed_at: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Alias:
+    table: ClassVar[str] = "aliases"
+    page_id: int | None  # None ends an alias
+    url: str
+    reason: str
+    found_at: float
+
+
+@dataclass(frozen=True, slots=True)
+class Links:
+    table: ClassVar[str] = "links"
+    page_id: int
+    first_seen_at: float
+    urls: tuple[str, ...]
+    anchors: tuple[str, ...]
+    nofollow: tuple[bool, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    table: ClassVar[str] = "fields"
+    page_id: int
+    version: int
+    seen_at: float
+    name: str
+    value: str
+
+
+@dataclass(frozen=True, slots=True)
+class Duplicate:
+    table: ClassVar[str] = "duplicates"
+    page_id: int
+    other_id: int
+    found_at: float
+    similarity: float
+    simhash_distance: int
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    table: ClassVar[str] = "skipped"
+    site: str
+    skipped_at: float
+    found_on: str
+    reason: str
+    links: int
+    examples: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    table: ClassVar[str] = "notices"
+    site: str
+    noticed_at: float
+    kind: str
+    message: str
+    url: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class SnapshotEntry:
+    table: ClassVar[str] = "snapshots"
+    label: str
+    page_id: int
+    version: int
+    visited_at: float
+
+
+@dataclass(frozen=True, slots=True)
+class SiteMeasure:
+    table: ClassVar[str] = "measures"
+    site: str
+    run_id: int
+    measured_at: float
+    pages: int
+    expected_freshness: float | None
+    expected_age_hours: float | None
+    revisits: int
+    predicted_change_share: float | None
+    observed_change_share: float | None
+    pool: str
+    budget_per_day: int
+    credit: float
+    short: bool
+    overdue: int
+    pending: int
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """Logged when a run starts and again when it ends, so that a killed one shows."""
+
+    table: ClassVar[str] = "runs"
+    run_id: int
+    started_at: float
+    mode: str
+    schedule: str | None
+    expected_gap_s: float
+    software: str
+    finished_at: float | None = None
+    requests: int | None = None
+    stopped_by: str | None = None
+    failure: str | None = None

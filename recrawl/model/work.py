@@ -1,0 +1,183 @@
+"""What travels between the coordinator and the workers. All of it can be pickled."""
+
+import string
+from dataclasses import dataclass, field
+from datetime import UTC
+from email.utils import parsedate_to_datetime
+from enum import StrEnum
+from typing import ClassVar
+from urllib.parse import quote
+
+from recrawl.model.document import Document, Finding, Rules
+from recrawl.model.host import Pace, RobotsFile
+from recrawl.model.link import Link
+from recrawl.model.page import Validators
+
+TEMPORARY = (302, 303, 307)
+REDIRECTS = (301, 308, *TEMPORARY)
+
+
+@dataclass(frozen=True, slots=True)
+class Access:
+    """How one site's addresses are fetched."""
+
+    delay_s: float = 1.0
+    timeout_s: float = 30.0
+    max_bytes: int = 50 * 2**20
+    private: bool = False  # this host may resolve to a non-public address
+    intranet: bool = False  # so may any host that it redirects to
+    headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # may hold secrets
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    url: str
+    at: float  # when it ended
+    seconds: float = 0.0
+    status: int | None = None  # None when no answer came
+    headers: tuple[tuple[str, str], ...] = ()  # names in lower case
+    size: int = 0  # bytes received, before inflation
+    error: str | None = None  # why there is no whole body
+
+    def header(self, name: str) -> str | None:
+        return next((value for key, value in self.headers if key == name), None)
+
+    def date(self, name: str) -> float | None:
+        """The time in a header, if it holds one."""
+        try:
+            moment = parsedate_to_datetime(self.header(name) or "")
+            return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+        except (ValueError, OverflowError):
+            return None
+
+    @property
+    def location(self) -> str | None:
+        """Where a redirect points, as an address that may be relative."""
+        value = self.header("location") if self.status in REDIRECTS and not self.error else None
+        return value and quote(value.encode("latin-1"), safe=string.punctuation + " ")
+
+
+@dataclass(frozen=True, slots=True)
+class Packed:
+    """A compressed body."""
+
+    table: ClassVar[str] = "bodies"
+    body_hash: str
+    base_hash: str | None  # of the body that is its dictionary; that one never has a base itself
+    data: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Stored:
+    """What the next comparison of a page needs."""
+
+    key: Packed
+    delta: Packed | None  # the current body, unless that is `key`
+    content_type: str
+    memory: bytes | None
+    links: bytes | None
+
+
+class Purpose(StrEnum):
+    FIRST = "first"
+    REVISIT = "revisit"
+    RETRY = "retry"
+    AUDIT = "audit"
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """One request. A redirect goes back to the coordinator, which queues the next hop."""
+
+    page_id: int
+    url: str
+    purpose: Purpose
+    access: Access
+    rules: Rules
+    version: int = 0  # of the page when the task was made
+    validators: Validators | None = None
+    body_hash: str | None = None  # a body with this hash needs no analysis
+    stored: Stored | None = None
+    reread: bool = False  # the settings have changed: analyse even an unchanged page
+    hops: tuple[Response, ...] = ()  # the redirects that led to `url`
+
+    @property
+    def moved(self) -> bool:
+        """Whether it was led to `url`, and by nothing that called itself temporary."""
+        return bool(self.hops) and not any(hop.status in TEMPORARY for hop in self.hops)
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """One body to analyse."""
+
+    task: Task
+    body: bytes | None  # None after a 304
+    content_type: str
+    profile: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class LinkChanges:
+    """How a page's links differ from those of its last reading."""
+
+    format: str
+    memory: bytes
+    total: int
+    added: tuple[Link, ...] = ()
+    repeated: tuple[Link, ...] = ()  # back after an absence or, for `Task.reread`, all the rest
+    updated: tuple[Link, ...] = ()  # with another date, title or teaser
+    dropped: tuple[str, ...] = ()
+    dated: int = 0
+    span_s: float | None = None  # from the oldest entry to the newest
+    problem: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Analysis:
+    body_hash: str
+    finding: Finding | None = None  # None for the same bytes, and on an error
+    packed: Packed | None = None  # where the body may become a version
+    links: LinkChanges | None = None
+    error: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    task: Task
+    response: Response
+    analysis: Analysis | None = None
+
+    @property
+    def finding(self) -> Finding | None:
+        return self.analysis.finding if self.analysis else None
+
+    @property
+    def document(self) -> Document | None:
+        return self.finding.document if self.finding else None
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """Tasks of one host. No other batch for the host exists until this one is reported."""
+
+    host: str
+    pace: Pace
+    robots: tuple[RobotsFile, ...]
+    profile: bytes  # what detection has learned about the host
+    tasks: tuple[Task, ...]
+    max_requests: int
+    max_failures: int  # in a row, before the host is backed off
+    deadline: float
+
+
+@dataclass(frozen=True, slots=True)
+class BatchReport:
+    host: str
+    pace: Pace
+    robots: tuple[RobotsFile, ...]  # newly fetched
+    results: tuple[Result, ...]
+    forbidden: tuple[Task, ...]  # by robots.txt
+    unvisited: tuple[Task, ...]
+    requests: int
+    unusable: str | None = None  # why the host must be left alone for the rest of the run

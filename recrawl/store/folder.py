@@ -1,0 +1,126 @@
+"""A data folder, open for writing by one process."""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from recrawl.errors import StoreError
+from recrawl.store import history, outbox, reader
+from recrawl.store.layout import Layout
+from recrawl.store.locks import history_turn, sole_writer
+from recrawl.store.rebuild import rebuild
+from recrawl.store.state import State, open_state
+
+_WAIT_FOR_TURN_S = 5
+
+
+class Folder:
+    def __init__(self, layout: Layout, state: State, notes: list[str]) -> None:
+        self.layout = layout
+        self.state = state
+        self.notes = notes  # what opening it had to mend, for the user
+
+    @property
+    def waiting(self) -> int:
+        """Rows in the outbox."""
+        left, entered = outbox.span(self.state.database)
+        return entered - left
+
+    def flush(self, patience_s: float = 0.0) -> bool:
+        """Move the outbox into the history. False if another program holds that all the while."""
+        give_up_at = time.monotonic() + patience_s
+        while self.waiting:
+            try:
+                self._flush()
+            except history.Held:
+                if time.monotonic() >= give_up_at:
+                    return False
+                time.sleep(0.1)
+        return True
+
+    def _flush(self) -> None:
+        database = self.state.database
+        with (
+            history_turn(self.layout, _WAIT_FOR_TURN_S),
+            history.writing(self.layout.history) as connection,
+        ):
+            last_seq = history.last_seq(connection)
+            if not outbox.belongs(database, history.folder_id(connection), last_seq):
+                raise StoreError(f"{self.layout.history} was replaced during the run: run again")
+            for chunk in outbox.chunks(database, last_seq):
+                history.append(connection, chunk)
+            last_seq = history.last_seq(connection)
+        # Only now: a kill before this line makes the next flush skip these rows, not lose them.
+        outbox.discard(database, last_seq)
+
+
+@contextmanager
+def open_folder(data: Path) -> Iterator[Folder]:
+    """Lock the folder, and create, migrate or rebuild whatever it needs."""
+    layout = Layout(data)
+    try:
+        if data.exists() and not data.is_dir():
+            raise StoreError(f"{data} is a file; the data folder must be a folder")
+        data.mkdir(parents=True, exist_ok=True)
+        with sole_writer(layout):
+            notes = _prepare(layout)
+            with closing(open_state(layout.state)) as database:
+                yield Folder(layout, State(database), notes)
+                database.executescript("PRAGMA incremental_vacuum")
+    except (sqlite3.OperationalError, OSError) as error:
+        cause = error.strerror if isinstance(error, OSError) and error.strerror else error
+        raise StoreError(
+            f"cannot write to {data}: {cause}. Check its permissions and free space; what was "
+            "committed before is safe."
+        ) from error
+    except sqlite3.DatabaseError as error:
+        if not _is_damage(error):
+            raise
+        raise StoreError(
+            f"{layout.state} is damaged ({error}): move it away, and the next run rebuilds it "
+            "from the history"
+        ) from error
+
+
+def _prepare(layout: Layout) -> list[str]:
+    if not layout.history.exists():
+        if layout.state.exists():
+            raise StoreError(
+                f"{layout.history} is missing, but {layout.state.name} is there: put the history "
+                f"back, or delete {layout.state.name} to start afresh"
+            )
+        history.create(layout.history)
+    try:
+        with history_turn(layout, _WAIT_FOR_TURN_S), history.writing(layout.history) as connection:
+            return _match_state(layout, connection)
+    except history.Held:
+        if layout.state.exists():
+            return []  # the first flush that gets through checks that the two belong together
+        with reader.attached(layout) as connection:
+            return _match_state(layout, connection)
+
+
+def _match_state(layout: Layout, connection: history.Connection) -> list[str]:
+    last_seq = history.last_seq(connection)
+    if not layout.state.exists():
+        rebuild(connection, layout)
+        return ["rebuilt the working state from the history"] if last_seq else []
+    try:
+        with closing(open_state(layout.state)) as database:
+            if outbox.belongs(database, history.folder_id(connection), last_seq):
+                return []
+        fault = "did not match the history"
+    except sqlite3.DatabaseError as error:
+        if not _is_damage(error):
+            raise
+        fault = "was damaged"
+    aside = layout.root / f"state.{time.strftime('%Y%m%dT%H%M%S')}.sqlite"
+    layout.state.rename(aside)
+    rebuild(connection, layout)
+    return [f"{layout.state.name} {fault}, and was rebuilt; the old one is {aside}"]
+
+
+def _is_damage(error: sqlite3.DatabaseError) -> bool:
+    return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))

@@ -1,0 +1,54 @@
+"""The two locks of a data folder. The kernel drops both when their process dies."""
+
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+
+from filelock import FileLock, Timeout
+
+from recrawl.errors import StoreError
+from recrawl.store.layout import Layout
+
+
+class Busy(StoreError):
+    """Another recrawl is writing to the folder."""
+
+
+@contextmanager
+def sole_writer(layout: Layout) -> Iterator[None]:
+    lock = FileLock(layout.run_lock)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        holder = "another process"
+        with suppress(OSError):
+            holder = layout.run_holder.read_text() or holder
+        raise Busy(
+            f"another run holds the lock on {layout.root}: {holder}. Nothing was done."
+        ) from None
+    try:
+        since = datetime.now(UTC).astimezone().isoformat(" ", "seconds")
+        layout.run_holder.write_text(
+            f"process {os.getpid()} on {socket.gethostname()}, running since {since}"
+        )
+        yield
+    finally:
+        layout.run_holder.unlink(missing_ok=True)
+        lock.release()
+
+
+@contextmanager
+def history_turn(layout: Layout, wait_s: float) -> Iterator[None]:
+    """Takes turns with our own writer and readers, so that they seldom meet at DuckDB's lock.
+
+    It is a courtesy: after `wait_s`, or in a read-only folder, the caller goes ahead without it.
+    """
+    lock = FileLock(layout.history_lock)
+    with suppress(Timeout, OSError):
+        lock.acquire(timeout=wait_s)
+    try:
+        yield
+    finally:
+        lock.release()

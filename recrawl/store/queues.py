@@ -1,0 +1,61 @@
+"""Questions about which pages wait for a visit. Each is answered from an index."""
+
+from collections.abc import Iterator
+
+from recrawl.model.page import Page
+from recrawl.store import codec
+from recrawl.store.state import State
+
+
+def pending_hosts(state: State, site: str) -> dict[str, int]:
+    """How many pages of a site wait for their first fetch, by host."""
+    query = "SELECT host, count(*) FROM pages WHERE queue = 'new' AND site = ? GROUP BY host"
+    return dict(state.database.execute(query, (site,)))
+
+
+def pending(state: State, site: str, host: str, skip: set[int]) -> Iterator[Page]:
+    """In frontier order. No page may be written while this is being read."""
+    rows = state.database.execute(
+        "SELECT page_id, page FROM pages WHERE queue = 'new' AND site = ? AND host = ? "
+        "ORDER BY tier, rank DESC, page_id",
+        (site, host),
+    )
+    try:
+        yield from (codec.decode(Page, text) for page_id, text in rows if page_id not in skip)
+    finally:
+        rows.close()
+
+
+def live_count(state: State, site: str) -> int:
+    query = "SELECT count(*) FROM pages WHERE queue = 'revisit' AND site = ?"
+    return int(state.database.execute(query, (site,)).fetchone()[0])
+
+
+def due_count(state: State, site: str, until: float) -> int:
+    query = "SELECT count(*) FROM pages WHERE queue = 'revisit' AND site = ? AND due_at <= ?"
+    return int(state.database.execute(query, (site, until)).fetchone()[0])
+
+
+def soonest(state: State, site: str, count: int) -> list[Page]:
+    return state.pages("queue = 'revisit' AND site = ? ORDER BY due_at LIMIT ?", site, count)
+
+
+def sample(state: State, site: str, count: int) -> list[Page]:
+    """A random sample of a site's live pages that is the same from run to run."""
+    return state.pages("queue = 'revisit' AND site = ? ORDER BY lot LIMIT ?", site, count)
+
+
+def retries(state: State, until: float, count: int) -> list[Page]:
+    return state.pages("queue = 'retry' AND due_at <= ? ORDER BY due_at LIMIT ?", until, count)
+
+
+def with_text(state: State, text_hash: str) -> list[Page]:
+    return state.pages("text_hash = ? ORDER BY page_id LIMIT 50", text_hash)
+
+
+def naming_canonical(state: State, url: str) -> list[Page]:
+    return state.pages("canonical_url = ? ORDER BY page_id LIMIT 5", url)
+
+
+def aliases_of(state: State, page_id: int) -> list[Page]:
+    return state.pages("alias_of = ?", page_id)

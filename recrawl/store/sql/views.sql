@@ -1,0 +1,341 @@
+-- The public views. Each `-- text` after a view's name or a column becomes its comment in the
+-- database, and its line in docs/sql.md.
+
+CREATE OR REPLACE VIEW log.owners AS
+WITH latest AS (
+    SELECT * FROM log.identities
+    WHERE seq IN (SELECT max(seq) FROM log.identities GROUP BY page_id)
+)
+SELECT logged.page_id AS logged_id, owner.page_id, owner.url, owner.site, logged.version_shift
+FROM latest AS logged
+JOIN latest AS owner ON owner.page_id = coalesce(logged.merged_into, logged.page_id);
+
+CREATE OR REPLACE VIEW log.current_pages AS
+SELECT * FROM log.pages WHERE seq IN (SELECT max(seq) FROM log.pages GROUP BY page_id);
+
+CREATE OR REPLACE VIEW log.current_memos AS
+SELECT * FROM log.memos WHERE seq IN (SELECT max(seq) FROM log.memos GROUP BY topic, name);
+
+CREATE OR REPLACE VIEW log.current_aliases AS
+SELECT * FROM log.aliases
+WHERE seq IN (SELECT max(seq) FROM log.aliases GROUP BY url) AND page_id IS NOT NULL;
+
+CREATE OR REPLACE VIEW pages AS  -- One row per known page.
+SELECT
+    page_id,  -- Stable identity of the page; it survives moves.
+    url,  -- The page's current address.
+    site,  -- The site's name in the schedule; by default its host, without www.
+    kind,  -- article, listing, feed, sitemap, text, json, pdf or binary; NULL until known.
+    status,  -- pending, live, removed, blocked, failing, excluded, alias or retired.
+    reason,  -- Why it has this status or, when live, why its next visit is when it is.
+    title,  -- The latest headline, without the site's name.
+    found_via,  -- seed, link, sitemap or feed.
+    found_on,  -- Address of the page, sitemap or feed where it was first found.
+    standing.depth AS depth,  -- Fewest links away from a seed.
+    standing.backlinks AS backlinks,  -- Known pages that link to it, as of its last visit.
+    seed,  -- Whether the schedule names it.
+    backlog,  -- Whether it was there before its source was watched, and so is not news.
+    version AS versions,  -- Number of stored versions.
+    paywalled,  -- Whether the latest visit found the story cut short by a paywall.
+    len(variants) > 0 AS alternating,  -- Whether it keeps switching between the same texts.
+    alias_of,  -- For an alias, the page_id of the page that it is a copy of.
+    to_timestamp(published_at) AS published_at,  -- Publication time, by the page or its source.
+    to_timestamp(first_seen_at) AS first_seen_at,  -- When the address was found.
+    to_timestamp(last_visit_at) AS last_visit_at,  -- The latest fetch, whatever its outcome.
+    to_timestamp(changed_at) AS last_version_at,  -- When the latest version was first seen.
+    to_timestamp(next_visit_at) AS next_visit_at,  -- When it is expected to be visited again.
+    rate_per_day,  -- Estimate: changes a day (posterior mean).
+    rate_low,  -- Estimate: lower end of the rate's 90% interval.
+    rate_high,  -- Estimate: upper end of the rate's 90% interval.
+    1 - pow(
+        1 + rate_per_day * greatest(0, epoch(now()) - confirmed_at) / 86400 / rate_shape,
+        -rate_shape
+    ) AS p_stale  -- Estimate: chance that the page has changed by now since it was last seen.
+FROM log.current_pages
+WHERE merged_into IS NULL;
+
+CREATE OR REPLACE VIEW visits AS  -- One row per fetch of a page, errors included.
+SELECT
+    o.page_id,
+    o.url,
+    o.site,
+    v.run_id,  -- The run that did it.
+    to_timestamp(v.visited_at) AS visited_at,  -- When the response ended.
+    v.purpose,  -- first, revisit, retry, or audit (an unconditional fetch that checks a 304).
+    v.http_status,  -- Status of the last response; NULL when none came.
+    v.outcome,  -- new, changed, unchanged, not_modified, blocked, missing or error.
+    v.reason,  -- What decided the outcome.
+    v.version + o.version_shift AS version,  -- The version that it showed to be current.
+    v.changed,  -- As evidence of the rate: true, false, or NULL when it says nothing.
+    v.redirected_to,  -- Where its redirects led.
+    v.etag,  -- The ETag header received.
+    v.last_modified,  -- The Last-Modified header received.
+    v.bytes,  -- Body bytes received, before inflation.
+    v.seconds,  -- Time from request to last byte, redirects included.
+    v.error  -- The cause, when the outcome is error.
+FROM log.visits AS v
+JOIN log.owners AS o ON o.logged_id = v.page_id;
+
+CREATE OR REPLACE VIEW versions AS  -- One row per real version of a page.
+SELECT
+    o.page_id,
+    o.url,
+    o.site,
+    v.version + o.version_shift AS version,  -- 1 for a page's first version, and so on.
+    v.kind,  -- What the page was read as; see pages.kind.
+    v.title,  -- The headline, without the site's name.
+    v.text,  -- The extracted content, one block a line.
+    v.words,  -- Number of words in it.
+    v.simhash,  -- Its 64-bit SimHash; bit_count(xor(a, b)) is the distance between two.
+    to_timestamp(v.first_seen_at) AS first_seen_at,  -- The first visit that showed it.
+    coalesce(
+        seen.visited_at, to_timestamp(v.first_seen_at)
+    ) AS last_seen_at,  -- The last visit that showed it to be current.
+    to_timestamp(v.published_at) AS published_at,  -- Publication time, as the page states it.
+    to_timestamp(v.modified_at) AS modified_at,  -- Modification time, as the page states it.
+    v.author,  -- The author, as the page states it.
+    v.language,  -- The language, as the page states it.
+    v.noindex,  -- Whether the page asked not to be indexed.
+    v.noarchive,  -- Whether the page asked not to be archived.
+    v.paywalled,  -- Whether only the headline was seen, and the text is the kept one.
+    v.content_type,  -- The Content-Type header.
+    list_transform(
+        v.headers, lambda h: {'name': h[1], 'value': h[2]}
+    ) AS headers,  -- The response headers, without cookies.
+    v.body_hash,  -- XXH3-128 of the raw body, which is stored compressed.
+    v.extractor  -- The code and rules that extracted the text.
+FROM log.versions AS v
+JOIN log.owners AS o ON o.logged_id = v.page_id
+LEFT JOIN (
+    SELECT page_id, version, max(visited_at) AS visited_at FROM visits GROUP BY ALL
+) AS seen ON seen.page_id = o.page_id AND seen.version = v.version + o.version_shift;
+
+CREATE OR REPLACE VIEW changes AS  -- One row per event after a page's first version.
+SELECT
+    o.page_id,
+    o.url,
+    o.site,
+    c.run_id,
+    c.kind,  -- edit, listing, moved, removed, restored, paywalled or alternating.
+    to_timestamp(c.not_before) AS not_before,  -- The last time the page was seen without it.
+    to_timestamp(c.detected_at) AS detected_at,  -- The visit that found or confirmed it.
+    to_timestamp(c.changed_at) AS changed_at,  -- Its exact time, by a truthful Last-Modified.
+    c.version + o.version_shift AS version,  -- The page's version once it had happened.
+    coalesce(c.edit.old_title, c.title) AS old_title,  -- The headline before.
+    coalesce(c.edit.new_title, c.title) AS new_title,  -- The headline after.
+    c.edit.removed_text AS removed_text,  -- The words that went, and no others.
+    c.edit.added_text AS added_text,  -- The words that came, and no others.
+    c.edit.words_changed AS words_changed,  -- Size of the edit in words.
+    c.edit.simhash_distance AS simhash_distance,  -- Bits that differ between the two SimHashes.
+    c.edit.headline_changed AS headline_changed,  -- Whether the headline was rewritten.
+    c.edit.number_changed AS number_changed,  -- Whether a figure changed.
+    c.edit.notice_added AS notice_added,  -- Whether a correction or update notice appeared.
+    c.detail  -- For a move, the former address; for other events but edits, the sign of it.
+FROM log.changes AS c
+JOIN log.owners AS o ON o.logged_id = c.page_id;
+
+CREATE OR REPLACE VIEW aliases AS  -- One row per other or former address of a page.
+SELECT
+    o.page_id,
+    a.url,  -- The other address.
+    o.url AS page_url,  -- The page's current address.
+    o.site,
+    a.reason,  -- moved, redirect, canonical, same_text or parameter.
+    to_timestamp(a.found_at) AS found_at  -- When this was established.
+FROM log.current_aliases AS a
+JOIN log.owners AS o ON o.logged_id = a.page_id
+WHERE a.url <> o.url;
+
+CREATE OR REPLACE VIEW links AS  -- One row per link ever seen on a page, followed or not.
+SELECT
+    o.page_id,  -- The page that holds the link.
+    o.url AS from_url,  -- That page's current address.
+    l.to_url,  -- The address linked to, normalised.
+    o.site,
+    arg_min(l.anchor, l.seq) AS anchor,  -- Its anchor text, or the entry's title.
+    arg_min(l.nofollow, l.seq) AS nofollow,  -- Whether it was marked nofollow.
+    to_timestamp(min(l.first_seen_at)) AS first_seen_at  -- When it was first seen.
+FROM (
+    SELECT seq, page_id, first_seen_at,
+        unnest(urls) AS to_url, unnest(anchors) AS anchor, unnest(nofollow) AS nofollow
+    FROM log.links
+) AS l
+JOIN log.owners AS o ON o.logged_id = l.page_id
+GROUP BY o.page_id, o.url, l.to_url, o.site;
+
+CREATE OR REPLACE VIEW hubs AS  -- Pages that keep leading to new pages: good further seeds.
+SELECT
+    p.page_id,
+    p.url,
+    p.site,
+    p.kind,  -- See pages.kind.
+    p.title,  -- Its headline.
+    count(*) FILTER (NOT t.backlog AND t.found_on = p.url) AS found_first,  -- New pages found here.
+    count(*) FILTER (NOT t.backlog) AS new_pages,  -- New pages that it links to.
+    count(*) AS pages  -- Known pages that it links to, other than listings.
+FROM links AS l
+JOIN pages AS p ON p.page_id = l.page_id
+JOIN pages AS t ON t.url = l.to_url
+WHERE NOT p.seed AND p.status = 'live' AND t.page_id <> p.page_id AND t.status <> 'alias'
+    AND coalesce(t.kind, '') NOT IN ('listing', 'feed', 'sitemap')
+GROUP BY ALL
+HAVING p.kind IN ('listing', 'feed') OR count(*) >= 10
+ORDER BY found_first DESC, new_pages DESC, pages DESC, p.url;
+
+CREATE OR REPLACE VIEW duplicates AS  -- One row per pair of pages that tell the same story.
+SELECT
+    a.page_id,  -- The page on which the story was seen later.
+    a.url,
+    a.site,
+    b.page_id AS other_page_id,  -- The page on which it was seen first.
+    b.url AS other_url,  -- That page's current address.
+    b.site AS other_site,  -- That page's site.
+    arg_min(d.similarity, d.seq) AS similarity,  -- Share of the text in common, from 0 to 1.
+    arg_min(d.simhash_distance, d.seq) AS simhash_distance,  -- Bits that differ between the two.
+    to_timestamp(min(d.found_at)) AS found_at  -- When the pair was found.
+FROM log.duplicates AS d
+JOIN log.owners AS a ON a.logged_id = d.page_id
+JOIN log.owners AS b ON b.logged_id = d.other_id
+WHERE a.page_id <> b.page_id
+GROUP BY a.page_id, a.url, a.site, b.page_id, b.url, b.site;
+
+CREATE OR REPLACE VIEW fields AS  -- One row each time a named field takes a new value.
+SELECT
+    o.page_id,
+    o.url,
+    o.site,
+    f.version + o.version_shift AS version,  -- The page's version at the time.
+    to_timestamp(f.seen_at) AS seen_at,  -- When the value was first seen.
+    f.name,  -- The field's name in the schedule.
+    f.value  -- The text of what its selector matched.
+FROM log.fields AS f
+JOIN log.owners AS o ON o.logged_id = f.page_id;
+
+CREATE OR REPLACE VIEW suppressed AS  -- Visible differences that were judged no change, by reason.
+SELECT
+    o.page_id,
+    o.url,
+    o.site,
+    v.reason,  -- Why they are no change.
+    count(*) AS visits,  -- Visits that found such a difference.
+    to_timestamp(max(v.visited_at)) AS last_visit_at  -- The latest of them.
+FROM log.visits AS v
+JOIN log.owners AS o ON o.logged_id = v.page_id
+WHERE v.suppressed
+GROUP BY o.page_id, o.url, o.site, v.reason;
+
+CREATE OR REPLACE VIEW skipped AS  -- Links that were not followed, by page and reason.
+SELECT
+    site,
+    to_timestamp(skipped_at) AS skipped_at,  -- When they were found.
+    found_on,  -- The page, sitemap or feed that holds them.
+    reason,  -- The rule that cut them.
+    links,  -- How many they are.
+    examples  -- The first few.
+FROM log.skipped;
+
+CREATE OR REPLACE VIEW snapshots AS  -- One row per page of a labelled snapshot.
+SELECT
+    s.label,  -- The name given to --snapshot.
+    o.page_id,
+    o.url,
+    o.site,
+    s.version + o.version_shift AS version,  -- The version that the snapshot saw.
+    to_timestamp(s.visited_at) AS visited_at  -- When it saw it.
+FROM log.snapshots AS s
+JOIN log.owners AS o ON o.logged_id = s.page_id;
+
+CREATE OR REPLACE VIEW hosts AS  -- One row per host: its pace, and whether its headers are true.
+SELECT
+    name AS host,  -- Host name, with the port if it is not the usual one.
+    CASE
+        WHEN h.trust.lied_at IS NOT NULL THEN 'distrusted'
+        WHEN h.trust.audits > 0 THEN 'audited'
+        ELSE 'unaudited'
+    END AS validators,  -- unaudited, audited, or distrusted (requests are then unconditional).
+    h.trust.audits AS audits,  -- 304s that were followed by an unconditional fetch.
+    h.trust.false_304s AS false_304s,  -- Audits that found a changed text.
+    h.trust.dates AS last_modified,  -- unknown, truthful, unreliable or always_now.
+    h.trust.dates_right AS dates_right,  -- Times that Last-Modified moved with the text.
+    h.trust.dates_wrong AS dates_wrong,  -- Times that only one of the two moved.
+    h.pace.crawl_delay_s AS crawl_delay_s,  -- Crawl-delay in its robots.txt, or 0.
+    to_timestamp(nullif(h.pace.last_request_at, 0)) AS last_request_at,  -- The latest request.
+    to_timestamp(
+        nullif(greatest(h.pace.paused_until, h.pace.backoff_until), 0)
+    ) AS paused_until,  -- End of its latest Retry-After or back-off.
+    h.pace.failures AS failures,  -- Failed requests in a row.
+    h.pace.problem AS problem  -- The latest of those failures.
+FROM (
+    SELECT name, from_json(value, '{
+        "pace": {
+            "last_request_at": "DOUBLE", "crawl_delay_s": "DOUBLE", "paused_until": "DOUBLE",
+            "backoff_until": "DOUBLE", "failures": "INTEGER", "problem": "VARCHAR"
+        },
+        "trust": {
+            "audits": "INTEGER", "false_304s": "INTEGER", "lied_at": "DOUBLE", "dates": "VARCHAR",
+            "dates_right": "INTEGER", "dates_wrong": "INTEGER"
+        }
+    }') AS h
+    FROM log.current_memos WHERE topic = 'host'
+);
+
+CREATE OR REPLACE VIEW freshness AS  -- Estimates of how current the stored copies are, per site and run.
+SELECT
+    site,
+    run_id,
+    to_timestamp(measured_at) AS measured_at,  -- The end of the run.
+    pages,  -- Live pages that the policy schedules.
+    expected_freshness,  -- Estimate: share of them whose stored copy is current.
+    expected_age_hours,  -- Estimate: mean time out of date, counting current copies as zero.
+    revisits,  -- Visits of this run that were evidence of a rate.
+    predicted_change_share,  -- Estimate: share of those that the model expected to find a change.
+    observed_change_share  -- Share of those that did.
+FROM log.measures;
+
+CREATE OR REPLACE VIEW budgets AS  -- How the budget stood at the end of a run, per site and run.
+SELECT
+    site,
+    run_id,
+    to_timestamp(measured_at) AS measured_at,  -- The end of the run.
+    pool = '*' AS shared,  -- Whether the site draws on the schedule's budget, not on its own.
+    budget_per_day,  -- That budget, in fetches a day.
+    credit,  -- Fetches saved up in it.
+    short,  -- Whether it left pages waiting that were worth a visit.
+    overdue,  -- Pages on it that were left past their maximum interval.
+    pending  -- The site's pages that are yet to be fetched for the first time.
+FROM log.measures;
+
+CREATE OR REPLACE VIEW notices AS  -- What the user was told: walls, broken rules and the like.
+SELECT
+    site,
+    to_timestamp(noticed_at) AS noticed_at,  -- When.
+    kind,  -- wall, extraction, rule, source, validators or scope.
+    message,  -- What happened, and what to do.
+    url  -- The page on which it was noticed.
+FROM log.notices;
+
+CREATE OR REPLACE VIEW runs AS  -- One row per run.
+SELECT
+    r.run_id,  -- Counts up from 1.
+    to_timestamp(r.started_at) AS started_at,  -- When it began.
+    to_timestamp(r.finished_at) AS finished_at,  -- When it ended; NULL if running, or killed.
+    r.mode,  -- due, all or snapshot.
+    r.schedule,  -- The schedule file; NULL for bare addresses.
+    r.expected_gap_s,  -- Seconds until the next run was expected; 0 when unknown.
+    r.requests,  -- Requests of any kind, robots.txt and redirects included.
+    count(v.seq) AS visits,  -- Fetches of pages.
+    count(*) FILTER (v.outcome = 'new') AS new,  -- Of those, first versions.
+    count(*) FILTER (v.outcome = 'changed') AS changed,  -- Real changes.
+    count(*) FILTER (v.outcome = 'unchanged') AS unchanged,  -- Bodies with no real change.
+    count(*) FILTER (v.outcome = 'not_modified') AS not_modified,  -- 304s.
+    count(*) FILTER (v.outcome = 'blocked') AS blocked,  -- Walls.
+    count(*) FILTER (v.outcome = 'missing') AS missing,  -- 404s, hard or soft.
+    count(*) FILTER (v.outcome = 'error') AS errors,  -- Errors.
+    coalesce(sum(v.bytes), 0)::BIGINT AS bytes,  -- Body bytes received.
+    r.stopped_by,  -- limit, time_limit or signal, if it stopped with work left.
+    r.failure,  -- Why it failed as a whole, if it did.
+    r.software  -- The version of recrawl.
+FROM log.runs AS r
+LEFT JOIN log.visits AS v ON v.run_id = r.run_id
+WHERE r.seq IN (SELECT max(seq) FROM log.runs GROUP BY run_id)
+GROUP BY ALL;

@@ -1,0 +1,215 @@
+"""state.sqlite: pages, what their next comparison needs, and the outbox of the history.
+
+Whatever is written inside one `transaction` reaches the working state and the outbox together.
+"""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from recrawl import urls
+from recrawl.model.page import Page
+from recrawl.model.records import Record
+from recrawl.model.work import Packed, Stored
+from recrawl.store import codec
+from recrawl.store.layout import migrations
+
+T = TypeVar("T")
+
+_BUSY_TIMEOUT_S = 60
+_MAX_ALIAS_CHAIN = 20
+
+
+def open_state(path: Path) -> sqlite3.Connection:
+    """Open the file for writing, creating or migrating it as needed."""
+    database = sqlite3.connect(path, isolation_level=None, timeout=_BUSY_TIMEOUT_S)
+    try:
+        (found,) = database.execute("PRAGMA user_version").fetchone()
+        steps = migrations(path, "state", found)
+        # NORMAL survives any kill. A power cut may cost the last commits, but never part of one.
+        database.executescript(
+            "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;"
+            "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -65536;"
+        )
+        for number, step in steps:
+            database.executescript(f"BEGIN; {step}; PRAGMA user_version = {number}; COMMIT;")
+    except BaseException:
+        database.close()
+        raise
+    return database
+
+
+class State:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self.database = database
+        self._to_log: dict[int, str] = {}
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self.database.execute("BEGIN IMMEDIATE")
+        try:
+            yield
+            # However often a page was written, the history gets only where it ended up.
+            self.database.executemany(
+                "INSERT INTO outbox (name, row) VALUES ('pages', ?)",
+                ((row,) for row in self._to_log.values()),
+            )
+            self.database.execute("COMMIT")
+        except BaseException:
+            self.database.rollback()
+            raise
+        finally:
+            self._to_log.clear()
+
+    def log(self, *records: Record) -> None:
+        for record in records:
+            self._post(record.table, record)
+
+    # Pages
+
+    def page(self, page_id: int) -> Page:
+        (page,) = self.pages("page_id = ?", page_id)
+        return page
+
+    def pages(self, condition: str = "true", *parameters: object) -> list[Page]:
+        rows = self.database.execute(f"SELECT page FROM pages WHERE {condition}", parameters)
+        return [codec.decode(Page, text) for (text,) in rows]
+
+    def all_pages(self) -> Iterator[Page]:
+        """In bounded memory; pages may be written meanwhile."""
+        last_id = 0
+        while chunk := self.pages("page_id > ? ORDER BY page_id LIMIT 2000", last_id):
+            last_id = chunk[-1].page_id
+            yield from chunk
+
+    def page_at(self, url: str) -> Page | None:
+        """The page that has, or once had, this address. It may be an alias."""
+        found = self.pages("page_id = (SELECT page_id FROM addresses WHERE url = ?)", url)
+        return found[0] if found else None
+
+    def original(self, page: Page) -> Page:
+        """The page that `page` is an alias of, or else itself."""
+        for _ in range(_MAX_ALIAS_CHAIN):
+            if page.alias_of is None:
+                break
+            page = self.page(page.alias_of)
+        return page
+
+    def next_page_id(self) -> int:
+        (last_id,) = self.database.execute("SELECT max(page_id) FROM pages").fetchone()
+        return int(last_id or 0) + 1
+
+    def put(self, page: Page, *, log: bool = True) -> None:
+        """Without `log`, the history hears of the change with the page's next one."""
+        identity = f"{page.merged_into} {page.version_shift} {page.url} {page.site}"
+        before = self.database.execute(
+            "SELECT identity FROM pages WHERE page_id = ?", (page.page_id,)
+        ).fetchone()
+        text = codec.encode(page)
+        self.database.execute(
+            "INSERT OR REPLACE INTO pages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                page.page_id,
+                identity,
+                page.site,
+                urls.host_of(page.url),
+                page.queue,
+                page.tier,
+                page.rank,
+                page.next_visit_at,
+                page.page_id * 2654435761 % 2**32,
+                page.text_hash,
+                page.canonical_url if page.canonical_url != page.url else None,
+                page.alias_of,
+                text,
+            ),
+        )
+        if before != (identity,):
+            if page.merged_into is None:
+                self.point(page.url, page.page_id)
+            if log:
+                names = ("page_id", "url", "site", "merged_into", "version_shift")
+                self._post("identities", {name: getattr(page, name) for name in names})
+        if log or page.page_id in self._to_log:
+            self._to_log[page.page_id] = text
+
+    def point(self, url: str, page_id: int) -> None:
+        self.database.execute("INSERT OR REPLACE INTO addresses VALUES (?, ?)", (url, page_id))
+
+    # What the next comparison needs
+
+    def stored(self, page_id: int) -> Stored | None:
+        row = self.database.execute(
+            "SELECT key_hash, key, delta_hash, delta, content_type, memory, links "
+            "FROM bodies LEFT JOIN readings USING (page_id) WHERE page_id = ?",
+            (page_id,),
+        ).fetchone()
+        if row is None:
+            return None
+        key_hash, key, delta_hash, delta, content_type, memory, links = row
+        newer = Packed(delta_hash, key_hash, delta) if delta_hash else None
+        return Stored(Packed(key_hash, None, key), newer, content_type, memory, links)
+
+    def put_body(self, page_id: int, packed: Packed, content_type: str) -> None:
+        """A delta must be based on the page's stored key."""
+        if packed.base_hash is None:
+            self.database.execute(
+                "INSERT OR REPLACE INTO bodies VALUES (?, ?, ?, NULL, NULL, ?)",
+                (page_id, content_type, packed.body_hash, packed.data),
+            )
+        else:
+            self.database.execute(
+                "UPDATE bodies SET content_type = ?, delta_hash = ?, delta = ? WHERE page_id = ?",
+                (content_type, packed.body_hash, packed.data, page_id),
+            )
+
+    def put_reading(self, page_id: int, memory: bytes | None, links: bytes | None) -> None:
+        """None keeps what is there."""
+        self.database.execute(
+            "INSERT INTO readings VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET "
+            "memory = coalesce(excluded.memory, memory), links = coalesce(excluded.links, links)",
+            (page_id, memory, links),
+        )
+
+    def memory_of(self, page_id: int) -> bytes | None:
+        query = "SELECT memory FROM readings WHERE page_id = ?"
+        row = self.database.execute(query, (page_id,)).fetchone()
+        return row[0] if row else None
+
+    def hand_over(self, from_id: int, to_id: int) -> None:
+        """Give one page's stored copy to another, in place of its own."""
+        for table in ("bodies", "readings"):
+            self.database.execute(
+                f"UPDATE OR REPLACE {table} SET page_id = ? WHERE page_id = ?", (to_id, from_id)
+            )
+
+    # Memos: small values by topic and name
+
+    def recall(self, kind: type[T], topic: str, name: str = "") -> T | None:
+        value = self.blob(topic, name)
+        return None if value is None else codec.decode(kind, value)
+
+    def remember(self, topic: str, name: str, value: object, *, log: bool = False) -> None:
+        """With `log`, the value survives a rebuild of the working state."""
+        text = codec.encode(value)
+        self.put_blob(topic, name, text.encode())
+        if log:
+            self._post("memos", {"topic": topic, "name": name, "value": text})
+
+    def blob(self, topic: str, name: str = "") -> bytes | None:
+        query = "SELECT value FROM memos WHERE topic = ? AND name = ?"
+        row = self.database.execute(query, (topic, name)).fetchone()
+        return row[0] if row else None
+
+    def put_blob(self, topic: str, name: str, value: bytes) -> None:
+        self.database.execute("INSERT OR REPLACE INTO memos VALUES (?, ?, ?)", (topic, name, value))
+
+    def forget(self, topic: str, name: str = "") -> None:
+        self.database.execute("DELETE FROM memos WHERE topic = ? AND name = ?", (topic, name))
+
+    def _post(self, table: str, row: object) -> None:
+        self.database.execute(
+            "INSERT INTO outbox (name, row) VALUES (?, ?)", (table, codec.encode(row))
+        )
