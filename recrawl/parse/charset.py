@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from itertools import islice
 
 from frostwork import encoding as whatwg
 
@@ -16,8 +17,23 @@ _BOMS = (
 )
 _CHARSET = re.compile(r"""charset\s*[=:]\s*["'\\\s]*([\w.:-]+)""", re.IGNORECASE)
 _ISO_2022_JP = re.compile(rb"\x1b\$[@B]")
-_FOREIGN_WORD = re.compile(rb"[\x80-\xff][^\x00-\x3f]*")
-_SAMPLE_BYTES = 8192
+_FOREIGN_WORD = re.compile(rb"(?<![A-Za-z])[A-Za-z]*[\x80-\xff][^\x00-\x2f<>]{0,40}")
+_SAMPLE_WORDS = 400
+_AMPLE_WORDS = 20  # different ones; on fewer, the detector errs more often than labels do
+# The detector never names these, so its naming another is no evidence against them.
+_NEVER_GUESSED = re.compile(r"iso8859-(?:3|10|14|15|16)|mac-.*|koi8-r|gb18030")
+
+_ACCENTED = "À-ÖØ-öø-ɏ"
+_OTHER_ALPHABETS = "\u0370-\u06ff\u0e00-\u0e7f"
+# What text decoded wrongly has, and text decoded rightly hardly ever.
+_ODDITY = re.compile(
+    rf"""[\x80-\x9f\u2500-\u25a0\ue000-\uf8ff\uff61-\uff9f\ufffd]
+      | [{_ACCENTED}]{{4}}
+      | [A-Za-z][{_OTHER_ALPHABETS}] | [{_OTHER_ALPHABETS}][A-Za-z]
+      | [a-z][\u3400-\ud7a3][a-z]
+      | [a-zà-ÿ][¡-¬¯-³¶¸-¿×÷ˇ˘˛˝][a-zà-ÿ] | [a-zß-ÿ][À-Þ] | [а-я][А-Я]""",
+    re.VERBOSE,
+)
 
 
 def decode(body: bytes, content_type: str = "") -> str:
@@ -51,7 +67,11 @@ def declared_encoding(body: bytes) -> str | None:
 
 
 def _codec(label: str) -> str | None:
-    return whatwg.codec_name(label)
+    """The codec for a label, even one with its hyphens or its `windows` misspelt."""
+    if codec := whatwg.codec_name(label):
+        return codec
+    bare = re.sub(r"[^a-z0-9]", "", label.lower())
+    return whatwg.codec_name(re.sub(r"^.*8859(?=\d)", "iso8859-", re.sub(r"^w[a-z]+", "cp", bare)))
 
 
 def _is_legacy(codec: str) -> bool:
@@ -83,8 +103,20 @@ def _is_mostly_utf8(body: bytes) -> bool:
 
 
 def _legacy_encoding(body: bytes, labels: list[str]) -> str:
-    guess = _codec(whatwg.autodetect_encoding(body + b"\n")) or "cp1252"
-    return guess if guess in labels or not labels else labels[0]
+    """Firefox's detector decides, unless it has little to go on and a label reads as well."""
+    guess = whatwg.codec_name(whatwg.autodetect_encoding(body + b"\n")) or "cp1252"
+    if guess in labels or not labels:
+        return guess
+    words = dict.fromkeys(word[0] for word in islice(_FOREIGN_WORD.finditer(body), _SAMPLE_WORDS))
+    sample = b" ".join(words)
+
+    def oddities(codec: str) -> int:
+        return len(_ODDITY.findall(whatwg.decode(sample, codec)))
+
+    label = min(labels, key=oddities)
+    if oddities(label) != oddities(guess):
+        return min(label, guess, key=oddities)
+    return guess if len(words) >= _AMPLE_WORDS and not _NEVER_GUESSED.fullmatch(label) else label
 
 
 def _read_as_windows_1252(error: UnicodeError) -> tuple[str, int]:

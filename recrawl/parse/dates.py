@@ -55,7 +55,7 @@ _TIME = re.compile(
                                |(?=\s*[ap]\.?m\b))
         \s*(?:(?P<half>[ap])\.?m\b\.?)?
         \s*(?:z\b|gmt|utc?\b)?
-        \s*(?:(?P<sign>[+-])(?P<east>\d\d?):?(?P<east_minutes>\d\d)?\b)?""",
+        \s*(?:(?P<sign>[+-])(?P<east>\d\d?):?(?P<east_minutes>\d\d|(?<=:)\d)?\b)?""",
     re.VERBOSE,
 )
 _OFFSET_AFTER_DAY = re.compile(r"(?<=^\d{4}-\d\d-\d\d)(?:[+-]\d\d:?\d\d|z)$")
@@ -86,6 +86,7 @@ _ADDRESS_FORMS = [
         rf"(?:^|/(?:archives?|blog|year))/{_YEAR}/(?![^/]*-\d+$)",
     )
 ]
+_NESTED_ADDRESS = re.compile(r"(?<=[?&])[^&=?]*=(?:https?(?::|%3a)|/|%2f)[^&]*")  # ?next=/2019/…
 _ANY_YEAR = re.compile(_YEAR)
 
 
@@ -109,7 +110,7 @@ def parse_date(text: str) -> float | None:
 
 def date_in_url(url: str) -> float | None:
     """The end, in UTC, of the day, month or year that a normalised address clearly names."""
-    path = path_of(url).lower()
+    path = _NESTED_ADDRESS.sub("", path_of(url).lower())
     if not _ANY_YEAR.search(path):
         return None
     for form in _ADDRESS_FORMS:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from html import unescape
 
 from recrawl.model.link import Link, Target
 from recrawl.parse.inflate import StoppedEarly
@@ -20,6 +21,11 @@ _MEDIA = frozenset(
     doc docx epub mobi odp ods odt ppt pptx xls xlsx css eot otf ttf wasm woff woff2""".split()  # noqa: SIM905
 )
 _SITEMAP_NAME = re.compile(r"sitemap.*\.xml(?:\.gz)?$|sitemap[^/]*\.gz$")
+_NOT_TEXT = re.compile(r"<(script|style)\b.*?(?:</\1>|\Z)|<!--.*?(?:-->|\Z)", re.DOTALL | re.I)
+_INLINE_TAG = re.compile(r"</?(?:[abiu]|em|strong|span|code|su[bp])(?:\s[^<>]*)?>", re.IGNORECASE)
+_TAG = re.compile(r"</?[a-z][\w:]*(?:[\s/][^<>]*(?:>|\Z)|>)", re.IGNORECASE)
+_HUGE_NUMBER = re.compile(r"&#[0-9]{9,};?")  # `unescape` raises on thousands of digits
+_NEXT_ELEMENT = re.compile(r"<[\w/].*", re.DOTALL)
 
 
 def address(text: str, base: str) -> str | None:
@@ -30,6 +36,7 @@ def address(text: str, base: str) -> str | None:
 
 def entry_address(text: str, base: str) -> str | None:
     """`address`, forgiving the slips of programs that write sitemaps and feeds."""
+    text = _NEXT_ELEMENT.sub("", text)  # swallowed for want of an end tag
     text = text.strip().strip("\ufeff\u200b").replace("&amp;", "&").replace("&#038;", "&")
     if not text:
         return None
@@ -62,6 +69,13 @@ def one_line(text: str, limit: int) -> str:
     return line[: space if space > 0 else limit - 1] + "…"
 
 
+def plain_text(markup: str, limit: int) -> str:
+    """Feeds do not reliably say whether a title or teaser is HTML, so each is taken to be."""
+    if "<" in markup:
+        markup = _TAG.sub(" ", _INLINE_TAG.sub("", _NOT_TEXT.sub(" ", markup)))
+    return one_line(unescape(_HUGE_NUMBER.sub("", markup)), limit)
+
+
 def gather(links: Iterable[Link | None]) -> tuple[tuple[Link, ...], str | None]:
     """The links without repeats, and why reading stopped early, if it did.
 
@@ -75,7 +89,7 @@ def gather(links: Iterable[Link | None]) -> tuple[tuple[Link, ...], str | None]:
             if link is not None:
                 found[link.url] = _merged(found[link.url], link) if link.url in found else link
     except StoppedEarly as stop:
-        return tuple(found.values()), f"{stop}; kept the {len(found):,} read so far"
+        return tuple(found.values()), f"{stop}; links kept: {len(found):,}"
     return tuple(found.values()), None
 
 

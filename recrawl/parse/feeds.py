@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from html import unescape
 from typing import Any
 
 from recrawl.model.link import Link, Outlinks
@@ -14,6 +13,7 @@ from recrawl.parse.entries import (
     entry_address,
     gather,
     one_line,
+    plain_text,
     target_of,
 )
 from recrawl.parse.inflate import StoppedEarly, text_of
@@ -24,16 +24,13 @@ from recrawl.urls import resolve
 _ENTRIES = ("item", "entry")
 _HEADERS = ("channel", "feed")
 _ABSOLUTE = re.compile(r"https?://\S+", re.IGNORECASE)
-_NOT_TEXT = re.compile(r"<(script|style)\b.*?(?:</\1>|\Z)|<!--.*?(?:-->|\Z)", re.DOTALL | re.I)
-_INLINE_TAG = re.compile(r"</?(?:[abiu]|em|strong|span|code|su[bp])(?:\s[^<>]*)?>", re.IGNORECASE)
-_TAG = re.compile(r"</?[a-z][\w:]*(?:[\s/][^<>]*(?:>|\Z)|>)", re.IGNORECASE)
 
 
 def read_feed(body: bytes, *, url: str, content_type: str = "") -> Outlinks:
     titles: list[str] = []  # the readers stream their entries, and leave the feed's title here
     read = _xml_entries if is_markup(body) else _json_entries
     links, problem = gather(read(text_of(body, content_type), url, titles))
-    return Outlinks("feed", links, _plain(titles[0], MAX_TEXT) if titles else "", problem)
+    return Outlinks("feed", links, plain_text(titles[0], MAX_TEXT) if titles else "", problem)
 
 
 def _xml_entries(text: Iterable[str], base: str, titles: list[str]) -> Iterator[Link | None]:
@@ -49,11 +46,13 @@ def _xml_entry(record: Record, base: str) -> Link | None:
     url = next(filter(None, urls), None)
     if url is None:
         return None
+    teasers = [record.text(name) for name in ("description", "summary", "encoded", "content")]
+    teasers.append(record.text_in("group", "description"))  # Media RSS
     return Link(
         url,
         target_of(url),
-        text=_plain(record.text("title"), MAX_TEXT),
-        summary=_plain(record.text("description", "summary", "encoded", "content"), MAX_SUMMARY),
+        text=plain_text(record.text("title"), MAX_TEXT),
+        summary=next(filter(None, (plain_text(each, MAX_SUMMARY) for each in teasers)), ""),
         published_at=_date(record, "pubdate", "published", "issued", "date", "created"),
         modified_at=_date(record, "updated", "modified"),
     )
@@ -102,7 +101,7 @@ def _json_entry(item: Any, base: str) -> Link | None:
         url,
         target_of(url),
         text=one_line(_string(item, "title"), MAX_TEXT),
-        summary=summary or _plain(_string(item, "content_html"), MAX_SUMMARY),
+        summary=summary or plain_text(_string(item, "content_html"), MAX_SUMMARY),
         published_at=parse_date(_string(item, "date_published")),
         modified_at=parse_date(_string(item, "date_modified")),
     )
@@ -112,9 +111,3 @@ def _string(mapping: Any, key: str) -> str:
     value = mapping.get(key) if isinstance(mapping, dict) else None
     # JSON can spell half of a surrogate pair, which no database will store.
     return value.encode(errors="replace").decode() if isinstance(value, str) else ""
-
-
-def _plain(markup: str, limit: int) -> str:
-    """Feeds do not reliably say whether a title or teaser is HTML, so each is taken to be."""
-    text = _TAG.sub(" ", _INLINE_TAG.sub("", _NOT_TEXT.sub(" ", markup)))
-    return one_line(unescape(text), limit)

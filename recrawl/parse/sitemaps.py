@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from recrawl.model.link import Link, Outlinks, Target
 from recrawl.parse.dates import parse_date
-from recrawl.parse.entries import MAX_TEXT, address, entry_address, gather, one_line, target_of
+from recrawl.parse.entries import MAX_TEXT, address, entry_address, gather, plain_text, target_of
 from recrawl.parse.inflate import text_of
 from recrawl.parse.sniff import is_markup
 from recrawl.parse.xmlrecords import Record, read_records
@@ -24,30 +24,21 @@ def read_sitemap(body: bytes, *, url: str, content_type: str = "") -> Outlinks:
 
 
 def _entry(record: Record, base: str) -> Link | None:
-    # Pictures and videos have a `loc` too, in their own namespace and normally an element deeper.
-    own = (loc.text for loc in record.children("loc") if not _is_extension(loc.namespace))
+    # Pictures and videos have a `loc` too, with their own prefix and normally an element deeper.
+    own = (loc.text for loc in record.children("loc") if loc.prefix not in ("image", "video"))
     url = entry_address(next(own, record.root.text), base)
     if url is None:
         return None
-    news = {
-        field.name: field.text
-        for field in record.fields
-        if field.parent and field.parent.name == "news"
-    }
     changefreq = record.text("changefreq").lower()
     return Link(
         url,
         Target.SITEMAP if record.root.name == "sitemap" else target_of(url),
-        text=one_line(news.get("title", ""), MAX_TEXT),
-        published_at=parse_date(news.get("publication_date", "")),
+        text=plain_text(record.text_in("news", "title"), MAX_TEXT),
+        published_at=parse_date(record.text_in("news", "publication_date")),
         modified_at=parse_date(record.text("lastmod")),
         changefreq=changefreq if changefreq in _CHANGEFREQS else None,
         priority=_priority(record.text("priority")),
     )
-
-
-def _is_extension(namespace: str) -> bool:
-    return "image" in namespace or "video" in namespace
 
 
 def _priority(text: str) -> float | None:
@@ -63,7 +54,7 @@ def _lines(text: Iterable[str]) -> Iterator[str]:
     unfinished = ""
     for piece in text:
         *lines, unfinished = (unfinished[:_MAX_LINE] + piece).replace("\r", "\n").split("\n")
-        yield from filter(None, map(str.strip, lines))
+        yield from filter(None, map(str.strip, filter(None, lines)))
     if unfinished.strip():
         yield unfinished.strip()
 

@@ -25,6 +25,7 @@ _MARKUP = re.compile(
     r"|<(?:[\w.-]+:)?(?P<name>[a-z][\w.-]*)(?=[\s/>])",
     re.DOTALL | re.IGNORECASE,
 )
+_PADDING = re.compile(r"\A(?:[\ufeff\x00\s]+|<\?xml[^<>]*>|<!--.*?(?:-->|\Z))*+", re.DOTALL)
 _JSON_FEED = re.compile(rb'"version"\s*:\s*"https?:\\?/\\?/jsonfeed\.org')
 _ADDRESS_LINE = re.compile(r"""["']?https?://[^\s<>]+(?: [^\s<>]+)?""", re.IGNORECASE)
 
@@ -52,7 +53,13 @@ def is_markup(body: bytes) -> bool:
 
 
 def _head(body: bytes) -> str:
-    return decode(head_of(body, _HEAD_BYTES)).lstrip("\ufeff\x00 \t\r\n")
+    """The start of the text, past any blank lines and comments, however many."""
+    for size in (_HEAD_BYTES, 64 * _HEAD_BYTES):
+        start = head_of(body, size)
+        head = _PADDING.sub("", decode(start))
+        if len(start) < size or len(head) > 1024:
+            break
+    return head[:_HEAD_BYTES]
 
 
 def _find_root(head: str) -> re.Match[str] | None:

@@ -1,78 +1,93 @@
 """The entries of a sitemap or feed, streamed out of XML that need not be well formed.
 
-The text is repaired before lxml sees it, because lxml's own recovery silently drops whatever
-follows a bare `&`. The repair also turns every declaration and unknown entity into plain text, so
-the parser never meets anything that it could expand or fetch.
+lxml is no use here: once it has recovered from one slip it drops every later `&amp;`, which
+silently corrupts addresses. This reader matches tags by name, so a slip costs one entry at most.
+It reads no DTD, so there is nothing that it could expand or fetch.
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
-from html import escape, unescape
+from html import unescape
 from html.entities import html5
-
-from lxml import etree
 
 from recrawl.parse.inflate import StoppedEarly
 
+_MAX_TOKENS = 3_000_000  # more than fit in the largest real sitemap
+_MAX_DEPTH = 64
 _MAX_FIELDS = 500  # of one record
-_MAX_TEXT = 20_000  # of one field
-_XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
+_MAX_TEXT = 20_000  # of one element
 
-_SECTION = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z))", re.DOTALL)
-_SECTION_MARKS = {"<![CDATA[": "]]>", "<!--": "-->"}
-_UNFINISHED_MARKUP = re.compile(r"[<&][^<&>]{0,40}\Z")
-_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)(#?[0-9A-Za-z]{1,32};)?")
-# A `<` that opens no element, or an HTML one: unescaped HTML is what leaves tags unbalanced.
-_TEXT_BRACKET = re.compile(
-    r"""<(?: (?!/?[^\W\d][\w.:-]*(?:[\s/>]|\Z))
-           | /?(?:x?html:)?(?: [abipsu] | [bh]r | h[1-6] | [dou]l | li | d[dt] | t[dhr] | em | img
-               | div | span | font | strong | small | su[bp] | center | blockquote | pre | code
-               | table | tbody | figure | figcaption | iframe | embed | input | meta | wbr | script
-               | style )(?=[\s/>]) )""",
-    re.VERBOSE | re.IGNORECASE,
+# Every character is in some token. An element that holds only text, as most do, is one token.
+_TOKEN = re.compile(
+    r"""(?P<space>\s*+)
+    (?: <(?P<open>[^\W\d][\w.:-]*+)(?P<attributes>(?:=\s*"[^"<]*"|=\s*'[^'<]*'|[^<>])*+)>
+        (?:(?P<leaf>[^<]*+)</(?P=open)>)?
+      | </(?P<close>[\w.:-]++)\s*>
+      | <!\[CDATA\[(?P<cdata>.*?)(?:\]\]>|\Z)
+      | <!--.*?(?:-->|\Z)
+      | <[?!][^<>]*+>
+      | (?P<text><[^<]*+|[^<]++|\Z) )""",
+    re.VERBOSE | re.DOTALL,
 )
+_ATTRIBUTE = re.compile(r"""(?<![\w.:-])([\w.:-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))""")
+# Only with its semicolon: in `?a=1&copy=2` the ampersand is merely unescaped.
+_REFERENCE = re.compile(r"&(#[0-9]{1,7};|#[xX][0-9A-Fa-f]{1,6};|[0-9A-Za-z]{2,32};)")
 
 
 @dataclass(slots=True)
 class Element:
-    """One element, with its names in lower case and only the text that is directly inside it."""
+    """One element, with its names in lower case. Below an entry's fields, text keeps its tags."""
 
+    prefix: str
     name: str
-    namespace: str  # its address, or its prefix if that was never declared
     parent: "Element | None"
-    attributes: Mapping[str, str]
+    attributes: str  # as written
     text: str = ""
 
     def get(self, attribute: str) -> str:
-        """An attribute's value, in whatever case or namespace the file has its name."""
-        found = (value for key, value in self.attributes.items() if _split(key)[1] == attribute)
-        return next(found, "").strip()
+        """An attribute's value, whatever its case or prefix."""
+        for name, *values in _ATTRIBUTE.findall(self.attributes):
+            if _split(name)[1] == attribute:
+                return _unescape("".join(values)).strip()
+        return ""
 
     def bases(self) -> list[str]:
         """Each `xml:base` in force, outermost first."""
         outer = self.parent.bases() if self.parent else []
-        return [*outer, self.attributes[_XML_BASE]] if _XML_BASE in self.attributes else outer
+        return [*outer, self.get("base")] if "xml:base" in self.attributes else outer
 
 
 @dataclass(slots=True)
 class Record:
-    """An entry's element, and every element inside it."""
+    """An entry's element, and by name every element inside it."""
 
     root: Element
-    fields: list[Element] = field(default_factory=list)
+    fields: dict[str, list[Element]] = field(default_factory=dict)
+    size: int = 0
 
     def children(self, name: str) -> list[Element]:
         """The entry's own elements of this name; those of extensions come last."""
-        found = [each for each in self.fields if each.name == name and each.parent is self.root]
-        return sorted(found, key=lambda each: each.namespace != self.root.namespace)
+        found = [each for each in self.fields.get(name, ()) if each.parent is self.root]
+        if len(found) > 1:
+            found.sort(key=lambda each: each.prefix != self.root.prefix)
+        return found
 
     def text(self, *names: str) -> str:
         """The text of the first child that has any, trying each name in turn."""
-        texts = (child.text.strip() for name in names for child in self.children(name))
-        return next(filter(None, texts), "")
+        for name in names:
+            for child in self.children(name):
+                if text := child.text.strip():
+                    return text
+        return ""
+
+    def text_in(self, parent: str, name: str) -> str:
+        """The text of a field of an extension, such as the `title` in `news`."""
+        for each in self.fields.get(name, ()):
+            if each.parent and each.parent.name == parent:
+                return each.text.strip()
+        return ""
 
 
 def read_records(text: Iterable[str], names: Collection[str]) -> Iterator[Record]:
@@ -80,104 +95,127 @@ def read_records(text: Iterable[str], names: Collection[str]) -> Iterator[Record
 
     Raises `StoppedEarly`, after the last good record, if the document is broken off.
     """
-    collector = _Collector(names)
-    parser = etree.XMLParser(
-        target=collector,  # type: ignore[arg-type]
-        recover=True,
-        resolve_entities=False,
-        no_network=True,
-    )
-    # Under a root of our own, text before or after the document's root does no harm.
-    parser.feed("<document>")
-    for piece in _repaired(text):
-        parser.feed(piece)
-        yield from collector.take()
-    parser.feed("<end-of-document/>")
-    yield from collector.take()
-    if not collector.ended_cleanly:
-        raise StoppedEarly("its XML is cut short or its tags do not match")
+    reader = _Reader(names)
+    for count, token in enumerate(_tokens(text)):
+        if count == _MAX_TOKENS:
+            raise StoppedEarly(f"it has more than {_MAX_TOKENS:,} tags")
+        reader.read(*token.groups())
+        if reader.finished:
+            yield from reader.finished
+            reader.finished.clear()
+    if reader.is_cut_short():
+        raise StoppedEarly("its XML is cut short")
 
 
-class _Collector:
-    """A target for lxml that builds no tree, so that memory does not grow with the file."""
+class _Reader:
+    """Holds only the open elements and records, so that memory does not grow with the file."""
 
     def __init__(self, names: Collection[str]) -> None:
-        self.ended_cleanly = False
+        self.finished: list[Record] = []
         self._names = names
-        self._element: Element | None = None
-        self._open: list[Record] = []
-        self._done: list[Record] = []
+        self._stack: list[Element] = []
+        self._records: list[Record] = []
+        self._container: Element | None = None  # around the latest record
 
-    def take(self) -> list[Record]:
-        done, self._done = self._done, []
-        return done
+    def read(
+        self,
+        space: str,
+        opened: str | None,
+        attributes: str,
+        leaf: str | None,
+        closed: str | None,
+        cdata: str | None,
+        text: str | None,
+    ) -> None:
+        if space:
+            self._add_text(" ")
+        if opened:
+            if self._open(opened, attributes[:_MAX_TEXT]):
+                if leaf:
+                    self._add_text(_unescape(leaf))
+                if leaf is not None or attributes.endswith("/"):
+                    self._close_top()
+        elif closed:
+            self._close(*_split(closed))
+        elif cdata or text:
+            self._add_text(cdata or _unescape(text or ""))
 
-    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
-        namespace, name = _split(tag)
-        parent = self._element
-        self._element = Element(name, namespace, parent, attributes)
-        if name == "end-of-document":
-            self.ended_cleanly = parent is not None and parent.parent is None
-        elif name in self._names:
-            self._open.append(Record(self._element))
-        elif self._open and len(self._open[-1].fields) < _MAX_FIELDS:
-            self._open[-1].fields.append(self._element)
+    def is_cut_short(self) -> bool:
+        # Tags left open outside the document, as in a server's warning, do not count.
+        if self._records or any(each is self._container for each in self._stack):
+            return True
+        return self._container is None and bool(self._stack)
 
-    def data(self, text: str) -> None:
-        element = self._element
-        if element and len(element.text) < _MAX_TEXT:
-            element.text += (text if element.text else text.lstrip())[:_MAX_TEXT]
+    def _open(self, tag: str, attributes: str) -> bool:
+        prefix, name = _split(tag)
+        stack, records = self._stack, self._records
+        is_record = name in self._names
+        if is_record and records and records[-1].root.name == name:
+            # Either the last entry lacks its end tag, or this belongs to an extension inside it.
+            is_record = stack[-1] is records[-1].root and stack[-1].prefix == prefix
+            if is_record:
+                self._close_top()
+        if len(stack) == _MAX_DEPTH:
+            return False
+        element = Element(prefix, name, stack[-1] if stack else None, attributes)
+        stack.append(element)
+        if is_record:
+            self._container = element.parent or element
+            records.append(Record(element))
+        elif records and records[-1].size < _MAX_FIELDS:
+            records[-1].fields.setdefault(name, []).append(element)
+            records[-1].size += 1
+        return True
 
-    def end(self, tag: str) -> None:
-        if self._open and self._open[-1].root is self._element:
-            self._done.append(self._open.pop())
-        self._element = self._element.parent if self._element else None
+    def _close(self, prefix: str, name: str) -> None:
+        """Close the nearest such element and all inside it. A stray end tag closes nothing."""
+        for depth in range(len(self._stack) - 1, -1, -1):
+            if self._stack[depth].name == name and self._stack[depth].prefix == prefix:
+                while len(self._stack) > depth:
+                    self._close_top()
+                return
 
-    def close(self) -> None:
-        """Required of a target."""
+    def _close_top(self) -> None:
+        element = self._stack.pop()
+        if not self._records:
+            return
+        root = self._records[-1].root
+        if element is root:
+            self.finished.append(self._records.pop())
+        elif element.parent is not root:
+            self._add_text(f"<{element.name}>{element.text}</{element.name}>")
+
+    def _add_text(self, text: str) -> None:
+        if self._records and len(self._stack[-1].text) < _MAX_TEXT:
+            self._stack[-1].text += text[:_MAX_TEXT]
+
+
+def _tokens(text: Iterable[str]) -> Iterator[re.Match[str]]:
+    held = ""
+    for piece in text:
+        buffer = held + piece.replace("\x00", "")
+        # The last token may go on in the next piece, so it is read again with that.
+        for token in _TOKEN.finditer(buffer):
+            if token.end() == len(buffer):
+                held = buffer[token.start() :]
+                break
+            yield token
+        if len(held) > 4 * _MAX_TEXT:  # only its two ends can matter
+            held = held.lstrip()
+            held = held[: 2 * _MAX_TEXT] + held[2 * _MAX_TEXT :][-_MAX_TEXT:]
+    yield from _TOKEN.finditer(held)
 
 
 @lru_cache(maxsize=512)
 def _split(tag: str) -> tuple[str, str]:
-    namespace, _, name = tag.rpartition("}" if tag.startswith("{") else ":")
-    return namespace.lstrip("{"), name.lower()
+    prefix, _, name = tag.lower().rpartition(":")
+    return prefix, name
 
 
-def _repaired(text: Iterable[str]) -> Iterator[str]:
-    held = ""
-    for piece in text:
-        ready, held = _hold_back(held + _FORBIDDEN.sub("", piece))
-        yield _repair(ready)
-    yield _repair(held)
+def _unescape(text: str) -> str:
+    return _REFERENCE.sub(_character, text[:_MAX_TEXT]) if "&" in text else text
 
 
-def _hold_back(text: str) -> tuple[str, str]:
-    """Split text so that no entity, tag name, comment or CDATA section straddles the cut."""
-    *before, tail = _SECTION.split(text)
-    if before and not tail:
-        for opening, closing in _SECTION_MARKS.items():
-            inside = before[-1].removeprefix(opening)
-            if before[-1].startswith(opening) and not inside.endswith(closing):
-                kept = inside[-2:]  # may be the start of the closing mark
-                return text[: len(text) - len(kept)] + closing, opening + kept
-    unfinished = _UNFINISHED_MARKUP.search(tail[-41:])
-    cut = len(text) - len(unfinished[0] if unfinished else "")
-    return text[:cut], text[cut:]
-
-
-def _repair(text: str) -> str:
-    parts = _SECTION.split(text)
-    parts[0::2] = [_repair_markup(part) for part in parts[0::2]]
-    parts[1::2] = ["" if part.startswith("<!--") else part for part in parts[1::2]]
-    return "".join(parts)
-
-
-def _repair_markup(text: str) -> str:
-    text = _AMPERSAND.sub(_repair_reference, text)
-    return _TEXT_BRACKET.sub("&lt;", text).replace("]]>", "]]&gt;")
-
-
-def _repair_reference(found: re.Match[str]) -> str:
-    name = found[1] or ""
-    known = name in html5 or name.startswith("#")
-    return escape(_FORBIDDEN.sub("", unescape(found[0])) if known else found[0])
+def _character(reference: re.Match[str]) -> str:
+    name = reference[1]
+    return unescape(reference[0]) if name[0] == "#" else html5.get(name, reference[0])
