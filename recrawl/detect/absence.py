@@ -1,4 +1,4 @@
-"""Recognise a 200 that is not the page: a wall, a paywall, an error, or a page without its content.
+"""Recognise a 200 that is not the page: a wall, an error, or a page without its content.
 
 With an earlier version to go by, the main sign is the same in every language: its text is gone,
 and little has taken its place. Phrases then only name the cause.
@@ -7,114 +7,81 @@ and little has taken its place. Phrases then only name the cause.
 import re
 
 from recrawl.detect import phrases
-from recrawl.detect.duplicates import surviving_share
+from recrawl.detect.loss import FEW_WORDS, PARAGRAPH, Loss, story_size
+from recrawl.detect.paywall import is_paywall
 from recrawl.model.document import Kind, Verdict
 from recrawl.parse.blocks import Block
-from recrawl.parse.furniture import Purpose
 from recrawl.parse.headline import title_ends
 from recrawl.parse.page import Page
 from recrawl.parse.reading import Reading, Role
 from recrawl.parse.stamps import is_notice
-from recrawl.parse.words import size, tokens
-from recrawl.urls import path_of
+from recrawl.parse.words import size
 
 Absence = tuple[Verdict, str]
 
-# Sizes, in letters.
-_FEW_WORDS = 250
-_PARAGRAPH = 700
+_ABSENT = (Verdict.DROPOUT, "the content is absent")
+_NOT_FOUND = (Verdict.NOT_FOUND, "the page says that it was not found")
+_FORM = (Verdict.WALL, "a form stands in place of the content")
 _LONGEST_WALL = 3500
-_OFFER_BLOCKS = 8
+_SCRIPT = re.compile(r"<(?:no)?script|http-equiv=.?refresh", re.IGNORECASE)
+_ERROR_CODE = re.compile(r"\b404\b")
+_FRONT_PAGE = re.compile(r"\w+://[^/]+/?")
 _PASSWORD = (
     "//input[@type='password'][not(ancestor::*[self::nav or self::header or self::footer"
-    " or self::aside or self::dialog or @hidden or @role='dialog' or @aria-hidden='true'])]"
+    " or self::aside or self::dialog or @hidden or @role='dialog' or @aria-hidden='true'"
+    " or contains(@class, 'modal') or contains(@class, 'dropdown') or contains(@class, 'popup')])]"
 )
 
 
 def find_absence(page: Page, new: Reading, old: Reading | None) -> Absence | None:
     """None if this is the page."""
-    is_gone = False
-    if old and old.lines:
-        left = _share_left(old, new)
-        if left < 0.7 and _is_paywall(page, new, old):
-            return Verdict.PAYWALL, "the story is cut short behind an offer"
-        if left >= 0.3 and _story_size(new):
-            return None
-        is_gone = left < 0.1 and (_story_size(old) > _FEW_WORDS or not new.lines)
-    if old and not old.lines and old.headline and old.headline == new.headline:
-        return None
-    if found := _named_cause(page, new, is_gone):
-        return found
+    loss = Loss(old, new) if old and old.lines else None
+    if loss and is_paywall(page, loss):
+        return Verdict.PAYWALL, "the story is cut short behind an offer"
+    if (not loss or loss.share_left < 0.3) and (cause := _named_cause(page, new, loss)):
+        return cause
     if old and old.selected and not new.selected:
         return Verdict.DROPOUT, "the selector matches nothing"
-    if old and is_gone:
-        return _unnamed_cause(page, new, old)
-    if not new.lines and new.headline_position < 0 and not _has_any_content(page):
+    if loss and loss.is_total:
+        return _unnamed_cause(page, loss)
+    if not new.lines and new.headline_position < 0 and not _is_a_picture(page):
         return Verdict.DROPOUT, "nothing could be extracted"
     return None
 
 
-def _share_left(old: Reading, new: Reading) -> float:
-    texts = {line.text for line in new.lines}
-    visible = set(new.keys)
-    kept = sum(
-        len(line.text)
-        for line in old.lines
-        if line.text in texts or (old.keys and old.keys[line.position] in visible)
-    )
-    share = kept / sum(len(line.text) for line in old.lines)
-    if share >= 0.7:
-        return share
-    return max(
-        share, surviving_share("\n".join(line.text for line in old.lines), new.document.text)
-    )
-
-
-def _story_size(reading: Reading) -> int:
-    return sum(size(line.text) for line in reading.lines if line.role is not Role.LINK)
-
-
-def _named_cause(page: Page, new: Reading, is_gone: bool) -> Absence | None:
+def _named_cause(page: Page, new: Reading, loss: Loss | None) -> Absence | None:
     """The causes that show on the page itself, even at first sight."""
-    if not page.all_blocks:
-        if (
-            re.search(r"<(?:no)?script|http-equiv=.?refresh", page.html, re.I)
-            and not any(page.media)
-            or phrases.CHALLENGE_MARKUP.search(page.html)
-        ):
-            return Verdict.WALL, "the page holds only a script"
+    if not page.all_blocks and _SCRIPT.search(page.html) and not _is_a_picture(page):
+        return Verdict.WALL, "the page holds only a script"
+    is_gone, amount = bool(loss and loss.is_total), story_size(new)
     is_listing = new.document.kind is Kind.LISTING
-    story_size = _story_size(new)
-    if story_size > _LONGEST_WALL and not is_listing:
-        return None
-    if (
-        page.metadata.is_article
-        and page.metadata.published_at
-        and story_size > _FEW_WORDS
-        and not is_gone
-    ):
+    is_dated_story = bool(page.metadata.is_dated_article and new.lines and not is_gone)
+    if not is_listing and (amount > _LONGEST_WALL or is_dated_story):
         return None
     titles = [new.headline] if new.headline_position >= 0 else []
     titles += title_ends(page.head.title) or [page.head.title]
+    if any(map(_says_not_found, titles)) and (is_listing or is_gone or not _opens_an_essay(new)):
+        return _NOT_FOUND
+    if is_listing and amount > FEW_WORDS:
+        return None
+    said = [] if is_listing else _brief_message(page, new, PARAGRAPH if is_gone else FEW_WORDS)
+    if any(map(phrases.NOT_FOUND.search, said if is_gone else said[:2])):
+        return _NOT_FOUND
+    if amount <= PARAGRAPH and (
+        any(map(phrases.CHALLENGE.fullmatch, titles))
+        or any(map(phrases.CHALLENGE.search, said))
+        or phrases.CHALLENGE_MARKUP.search(page.html)
+    ):
+        return Verdict.WALL, "a challenge to prove that a person is reading"
+    if said and _is_login(page, new):
+        return Verdict.WALL, "a login form"
+    return (Verdict.WALL, "a consent page") if _is_consent(page, new, loss) else None
+
+
+def _brief_message(page: Page, new: Reading, limit: int) -> list[str]:
+    """The page's lines, if they are so few that a phrase in them is what the page is about."""
     texts = [line.text for line in new.lines] or [block.text for block in page.all_blocks]
-    is_brief = sum(map(size, texts)) <= _FEW_WORDS
-    is_short = story_size <= _PARAGRAPH
-    if (is_short or is_listing) and any(_says_not_found(title) for title in titles):
-        return Verdict.NOT_FOUND, "the page says that it was not found"
-    if not is_listing and (is_brief or (is_gone and is_short)):
-        if any(map(phrases.NOT_FOUND.search, texts if is_gone else texts[:2])) and not any(
-            map(is_notice, texts)
-        ):
-            return Verdict.NOT_FOUND, "the page says that it was not found"
-    if is_short and not is_listing:
-        said = titles + (texts if is_brief or is_gone else [])
-        if any(map(phrases.CHALLENGE.search, said)) or phrases.CHALLENGE_MARKUP.search(page.html):
-            return Verdict.WALL, "a challenge to prove that a person is reading"
-        if (is_brief or is_gone) and page.root.xpath(_PASSWORD):
-            return Verdict.WALL, "a login form"
-    if _is_consent(page, new, is_gone):
-        return Verdict.WALL, "a consent page"
-    return None
+    return texts if sum(map(size, texts)) <= limit and not any(map(is_notice, texts)) else []
 
 
 def _says_not_found(title: str) -> bool:
@@ -123,151 +90,91 @@ def _says_not_found(title: str) -> bool:
     return bool(found and len(title) - len(found[0]) <= 16)
 
 
-def _is_consent(page: Page, new: Reading, is_gone: bool) -> bool:
+def _opens_an_essay(new: Reading) -> bool:
+    """An error page may go on with suggestions, but only a page about errors opens with prose."""
+    if new.headline_position < 0 or story_size(new) <= PARAGRAPH:
+        return story_size(new) > PARAGRAPH
+    opening = (line for line in new.lines if line.position <= new.headline_position + 6)
+    return sum(size(line.text) for line in opening if line.role is Role.STORY) > FEW_WORDS
+
+
+def _is_login(page: Page, new: Reading) -> bool:
+    """A password field in the open, on a page with little else. Many sites hide one everywhere."""
+    links = sum(block.is_link for block in page.all_blocks)
+    return (links <= 30 or not new.lines) and bool(page.root.xpath(_PASSWORD))
+
+
+def _is_consent(page: Page, new: Reading, loss: Loss | None) -> bool:
     """The text itself, and not a banner laid over it, is about consent and ends in a choice."""
     blocks = page.blocks
-    if new.document.kind is Kind.LISTING and _story_size(new) > _FEW_WORDS:
-        return False
-    if new.lines and not is_gone:
-        text = f"{new.headline}\n{new.document.text}"
+    text = f"{new.headline}\n{new.document.text}"
+    if loss and loss.is_total:
+        if loss.has_same_headline and not loss.stand_ins:
+            return False
+        text = "\n".join(blocks[index].text for index in loss.fresh_positions)
+    elif not new.lines and (new.headline_position < 0 or len(blocks) < 30):
+        text = "\n".join(block.text for block in blocks)
+    elif new.lines:
         centre = new.lines[len(new.lines) // 2].position
         near = blocks[new.lines[0].position : new.lines[-1].position + 4]
         blocks = [block for block in near if not _is_in_banner(block, centre)]
-    elif is_gone and new.lines:
-        text = f"{new.headline}\n{new.document.text}"
-    else:
-        text = "\n".join(block.text for block in blocks)
-    if sum(bool(topic.search(text)) for topic in phrases.CONSENT_TOPICS) < 2 - is_gone:
+    if sum(bool(topic.search(text)) for topic in phrases.CONSENT_TOPICS) < 2:
         return False
-    labels = [block.text for block in blocks if block.box.tag == "button" or block.is_link]
+    labels = [block.text for block in blocks if block.is_button or block.is_link]
     labels += page.root.xpath("//input[@type='submit' or @type='button']/@value")
     return any(len(label) <= 40 and phrases.ACCEPT.search(label) for label in labels)
 
 
 def _is_in_banner(block: Block, centre: int) -> bool:
-    around = (box for box in block.box.outwards() if not box.holds(centre))
-    return any(
-        box.purpose
-        and box.tag not in ("form", "button")
-        and box.end - box.start > 1
-        and box.tag != "footer"
-        for box in around
-    )
+    """In a marked box that has words of its own, unlike a bare row of buttons."""
+    marks = block.box.marks_beside(centre)
+    return any(mark.tag not in ("form", "button") and mark.end - mark.start > 1 for mark in marks)
 
 
-def _unnamed_cause(page: Page, new: Reading, old: Reading) -> Absence | None:
+def _unnamed_cause(page: Page, loss: Loss) -> Absence | None:
     """The old text is gone. None if a real text has taken its place."""
-    known = set(old.keys)
-    fresh = [line.text for line in new.lines if new.keys[line.position] not in known]
-    fresh_size, is_same_headline = (
-        sum(map(size, fresh)),
-        tokens(old.headline) == tokens(new.headline),
-    )
-    if any(map(is_notice, fresh)) and new.document.kind is Kind.ARTICLE:
+    old, new, fresh = loss.old.document, loss.new.document, loss.fresh_lines
+    standing = [page.blocks[index] for index in loss.stand_ins]
+    said = [block.text for block in standing if not block.is_link]
+    is_brief = sum(block.size for block in standing) <= PARAGRAPH
+    if any(map(is_notice, said)):
         return None
-    canonical, former = new.document.canonical_url, old.document.canonical_url
-    if (
-        canonical
-        and canonical != former
-        and path_of(canonical)
-        == "/"
-        != path_of(page.url.partition("#")[0] + "/" * (page.url.count("/") < 3))
+    if is_brief and any(map(phrases.NOT_FOUND.search, said)):
+        return _NOT_FOUND
+    if is_brief and not loss.has_same_headline and any(block.is_button for block in standing):
+        return _FORM
+    if _is_front_page(new.canonical_url) and not (
+        _is_front_page(old.canonical_url) or _is_front_page(page.url)
     ):
         return Verdict.NOT_FOUND, "the front page stands in its place"
-    if new.document.kind is Kind.LISTING:
-        is_real = len(fresh) >= 3 and not is_same_headline
-        if is_real or (fresh and old.document.kind is Kind.LISTING):
-            return None
-        return Verdict.DROPOUT, "the content is absent"
-    is_smaller = fresh_size < _story_size(old) / 2
-    if not is_same_headline and is_smaller:
-        if fresh_size <= _PARAGRAPH and re.search(r"\b404\b", f"{page.head.title} {new.headline}"):
-            return Verdict.NOT_FOUND, "the page says that it was not found"
-        if fresh_size <= 2 * _PARAGRAPH and _has_new_control(page, known):
-            return Verdict.WALL, "a form stands in place of the content"
-    least = 60 if is_same_headline else _FEW_WORDS
-    if not fresh or (is_smaller and fresh_size < least):
-        return Verdict.DROPOUT, "the content is absent"
-    return None
+    has_code = not loss.has_same_headline and _ERROR_CODE.search(f"{page.head.title} {new.title}")
+    if has_code and (new.kind is Kind.LISTING or loss.fresh_size <= PARAGRAPH):
+        return _NOT_FOUND
+    if new.kind is Kind.LISTING:
+        is_real = old.kind is Kind.LISTING or (len(fresh) >= 3 and not loss.has_same_headline)
+        return None if fresh and is_real else _ABSENT
+    if loss.fresh_size >= min(story_size(loss.old) / 2, 2 * PARAGRAPH):
+        return None
+    if not loss.has_same_headline and _has_new_button(page, loss):
+        return _FORM
+    # Under the same headline even one sentence is the story's new text.
+    return _ABSENT if loss.fresh_size < (60 if loss.has_same_headline else FEW_WORDS) else None
 
 
-def _has_new_control(page: Page, known: set[int]) -> bool:
-    buttons = (
-        key for block, key in zip(page.blocks, page.keys, strict=True) if block.box.tag == "button"
-    )
-    if not known.issuperset(buttons):
+def _is_front_page(url: str | None) -> bool:
+    return bool(url and _FRONT_PAGE.fullmatch(url))
+
+
+def _has_new_button(page: Page, loss: Loss) -> bool:
+    if any(page.blocks[index].is_button for index in loss.fresh_positions):
         return True
-    # A search form is on error pages too, and is sent by GET.
-    return (
-        bool(page.root.xpath("//form[@method='post' or @method='POST']//input[@type='submit']"))
-        and len(page.blocks) < 20
-    )
+    # A search form, as on many error pages, is sent by GET.
+    posted = "//form[@method='post' or @method='POST']//input[@type='submit']"
+    return len(page.blocks) < 20 and bool(page.root.xpath(posted))
 
 
-def _has_any_content(page: Page) -> bool:
-    return bool(page.root.xpath("//frame | //main//img | //article//img")) or (
-        not page.blocks and any(page.media)
-    )
-
-
-def _is_paywall(page: Page, new: Reading, old: Reading) -> bool:
-    """The story's opening or its headline is left, the rest is not, and an offer follows."""
-    if old.document.kind is not Kind.ARTICLE or _story_size(old) < _PARAGRAPH:
-        return False
-    story = [line for line in old.lines if line.role is Role.STORY] or list(old.lines)
-    positions = {key: at for at, key in enumerate(new.keys)}
-    kept = [
-        at for at, line in enumerate(story) if old.keys and old.keys[line.position] in positions
-    ]
-    opening = next((n for n, at in enumerate(kept) if at != n), len(kept))
-    late = sum(len(story[at].text) for at in kept[opening:])
-    if late > 0.25 * sum(len(line.text) for line in story[opening:]):
-        return False
-    known = set(old.keys)
-    fresh_lines = [line for line in new.lines if new.keys[line.position] not in known]
-    if any(is_notice(line.text) for line in fresh_lines):
-        return False
-    fresh_size = sum(size(line.text) for line in fresh_lines if line.role is not Role.LINK)
-    if new.document.kind is Kind.ARTICLE and fresh_size > max(
-        _PARAGRAPH, min(_story_size(old) / 3, 1500)
-    ):
-        return False
-    cut_short = [
-        line.position
-        for line in new.lines
-        if line.text[:40] == story[min(opening, len(story) - 1)].text[:40]
-    ]
-    if cut_short:
-        cut = cut_short[0]
-    elif opening:
-        cut = positions[old.keys[story[opening - 1].position]]
-    elif new.headline_position >= 0 and tokens(old.headline) == tokens(new.headline):
-        cut = new.headline_position
-    else:
-        return False
-    following = range(cut + 1, min(cut + 1 + _OFFER_BLOCKS, len(new.keys)))
-    fresh = [at for at in following if new.keys[at] not in known]
-    has_opening = bool(opening or cut_short)
-    if any(_is_offer(page, at, cut, has_opening) for at in fresh):
+def _is_a_picture(page: Page) -> bool:
+    """A real page may have no words: a comic strip, a scan, a frameset."""
+    if page.root.xpath("//frame | //main//img | //article//img"):
         return True
-    is_marked = page.metadata.is_locked or bool(phrases.OFFER_MARKUP.search(page.html))
-    return is_marked and (has_opening or bool(fresh))
-
-
-def _is_offer(page: Page, index: int, cut: int, has_opening: bool) -> bool:
-    block = page.blocks[index]
-    if (
-        index in page.cards
-        and page.cards[index].is_display
-        and not phrases.OFFER.search(block.text)
-    ):
-        return False
-    if phrases.OFFER.search(block.text) or (phrases.PRICE.search(block.text) and block.size < 150):
-        return True
-    # In any language: something new to press, just where the story stops.
-    is_link = (
-        bool(block.href)
-        and block.linked_size <= 40
-        and block.box.purpose_beside(cut) < Purpose.RAIL
-    )
-    return has_opening and (block.box.tag == "button" or is_link)
+    return not page.blocks and bool(page.root.xpath("//img[not(@width='1')] | //video"))

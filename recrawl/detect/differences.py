@@ -36,8 +36,13 @@ class Differences:
 
 def headline_changed(old: Reading, new: Reading, rules: Rules, host: HostProfile) -> bool:
     before, after = old.headline, new.headline
+    if new.document.kind in UNORDERED and (
+        min(old.headline_position, new.headline_position) < 0
+        or new.keys[new.headline_position] in old.keys
+    ):
+        return False
     if old.headline_position < 0 or new.headline_position < 0:
-        if old.selected or new.selected or not before or not after:
+        if old.selected or new.selected or not (before and after and new.keys):
             return False
         ends = zip(title_ends(before), title_ends(after), strict=False)
         for old_end, new_end in ends:
@@ -164,7 +169,7 @@ def _without_swapped_links(removed: list[Line], added: list[Line]) -> Passage:
 
 
 def _is_rewording(old: str, new: str) -> bool:
-    a, b = tokens(old), tokens(new)
+    a, b = tokens(old[:10_000]), tokens(new[:10_000])
     return Indel.distance(a, b) <= max(2, 0.4 * (len(a) + len(b)))
 
 
@@ -178,6 +183,8 @@ def _is_template(removed: list[Line], added: list[Line], host: HostProfile) -> b
         all(is_set_apart(line) and host.is_common(line.text) for line in removed)
         and all(map(is_set_apart, added))
         and len(added) <= len(removed)
+        # A heading or a table cell can be common too. A promotion has a link or comes in rotation.
+        and (any(line.href for line in removed) or bool(added and host.is_common(_text(added))))
         and not (added and _is_rewording(_text(removed), _text(added)))
     )
 

@@ -13,7 +13,7 @@ from recrawl.parse.words import TOKEN, WORD, plain, tokens
 Passage = tuple[str, str]  # some lines of the old text, and those that took their place
 
 GAP = " … "  # stands between the separate places of one edit
-_FIGURE = re.compile(r"\S*\d\S*|[$€£¥₹₽₩₪₺%]")
+_FIGURE = re.compile(r"[\d$€£¥₹₽₩₪₺%]")
 
 
 def describe_edit(old: Document, new: Document) -> Edit:
@@ -90,5 +90,5 @@ def _quote(text: str, matches: list[re.Match[str]]) -> str:
 
 def _is_number_change(old: str, new: str) -> bool:
     """A figure, its sign or its currency was altered. One that comes with new text was not."""
-    before, after = (_FIGURE.findall(" ".join(tokens(text))) for text in (old, new))
+    before, after = (list(filter(_FIGURE.search, tokens(text))) for text in (old, new))
     return any(before[hunk.removed] and after[hunk.added] for hunk in hunks(before, after))

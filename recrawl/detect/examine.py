@@ -96,7 +96,7 @@ def _examine_content(
         return Finding(Verdict.FIRST, content.note or "first version", seen.to_bytes(), document)
     old = memory.reading.document
     is_error = old.kind is not document.kind and document.words < min(50, old.words / 2)
-    if is_error or (old.words and not content.lines):
+    if is_error or (old.words and not content.lines and content.kind not in UNORDERED):
         return Finding(Verdict.DROPOUT, "the content is absent", kept)
     finding = _judge(memory, seen, rules, HostProfile(), reasons.TYPOGRAPHY)
     return replace(finding, reason=content.note) if content.note and finding.changed else finding
@@ -112,9 +112,7 @@ def _judge(memory: Memory, seen: Memory, rules: Rules, host: HostProfile, reason
     else:
         found = text_differences(memory, new, rules, host)
     passages = found.passages + changed_fields(stored, document)
-    is_retitled = headline_changed(old, new, rules, host) and not (
-        is_listing and min(old.headline_position, new.headline_position) < 0
-    )
+    is_retitled = headline_changed(old, new, rules, host)
     seen = replace(seen, recent_items=recent_items(memory, new), streaks=found.streaks)
     if not passages and not is_retitled:
         seen = replace(seen, reading=replace(new, document=stored))
@@ -190,10 +188,16 @@ def _read(page: Page, host: HostProfile, old: Reading | None) -> Reading:
 
 
 def _steady_kind(page: Page, old: Reading | None) -> Kind:
-    """A page near the line between article and listing keeps its kind while it keeps its text."""
+    """A page near the line between article and listing keeps its kind while it is the same page."""
     kind = kind_of(page)
     if not old or not old.keys or old.document.kind is kind or old.document.words < 60:
         return kind
+    if (
+        old.document.kind is Kind.ARTICLE
+        and page.headline.box
+        and page.headline.text == old.headline
+    ):
+        return Kind.ARTICLE
     visible = set(page.keys)
     kept = sum(len(line.text) for line in old.lines if old.keys[line.position] in visible)
     return old.document.kind if 2 * kept > len(old.document.text) else kind

@@ -28,7 +28,7 @@ _ABSENT = (
 )
 NOT_FOUND = _any(
     rf"(?<!\w)(?:{_PAGE})(?: [^\s.]+){{0,6}}? (?:{_ABSENT})",
-    rf"^\W*(?:(?:oops|sorry|error|404)\W*)*(?:{_ABSENT}|nothing found|gone)\W*$",
+    rf"^\W*(?:(?:oops|sorry|error|404)\W*)*(?:{_ABSENT}|nothing found)\W*$",
     r"^\W*(?:(?:http|oops|err\w+|fehler|fout|błąd|ошибка|hata)\W*)*(?:404|410)(?:\W*err\w+)?\W*$",
     r"(?:can['’]?t|cannot|could(?: not|n['’]t)) (?:seem to )?find (?:the|that|this) page",
     r"nie znaleziono strony|không tìm thấy trang|ไม่พบหน้า|페이지를 찾을 수 없",
@@ -37,9 +37,10 @@ NOT_FOUND = _any(
 CHALLENGE = _any(
     r"(?:enable|turn on|requires?) javascript|javascript (?:is (?:disabled|required)|aktivieren)",
     r"activ(?:ez|er|a|e) (?:le |el )?javascript|checking (?:your browser|if the site)",
-    r"(?:verify(?:ing)?|confirm|prove) (?:that )?you(?: are|['’]re) (?:a human|human|not a (?:ro)?bot)",
-    r"are you a (?:ro)?bot|unusual traffic from|^just a moment\W*$|^attention required\W",
-    r"^access (?:to this page has been )?denied\W*$|you have been blocked|^pardon our interruption",
+    r"(?:verify(?:ing)?|confirm|prove) (?:that )?you(?: are|['’]re) (?:(?:a )?human|not a \w*bot)",
+    r"are you a (?:ro)?bot|unusual traffic from",
+    r"^access (?:to this page has been )?denied\W*$|you have been blocked",
+    r"^pardon our interruption\W*|^attention required\W*$|^just a moment\W*$",
     r"disable (?:your|any) ad ?blocker|complete the (?:captcha|security check)|kein roboter",
     r"pas un robot|no eres un robot|вы не робот|人机验证|ロボットではありません",
 )

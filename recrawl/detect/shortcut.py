@@ -6,10 +6,10 @@ from recrawl.detect import reasons
 from recrawl.detect.align import Hunk, hunks
 from recrawl.detect.memory import Memory
 from recrawl.model.document import Kind
-from recrawl.parse.blocks import Block
+from recrawl.parse.blocks import PROSE_SIZE, Block
 from recrawl.parse.furniture import Purpose
 from recrawl.parse.page import Page
-from recrawl.parse.reading import Reading, Role
+from recrawl.parse.reading import Reading
 from recrawl.parse.stamps import is_live_value, is_notice, is_stamp
 from recrawl.parse.story import is_pointer
 
@@ -37,17 +37,8 @@ def dismiss(page: Page, memory: Memory) -> tuple[str, Reading] | None:
     new = replace(
         old, lines=lines, keys=page.keys, headline_position=moved.get(old.headline_position, -1)
     )
-    story = [line.position for line in lines if line.role is Role.STORY] or [lines[0].position]
-    first = min(
-        lines[0].position, new.headline_position if new.headline_position >= 0 else len(page.keys)
-    )
-    content, centre = range(first - 1, lines[-1].position + 2), story[len(story) // 2]
-    for hunk in changes:
-        is_apart = hunk.added.stop <= content.start or hunk.added.start >= content.stop
-        is_swap = hunk.removed.stop > hunk.removed.start
-        for index in range(hunk.added.start, hunk.added.stop):
-            if not _is_harmless(page, index, centre, is_apart, is_swap):
-                return None
+    if not all(_is_harmless(page, hunk, new) for hunk in changes):
+        return None
     return reason_for([block for hunk in changes for block in page.blocks[hunk.added]]), new
 
 
@@ -66,20 +57,31 @@ def _new_positions(changes: list[Hunk], count: int) -> dict[int, int]:
     return moved
 
 
-def _is_harmless(page: Page, index: int, centre: int, is_apart: bool, is_swap: bool) -> bool:
-    """Whether extraction would leave this new block out, wherever it found the story to be."""
-    block = page.blocks[index]
-    if block.box.heading and block.box.heading.tag == "h1" and not block.is_link:
-        return False
-    purpose = block.box.purpose_beside(centre)
-    if purpose >= Purpose.RAIL or is_pointer(block):
-        return True
-    if is_live_value(block.text) and (is_swap or is_apart or purpose):
-        return True
-    if is_notice(block.text) and not block.is_link:
-        return False
-    if not is_apart:
-        return (purpose is Purpose.MARGIN and block.is_link) or (is_swap and is_stamp(block.text))
-    return bool(
-        purpose or block.is_link or (is_swap and is_stamp(block.text)) or index in page.cards
-    )
+def _is_harmless(page: Page, hunk: Hunk, content: Reading) -> bool:
+    """Whether extraction would leave these new blocks out, wherever it found the story's edges."""
+    lines, added = content.lines, range(hunk.added.start, hunk.added.stop)
+    centre = lines[len(lines) // 2].position
+    wrappers = page.blocks[centre].box.wrappers()
+    first = min(at for at in (lines[0].position, content.headline_position) if at >= 0)
+    is_apart = added.stop < first or added.start > lines[-1].position + 1
+    is_swap = hunk.removed.stop - hunk.removed.start == len(added)
+
+    def is_furniture(index: int) -> bool:
+        block = page.blocks[index]
+        if block.box.heading and block.box.heading.tag == "h1" and not block.is_link:
+            return False
+        purpose = block.box.purpose_beside(centre, wrappers)
+        if purpose >= Purpose.TEASER or is_pointer(block):
+            return True
+        if is_notice(block.text) and not block.is_link:
+            return False
+        if is_live_value(block.text) and (is_swap or is_apart or purpose):
+            return True
+        if is_swap and is_stamp(block.text):
+            return True
+        if purpose is Purpose.MARGIN and (is_apart or block.is_link):
+            return True
+        is_label = purpose is Purpose.STAMP and block.size < PROSE_SIZE
+        return is_apart and (is_label or block.is_link or index in page.cards)
+
+    return all(map(is_furniture, added))

@@ -1,7 +1,7 @@
 """A page as the blocks of text that a reader sees, each with its place in the page."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -20,6 +20,11 @@ _INLINE = frozenset(
 )
 _NOT_A_PAGE = re.compile(r"#|mailto:|tel:|javascript:|[^?]*\.(?:jpe?g|png|gif|webp)(?:\?|$)", re.I)
 _LINKED_SHARE = 0.6
+_MAX_NESTING = 80
+HEADLINE_SIZE = 25  # a link this long names a story rather than a section
+PROSE_SIZE = 60  # a block this long is a sentence or more
+
+Name = tuple[str, str | None]  # a tag and its classes
 
 
 @dataclass(slots=True, eq=False)
@@ -35,6 +40,7 @@ class Box:
     marked: "Box | None" = None  # the nearest box with a purpose: this one, or one around it
     heading: "Box | None" = None  # likewise, the nearest heading
     is_main: bool = False  # declared as the main content
+    in_main: bool = False  # such a box, or inside one
     bare_link: str = ""  # the target of a link in it that has no text, such as a picture
 
     def holds(self, index: int) -> bool:
@@ -46,13 +52,21 @@ class Box:
             yield box
             box = box.parent
 
-    def purpose_beside(self, content_index: int) -> Purpose:
-        """The strongest purpose of the boxes around this one, bar those around the content too."""
-        found, box = Purpose.NONE, self.marked
+    def marks_beside(self, content_index: int) -> Iterator["Box"]:
+        """The boxes with a purpose around this one, bar those that hold the content too."""
+        box = self.marked
         while box and not box.holds(content_index):
-            found = max(found, box.purpose)
+            yield box
             box = box.parent and box.parent.marked
-        return found
+
+    def purpose_beside(self, content_index: int, wrappers: Container[Name] = ()) -> Purpose:
+        """A story may be split over boxes named like its `wrappers`, so those do not count."""
+        marks = self.marks_beside(content_index)
+        purposes = (box.purpose for box in marks if (box.tag, box.classes) not in wrappers)
+        return max(purposes, default=Purpose.NONE)
+
+    def wrappers(self) -> set[Name]:
+        return {(box.tag, box.classes) for box in self.outwards() if box.classes}
 
 
 @dataclass(slots=True, eq=False)
@@ -67,6 +81,10 @@ class Block:
     def is_link(self) -> bool:
         return self.linked_size >= _LINKED_SHARE * self.size
 
+    @property
+    def is_button(self) -> bool:
+        return self.box.tag == "button"
+
 
 def read_blocks(roots: Iterable[HtmlElement], url: str) -> list[Block]:
     reader = _Reader(url)
@@ -80,7 +98,9 @@ class _Reader:
     def __init__(self, url: str) -> None:
         self.blocks: list[Block] = []
         self.box = Box("", None, None, 0)
+        self._open_boxes = [self.box]
         self._path = urlsplit(url).path
+        self._last_linked = -1  # the index of the latest block with a link
         self._pieces: list[str] = []
         self._linked: list[tuple[str, str]] = []  # (text, href)
 
@@ -96,6 +116,8 @@ class _Reader:
                     href, link_has_text = self._target(element), False
                     if text in ("¶", "#") and not href:
                         continue
+                    if href and self._linked and self._follows_a_teaser(href):
+                        self._flush()
                 elif tag == "br":
                     if self.box.heading:
                         pieces.append(" ")
@@ -129,25 +151,36 @@ class _Reader:
             return ""
         return href
 
+    def _follows_a_teaser(self, href: str) -> bool:
+        """Whether the line so far is one long link: styles often stack such links as items."""
+        if self._linked[-1][1] == href or len(self._pieces) > 20 or self.box.heading:
+            return False
+        linked = "".join(text for text, _ in self._linked).split()
+        return len(linked) > 3 and "".join(linked) == "".join("".join(self._pieces).split())
+
     def _open(self, element: HtmlElement, tag: str) -> None:
         if self._pieces:
             self._flush()
-        parent, get = self.box, element.get
+        # Very deep boxes become siblings, which bounds every walk outwards.
+        parent, get = self._open_boxes[min(len(self._open_boxes) - 1, _MAX_NESTING)], element.get
         classes, role = get("class"), get("role")
         purpose = purpose_of(tag, role, classes, get("id"))
         self.box = box = Box(tag, classes, parent, len(self.blocks), purpose=purpose)
         box.marked = box if purpose else parent.marked
         box.heading = box if tag in HEADINGS else parent.heading
         box.is_main = tag == "main" or role == "main"
+        box.in_main = box.is_main or parent.in_main
+        self._open_boxes.append(box)
 
     def _close(self) -> None:
         if self._pieces:
             self._flush()
-        box = self.box
+        box = self._open_boxes.pop()
         box.end = len(self.blocks)
-        if box.parent:
-            self.box = box.parent
-            self.box.bare_link = self.box.bare_link or box.bare_link
+        if box.purpose is Purpose.TEASER and not box.bare_link and self._last_linked < box.start:
+            box.purpose = Purpose.NONE  # a "teaser" that leads nowhere is the story's own summary
+        self.box = self._open_boxes[-1]
+        self.box.bare_link = self.box.bare_link or box.bare_link
 
     def _flush(self) -> None:
         if text := tidy("".join(self._pieces)):
@@ -157,6 +190,8 @@ class _Reader:
                 linked_size += piece_size + 1
                 if piece_size > longest:
                     href, longest = target, piece_size
+            if href:
+                self._last_linked = len(self.blocks)
             self.blocks.append(Block(text, self.box, size(text), linked_size, href))
         self._pieces.clear()
         self._linked.clear()

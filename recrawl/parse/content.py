@@ -11,7 +11,7 @@ from recrawl.parse.page import Page
 from recrawl.parse.reading import UNORDERED, Line, Reading
 from recrawl.parse.stamps import is_live_value
 from recrawl.parse.story import story_lines
-from recrawl.parse.teasers import is_listing, listing_items
+from recrawl.parse.teasers import is_listing, listing_items, opens_with_prose
 from recrawl.parse.words import tokens, words_of
 
 REVISION = 1  # raise it with any change that can alter what is extracted from a body
@@ -28,10 +28,12 @@ def extractor_name(rules: Rules) -> str:
 
 
 def kind_of(page: Page) -> Kind:
-    box = page.headline.box
-    listing = not page.metadata.is_live_blog and is_listing(
-        page.blocks, page.main, page.cards, box.end if box else 0, page.metadata.is_article
-    )
+    box, metadata = page.headline.box, page.metadata
+    following = [index for index in page.main if not box or index >= box.end]
+    is_story = box and metadata.is_dated_article
+    if metadata.is_live_blog or (is_story and opens_with_prose(page.blocks, following, page.cards)):
+        return Kind.ARTICLE
+    listing = is_listing(page.blocks, following, page.cards, metadata.is_article)
     return Kind.LISTING if listing else Kind.ARTICLE
 
 
@@ -70,9 +72,7 @@ def read_content(content: Content, url: str, rules: Rules) -> Reading:
 
 def retitled(document: Document, title: str) -> Document:
     """The same text under another headline."""
-    text_hash = full_hash(" ".join([*tokens(title), "\n", *tokens(document.text)]))
-    fingerprint = simhash(words_of(title) + words_of(document.text))
-    return replace(document, title=title, text_hash=text_hash, simhash=fingerprint)
+    return replace(document, title=title, text_hash=_text_hash(title, document.text))
 
 
 def _lines(page: Page, kind: Kind) -> list[Line]:
@@ -82,7 +82,7 @@ def _lines(page: Page, kind: Kind) -> list[Line]:
     elif kind is Kind.LISTING:
         indexes = listing_items(blocks, page.main, page.cards)
     else:
-        return story_lines(page.root, blocks, page.cards, box)
+        return story_lines(page)
     return [
         Line(blocks[index].text, index, href=blocks[index].href)
         for index in indexes
@@ -98,11 +98,15 @@ def _document(kind: Kind, title: str, lines: list[str], rules: Rules) -> Documen
         kind=kind,
         title=title,
         text=text,
-        text_hash=full_hash(" ".join([*tokens(title), "\n", *tokens(compared)])),
-        simhash=simhash(words_of(title) + words),
+        text_hash=_text_hash(title, compared),
+        simhash=simhash(words or words_of(title)),
         words=len(words),
         extractor=extractor_name(rules),
     )
+
+
+def _text_hash(title: str, text: str) -> str:
+    return full_hash(" ".join([*tokens(title), "\n", *tokens(text)]))
 
 
 def _distinguishing_marks(page: Page, has_text: bool) -> list[str]:

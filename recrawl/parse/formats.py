@@ -47,9 +47,9 @@ def read_other(body: bytes, url: str, content_type: str) -> Content | None:
     if found in ("feed", "sitemap"):
         return _entries(body, url, content_type, Kind(found))
     is_wide = body.startswith((b"\xff\xfe", b"\xfe\xff")) or "utf-16" in content_type.lower()
-    if found != "html" and not is_wide and start:
-        if label.startswith(_MEDIA) or len(_CONTROL.findall(start)) > len(start) / 50:
-            return _opaque(body, Kind.BINARY, "not text, so tracked by its hash")
+    has_controls = not is_wide and len(_CONTROL.findall(start)) > len(start) / 50
+    if start and found != "html" and (has_controls or label.startswith(_MEDIA)):
+        return _opaque(body, Kind.BINARY, "not text, so tracked by its hash")
     if start.startswith((b"{", b"[")) or ("json" in label and found != "html"):
         try:
             return _json(decode(body, content_type))

@@ -13,8 +13,9 @@ class Purpose(IntEnum):
     NONE = 0
     STAMP = 1  # a byline, date or counter
     MARGIN = 2  # beside the content, unless it stands in the middle of it
-    RAIL = 3  # other stories: furniture around an article, perhaps the items of a listing
-    CHROME = 4  # navigation, adverts, readers' comments, dialogs
+    TEASER = 3  # for another page: furniture around an article, but the items of a listing
+    RAIL = 4  # related or popular stories
+    CHROME = 5  # navigation, adverts, readers' comments, dialogs
 
 
 _BY_TAG = {
@@ -40,7 +41,8 @@ _BY_WORD = {
             breadcrumb breadcrumbs pagination pager share sharing sharebar sharedaddy comments
             commentlist comment disqus modal popup copyright""",
         Purpose.RAIL: """related relatedposts recommended recommendations recirc recirculation
-            trending popular mostread readmore promo promos newsletter teaser teasers tags""",
+            trending popular mostread newsletter tags""",
+        Purpose.TEASER: "teaser teasers promo promos readmore",
         Purpose.MARGIN: """sidebar rail aside footer masthead cookie consent social toolbar
             dropdown paywall subscribe subscription signup""",
         Purpose.STAMP: """byline dateline timestamp date time meta metadata stats counter count
@@ -73,7 +75,7 @@ def purpose_of(tag: str, role: str | None, classes: str | None, name: str | None
         word.lower()
         for name in names
         if not _DESCRIPTIVE.search(name)
-        for word in _NAME_WORD.findall(name)
+        for word in _NAME_WORD.findall(name[:100])
     }
     if words & _CONTENT_WORDS:
         return Purpose.NONE

@@ -40,6 +40,11 @@ class Metadata:
     canonical_url: str | None = None
     directives: frozenset[str] = frozenset()
 
+    @property
+    def is_dated_article(self) -> bool:
+        """Many sites call every page an article, but give a date only to real ones."""
+        return self.is_article and self.published_at is not None
+
 
 def read_metadata(head: "Head", url: str) -> Metadata:
     tags = head.tags

@@ -11,7 +11,7 @@ from recrawl.parse.headline import Headline, find_headline
 from recrawl.parse.metadata import Metadata, read_head, read_metadata
 from recrawl.parse.rules import apply_rules
 from recrawl.parse.teasers import Card, centre_of, find_cards, main_part
-from recrawl.parse.tree import parse_html, strip_unseen
+from recrawl.parse.tree import parse_html, strip_hidden_values, strip_unseen
 
 _MEDIA = ("img", "iframe", "video", "audio", "source", "embed", "frame")
 
@@ -24,6 +24,8 @@ class Page:
         self.applied = apply_rules(self.root, rules)
         self.media = [element.get("src", "") for element in self.root.iter(*_MEDIA)]
         strip_unseen(self.root)
+        if not self.applied.selected:
+            strip_hidden_values(self.root)
 
     @cached_property
     def visible_hash(self) -> str:

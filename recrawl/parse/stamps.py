@@ -1,4 +1,4 @@
-"""Clocks, counters and correction notices, as they are worded in widely used languages.
+"""Clocks, counters, advert labels and correction notices, as worded in many languages.
 
 Position and structure decide first. These phrases settle the cases that structure leaves open.
 """
@@ -53,6 +53,13 @@ _NOTICE = re.compile(
     r"antérieure) de cet|versi[oó]n anterior de est|versão anterior dest|versione precedente d",
     re.IGNORECASE,
 )
+_ADVERT_LABEL = re.compile(
+    r"\W*(?:ad|advert(?:isement|orial)?|sponsored(?: content)?|paid content|anzeige|werbung|"
+    r"publicité|publicidade?|pubblicità|advertentie|annon[sc]e?|mainos|re[ck]lama?|iklan|реклама|"
+    r"διαφήμιση|إعلان|פרסומת|विज्ञापन|广告|廣告|広告|광고|"
+    r"(?:advertisement\W+)?(?:article|story) continues below(?: (?:this )?ad\w*)?)\W*",
+    re.IGNORECASE,
+)
 _MAX_STAMP_SIZE = 100
 
 
@@ -78,6 +85,10 @@ def is_stamp(text: str) -> bool:
 
 def without_figures(text: str) -> str:
     return _NUMBER.sub("#", text)
+
+
+def is_advert_label(text: str) -> bool:
+    return len(text) < 60 and bool(_ADVERT_LABEL.fullmatch(text))
 
 
 def is_notice(text: str) -> bool:

@@ -7,85 +7,178 @@ cells and short lines at whim: the story is every block in that place that is no
 import re
 import warnings
 from collections import Counter
+from itertools import islice
 
 from lxml.html import HtmlElement
 
-from recrawl.parse.blocks import Block, Box
+from recrawl.parse.blocks import HEADLINE_SIZE, PROSE_SIZE, Block, Box
 from recrawl.parse.furniture import Purpose
+from recrawl.parse.page import Page
 from recrawl.parse.reading import Line, Role
-from recrawl.parse.stamps import is_live_value, is_notice, is_stamp
-from recrawl.parse.teasers import HEADLINE_SIZE, PROSE_SIZE, Card
-from recrawl.parse.words import ends_sentence, tidy
+from recrawl.parse.stamps import TIME_OF_DAY, is_advert_label, is_live_value, is_notice, is_stamp
+from recrawl.parse.teasers import Card
+from recrawl.parse.words import ends_sentence, size, tidy, words_of
 
 # trafilatura recurses, and its time grows faster than the page. Beyond these, structure decides.
 _MAX_ELEMENTS = 12_000
 _MAX_DEPTH = 120
+_MAX_SIZE = 300_000
 _PIECE = 24  # letters compared at a time between a block and trafilatura's text
-_LABELLED_LINK = re.compile(r"[^:：]{2,24}[:：]|[»>►▶→➤+]")
+_LABEL = re.compile(r"[^:：|]{2,45}[:：|]|[»>►▶→➤+]|【.{2,12}】")
+_FULL_STOPS = (".", "。", "।", ".”", '."')
+_ADDRESS = re.compile(r"https?://|www\.")
 _STRUCTURED = frozenset({"td", "th", "dt", "dd", "pre", "caption"})
 
 
-def story_lines(
-    root: HtmlElement, blocks: list[Block], cards: dict[int, Card], headline: Box | None
-) -> list[Line]:
-    anchors = _anchors(root, blocks, cards, headline)
+def story_lines(page: Page) -> list[Line]:
+    blocks, cards, headline = page.blocks, page.cards, page.headline.box
+    anchors = _anchors(page.root, blocks, cards, headline)
     if not anchors:
         return _everything(blocks, cards, headline)
-    centre = _middle(blocks, anchors)
-    purposes = [block.box.purpose_beside(centre) for block in blocks]
-    anchors = [index for index in anchors if purposes[index] <= Purpose.STAMP]
-    zone = _zone(blocks, anchors, centre)
-    inside = [index for index in anchors if zone.holds(index)]
-    first, last = inside[0], inside[-1]
-    styles = Counter[tuple[object, ...]]()
-    for index in inside:
-        styles[_style(blocks[index])] += blocks[index].size
-    running = {style for style, size in styles.items() if 5 * size >= styles.total()}
-    opening = min(headline.start, zone.start) if headline else zone.start
-    vouched = set(anchors)
-
-    def role_of(index: int, block: Block) -> Role | None:
-        purpose, within = purposes[index], first <= index <= last
-        is_running = _style(block) in running
-        if purpose >= Purpose.RAIL:
-            return None
-        if not zone.holds(index):
-            near = opening <= index < zone.end + 8
-            if near and not block.is_link and is_notice(block.text):
-                return Role.INSET
-            is_lead = opening <= index < zone.start and index not in cards and _is_prose(block)
-            return Role.INSET if index in vouched or (is_lead and not purpose) else None
-        if headline and index < headline.start <= first and index not in vouched:
-            return None
-        in_table = _is_structured(block)
-        if is_live_value(block.text) and not (in_table and within):
-            return None
-        if purpose and not is_notice(block.text):
-            if purpose is Purpose.MARGIN and (not within or index in cards or block.is_link):
-                return None
-            if purpose is Purpose.STAMP and not (within and _is_prose(block)):
-                return None
-        if card := cards.get(index):
-            return None if card.is_display or is_pointer(block) else Role.LINK
-        if block.is_link and not within and not in_table:
-            return Role.LINK
-        if is_stamp(block.text) and not (within or is_running or in_table or block.box.heading):
-            is_item = index > first and block.box.tag in ("li", "p", "figcaption")
-            return Role.INSET if is_item or block.box.tag == "figcaption" else None
-        return Role.STORY if is_running else Role.INSET
-
+    story = _Story(page, anchors)
     lines = []
     for index, block in enumerate(blocks):
-        if not (headline and headline.holds(index)) and (role := role_of(index, block)) is not None:
+        if not (headline and headline.holds(index)) and (role := story.role_of(index)) is not None:
             href = cards[index].href if index in cards else block.href
             lines.append(Line(block.text, index, role, href))
+    # A heading with nothing under it is the title of a rail.
+    while lines and blocks[lines[-1].position].box.heading and lines[-1].position > anchors[-1]:
+        lines.pop()
     return lines
+
+
+class _Story:
+    """Where the story lies: a zone of the page, and within it a run of like paragraphs."""
+
+    def __init__(self, page: Page, anchors: list[int]) -> None:
+        self._page, blocks = page, page.blocks
+        self._centre = _middle(blocks, anchors)
+        self._wrappers = blocks[self._centre].box.wrappers()
+        anchors = [index for index in anchors if self._purpose(index) <= Purpose.STAMP]
+        self._anchors = set(anchors)
+        self._zone = zone = _zone(blocks, anchors, self._centre)
+        inside = [index for index in anchors if zone.holds(index)]
+        self._styles = styles = Counter[tuple[object, ...]]()
+        for index in inside:
+            styles[_style(blocks[index])] += blocks[index].size
+        least = min(styles.total() / 5, max(styles.values()))
+        self._running = {style for style, total in styles.items() if total >= least}
+        run = [index for index in inside if _style(blocks[index]) in self._running]
+        self._run = range(run[0], run[-1] + 1)
+        self._span = range(inside[0], inside[-1] + 1)
+        self._parents = {blocks[index].box.parent for index in run}
+        self._opening = page.headline.box.start if page.headline.box else zone.start
+
+    def role_of(self, index: int) -> Role | None:
+        block, purpose = self._page.blocks[index], self._purpose(index)
+        if purpose >= Purpose.TEASER or (
+            is_advert_label(block.text) and block.box.tag in ("div", "p")
+        ):
+            return None
+        if index < self._opening <= self._span.start and index not in self._anchors:
+            return None
+        if not self._zone.holds(index):
+            return Role.INSET if self._belongs_from_outside(index, purpose) else None
+        if is_live_value(block.text) and not (_is_structured(block) and index in self._span):
+            return None
+        if purpose and not self._outweighs(index, purpose):
+            return None
+        if (
+            index in self._page.cards
+            or is_pointer(block)
+            or (block.is_link and index not in self._span)
+        ):
+            return self._role_of_link(index)
+        if _style(block) in self._running:
+            return Role.STORY
+        return None if self._is_dateline(index) else Role.INSET
+
+    def _purpose(self, index: int) -> Purpose:
+        return self._page.blocks[index].box.purpose_beside(self._centre, self._wrappers)
+
+    def _belongs_from_outside(self, index: int, purpose: Purpose) -> bool:
+        """A standfirst, a lead picture's caption, or a correction just below the story."""
+        block = self._page.blocks[index]
+        if index in self._anchors:
+            return True
+        if block.is_link or index in self._page.cards or index >= self._zone.end + 8:
+            return False
+        is_lead = self._opening <= index < self._zone.start and not purpose
+        return is_notice(block.text) or (is_lead and (_is_prose(block) or _is_entry(block)))
+
+    def _outweighs(self, index: int, purpose: Purpose) -> bool:
+        """Whether a block is content although it is marked as a stamp or a margin."""
+        block = self._page.blocks[index]
+        if block.is_link or index in self._page.cards:
+            return False
+        if is_notice(block.text):
+            return True
+        if purpose is Purpose.STAMP:
+            return index in self._span and _is_prose(block)
+        return not block.is_button and (index in self._span or self._is_sibling(block, "aside"))
+
+    def _role_of_link(self, index: int) -> Role | None:
+        block, card = self._page.blocks[index], self._page.cards.get(index)
+        if card and card.is_display:
+            is_named_like_text = self._is_like_text(block) and bool(
+                block.box.classes or (block.box.parent and block.box.parent.classes)
+            )
+            return Role.STORY if is_named_like_text and not block.is_link else None
+        if not is_pointer(block):
+            has_own_words = block.size - block.linked_size >= 8
+            if has_own_words and block.text.endswith(_FULL_STOPS) and self._is_like_text(block):
+                return Role.STORY
+            if _ADDRESS.search(block.text) and (index in self._span or self._is_like_text(block)):
+                return Role.INSET
+            if index in self._span:
+                return Role.LINK
+        # Around a news story links are promotion. In a document they are contents or references.
+        return None if self._page.metadata.is_article else Role.LINK
+
+    def _is_like_text(self, block: Block) -> bool:
+        style = _style(block)
+        return style in self._running or (block.box.tag == "p" and style in self._styles)
+
+    def _is_dateline(self, index: int) -> bool:
+        """A date or counter in any language: short, with figures, and not set like the text."""
+        block = self._page.blocks[index]
+        if not is_stamp(block.text) or _is_structured(block) or block.box.heading:
+            return False
+        if self._is_like_text(block):
+            return False
+        if index < self._run.start:
+            return not (_is_entry(block) or (index in self._span and self._is_sibling(block, "p")))
+        if index in self._run:
+            return block.box.tag in ("div", "header") and bool(TIME_OF_DAY.search(block.text))
+        return not (
+            _is_entry(block)
+            or block.box.tag in ("p", "li", "blockquote")
+            or self._is_sibling(block, "aside")
+        )
+
+    def _is_sibling(self, block: Block, tag: str) -> bool:
+        """Whether the block is in a `tag` element that stands among the story's paragraphs."""
+        boxes = islice(block.box.outwards(), 4)
+        return any(box.tag == tag and box.parent in self._parents for box in boxes)
 
 
 def is_pointer(block: Block) -> bool:
     """A line such as "Read more: <another story>"."""
-    is_long_link = block.is_link and block.linked_size >= HEADLINE_SIZE
-    return is_long_link and block.box.tag != "li" and bool(_LABELLED_LINK.match(block.text))
+    if block.linked_size < 16 or block.box.tag in ("li", "dt", "td"):
+        return False
+    label = _LABEL.match(block.text)
+    if not label or block.size - block.linked_size > size(label[0]) + 2:
+        return False
+    target = block.text[label.end() :]
+    return len(words_of(target)) >= 3 and not _ADDRESS.search(target)
+
+
+def _is_entry(block: Block) -> bool:
+    """A caption, or an item of a plain list."""
+    box = block.box
+    if box.tag == "li":
+        return not box.classes and not (box.parent and box.parent.classes)
+    return box.tag == "figcaption" or bool(box.parent and box.parent.tag == "figcaption")
 
 
 def _anchors(
@@ -96,7 +189,7 @@ def _anchors(
     prose = [index for index in prose if not (headline and headline.holds(index))]
     centre = headline.start if headline else -1
     unmarked = [index for index in prose if not blocks[index].box.purpose_beside(centre)]
-    if not prose or not _suits_trafilatura(root):
+    if not prose or not _suits_trafilatura(root, blocks):
         return unmarked or prose
     text = _main_text(root).replace(" ", "")
     vouched = [index for index in prose if _occurs(blocks[index].text, text)]
@@ -128,12 +221,14 @@ def _is_furniture(blocks: list[Block], indexes: list[int], centre: int) -> bool:
     return box.purpose_beside(centre) > Purpose.STAMP and sum(blocks[i].size for i in indexes) < 600
 
 
-def _suits_trafilatura(root: HtmlElement) -> bool:
+def _suits_trafilatura(root: HtmlElement, blocks: list[Block]) -> bool:
+    if sum(block.size for block in blocks) > _MAX_SIZE:
+        return False
     return bool(root.xpath(f"count(//*) < {_MAX_ELEMENTS} and not({'/*' * _MAX_DEPTH})"))
 
 
 def _is_prose(block: Block) -> bool:
-    if block.is_link:
+    if block.is_link or is_pointer(block):
         return False
     if block.size >= PROSE_SIZE:
         return not is_stamp(block.text) and not is_live_value(block.text)

@@ -1,19 +1,17 @@
 """Teasers, which point to other pages, and listings, which are made of them."""
 
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, takewhile
 
-from recrawl.parse.blocks import Block, Box
+from recrawl.parse.blocks import HEADLINE_SIZE, PROSE_SIZE, Block, Box
 from recrawl.parse.furniture import Purpose
-from recrawl.parse.stamps import is_live_value, is_stamp
+from recrawl.parse.stamps import is_advert_label, is_live_value, is_stamp
 
-PROSE_SIZE = 60  # a block this long is a sentence or more
-HEADLINE_SIZE = 25  # a link this long names a story rather than a section
 _MAX_CARD_SIZE = 650
 _MAX_CARD_BLOCKS = 14
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Card:
     """A linked headline with its kicker, summary and byline."""
 
@@ -66,7 +64,7 @@ def _is_card(blocks: list[Block], box: Box, index: int, href: str) -> bool:
         not any(block.size >= PROSE_SIZE and not block.is_link for block in before)
         and sum(block.size >= PROSE_SIZE and not block.is_link for block in after) <= 2
         and not any(
-            href and block.href != href and _is_headline_link(block) and not is_stamp(block.text)
+            block.href != href and _is_headline_link(block) and not is_stamp(block.text)
             for block in (*before, *after)
         )
     )
@@ -87,45 +85,36 @@ def centre_of(blocks: list[Block], headline: Box | None) -> int:
 
 
 def main_part(blocks: list[Block], centre: int) -> list[int]:
-    """The indexes of the blocks outside navigation, adverts and margins."""
-    kept = [
-        index
-        for index, block in enumerate(blocks)
-        if not _is_around_listing(block.box, centre, len(blocks))
-    ]
-    mains: dict[Box, None] = {}
-    seen: set[Box] = set()
-    for index in kept:
-        for box in blocks[index].box.outwards():
-            if box in seen:
-                break
-            seen.add(box)
-            if box.is_main:
-                mains[box] = None
-    inside = [index for index in kept if any(box.holds(index) for box in list(mains)[:5])]
+    """The indexes of the blocks outside navigation, adverts, rails and margins."""
+    parts: dict[Purpose, list[int]] = {purpose: [] for purpose in Purpose}
+    for index, block in enumerate(blocks):
+        marks = (mark.purpose for mark in block.box.marks_beside(centre))
+        around = (purpose for purpose in marks if purpose not in (Purpose.STAMP, Purpose.TEASER))
+        parts[max(around, default=Purpose.NONE)].append(index)
+    kept = parts[Purpose.NONE]
+    # A page called "Most read" has nothing but what is a rail elsewhere.
+    if not any(blocks[index].size >= HEADLINE_SIZE for index in kept if index != centre):
+        kept = sorted(kept + parts[Purpose.RAIL])
+    inside = [index for index in kept if blocks[index].box.in_main]
     sizes = [sum(blocks[index].size for index in part) for part in (inside, kept)]
     return inside if 3 * sizes[0] >= sizes[1] else kept
 
 
-def _is_around_listing(box: Box, centre: int, total: int) -> bool:
-    mark = box.marked
-    while mark and not mark.holds(centre):
-        if mark.purpose in (Purpose.CHROME, Purpose.MARGIN):
-            return True
-        mark = mark.parent and mark.parent.marked
-    return False
+def opens_with_prose(blocks: list[Block], main: list[int], cards: dict[int, Card]) -> bool:
+    """Whether a paragraph's worth of prose comes before the first teaser."""
+    opening = takewhile(lambda index: not (index in cards and cards[index].is_display), main)
+    sizes = (blocks[index].size for index in opening if not blocks[index].is_link)
+    return sum(size for size in sizes if size >= PROSE_SIZE) >= 2 * PROSE_SIZE
 
 
 def is_listing(
-    blocks: list[Block], main: list[int], cards: dict[int, Card], start: int, declared_article: bool
+    blocks: list[Block], main: list[int], cards: dict[int, Card], declared_article: bool
 ) -> bool:
     """Whether links outweigh prose, counting most what comes straight after the headline."""
     links = prose = 0.0
     weight = 1.0
     for index in main:
         block = blocks[index]
-        if index < start:
-            continue
         if index in cards:
             links += weight * min(block.size, 150)
         elif block.is_link:
@@ -135,7 +124,7 @@ def is_listing(
         elif not block.box.heading and not is_stamp(block.text):
             prose += weight * block.size / 3
         weight *= 0.5 ** (min(block.size, 300) / 1500)
-    return links > prose * (6 if declared_article else 2)
+    return links > prose * (5 if declared_article else 2)
 
 
 def listing_items(blocks: list[Block], main: list[int], cards: dict[int, Card]) -> list[int]:
@@ -143,12 +132,13 @@ def listing_items(blocks: list[Block], main: list[int], cards: dict[int, Card]) 
     sizes = [blocks[index].size for index in main if blocks[index].is_link]
     # In an index of names or files the short links are the items.
     is_index = 2 * sum(size for size in sizes if size < HEADLINE_SIZE) > sum(sizes) or not any(
-        card.is_display for card in cards.values()
+        cards[index].is_display for index in main if index in cards
     )
+    adverts = {card for index, card in cards.items() if is_advert_label(blocks[index].text)}
     items = []
     for index in main:
         block = blocks[index]
-        if is_live_value(block.text):
+        if is_live_value(block.text) or cards.get(index) in adverts:
             continue
         if block.box.heading:
             wanted = block.size >= 15 or index in cards

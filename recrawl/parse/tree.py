@@ -1,5 +1,7 @@
 """HTML text to an element tree, within a limit on nesting."""
 
+import re
+
 from lxml import etree
 from lxml.html import HtmlElement, HTMLParser
 
@@ -7,25 +9,41 @@ from recrawl.errors import RecrawlError
 
 MAX_DEPTH = 2048  # where libxml2 stops reading
 
-_PARSER = HTMLParser(
-    encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True, collect_ids=False
-)
-_PARSER.set_element_class_lookup(etree.ElementDefaultClassLookup(element=HtmlElement))
 _UNSEEN = (
-    *("script", "style", "noscript", "template", "svg", "iframe", "canvas", "noembed"),
+    *("script", "style", "template", "svg", "iframe", "canvas", "noembed"),
     *("select", "datalist", "textarea", "rt", "rp", "title"),
 )
+_DOCUMENT_END = re.compile(rb"</(?:html|body|HTML|BODY)>")
+_NOT_DISPLAYED = re.compile(r"display\s*:\s*none")
+_HIDDEN = "(//@hidden | //@style[contains(., 'none')])/.."
+_LEAST_FALLBACK = 500  # letters in a <noscript> that holds the page, not an apology
 
 
 def parse_html(text: str) -> HtmlElement:
+    parser = HTMLParser(
+        encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True, collect_ids=False
+    )
+    parser.set_element_class_lookup(etree.ElementDefaultClassLookup(element=HtmlElement))
     # libxml2 drops whatever follows a stray closing tag of the document; browsers show it.
-    data = text.encode(errors="replace").replace(b"</html>", b"").replace(b"</body>", b"")
-    root: HtmlElement | None = etree.fromstring(data, _PARSER) if data.strip() else None
-    if any("depth" in error.message for error in _PARSER.error_log.filter_from_fatals()):
+    data = _DOCUMENT_END.sub(b"", text.encode(errors="replace"))
+    root = etree.fromstring(data, parser) if data.strip() else None
+    if any("depth" in error.message for error in parser.error_log.filter_from_fatals()):
         raise RecrawlError(f"the page nests elements deeper than the limit of {MAX_DEPTH}")
-    return etree.fromstring(b"<html></html>", _PARSER) if root is None else root
+    return etree.fromstring(b"<html></html>", parser) if root is None else root
 
 
 def strip_unseen(root: HtmlElement) -> None:
     """Remove the elements whose text a browser does not show on the page."""
     etree.strip_elements(root, *_UNSEEN, with_tail=False)
+    fallback = max((len(each.text_content()) for each in root.iter("noscript")), default=0)
+    if fallback < _LEAST_FALLBACK or 2 * fallback < len(root.text_content()):
+        etree.strip_elements(root, "noscript", with_tail=False)
+
+
+def strip_hidden_values(root: HtmlElement) -> None:
+    """Empty hidden elements that hold a token or an id. Hidden prose is a folded section."""
+    for element in root.xpath(_HIDDEN):
+        if len(element) or not element.text or len(element.text.split()) > 3:
+            continue
+        if element.get("hidden") is not None or _NOT_DISPLAYED.search(element.get("style")):
+            element.text = None

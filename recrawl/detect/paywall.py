@@ -1,0 +1,75 @@
+"""Recognise a story that has been cut short behind an offer."""
+
+from recrawl.detect import phrases
+from recrawl.detect.loss import PARAGRAPH, Loss, story_size
+from recrawl.model.document import Kind
+from recrawl.parse.furniture import Purpose
+from recrawl.parse.page import Page
+from recrawl.parse.stamps import is_notice
+
+_OFFER_BLOCKS = 8  # how far after the cut the offer may start
+_OPENING_LETTERS = 40
+
+
+def is_paywall(page: Page, loss: Loss) -> bool:
+    """The story's opening or its headline is left, the rest is not, and an offer follows."""
+    amount = story_size(loss.old)
+    if loss.old.document.kind is not Kind.ARTICLE or amount < PARAGRAPH or loss.share_left >= 0.7:
+        return False
+    if any(is_notice(line.text) for line in loss.fresh_lines):
+        return False
+    if loss.new.document.kind is Kind.ARTICLE and loss.fresh_size > max(
+        PARAGRAPH, min(amount / 3, 1500)
+    ):
+        return False
+    positions = [loss.position_of(line) for line in loss.story]
+    kept = next((n for n, position in enumerate(positions) if position is None), len(positions))
+    rest = list(zip(loss.story[kept:], positions[kept:], strict=True))
+    if 4 * sum(len(line.text) for line, at in rest if at is not None) > sum(
+        len(line.text) for line, _ in rest
+    ):
+        return False
+    cut = _end_of_opening(page, loss, kept)
+    has_opening = cut is not None
+    if cut is None:
+        lead = _lead_positions(loss)
+        if loss.new.headline_position < 0 or not (lead or loss.has_same_headline):
+            return False
+        cut = max([loss.new.headline_position, *lead])
+    following = [index for index in loss.fresh_positions if cut < index <= cut + _OFFER_BLOCKS]
+    if any(_is_offer(page, index, cut, has_opening) for index in following):
+        return True
+    # The offer itself is often left to a script.
+    is_declared = page.metadata.is_locked or bool(phrases.OFFER_MARKUP.search(page.html))
+    return is_declared and loss.share_left < 0.5 and (has_opening or bool(following))
+
+
+def _end_of_opening(page: Page, loss: Loss, kept: int) -> int | None:
+    """Where the story stops on the new page, perhaps in the middle of a paragraph."""
+    start = loss.story[min(kept, len(loss.story) - 1)].text[:_OPENING_LETTERS]
+    for index in loss.fresh_positions:
+        if page.blocks[index].text.startswith(start):
+            return index
+    return loss.position_of(loss.story[kept - 1]) if kept else None
+
+
+def _lead_positions(loss: Loss) -> list[int]:
+    """Where the standfirst and captions that came before the story are now."""
+    lead = (line for line in loss.old.lines if line.position < loss.story[0].position)
+    return [position for line in lead if (position := loss.position_of(line)) is not None]
+
+
+def _is_offer(page: Page, index: int, cut: int, has_opening: bool) -> bool:
+    block = page.blocks[index]
+    if phrases.OFFER.search(block.text):
+        return True
+    if index in page.cards and page.cards[index].is_display:
+        return False
+    if block.size < 150 and phrases.PRICE.search(block.text) and not block.is_link:
+        return True
+    # In any language: something new to press, just where the story stops.
+    is_short_link = bool(block.href) and block.linked_size <= 40
+    is_control = block.is_button or (
+        is_short_link and block.box.purpose_beside(cut) < Purpose.TEASER
+    )
+    return has_opening and is_control
