@@ -40,6 +40,11 @@ _SESSION_IN_PATH = re.compile(r";jsessionid=[^/;]*|/\(S\([0-9a-z]{24}\)\)(?=/)",
 _PARTS = re.compile(r"([^:]*://)(?:[^/]*@)?([^/]*)(.*)", re.DOTALL)
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_WRAPPING = " \t\r\n\xa0\ufeff\u200b<>\"'“”‘’"  # what comes along with a pasted address
+# `user@`, or `user:password@` with any characters in the password.
+_CREDENTIALS = re.compile(
+    r"(?:[a-z]+:[/\\]+)?+(?:[^/\\?#]*|[^/\\?#:\[]*:(?!\d*[/?#]).*)@", re.IGNORECASE
+)
 _SEED_HINT = 'write it like "https://example.com/news"'
 
 
@@ -75,12 +80,12 @@ def normalise(url: str, base: str | None = None) -> str | None:
 
 def parse_seed(text: str) -> str:
     """The normalised address for what a person typed or pasted."""
-    typed = text.strip().strip("\ufeff\u200b<>\"'“”‘’").strip()
+    typed = text.strip(_WRAPPING)
     if not typed:
         raise UsageError(f"the address is empty: {_SEED_HINT}")
     typed = re.sub(r"^feed:(?://|(?=https?:))|^//", "", typed, flags=re.IGNORECASE)
     # Checked first, and never quoted, so that a password cannot reach a log.
-    if re.match(r"(?:[a-z]+:[/\\]+)?[^/\\?#]*@", typed, re.IGNORECASE):
+    if _CREDENTIALS.match(typed):
         raise UsageError(
             f'the address at "{typed.rpartition("@")[2]}" holds a user name or password, which '
             "would be stored in the history: take it out, and give the site a header that "

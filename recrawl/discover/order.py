@@ -13,7 +13,7 @@ from recrawl.model.link import Link, Standing, Target
 from recrawl.urls import path_of
 
 ORDERS = ("breadth", "backlinks", "opic", "pagerank", "focused")
-DEFAULT_ORDER = "opic"
+DEFAULT_ORDER = "pagerank"  # by benchmarks/frontier.py
 
 _MAX_IMPORTANCE = 2.0
 _RELEVANT = 0.25  # one keyword in the title, or about one in 400 words of the text
@@ -60,10 +60,11 @@ class Opic(Order):
 
 
 class PageRank(Order):
-    """By the previous crawl's graph. Pages that it did not hold go by the cash handed to them."""
+    """By the previous crawl's graph. A first crawl, which has none, goes exactly as `Opic`."""
 
     def score(self, standing: Standing) -> float:
-        return self._wealth(standing)
+        # A page that the graph did not hold gets the rank that its links so far would give it.
+        return standing.pagerank or 0.15 + 0.85 * standing.cash
 
     def _wealth(self, standing: Standing) -> float:
         return standing.pagerank or standing.cash
@@ -124,9 +125,8 @@ def importance(backlinks: int) -> float:
 
 def _fold(text: str) -> str:
     """Lower case, without accents, and with the hyphens of an address as spaces."""
-    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text).casefold()).translate(
-        {ord("-"): " ", ord("_"): " "}
-    )
+    letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text).casefold())
+    return letters.replace("-", " ").replace("_", " ")
 
 
 def _pattern(words: list[str]) -> str:

@@ -4,7 +4,7 @@ A page wrongly taken for a copy is lost, while a copy wrongly fetched costs one 
 learned on one path is used on another, and an address is a copy in only two cases:
 
 - several addresses like it were fetched, all had the same text, and between them they had each
-  of its values; or
+  of its values (or, for a random token, many others); or
 - it differs from a fetched address only in values that made no difference to several other pages.
 """
 
@@ -13,11 +13,12 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any
 
 from recrawl.urls import path_of
 
-_PROBES = 3  # addresses of one kind that may be out at once while nothing is known
+_PROBES = 2  # possible copies that may be out at once on one path
 _AGREEING = 6  # fetches with equal text before a mixture of their values is trusted
 _WITNESSES = 4  # different pages that ignored a parameter before others are trusted to
 _ANY_VALUE = 8  # values that made no difference before a new one is trusted not to
@@ -34,13 +35,17 @@ _PAGING = re.compile(
     re.IGNORECASE,
 )
 _SELECTING = re.compile(
-    r"(?:.*[_.-])?(?:[a-z]?id|n|no|nr|num|number|slug|title|name|story|article|item|post|topic|t"
-    r"|thread|product|sku|doc|file|path|url|q|s|query|search|tag|cat|category|date|day|month|year"
-    r"|lang|language|locale|hl)|(?:story|article|item|post|news|page|product|cat|doc|content)id"
-    r"|.*(?-i:[a-z]I[dD])",
-    re.IGNORECASE,
+    r"""(?! sid$ | .*(?:sess|visit|click|request|track|campaign) )
+        (?: (?:.*[_.-])? (?: [a-z]?id | n | no | nr | num | number | slug | title | name | story
+                | article | item | post | topic | thread | product | sku | doc | file | path | url
+                | q | s | query | search | tag | cat | category | date | day | month | year )
+          | (?:story|article|item|post|news|page|product|cat|doc|content)id | .*(?-i:[a-z]I[dD]) )
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
-_COUNTED = re.compile(r"\D{0,3}\d{1,9}(?:\D\d{1,4}){0,2}")  # a number or a date, but no timestamp
+_LANGUAGE = re.compile(r"lang|language|lng|locale|hl", re.IGNORECASE)
+_COUNTED = re.compile(r"(\D*)\d{1,9}(?:\D\d{1,4}){0,2}")  # a number or a date, but no timestamp
+_TOKEN = re.compile(r"\d|[A-Za-z]{16}")  # as against a word, which may name a section
 
 _ABSENT = "&"  # the value of a parameter that an address lacks; no real value holds this sign
 _Query = dict[str, str]
@@ -57,6 +62,18 @@ class Advice:
     action: Action
     copy_of: str | None = None  # an address that has been fetched
     reason: str = ""
+
+
+_WAIT = Advice(Action.WAIT, reason="addresses like it are being tried")
+_PROBE = Advice(Action.FETCH, reason="to learn whether its parameters matter")
+
+
+@dataclass(frozen=True, slots=True)
+class _Request:
+    """A fetch that has been advised and not yet recorded."""
+
+    query: _Query
+    is_probe: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +107,7 @@ class ParameterBook:
         self._keep = frozenset(keep)
         self._drop = frozenset(drop) - self._keep
         self._paths: dict[str, _Path] = {}  # least recently used first
-        self._out: dict[str, dict[str, _Query]] = {}  # path -> addresses that await their record
+        self._out: dict[str, dict[str, _Request]] = {}  # by path and address
         for stem, entry in (json.loads(saved) if saved else {}).items():
             self._paths[stem] = self._restore(stem, entry)
 
@@ -99,7 +116,7 @@ class ParameterBook:
         stem, query = self._split(url)
         advice = self._consider(url, query, self._path(stem), self._out.get(stem, {}))
         if advice.action is Action.FETCH:
-            self._out.setdefault(stem, {})[url] = query
+            self._out.setdefault(stem, {})[url] = _Request(query, advice is _PROBE)
         return advice
 
     def record(self, url: str, text_hash: str | None) -> None:
@@ -145,29 +162,31 @@ class ParameterBook:
                 entries[stem], room = entry, room - size
         return json.dumps(dict(reversed(entries.items()))).encode()
 
-    def _consider(self, url: str, query: _Query, path: _Path, out: dict[str, _Query]) -> Advice:
+    def _consider(self, url: str, query: _Query, path: _Path, out: dict[str, _Request]) -> Advice:
         samples = [sample for sample in path.samples if sample.url != url]
         for sample in samples:
             if sample.query == query:
                 reason = "it differs only in dropped parameters, or in their order"
                 return Advice(Action.COPY, sample.url, reason)
+        if any(request.query == query for request in out.values()):
+            return _WAIT
         alike = [sample for sample in samples if self._may_be_same(path, query, sample.query)]
-        unanimous = len({sample.text_hash for sample in alike}) <= 1
-        original = self._original(path, query, alike) if unanimous else None
-        if original is not None:
-            path.copies += 1
-            if path.copies % _SPOT_CHECK == 0:
-                return Advice(Action.FETCH, reason="a spot check")
-            names = _differences(query, original.query)
-            path.ignored.update(sorted(names)[: _MAX_NAMES - len(path.ignored)])
-            reason = f"{', '.join(sorted(names))} made no difference on this path"
-            return Advice(Action.COPY, original.url, reason)
-        probes = [other for other in out.values() if self._may_be_same(path, query, other)]
-        enough = len(probes) >= _PROBES or len(probes) + len(alike) >= _AGREEING
-        decisive = any(self._ignored_elsewhere(path, query, probe) for probe in probes)
-        if decisive or (probes and unanimous and enough):
-            return Advice(Action.WAIT, reason="addresses like it are being tried")
-        return Advice(Action.FETCH)
+        awaited = sum(self._may_be_same(path, query, request.query) for request in out.values())
+        if len({sample.text_hash for sample in alike}) > 1 or not (alike or awaited):
+            return Advice(Action.FETCH)
+        original = self._original(path, query, alike)
+        if original is None:
+            busy = sum(request.is_probe for request in out.values()) >= _PROBES
+            may_decide = awaited > 0 and awaited + len(alike) >= _AGREEING
+            return _WAIT if busy or may_decide else _PROBE
+        if awaited:  # it may yet disagree
+            return _WAIT
+        path.copies += 1
+        if path.copies % _SPOT_CHECK == 0:
+            return Advice(Action.FETCH, reason="a spot check")
+        names = sorted(_differences(query, original.query))
+        path.ignored.update(names[: _MAX_NAMES - len(path.ignored)])
+        return Advice(Action.COPY, original.url, f"{', '.join(names)} made no difference here")
 
     def _original(self, path: _Path, query: _Query, alike: list[_Sample]) -> _Sample | None:
         for sample in alike:
@@ -185,8 +204,9 @@ class ParameterBook:
     def _ignored_elsewhere(self, path: _Path, query: _Query, other: _Query) -> bool:
         """Whether other pages of the path have shown that what parts these two does not matter."""
         names = _differences(query, other)
-        # Sorting makes no difference to the empty pages at the end of a list, only to the rest.
-        if names and any(map(_PAGING.fullmatch, query)):
+        # One page says nothing of the next where some are untranslated, or where sorting makes
+        # no difference only because a list has run empty.
+        if any(map(_LANGUAGE.fullmatch, names)) or any(map(_PAGING.fullmatch, query)):
             return False
         return all(
             len(path.witnesses.get(name, ())) >= _WITNESSES
@@ -253,6 +273,7 @@ def _differences(one: _Query, other: _Query) -> set[str]:
     return {name for name, _ in one.items() ^ other.items()}
 
 
+@lru_cache(maxsize=1024)
 def _selects(name: str) -> bool:
     return bool(_PAGING.fullmatch(name) or _SELECTING.fullmatch(name))
 
@@ -261,13 +282,12 @@ def _covers(idle: Collection[str], value: str) -> bool:
     """Whether `value` can be trusted to make no difference, given that `idle` ones made none."""
     if value in idle:
         return True
-    if len(idle) < _ANY_VALUE or value == _ABSENT:
+    if len(idle) < _ANY_VALUE:
         return False
-    if not _COUNTED.fullmatch(value):
-        return True
-    # Anything counted may run empty at one end, so its first values must have agreed too.
-    prefix = re.sub(r"\d.*", "", value)
-    return all(f"{prefix}{number}" in idle for number in (1, 2, 3))
+    if counted := _COUNTED.fullmatch(value):
+        # Anything counted may run empty at one end, so its first values must have agreed too.
+        return all(f"{counted[1]}{number}" in idle for number in (1, 2, 3))
+    return bool(_TOKEN.search(value))
 
 
 def _extend(seen: list[str], more: Iterable[str], limit: int) -> None:

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from datetime import UTC, datetime
 
-from recrawl.durations import DAY_S
 from recrawl.parse.dates import date_in_url
 from recrawl.urls import MAX_URL_LENGTH, path_of
 
@@ -13,7 +12,6 @@ _MAX_PARAMETERS = 15
 _MAX_SAME_PARAMETER = 5
 _CALENDAR_MONTHS = 12  # either side of today
 _CALENDAR_DAYS = 45  # for the day view of a calendar, whose month view lists the same events
-_FUTURE_S = 2 * 366 * DAY_S
 
 _CALENDAR = re.compile(r"[ck]alend|(?<![a-z])i?cal(?![a-z])")
 _EVENTS = re.compile(
@@ -22,7 +20,7 @@ _EVENTS = re.compile(
 )
 # A view of a calendar ends in its date. An event has a name or a number after it.
 _DATE_AT_END = re.compile(
-    r"(?<![0-9a-z])(?P<year>[12]\d{3})(?:[-/_.](?P<month>\d\d?)(?:[-/_.](?P<day>\d\d?))?)?"
+    r"(?:(?<=/)|(?<=dar[-_]))(?P<year>[12]\d{3})(?:[-/_.](?P<month>\d\d?)(?:[-/_.](?P<day>\d\d?))?)?"
     r"(?:/(?:day|week|month|list))?/?(?:\.[a-z]+)?$"
 )
 _DATE_AS_VALUE = re.compile(
@@ -83,17 +81,18 @@ def _is_far_in_calendar(url: str, path: str, pairs: list[tuple[str, str]], now: 
     shown = _date_shown(path, pairs)
     if shown is None:
         return False
-    words = path + " " + " ".join(f"{name} {value}" for name, value in pairs)
-    is_calendar = _CALENDAR.search(words)
-    if not is_calendar and not _EVENTS.search(words):
-        # The past may be an archive, but nobody has one of the future.
-        return (date_in_url(url) or now) > now + _FUTURE_S
     year, month, day = shown
     today = datetime.fromtimestamp(now, UTC)
-    months_away = 12 * (year - today.year) + (month or today.month) - today.month
-    if is_calendar and day:
-        return abs(30.4 * months_away + day - today.day) > _CALENDAR_DAYS
-    return abs(months_away) > _CALENDAR_MONTHS
+    months_ahead = 12 * (year - today.year) + (month or today.month) - today.month
+    # A headline may mention a calendar or events, so only short names count.
+    parts = [*path.split("/"), *(f"{name} {value}" for name, value in pairs)]
+    names = " ".join(part for part in parts if len(re.findall(r"-[a-z]", part)) < 2)
+    if day and _CALENDAR.search(names):
+        return abs(30.4 * months_ahead + day - today.day) > _CALENDAR_DAYS
+    if _CALENDAR.search(names) or _EVENTS.search(names):
+        return abs(months_ahead) > _CALENDAR_MONTHS
+    # The past may be an archive, but nobody has one of the future.
+    return months_ahead > _CALENDAR_MONTHS and date_in_url(url) is not None
 
 
 def _date_shown(path: str, pairs: list[tuple[str, str]]) -> tuple[int, int, int] | None:
@@ -109,9 +108,11 @@ def _date_shown(path: str, pairs: list[tuple[str, str]]) -> tuple[int, int, int]
     if year:
         return year, month, 0
     date = _DATE_AT_END.search(path)
-    if date is None or not (date["month"] or _CALENDAR.search(path.split("/")[-3:][0] + path)):
-        return None  # /events/1987 is an id
-    return _numbers(date)
+    if date is None:
+        return None
+    # A year alone may be an id, as in /events/1987, unless it follows the word calendar.
+    name_before = path[: date.start()].rstrip("/").rpartition("/")[2]
+    return _numbers(date) if date["month"] or _CALENDAR.search(name_before) else None
 
 
 def _numbers(date: re.Match[str]) -> tuple[int, int, int]:

@@ -4,27 +4,31 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from urllib.parse import quote
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from recrawl.model.link import Link, Outlinks, Target
 from recrawl.parse.charset import decode, encoding_of
-from recrawl.parse.entries import MAX_SUMMARY, MAX_TEXT, address, gather, one_line, target_of
+from recrawl.parse.entries import (
+    MAX_ENTRIES,
+    MAX_SUMMARY,
+    MAX_TEXT,
+    address,
+    gather,
+    one_line,
+    target_of,
+)
 from recrawl.parse.robots import PRODUCT_TOKEN
 from recrawl.urls import resolve
 
 _LINKING = "a[href], area[href], link[href], frame[src], iframe[src], meta[http-equiv][content]"
 _FEED_TYPE = re.compile(r"(?:application|text)/(?:x[.-])?(?:rss|atom|rdf|feed)\b", re.IGNORECASE)
 _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(["']?)(.+?)\1?\s*$""", re.I | re.S)
+# Not the `none` of `max-image-preview: none`.
+_NOFOLLOW = re.compile(r"\bnofollow\b|(?<!:)(?<!: )\bnone\b", re.IGNORECASE)
 _UNFILLED_TEMPLATE = re.compile(r"\{\{|\$\{|<%|\{%")
-# Blogs announce a feed of comments on every post, and each would be polled for ever.
-_COMMENT_FEED = re.compile(r"/comments/(?:feed|default)\b|[?&]feed=comments|[?&]feed=\w+&p=\d")
-_COMMENT_TITLE = re.compile(
-    r"\bcomments\b|kommentar|commentaires|comment[io]\b|coment[aá]ri|reacties|komentar|коммент"
-    r"|コメント|评论",
-    re.IGNORECASE,
-)
 
 _MIN_HEADLINE = 20  # characters
 _MIN_TEASER = 30
@@ -37,7 +41,7 @@ def read_page(body: bytes, *, url: str, content_type: str = "") -> Outlinks:
     tree.strip_tags(["script", "style"])
     declared = tree.css_first("base[href]")
     base = (resolve(_attribute(declared, "href"), url) if declared else None) or url
-    anchors = list(_anchors(tree, base, encoding))
+    anchors = list(islice(_anchors(tree, base, encoding), MAX_ENTRIES + 1))
     links, problem = gather(link for link, _ in anchors)
     teasers = _teasers(anchors)
     if teasers:
@@ -49,7 +53,7 @@ def read_page(body: bytes, *, url: str, content_type: str = "") -> Outlinks:
 
 
 def _anchors(tree: LexborHTMLParser, base: str, encoding: str) -> Iterator[tuple[Link, LexborNode]]:
-    nofollow = _forbids_following(tree)
+    page_nofollow = _forbids_following(tree)
     for node in tree.css(_LINKING):
         attributes = node.attributes
         rel = (attributes.get("rel") or "").lower().replace(",", " ").split()
@@ -57,12 +61,9 @@ def _anchors(tree: LexborHTMLParser, base: str, encoding: str) -> Iterator[tuple
         if not written or written[0] == "#" or _UNFILLED_TEMPLATE.search(written):
             continue
         url = address(written if written.isascii() else _encode_query(written, encoding), base)
-        if url is None:
-            continue
-        text = _label(node, attributes)
-        if target is Target.FEED and _is_comment_feed(url, text):
-            continue
-        yield Link(url, target or target_of(url), text, "", nofollow or "nofollow" in rel), node
+        if url is not None:
+            text, nofollow = _label(node, attributes), page_nofollow or "nofollow" in rel
+            yield Link(url, target or target_of(url), text, nofollow=nofollow), node
 
 
 def _reference(
@@ -90,23 +91,18 @@ def _is_feed(media_type: str, written: str) -> bool:
     return bool(_FEED_TYPE.match(media_type) or (vague and re.search("feed|rss|atom", written)))
 
 
-def _is_comment_feed(url: str, title: str) -> bool:
-    own_feed = url.rstrip("/").endswith("/feed") and url.rstrip("/").count("/") > 3
-    return bool(_COMMENT_FEED.search(url) or (own_feed and _COMMENT_TITLE.search(title)))
-
-
 def _forbids_following(tree: LexborHTMLParser) -> bool:
     return any(
-        re.search(r"(?<![\w:-])(?<!: )(?:nofollow|none)\b", _attribute(meta, "content").lower())
+        _NOFOLLOW.search(_attribute(meta, "content"))
         for meta in tree.css(f'meta[name="robots" i], meta[name="{PRODUCT_TOKEN}" i]')
     )
 
 
 def _encode_query(written: str, encoding: str) -> str:
     """Browsers send a query in the encoding of the page, and old sites count on that."""
-    path, mark, query = written.partition("#")[0].partition("?")
     if encoding.startswith("utf-"):
         return written
+    path, mark, query = written.partition("#")[0].partition("?")
     keep = "".join(map(chr, range(128)))
     return path + mark + quote(query, keep, encoding, errors="replace")
 

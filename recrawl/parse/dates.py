@@ -79,10 +79,12 @@ _ADDRESS_FORMS = [
         rf"[?&](?:month|mm)={_LOOSE_MONTH}&(?:year|yyyy)={_YEAR}\b",
         rf"[?&](?:date|day|month)={_YEAR}-?{_MONTH}{_DAY}?(?:&|$)",
         rf"{_IN_SITEMAP_NAME}{_YEAR}{_MONTH}{_DAY}(?![0-9])",
-        rf"{_IN_SITEMAP_NAME}{_YEAR}(?:[-_/]|(?=\d\d)){_LOOSE_MONTH}(?![0-9a-z])",
-        rf"/{_YEAR}/{_LOOSE_MONTH}(?:/|$|\?|\.xml)",
+        # In sitemap-2026-3.xml, the 3 may be March or the third part of the year.
+        rf"{_IN_SITEMAP_NAME}{_YEAR}[-_/]?(?P<month>0[1-9]|1[0-2]|[a-z]{{3,9}})(?![0-9a-z])",
+        rf"/{_YEAR}/{_MONTH}\.xml",
+        rf"/{_YEAR}/{_LOOSE_MONTH}(?:/|$|\?)",
         rf"/{_YEAR}-{_MONTH}(?:/|$|\?|\.xml)",
-        rf"{_IN_SITEMAP_NAME}{_YEAR}(?:\.xml|\.txt|/)",
+        rf"{_IN_SITEMAP_NAME}{_YEAR}(?:[-_]\d\d?)?(?:\.xml|\.txt|/)",
         rf"(?:^|/(?:archives?|blog|year))/{_YEAR}/(?![^/]*-\d+$)",
     )
 ]

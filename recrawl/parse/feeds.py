@@ -24,6 +24,8 @@ from recrawl.urls import resolve
 _ENTRIES = ("item", "entry")
 _HEADERS = ("channel", "feed")
 _ABSOLUTE = re.compile(r"https?://\S+", re.IGNORECASE)
+# A slip of feeds made from templates. Strings match too, and are put back as they were.
+_TRAILING_COMMA = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[\]}])', re.DOTALL)
 
 
 def read_feed(body: bytes, *, url: str, content_type: str = "") -> Outlinks:
@@ -80,8 +82,9 @@ def _date(record: Record, *names: str) -> float | None:
 
 
 def _json_entries(text: Iterable[str], base: str, titles: list[str]) -> Iterator[Link | None]:
+    source = "".join(text).lstrip("\ufeff\x00")
     try:
-        feed = json.loads("".join(text).lstrip("\ufeff\x00"), strict=False)
+        feed = json.loads(_TRAILING_COMMA.sub(r"\1", source), strict=False)
     except (ValueError, RecursionError) as error:
         raise StoppedEarly("its JSON is cut short or malformed") from error
     titles.append(_string(feed, "title"))

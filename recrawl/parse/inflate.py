@@ -57,7 +57,7 @@ def _chunks(body: bytes, size: int) -> Iterator[bytes]:
         if body.startswith(_GZIP):
             stream = inflated = gzip.GzipFile(fileobj=stream)
             if inflated.peek(2).startswith(_GZIP):  # a .gz file that was compressed once more
-                stream = gzip.GzipFile(fileobj=inflated)
+                stream = gzip.GzipFile(fileobj=inflated, mode="rb")
         # `read` would discard what it had inflated on meeting damage; `read1` hands it over first.
         while piece := stream.read1(size - len(chunk)):
             chunk += piece

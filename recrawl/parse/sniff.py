@@ -84,4 +84,5 @@ def _format_of(root: re.Match[str], head: str) -> str:
         return _ROOTS[name]
     # Plain text may mention a tag, so a page must open with one, or nearly.
     opens_page = head.startswith("<") or name in ("html", "head", "body") or root.start() < 200
-    return "html" if name in _HTML_TAGS and opens_page else "other"
+    is_html = name in _HTML_TAGS or (name != "svg" and "<a href" in head)
+    return "html" if is_html and opens_page else "other"

@@ -152,9 +152,12 @@ class _Reader:
         is_record = name in self._names
         if is_record and records and records[-1].root.name == name:
             # Either the last entry lacks its end tag, or this belongs to an extension inside it.
-            is_record = stack[-1] is records[-1].root and stack[-1].prefix == prefix
+            last = records[-1].root
+            is_record = last.prefix == prefix and (
+                stack[-1] is last or bool(stack[-1].text.strip())
+            )
             if is_record:
-                self._close_top()
+                self._close(prefix, name)
         if len(stack) == _MAX_DEPTH:
             return False
         element = Element(prefix, name, stack[-1] if stack else None, attributes)
