@@ -64,8 +64,10 @@ def _problem(item: ErrorDetails, in_site: bool) -> str:
         case "dict_type":
             return f'expected a table, like {key} = {{ name = "value" }}'
     message = item["msg"].removeprefix("Input ")
-    return message if "headers" in item["loc"] or key == "basic_auth" else (
-        f"{message}, not {item['input']!r}"
+    return (
+        message
+        if "headers" in item["loc"] or key == "basic_auth"
+        else (f"{message}, not {item['input']!r}")
     )
 
 
@@ -81,8 +83,10 @@ def _misplaced(key: str, in_site: bool, in_rule: bool) -> str:
     if key == "match":
         return "belongs under a [[rule]] or [[site.rule]] line"
     likely = _likely(key, here) or _likely(key, top | keys_of(Site))
-    return f'unknown key: did you mean "{likely}"?' if likely else (
-        f"unknown key: the keys here are {', '.join(sorted(here))}"
+    return (
+        f'unknown key: did you mean "{likely}"?'
+        if likely
+        else (f"unknown key: the keys here are {', '.join(sorted(here))}")
     )
 
 

@@ -22,7 +22,9 @@ class Body:
             raise PageError(f"the body is encoded as {unasked.pop()}, which was not offered")
         # Other labels, such as "utf-8" or "none", are servers' slips and mean no encoding.
         self._inflaters = [
-            _Inflater(coding) for coding in reversed(codings) if coding.endswith(("gzip", "deflate"))
+            _Inflater(coding)
+            for coding in reversed(codings)
+            if coding.endswith(("gzip", "deflate"))
         ]
         self._max_bytes = max_bytes
         self.data = bytearray()

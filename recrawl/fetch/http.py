@@ -53,7 +53,7 @@ class Client:
     async def get(
         self, url: str, access: Access, validators: Validators | None = None, *, clip: bool = False
     ) -> Fetched:
-        """Never raises for the network's sake. With `clip`, an oversized body is cut, not refused."""
+        """A failure is returned, not raised. With `clip`, an oversized body is cut, not refused."""
         key = (urls.origin_of(url), access.private)
         began, transport = time.monotonic(), self._idle.pop(key, None)
         reused, exchange = transport is not None, _Exchange()
@@ -185,6 +185,8 @@ def _cause(fault: BaseException, answered: bool) -> str:
         return f"truncated: {detail}"
     if isinstance(fault, httpx.ProxyError):
         return f"the proxy refused: {detail}"
-    return f"cannot connect: {detail}" if isinstance(fault, httpx.ConnectError) else (
-        f"no response: {detail}"
+    return (
+        f"cannot connect: {detail}"
+        if isinstance(fault, httpx.ConnectError)
+        else (f"no response: {detail}")
     )

@@ -28,7 +28,9 @@ def ready_at(pace: Pace, delay_s: float) -> float:
     return max(pace.last_request_at + pause_s(pace, delay_s), held_until(pace))
 
 
-def after(pace: Pace, response: Response, *, failed: bool, max_failures: int, jitter: float) -> Pace:
+def after(
+    pace: Pace, response: Response, *, failed: bool, max_failures: int, jitter: float
+) -> Pace:
     """The pace once `response` has come. `jitter` is between 0 and 1."""
     wait_s = retry_after_s(response)
     refused = response.status == 429 or wait_s is not None

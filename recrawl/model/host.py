@@ -1,4 +1,4 @@
-"""What is known about a host: when it may be asked again, and whether its headers tell the truth."""
+"""What is known about a host: when it may be asked again, and whether its headers are true."""
 
 from dataclasses import dataclass, field
 

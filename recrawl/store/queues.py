@@ -1,6 +1,6 @@
 """Questions about which pages wait for a visit. Each is answered from an index."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 
 from recrawl.model.page import Page
 from recrawl.store import codec
@@ -13,7 +13,7 @@ def pending_hosts(state: State, site: str) -> dict[str, int]:
     return dict(state.database.execute(query, (site,)))
 
 
-def pending(state: State, site: str, host: str, skip: set[int]) -> Iterator[Page]:
+def pending(state: State, site: str, host: str, skip: set[int]) -> Generator[Page, None, None]:
     """In frontier order. No page may be written while this is being read."""
     rows = state.database.execute(
         "SELECT page_id, page FROM pages WHERE queue = 'new' AND site = ? AND host = ? "

@@ -1,4 +1,4 @@
-"""Reading everything committed so far, whoever holds the history and whatever waits in the outbox."""
+"""Reading all that is committed, whoever holds the history and whatever waits in the outbox."""
 
 import os
 import sqlite3
@@ -153,8 +153,8 @@ def _scratch_copy(layout: Layout, stack: ExitStack) -> Path:
         if done.returncode:
             cause = done.stderr.strip().rpartition("\n")[2]
             raise StoreError(
-                f"{layout.history} is open in another program, and a scratch copy failed ({cause}): "
-                "close that program, or point TMPDIR at a disk with room"
+                f"{layout.history} is open in another program, and a scratch copy failed "
+                f"({cause}): close that program, or point TMPDIR at a disk with room"
             )
         return copy
     raise StoreError(f"another program keeps writing to {layout.history}: try again in a moment")

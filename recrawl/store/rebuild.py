@@ -65,7 +65,9 @@ def _copy(connection: Connection, state: State) -> None:
         if key_hash:
             state.put_body(page_id, Packed(key_hash, None, key), content_type)
         state.put_body(page_id, Packed(body_hash, key_hash, data), content_type)
-    for topic, name, value in stream(connection, "SELECT topic, name, value FROM log.current_memos"):
+    for topic, name, value in stream(
+        connection, "SELECT topic, name, value FROM log.current_memos"
+    ):
         state.put_blob(topic, name, value.encode())
     if state.next_page_id() > 1:
         state.remember(REBUILT, "", True)

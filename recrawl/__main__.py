@@ -1,0 +1,3 @@
+from recrawl.cli.main import main
+
+main()

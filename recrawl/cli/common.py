@@ -1,0 +1,65 @@
+"""What the commands share. Like them, it imports nothing heavy until it is needed."""
+
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+DEFAULT_DATA = Path("recrawl-data")
+
+DataOption = Annotated[
+    Path,
+    typer.Option(
+        "--data",
+        metavar="DIR",
+        envvar="RECRAWL_DATA",
+        help="The data folder, or a schedule file that names it.",
+    ),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object, for scripts.")]
+
+
+def data_folder(data: Path) -> Path:
+    if data.suffix.lower() != ".toml":
+        return data
+    from recrawl.config.load import load_schedule
+
+    return load_schedule(data).data
+
+
+def say(text: str = "") -> None:
+    """A result, on stdout."""
+    from recrawl.report.plain import for_terminal
+
+    print(for_terminal(text))
+
+
+def warn(text: str) -> None:
+    """A message, on stderr."""
+    from recrawl.report.plain import for_terminal
+
+    for line in for_terminal(text).splitlines():
+        print(f"recrawl: {line}", file=sys.stderr)
+
+
+@contextmanager
+def stop_on_signals() -> Iterator[threading.Event]:
+    """An event that Ctrl-C and SIGTERM set. A second signal ends the process at once."""
+    stop = threading.Event()
+
+    def handle(number: int, _frame: object) -> None:
+        signal.signal(number, signal.SIG_DFL)
+        # Not here: the interrupted code may be inside `stop.wait`, holding the event's own lock.
+        threading.Thread(target=stop.set).start()
+
+    before = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield stop
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,52 @@
+"""The `recrawl` command: exit 0 when it worked, 1 when it failed, 2 for bad usage."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from recrawl._version import __version__
+from recrawl.cli.common import warn
+from recrawl.cli.run import run
+from recrawl.cli.sql import sql
+from recrawl.errors import RecrawlError, UsageError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (run, sql):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"recrawl {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    """Revisit web pages as often as they change, and keep every real version in DuckDB."""
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # cron's locale may be ASCII
+    try:
+        app(prog_name="recrawl")
+    except RecrawlError as error:
+        warn(str(error))
+        sys.exit(2 if isinstance(error, UsageError) else 1)

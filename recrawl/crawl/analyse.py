@@ -1,0 +1,57 @@
+"""What is done to a body in a worker process: compare it, read its links, compress it. Pure."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+from recrawl.detect.examine import examine
+from recrawl.detect.profile import HostProfile
+from recrawl.discover.novelty import link_changes
+from recrawl.model.document import Baseline, Finding, Verdict
+from recrawl.model.work import Analysis, Job, LinkChanges
+from recrawl.parse.links import read_outlinks
+from recrawl.store import packing
+
+_NOT_THE_PAGE = (Verdict.WALL, Verdict.NOT_FOUND, Verdict.DROPOUT)
+
+
+@lru_cache(maxsize=256)
+def _profile(saved: bytes) -> HostProfile:
+    return HostProfile.from_bytes(saved) if saved else HostProfile()
+
+
+def analyse(job: Job) -> Analysis:
+    stored, previous = job.task.stored, None
+    if stored:
+        previous = Baseline(packing.current_body(stored), stored.content_type, stored.memory)
+    if job.body is None:
+        # A 304 under new settings: the stored body stands in, so the request stayed conditional.
+        assert previous is not None
+        body, content_type = previous.body, previous.content_type
+        finding = replace(_examine(job, body, content_type, None), verdict=Verdict.SAME_TEXT)
+    else:
+        body, content_type = job.body, job.content_type
+        finding = _examine(job, body, content_type, previous)
+    is_version = finding.verdict is Verdict.FIRST or finding.edit is not None
+    return Analysis(
+        body_hash=packing.hash_body(body),
+        finding=finding,
+        packed=packing.pack(body, stored.key if stored else None) if is_version else None,
+        links=_links(job, body, content_type) if finding.verdict not in _NOT_THE_PAGE else None,
+    )
+
+
+def _examine(job: Job, body: bytes, content_type: str, previous: Baseline | None) -> Finding:
+    return examine(
+        body,
+        url=job.task.url,
+        content_type=content_type,
+        previous=previous,
+        rules=job.task.rules,
+        host=_profile(job.profile),
+    )
+
+
+def _links(job: Job, body: bytes, content_type: str) -> LinkChanges:
+    outlinks = read_outlinks(body, url=job.task.url, content_type=content_type)
+    memory = job.task.stored.links if job.task.stored else None
+    return link_changes(outlinks, memory, reread=job.task.reread)

@@ -1,0 +1,60 @@
+"""Where batches are visited. The coordinator sees only futures."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future
+from typing import Any, Protocol, Self
+
+from recrawl.config.settings import Schedule
+from recrawl.crawl.visitor import Visitor
+from recrawl.fetch.network import Resolver, system_resolver, tls_context
+from recrawl.model.work import Batch, BatchReport
+
+Clock = Callable[[], float]
+
+
+class Executor(Protocol):
+    def submit(self, batch: Batch) -> Future[BatchReport]: ...
+
+    def interrupt(self) -> None:
+        """Have every batch under way report soon, with what it has."""
+
+
+class LocalExecutor:
+    """An event loop on a thread of its own, so that no commit ever delays a request."""
+
+    def __init__(
+        self, schedule: Schedule, clock: Clock = time.time, resolver: Resolver = system_resolver
+    ) -> None:
+        self._visitor = Visitor(schedule, tls_context(schedule.ca_file), clock, resolver)
+
+    def __enter__(self) -> Self:
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, name="recrawl", daemon=True)
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._wait_for(self._shut_down())
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    def submit(self, batch: Batch) -> Future[BatchReport]:
+        return asyncio.run_coroutine_threadsafe(self._visitor.visit(batch), self._loop)
+
+    def interrupt(self) -> None:
+        self._wait_for(self._visitor.interrupt())
+
+    def _wait_for(self, work: Coroutine[Any, Any, None]) -> None:
+        asyncio.run_coroutine_threadsafe(work, self._loop).result()
+
+    async def _shut_down(self) -> None:
+        unfinished = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in unfinished:
+            task.cancel()
+        await asyncio.gather(*unfinished, return_exceptions=True)
+        await self._visitor.close()
+        await self._loop.shutdown_asyncgens()

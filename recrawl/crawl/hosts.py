@@ -1,0 +1,62 @@
+"""What a run knows of each host, loaded when first needed and saved with each commit."""
+
+from dataclasses import replace
+
+from recrawl.detect.profile import HostProfile
+from recrawl.model.host import Host, RobotsFile
+from recrawl.store.state import State
+
+
+class Hosts:
+    """With `forced`, our own back-offs are lifted. `last_request_at` stands in for what a killed
+    run sent and could not record."""
+
+    def __init__(self, state: State, *, now: float, forced: bool, last_request_at: float) -> None:
+        self._state = state
+        self._now = now
+        self._forced = forced
+        self._last_request_at = last_request_at
+        self._hosts: dict[str, Host] = {}
+        self._profiles: dict[str, HostProfile] = {}
+        self._unsaved: set[str] = set()
+        self._touched: set[str] = set()
+
+    def __getitem__(self, name: str) -> Host:
+        if name not in self._hosts:
+            host = self._state.recall(Host, "host", name) or Host(name)
+            last_request_at = max(host.pace.last_request_at, self._last_request_at)
+            pace = replace(
+                host.pace,
+                last_request_at=min(last_request_at, self._now),  # the clock may have gone back
+                backoff_until=0.0 if self._forced else host.pace.backoff_until,
+            )
+            self._hosts[name] = replace(host, pace=pace)
+        return self._hosts[name]
+
+    def put(self, host: Host) -> None:
+        self._hosts[host.host] = host
+        self._unsaved.add(host.host)
+
+    def robots(self, origin: str) -> RobotsFile | None:
+        return self._state.recall(RobotsFile, "robots", origin)
+
+    def put_robots(self, file: RobotsFile) -> None:
+        self._state.remember("robots", file.origin, file)
+
+    def profile(self, name: str) -> bytes:
+        return self._state.blob("profile", name) or b""
+
+    def learn(self, name: str, sightings: bytes) -> None:
+        if name not in self._profiles:
+            saved = self.profile(name)
+            self._profiles[name] = HostProfile.from_bytes(saved) if saved else HostProfile()
+        self._profiles[name] = self._profiles[name].learn(sightings)
+
+    def save(self, *, final: bool = False) -> None:
+        self._touched |= self._unsaved
+        for name in self._touched if final else self._unsaved:
+            self._state.remember("host", name, self._hosts[name], log=final)
+        for name, profile in self._profiles.items():
+            self._state.put_blob("profile", name, profile.to_bytes())
+        self._unsaved.clear()
+        self._profiles.clear()

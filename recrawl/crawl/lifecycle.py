@@ -1,0 +1,163 @@
+"""The beginning and the end of a run: what is due, and what is left on record."""
+
+import statistics
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from recrawl._version import __version__
+from recrawl.config.settings import Schedule
+from recrawl.crawl import relearn
+from recrawl.crawl.budget import Ledger
+from recrawl.crawl.executor import Clock
+from recrawl.crawl.frontier import Frontier
+from recrawl.crawl.hosts import Hosts
+from recrawl.crawl.notices import Notices
+from recrawl.crawl.planning import Planner
+from recrawl.crawl.scene import Scene
+from recrawl.crawl.sites import activate, reconcile
+from recrawl.crawl.tally import Tally
+from recrawl.errors import UsageError
+from recrawl.model.page import Page, Status
+from recrawl.model.records import Run, SiteMeasure
+from recrawl.store import queues
+from recrawl.store.state import State
+
+_STARTS_KEPT = 8
+
+
+@dataclass(frozen=True, slots=True)
+class _Runs:
+    last_id: int = 0
+    starts: tuple[float, ...] = ()  # of the latest ordinary runs
+    unfinished: bool = False
+
+
+def begin(
+    state: State, schedule: Schedule, clock: Clock, *, visit_all: bool, snapshot: str | None
+) -> Scene:
+    """Call within a transaction."""
+    now, forced = clock(), visit_all or snapshot is not None
+    if snapshot is not None:
+        if state.recall(bool, "snapshot", snapshot):
+            raise UsageError(
+                f'there is a snapshot called "{snapshot}" already: choose another label'
+            )
+        state.remember("snapshot", snapshot, True, log=True)
+    before = state.recall(_Runs, "runs") or _Runs()
+    starts = before.starts if forced else (*before.starts, now)[-_STARTS_KEPT:]
+    state.remember("runs", "", _Runs(before.last_id + 1, starts, unfinished=True), log=True)
+    gaps = [max(0.0, later - earlier) for earlier, later in pairwise(starts)]
+    gap_s = schedule.every_s or (statistics.median_low(gaps) if gaps else 0.0)
+
+    sites, planner = activate(schedule, state, now), Planner(state, schedule)
+    to_reread = reconcile(sites, state, now)
+    relearn.after_rebuild(state, schedule.data, sites, planner)
+    relearn.rank_by_graph(state, schedule.data, sites, now)
+    planner.refit(now)
+    backlog = {name: sum(queues.pending_hosts(state, name).values()) for name in sites}
+    hosts = Hosts(state, now=now, forced=forced, last_request_at=now if before.unfinished else 0.0)
+    ledger = Ledger(state, schedule, backlog, now, gap_s, forced)
+    scene = Scene(
+        schedule=schedule,
+        clock=clock,
+        run_id=before.last_id + 1,
+        started_at=now,
+        gap_s=gap_s,
+        forced=forced,
+        snapshot=snapshot,
+        state=state,
+        sites=sites,
+        hosts=hosts,
+        ledger=ledger,
+        planner=planner,
+        frontier=Frontier(state, sites, hosts, ledger, draws_pending=snapshot is None),
+        notices=Notices(state),
+        tally=Tally(),
+    )
+    state.log(_run(scene))
+    _queue_what_is_due(scene, to_reread)
+    return scene
+
+
+def save(scene: Scene, *, final: bool = False) -> None:
+    scene.hosts.save(final=final)
+    scene.ledger.save(final=final)
+
+
+def finish(scene: Scene, stopped_by: str | None, failure: str | None) -> list[SiteMeasure]:
+    """Call within a transaction."""
+    state, now = scene.state, scene.clock()
+    scene.frontier.close()
+    scene.planner.save()
+    save(scene, final=True)
+    measures = [_measure(scene, site, now) for site in scene.sites]
+    run = replace(_run(scene), finished_at=now, requests=scene.tally.requests)
+    state.log(*measures, replace(run, stopped_by=stopped_by, failure=failure))
+    runs = state.recall(_Runs, "runs") or _Runs()
+    state.remember("runs", "", replace(runs, unfinished=False), log=True)
+    return measures
+
+
+def _queue_what_is_due(scene: Scene, to_reread: list[Page]) -> None:
+    state, frontier = scene.state, scene.frontier
+    due: Iterable[Page]
+    if scene.snapshot is not None:
+        seeds = (seed for site in scene.schedule.sites for seed in site.seeds)
+        due = [state.original(page) for seed in seeds if (page := state.page_at(seed))]
+    elif scene.forced:
+        due = (page for page in state.all_pages() if _is_visitable(page, scene))
+    else:
+        revisits, retries = scene.planner.plan(scene.ledger, scene.started_at, scene.gap_s)
+        due = [*to_reread, *revisits, *retries]
+    for page in due:
+        # Sources first, so that what they find and hint at is in time for this run.
+        frontier.want(page, urgent=page.is_source and not page.failures and not scene.snapshot)
+    scene.ledger.share_out()
+    for site in scene.sites:
+        frontier.reopen(site)
+
+
+def _is_visitable(page: Page, scene: Scene) -> bool:
+    if page.site not in scene.sites or page.status in (Status.PENDING, Status.ALIAS):
+        return False
+    if page.status is Status.EXCLUDED:
+        return page.next_visit_at is not None  # by robots.txt, which may have changed
+    return bool(page.version) or not page.guessed
+
+
+def _run(scene: Scene) -> Run:
+    mode = "snapshot" if scene.snapshot is not None else "all" if scene.forced else "due"
+    source = scene.schedule.source
+    return Run(
+        run_id=scene.run_id,
+        started_at=scene.started_at,
+        mode=mode,
+        schedule=str(source.absolute()) if source else None,
+        expected_gap_s=scene.gap_s,
+        software=__version__,
+    )
+
+
+def _measure(scene: Scene, site: str, now: float) -> SiteMeasure:
+    pool = scene.schedule.pool_of(scene.sites[site].settings)
+    account, plan = scene.ledger.accounts[pool], scene.planner.plans.get(pool)
+    sample, revisits = scene.planner.sample(site), scene.tally.revisits[site]
+    freshness = scene.planner.scheduler.freshness(sample, now) if sample else None
+    return SiteMeasure(
+        site=site,
+        run_id=scene.run_id,
+        measured_at=now,
+        pages=queues.live_count(scene.state, site),
+        expected_freshness=freshness.expected_freshness if freshness else None,
+        expected_age_hours=freshness.expected_age_hours if freshness else None,
+        revisits=len(revisits),
+        predicted_change_share=statistics.fmean(p for p, _ in revisits) if revisits else None,
+        observed_change_share=statistics.fmean(c for _, c in revisits) if revisits else None,
+        pool=pool,
+        budget_per_day=account.per_day,
+        credit=account.credit,
+        short=pool in scene.ledger.ran_out or bool(plan and plan.short),
+        overdue=plan.overdue if plan else 0,
+        pending=sum(queues.pending_hosts(scene.state, site).values()),
+    )

@@ -1,0 +1,163 @@
+"""The scheduler applied to stored pages: what to revisit now, and when the rest will be due."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from recrawl.config.settings import SEED_MAX_INTERVAL_S, Schedule
+from recrawl.crawl.budget import Ledger
+from recrawl.discover.order import importance
+from recrawl.durations import HOUR_S
+from recrawl.model.document import Kind
+from recrawl.model.page import Page, Queue
+from recrawl.model.revisit import Forecast, Hint, Observation, Plan, Tracked, Wake
+from recrawl.policy.scheduler import Scheduler
+from recrawl.store import queues
+from recrawl.store.state import State
+
+# A run plans over the pages that are due soonest and learns from a sample, so that its cost does
+# not grow with the crawl. Up to this many pages, both are simply all of them.
+WINDOW = 20_000
+_MIN_PER_SITE = 50
+# A stored next visit is rewritten, and logged, only when it has moved by this share of the wait.
+_MATERIAL_SHIFT = 0.25
+
+
+class Planner:
+    def __init__(self, state: State, schedule: Schedule) -> None:
+        self._state = state
+        self._schedule = schedule
+        self._sites = {site.name: site for site in schedule.sites}
+        self._per_site = max(_MIN_PER_SITE, WINDOW // len(self._sites))
+        self.scheduler = Scheduler(schedule.policy, schedule.objective, state.blob("scheduler"))
+        self.plans: dict[str, Plan] = {}
+
+    def tracked(self, page: Page) -> Tracked:
+        options = self._sites[page.site].options_for(page.url)
+        longest_s = options.max_interval_s
+        if page.seed and "max_interval_s" not in options.model_fields_set:
+            longest_s = SEED_MAX_INTERVAL_S
+        born_at = page.published_at or (None if page.backlog else page.first_seen_at)
+        return Tracked(
+            page_id=page.page_id,
+            url=page.url,
+            site=page.site,
+            kind=page.kind or Kind.ARTICLE,
+            seed=page.seed,
+            weight=options.weight * importance(page.standing.backlinks),
+            born_at=None if page.is_source else born_at,
+            min_interval_s=options.min_interval_s,
+            max_interval_s=max(longest_s, options.min_interval_s),
+            memory=page.memory,
+            listed_in=page.listed_in,
+            vouches_for=page.vouches_for,
+            scroll_s=page.scroll_s,
+            changefreq=page.changefreq,
+            priority=page.priority,
+        )
+
+    def pool_of(self, page: Page) -> str:
+        return self._schedule.pool_of(self._sites[page.site])
+
+    def sample(self, site: str) -> list[Tracked]:
+        return [self.tracked(page) for page in queues.sample(self._state, site, self._per_site)]
+
+    def refit(self, now: float) -> None:
+        self.scheduler.refit([page for site in self._sites for page in self.sample(site)], now)
+
+    def plan(self, ledger: Ledger, now: float, gap_s: float) -> tuple[list[Page], list[Page]]:
+        """The revisits to make now, most valuable first, and the troubled pages to try again."""
+        retries = self._due_retries(ledger, now, gap_s)
+        revisits: list[Page] = []
+        for pool, account in ledger.accounts.items():
+            names = [n for n, site in self._sites.items() if self._schedule.pool_of(site) == pool]
+            pages = {
+                page.page_id: page
+                for name in names
+                for page in self._candidates(name, now + gap_s, account.revisit_credit)
+            }
+            # Retries are sure of a quarter of the credit, and get more only if it is left over.
+            for_retries = min(len(retries[pool]), int(account.revisit_credit / 4))
+            wake = Wake(
+                now=now,
+                next_in_s=gap_s,
+                pool=pool,
+                budget_per_day=ledger.revisits_per_day(pool),
+                credit=account.revisit_credit - for_retries,
+                pages=sum(queues.live_count(self._state, name) for name in names),
+            )
+            plan = self.plans[pool] = self.scheduler.plan(
+                list(map(self.tracked, pages.values())), wake
+            )
+            ledger.set_aside(pool, len(plan.page_ids) + for_retries)
+            revisits += [pages.pop(page_id) for page_id in plan.page_ids]
+            self._refresh(list(pages.values()), now)
+        return revisits, [page for pages in retries.values() for page in pages]
+
+    def observe(self, page: Page, observation: Observation) -> Page:
+        return replace(page, memory=self.scheduler.observe(self.tracked(page), observation))
+
+    def hint(self, page: Page, hint: Hint) -> Page:
+        return replace(page, memory=self.scheduler.hint(self.tracked(page), hint))
+
+    def reschedule(self, pages: Iterable[Page], now: float) -> list[Page]:
+        """Give the live ones of `pages` a new estimate and next visit, and store them."""
+        live = [page for page in pages if page.queue is Queue.REVISIT]
+        done = [_with(page, forecast) for page, forecast in self._forecasts(live, now)]
+        for page in done:
+            self._state.put(page)
+        return done
+
+    def may_visit(self, page: Page, now: float) -> bool:
+        least_s = self._sites[page.site].options_for(page.url).min_interval_s
+        return page.last_visit_at is None or now - page.last_visit_at >= least_s
+
+    def save(self) -> None:
+        self._state.put_blob("scheduler", "", self.scheduler.save())
+
+    def _candidates(self, site: str, until: float, credit: float) -> list[Page]:
+        due = min(queues.due_count(self._state, site, until), 2 * int(credit))
+        return queues.soonest(self._state, site, max(self._per_site, due))
+
+    def _due_retries(self, ledger: Ledger, now: float, gap_s: float) -> dict[str, list[Page]]:
+        """Those nearer to this run than to the next."""
+        most = int(sum(account.credit for account in ledger.accounts.values()))
+        due: dict[str, list[Page]] = defaultdict(list)
+        for page in queues.retries(self._state, now + gap_s / 2, max(most, WINDOW)):
+            if page.site in self._sites and self.may_visit(page, now):
+                due[self.pool_of(page)].append(page)
+        return due
+
+    def _refresh(self, pages: Sequence[Page], now: float) -> None:
+        """Keep the stored next visits of unvisited pages true to the going price."""
+        for page, forecast in self._forecasts(pages, now):
+            old, new = max(page.next_visit_at or now, now), max(forecast.next_visit_at, now)
+            wait_s = min(old, new) - (page.last_visit_at or now)
+            if abs(new - old) > max(_MATERIAL_SHIFT * wait_s, HOUR_S):
+                self._state.put(_with(page, forecast))
+
+    def _forecasts(self, pages: Sequence[Page], now: float) -> list[tuple[Page, Forecast]]:
+        by_pool: dict[str, list[Page]] = defaultdict(list)
+        for page in pages:
+            by_pool[self.pool_of(page)].append(page)
+        return [
+            pair
+            for pool, group in by_pool.items()
+            for pair in zip(
+                group,
+                self.scheduler.forecast(list(map(self.tracked, group)), now, pool),
+                strict=True,
+            )
+        ]
+
+
+def _with(page: Page, forecast: Forecast) -> Page:
+    return replace(
+        page,
+        next_visit_at=forecast.next_visit_at,
+        reason=forecast.reason,
+        rate_per_day=forecast.rate_per_day,
+        rate_low=forecast.rate_low,
+        rate_high=forecast.rate_high,
+        rate_shape=forecast.rate_shape,
+    )

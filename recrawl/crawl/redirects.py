@@ -1,0 +1,55 @@
+"""What to do about a redirect: follow it, or take it for a sign that the page is not there."""
+
+from dataclasses import replace
+
+from recrawl import urls
+from recrawl.crawl.identity import is_front_page
+from recrawl.crawl.sites import ActiveSite
+from recrawl.detect.trouble import Trouble
+from recrawl.model.document import Kind
+from recrawl.model.page import Page
+from recrawl.model.records import Outcome
+from recrawl.model.work import Result, Task
+from recrawl.store.state import State
+
+MAX_REDIRECTS = 10
+
+
+def follow(state: State, site: ActiveSite, page: Page, result: Result) -> Task | Trouble:
+    """The next hop, which is queued on its own host like any request, or the reason for none."""
+    location = result.response.location or ""
+    target = urls.resolve(location, result.response.url)
+    if target is None or urls.has_credentials(target):
+        return Trouble(Outcome.ERROR, "redirects to something other than a plain web address")
+    if len(target) > urls.MAX_URL_LENGTH:
+        return Trouble(
+            Outcome.ERROR, f"redirects to an address of over {urls.MAX_URL_LENGTH} bytes"
+        )
+    task = hop_to(site, result, target)
+    if any(hop.url == target for hop in task.hops):
+        return Trouble(Outcome.ERROR, "redirects in a loop (the site may insist on cookies)")
+    if len(task.hops) > MAX_REDIRECTS:
+        return Trouble(Outcome.ERROR, f"redirects more than {MAX_REDIRECTS} times")
+    address = urls.normalise(target) or target
+    if _is_turned_away(state, page, address):
+        return Trouble(Outcome.MISSING, f"redirects to the front page {address}")
+    # Seeds, feeds and sitemaps may live anywhere. So may a wanted page, within its site.
+    may_leave = page.seed or page.kind in (Kind.FEED, Kind.SITEMAP)
+    if not may_leave and (site.scope.exclusion(address) or not site.scope.has_host(address)):
+        outcome = Outcome.MISSING if task.moved or not page.version else Outcome.BLOCKED
+        return Trouble(outcome, f"redirects out of scope, to {address}", final=True)
+    return task
+
+
+def hop_to(site: ActiveSite, result: Result, target: str) -> Task:
+    hops = (*result.task.hops, result.response)
+    return replace(result.task, url=target, access=site.access(target), hops=hops)
+
+
+def _is_turned_away(state: State, page: Page, address: str) -> bool:
+    path = urls.path_of(page.url)
+    if page.version:
+        return page.kind is Kind.ARTICLE and path != "/" and is_front_page(state, address)
+    # /index.html and /home may well be the front page, but /news/123 never was.
+    is_deep = "/" in path.strip("/")
+    return not page.seed and (is_deep or page.guessed) and urls.path_of(address) == "/"

@@ -1,0 +1,70 @@
+"""Work at the start of a run that needs the whole history, and is therefore seldom done."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from recrawl.crawl.duplicates import MIN_WORDS, STORY_KINDS
+from recrawl.crawl.planning import Planner
+from recrawl.crawl.sites import Sites
+from recrawl.detect.duplicates import index_keys
+from recrawl.discover.pagerank import pagerank
+from recrawl.durations import DAY_S
+from recrawl.model.page import Status, Tier
+from recrawl.model.revisit import Observation
+from recrawl.store import simhashes
+from recrawl.store.reader import reading
+from recrawl.store.rebuild import REBUILT, stream
+from recrawl.store.state import State
+
+_RERANK_AFTER_S = DAY_S / 2
+
+
+def after_rebuild(state: State, data: Path, sites: Sites, planner: Planner) -> None:
+    """The history holds observations, not the scheduler's memory of them: replay them."""
+    if not state.recall(bool, REBUILT):
+        return
+    with reading(data) as connection:
+        visits = stream(
+            connection,
+            "SELECT o.page_id, v.visited_at, v.changed, v.changed_at "
+            "FROM log.visits AS v JOIN log.owners AS o ON o.logged_id = v.page_id "
+            "WHERE v.version IS NOT NULL ORDER BY v.visited_at",
+        )
+        for page_id, at, changed, changed_at in visits:
+            if (page := state.page(page_id)).site in sites:
+                observation = Observation(at, changed, changed_at=changed_at)
+                state.put(planner.observe(page, observation), log=False)
+        latest = stream(
+            connection,
+            "SELECT page_id, kind, words, simhash FROM versions "
+            "QUALIFY version = max(version) OVER (PARTITION BY page_id)",
+        )
+        for page_id, kind, words, simhash in latest:
+            if kind in STORY_KINDS and words >= MIN_WORDS:
+                simhashes.index(state, page_id, simhash, index_keys)
+    state.forget(REBUILT)
+
+
+def rank_by_graph(state: State, data: Path, sites: Sites, now: float) -> None:
+    """For sites in PageRank order: rank their pages by the links found in earlier runs."""
+    ranked = {name: site for name, site in sites.items() if site.settings.order == "pagerank"}
+    if not ranked or now - (state.recall(float, "ranked") or 0.0) < _RERANK_AFTER_S:
+        return
+    with reading(data) as connection:
+        edges = connection.execute(
+            "SELECT l.page_id AS source, coalesce(p.alias_of, p.page_id) AS target "
+            "FROM links AS l JOIN pages AS p ON p.url = l.to_url WHERE NOT l.nofollow"
+        ).fetchnumpy()
+    if not len(edges["source"]):
+        return
+    sources, targets = (np.asarray(edges[end], np.int64) for end in ("source", "target"))
+    ranks = pagerank(sources, targets, state.next_page_id())
+    for page in state.all_pages():
+        if site := ranked.get(page.site):
+            standing = replace(page.standing, pagerank=float(ranks[page.page_id]))
+            by_order = page.status is Status.PENDING and page.tier is Tier.LINKED
+            rank = site.order.score(standing) if by_order else page.rank
+            state.put(replace(page, standing=standing, rank=rank), log=False)
+    state.remember("ranked", "", now)

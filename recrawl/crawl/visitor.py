@@ -1,0 +1,121 @@
+"""A worker's whole job: fetch one host's batch, have the bodies analysed, and report."""
+
+import asyncio
+import os
+import random
+import ssl
+from collections.abc import Callable
+
+from recrawl.config.settings import Schedule
+from recrawl.crawl.pool import Pool, WorkerFailed
+from recrawl.detect.trouble import has_page
+from recrawl.fetch import pacing
+from recrawl.fetch.http import Client, Fetched
+from recrawl.fetch.network import Network, Resolver
+from recrawl.fetch.session import Gates, HandBack, Session, Unusable
+from recrawl.model.work import Analysis, Batch, BatchReport, Job, Result, Task
+from recrawl.store.packing import hash_body
+
+# A batch is reported after about this long, so that little is uncommitted at any moment.
+TURN_S = 2.0
+_ANALYSE = "recrawl.crawl.analyse:analyse"
+
+
+class Visitor:
+    def __init__(
+        self,
+        schedule: Schedule,
+        tls: ssl.SSLContext,
+        clock: Callable[[], float],
+        resolver: Resolver,
+    ) -> None:
+        workers = schedule.workers or min(os.cpu_count() or 1, 8)
+        self._pool = Pool(workers, schedule.extraction_timeout_s)
+        # Fetching waits here when it runs ahead of analysis, which bounds the bodies in memory.
+        self._room = asyncio.Semaphore(4 * workers)
+        self._client = Client(
+            Network(tls, resolver),
+            user_agent=schedule.user_agent,
+            clock=clock,
+            bytes_per_s=schedule.bandwidth,
+        )
+        self._gates = Gates()
+        self._clock = clock
+        self._rng = random.Random()
+        self._deadlines: set[asyncio.Timeout] = set()
+
+    async def visit(self, batch: Batch) -> BatchReport:
+        session = Session(batch, self._client, self._gates, self._clock, self._rng)
+        pending: list[asyncio.Future[Result]] = []
+        forbidden: list[Task] = []
+        unusable, began = None, self._clock()
+        try:
+            async with asyncio.timeout(batch.deadline - began) as deadline:
+                self._deadlines.add(deadline)
+                for task in batch.tasks:
+                    if (fetched := await session.fetch(task)) is None:
+                        forbidden.append(task)
+                        continue
+                    pending.append(await self._result(task, fetched, batch.profile))
+                    now = self._clock()
+                    if now - began > TURN_S or pacing.held_until(session.pace) > now:
+                        break
+                await asyncio.gather(*map(asyncio.shield, pending))
+        except Unusable as reason:
+            unusable = str(reason)
+        except (HandBack, TimeoutError):
+            pass
+        finally:
+            self._deadlines.discard(deadline)
+        if pending:
+            # Past the deadline, an analysis that is nearly done is still worth a moment.
+            await asyncio.wait(pending, timeout=TURN_S if deadline.expired() else None)
+        results = tuple(future.result() for future in pending if not future.cancel())
+        settled = {task.page_id for task in (*forbidden, *(result.task for result in results))}
+        return BatchReport(
+            host=batch.host,
+            pace=session.pace,
+            robots=tuple(session.new_robots),
+            results=results,
+            forbidden=tuple(forbidden),
+            unvisited=tuple(task for task in batch.tasks if task.page_id not in settled),
+            requests=session.requests,
+            unusable=unusable,
+        )
+
+    async def interrupt(self) -> None:
+        """Make every batch report now, with what it has."""
+        for deadline in self._deadlines:
+            if not deadline.expired():
+                deadline.reschedule(0)
+
+    async def close(self) -> None:
+        await self._client.close()
+        self._pool.close()
+
+    async def _result(self, task: Task, fetched: Fetched, profile: bytes) -> asyncio.Future[Result]:
+        """Starts the analysis, unless the status or the bytes already decide."""
+        response, analysis = fetched.response, None
+        content_type = response.header("content-type") or ""
+        if has_page(response):
+            analysis = Analysis(hash_body(fetched.body))
+            if task.reread or analysis.body_hash != task.body_hash:
+                return await self._start(Job(task, fetched.body, content_type, profile), fetched)
+        elif response.status == 304 and task.reread and task.stored:
+            return await self._start(Job(task, None, content_type, profile), fetched)
+        done: asyncio.Future[Result] = asyncio.Future()
+        done.set_result(Result(task, response, analysis))
+        return done
+
+    async def _start(self, job: Job, fetched: Fetched) -> asyncio.Future[Result]:
+        async def finish() -> Result:
+            try:
+                analysis = await asyncio.wrap_future(self._pool.submit(_ANALYSE, job))
+            except WorkerFailed as failure:
+                analysis = Analysis("", error=str(failure))
+            return Result(job.task, fetched.response, analysis)
+
+        await self._room.acquire()
+        future = asyncio.ensure_future(finish())
+        future.add_done_callback(lambda _: self._room.release())
+        return future

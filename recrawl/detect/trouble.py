@@ -1,0 +1,85 @@
+"""Whether a fetch showed the page at all, and if not, what stood in its place."""
+
+import re
+from dataclasses import dataclass
+from http import HTTPStatus
+
+from recrawl.model.document import Document, Verdict
+from recrawl.model.records import Outcome
+from recrawl.model.work import Response, Result
+
+_GONE = (404, 410)
+_REFUSED = (401, 402, 403, 451)
+_WHOLE_BODY = (200, 202, 203)
+_CHALLENGE_HEADERS = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated")
+_VALUED_DIRECTIVE = re.compile(r"unavailable_after|max-[\w-]+")
+
+
+@dataclass(frozen=True, slots=True)
+class Trouble:
+    outcome: Outcome  # blocked, missing or error
+    reason: str
+    dropout: bool = False  # a 200 without the content
+    final: bool = False  # for an address that has never shown a page, there is no use in retrying
+
+
+def has_page(response: Response) -> bool:
+    """Whether the body is worth analysing."""
+    return response.status in _WHOLE_BODY and not response.error and not _challenge(response)
+
+
+def trouble_in(result: Result) -> Trouble | None:
+    response, analysis, finding = result.response, result.analysis, result.finding
+    if response.error:
+        return Trouble(Outcome.ERROR, response.error)
+    if challenge := _challenge(response):
+        return Trouble(Outcome.BLOCKED, f"a bot challenge ({challenge})")
+    if response.status == 304:
+        sent = result.task.validators
+        asked = sent and sent.url == response.url and (sent.etag or sent.last_modified)
+        return None if asked else Trouble(Outcome.ERROR, "HTTP 304 to an unconditional request")
+    if response.status in _GONE:
+        return Trouble(Outcome.MISSING, _status(response))
+    if response.status in _REFUSED:
+        return Trouble(Outcome.BLOCKED, _status(response))
+    if analysis is None:
+        return Trouble(Outcome.ERROR, _status(response), dropout=response.status == 204)
+    if analysis.error:
+        return Trouble(Outcome.ERROR, analysis.error)
+    if finding is None:
+        return None
+    lost = finding.replaced or finding.verdict is Verdict.DROPOUT
+    if finding.verdict is Verdict.WALL:
+        return Trouble(Outcome.BLOCKED, finding.reason)
+    if finding.verdict is Verdict.NOT_FOUND:
+        return Trouble(Outcome.MISSING, finding.reason)
+    if response.status == 202 and (lost or not result.task.version):
+        return Trouble(Outcome.BLOCKED, "HTTP 202 in place of the page")
+    if finding.verdict is Verdict.DROPOUT:
+        if result.task.moved and result.task.version:
+            return Trouble(Outcome.MISSING, f"redirects to {response.url}, which lacks its content")
+        return Trouble(Outcome.ERROR, finding.reason, dropout=True)
+    return None
+
+
+def directives(response: Response, document: Document | None) -> frozenset[str]:
+    """Of meta robots and X-Robots-Tag together, without those meant for other crawlers."""
+    found = set(document.directives if document else ())
+    for value in (value for name, value in response.headers if name == "x-robots-tag"):
+        ours = True
+        for part in value.lower().split(","):
+            agent, colon, rest = (piece.strip() for piece in part.partition(":"))
+            if colon and " " not in agent and not _VALUED_DIRECTIVE.fullmatch(agent):
+                ours, part = agent in ("recrawl", "*"), rest
+            if ours:
+                found.update(part.split())
+    return frozenset(found | ({"noindex", "nofollow"} if "none" in found else set()))
+
+
+def _challenge(response: Response) -> str | None:
+    return next((name for name in _CHALLENGE_HEADERS if response.header(name)), None)
+
+
+def _status(response: Response) -> str:
+    phrases = {status.value: status.phrase for status in HTTPStatus}
+    return f"HTTP {response.status} {phrases.get(response.status or 0, '')}".strip()

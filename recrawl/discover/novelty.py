@@ -1,0 +1,39 @@
+"""Which of a page's links are new since its last reading, so that only those travel on."""
+
+import json
+
+import xxhash
+import zstandard
+
+from recrawl.model.link import Link, Outlinks
+from recrawl.model.work import LinkChanges
+
+# Links that have left a page are remembered, or a rotating rail would be news at every visit.
+_MAX_DEPARTED = 2000
+_DEPARTED = ""
+
+
+def link_changes(outlinks: Outlinks, memory: bytes | None, *, reread: bool) -> LinkChanges:
+    before: dict[str, str] = json.loads(zstandard.decompress(memory)) if memory else {}
+    now = {link.url: _stamp(link) for link in outlinks.links}
+    absent = [url for url in before if url not in now]
+    known = [link for link in outlinks.links if link.url in before]
+    published = [at for link in outlinks.links if (at := link.published_at or link.modified_at)]
+    remembered = now | dict.fromkeys(absent[:_MAX_DEPARTED], _DEPARTED)
+    return LinkChanges(
+        format=outlinks.format,
+        memory=zstandard.compress(json.dumps(remembered).encode()),
+        total=len(now),
+        added=tuple(link for link in outlinks.links if link.url not in before),
+        repeated=tuple(link for link in known if reread or before[link.url] == _DEPARTED),
+        updated=tuple(link for link in known if before[link.url] not in (now[link.url], _DEPARTED)),
+        dropped=tuple(url for url in absent if before[url] != _DEPARTED),
+        dated=sum(link.modified_at is not None for link in outlinks.links),
+        span_s=max(published) - min(published) if len(published) > 1 else None,
+        problem=outlinks.problem,
+    )
+
+
+def _stamp(link: Link) -> str:
+    said = f"{link.text}\n{link.summary}\n{link.modified_at}"
+    return xxhash.xxh32_hexdigest(said.encode("utf-8", "replace"))

@@ -1,0 +1,73 @@
+"""Which addresses belong to a site."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from recrawl import urls
+from recrawl.config.patterns import first_match
+from recrawl.config.settings import Site
+
+OUT_OF_SCOPE = "out of scope"
+_DOMAIN = "*."  # marks an adoption of a whole registered domain
+
+
+class Scope:
+    """`adopted` holds, by seed, the address that it redirects to or the domain of its entries."""
+
+    def __init__(self, site: Site, adopted: Mapping[str, str]) -> None:
+        self._site = site
+        extra = [value for seed, value in adopted.items() if seed.partition(" ")[0] in site.seeds]
+        roots = [*site.seeds, *(value for value in extra if not value.startswith(_DOMAIN))]
+        self._hosts = {urls.site_of(root) for root in roots}
+        self._domains = {value[len(_DOMAIN) :] for value in extra if value.startswith(_DOMAIN)}
+        if site.scope == "domain":
+            self._domains |= {domain for root in roots if (domain := _domain(root))}
+        self._prefixes = tuple(map(_folder, roots)) if site.scope == "prefix" else ()
+
+    def has_host(self, url: str) -> bool:
+        return urls.site_of(url) in self._hosts or self._in_domains(url)
+
+    def refusal(self, url: str) -> str | None:
+        """The rule that keeps `url` out, if one does."""
+        if not self.has_host(url):
+            return OUT_OF_SCOPE
+        if self._prefixes and not self._in_domains(url):
+            place = urls.site_of(url) + urls.path_of(url).partition("?")[0]
+            if not f"{place}/".startswith(self._prefixes):
+                return OUT_OF_SCOPE
+        if refusal := self.exclusion(url):
+            return refusal
+        if self._site.include and not first_match(self._site.include, url):
+            return "matches no include pattern"
+        return None
+
+    def exclusion(self, url: str) -> str | None:
+        pattern = first_match(self._site.exclude, url)
+        return None if pattern is None else f"excluded by {pattern}"
+
+    def _in_domains(self, url: str) -> bool:
+        return bool(self._domains) and _domain(url) in self._domains
+
+
+def redirect_adoption(seed: str, final_url: str) -> tuple[str, str]:
+    return f"{seed} redirect", final_url
+
+
+def feed_adoption(seed: str, entries: Iterable[str]) -> tuple[str, str] | None:
+    """The public domain that most of a feed's entries use, if there is one."""
+    counts = Counter(map(_domain, entries))
+    for domain, count in counts.most_common(1):
+        if domain and 2 * count > counts.total():
+            return f"{seed} entries", _DOMAIN + domain
+    return None
+
+
+def _domain(url: str) -> str | None:
+    return urls.registered_domain(urls.hostname_of(url))
+
+
+def _folder(url: str) -> str:
+    """`/docs`, `/docs/` and `/docs/index.html` all mean everything under `/docs/`."""
+    parent, _, last = urls.path_of(url).partition("?")[0].rpartition("/")
+    is_file = last.rpartition(".")[2].isalpha() and "." in last
+    return f"{urls.site_of(url)}{parent}/" + ("" if is_file or not last else f"{last}/")

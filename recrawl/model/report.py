@@ -1,0 +1,24 @@
+"""What one run did."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True, slots=True)
+class RunReport:
+    run_id: int
+    data: Path
+    seconds: float
+    requests: int
+    bytes: int
+    outcomes: dict[str, int]  # visits by outcome
+    events: dict[str, int]  # changes by kind
+    pending: int  # pages found, and yet to be fetched
+    budget_short: bool
+    stopped_by: str | None  # limit, time_limit or signal
+    failure: str | None  # set when every host that was tried was unusable
+    messages: tuple[str, ...]  # for the user: unusable hosts, notices
+
+    @property
+    def visits(self) -> int:
+        return sum(self.outcomes.values())
