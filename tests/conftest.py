@@ -1,10 +1,19 @@
+import os
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from recrawl.config.load import schedule_for
+from recrawl.crawl.executor import LocalExecutor
+from tests.support.crawler import Clock, Crawler, Names
+from tests.support.web import Site
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+    del os.environ[name]
 
 
 @pytest.fixture(scope="session")
@@ -14,3 +23,47 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("needs the third-party test data in ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="session")
+def _warm():
+    """One executor for all tests, since starting a worker takes longer than most of them."""
+    clock, names = Clock(), Names()
+    with LocalExecutor(schedule_for(["localhost"], workers=1), clock, names) as executor:
+        yield clock, names, executor
+
+
+@pytest.fixture
+def clock(_warm):
+    _warm[0].skipped_s = 0.0
+    return _warm[0]
+
+
+@pytest.fixture
+def names(_warm):
+    """Host name to loopback address. No other name resolves."""
+    _warm[1].clear()
+    return _warm[1]
+
+
+@pytest.fixture
+def new_site(clock):
+    sites = []
+
+    def start(address="127.0.0.1", tls=None):
+        sites.append(Site(address, tls, clock))
+        return sites[-1]
+
+    yield start
+    for site in sites:
+        site.close()
+
+
+@pytest.fixture
+def site(new_site):
+    return new_site()
+
+
+@pytest.fixture
+def crawler(tmp_path, site, clock, _warm):
+    return Crawler(tmp_path, site, clock, _warm[2])

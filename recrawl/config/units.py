@@ -3,36 +3,41 @@
 import re
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, ValidationInfo
 
 from recrawl.durations import parse_duration
 from recrawl.errors import UsageError
 
 _BYTES = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**20, "gi": 2**30}
+# The validation context of settings that recrawl saved itself, whose durations are in seconds.
+SAVED = {"saved": True}
+
 _ENDLESS = ("all", "never", "forever", "unlimited")
 
 
-def _duration(value: object) -> float:
+def _duration(value: object, info: ValidationInfo) -> float:
+    if info.context == SAVED and isinstance(value, float):
+        return value
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         raise UsageError('expected a duration in quotes, like "90m", "6h" or "1 day"')
     return parse_duration(str(value))
 
 
-def _horizon(value: object) -> float:
+def _horizon(value: object, info: ValidationInfo) -> float:
     endless = isinstance(value, str) and value.strip().lower() in _ENDLESS
-    return float("inf") if endless else _duration(value)
+    return float("inf") if endless else _duration(value, info)
 
 
-def _seconds(value: object) -> float:
+def _seconds(value: object, info: ValidationInfo) -> float:
     """Where the flag takes seconds, so does a bare number."""
     if isinstance(value, str):
         try:
             return float(value)
         except ValueError:
-            return _duration(value)
+            return _duration(value, info)
     if isinstance(value, int | float) and not isinstance(value, bool):
         return float(value)
-    return _duration(value)
+    return _duration(value, info)
 
 
 def _size(value: object) -> int:

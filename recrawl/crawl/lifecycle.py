@@ -21,6 +21,7 @@ from recrawl.errors import UsageError
 from recrawl.model.page import Page, Status
 from recrawl.model.records import Run, SiteMeasure
 from recrawl.store import queues
+from recrawl.store.lookup import remember_schedule
 from recrawl.store.state import State
 
 _STARTS_KEPT = 8
@@ -50,6 +51,7 @@ def begin(
     gaps = [max(0.0, later - earlier) for earlier, later in pairwise(starts)]
     gap_s = schedule.every_s or (statistics.median_low(gaps) if gaps else 0.0)
 
+    remember_schedule(state, schedule)
     sites, planner = activate(schedule, state, now), Planner(state, schedule)
     to_reread = reconcile(sites, state, now)
     relearn.after_rebuild(state, schedule.data, sites, planner)

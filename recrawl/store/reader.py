@@ -68,21 +68,25 @@ def table_of(connection: Connection, sql: str, *parameters: object) -> Table:
     return Table(tuple(names), result.fetchall())
 
 
+def existing(data: str | Path) -> Layout:
+    layout = Layout(Path(data))
+    if not layout.history.is_file():
+        others = sorted(str(found.parent) for found in Path().glob("*/history.duckdb"))
+        advice = f"try --data {others[0]}" if others else "name the data folder with --data"
+        raise UsageError(f"there is no history in {layout.root}: {advice}, or run a crawl first")
+    return layout
+
+
 @contextmanager
 def reading(data: str | Path) -> Iterator[Connection]:
     """A read-only connection that shows the public views and the schema `log`.
 
     While it is open, a run's rows wait in the outbox: keep it short.
     """
-    layout = Layout(Path(data))
-    if not layout.history.is_file():
-        raise UsageError(
-            f"there is no history in {layout.root}: name the data folder with --data, or create "
-            "one with `recrawl run`"
-        )
+    layout = existing(data)
     with ExitStack() as stack:
         # The outbox is pinned first: what leaves it from now on is then in the history we open.
-        state = _pin_state(layout, stack)
+        state = pin_state(layout, stack)
         connection = stack.enter_context(attached(layout))
         last_seq = history.last_seq(connection)
         if (
@@ -122,7 +126,8 @@ def attached(layout: Layout) -> Iterator[Connection]:
         yield connection
 
 
-def _pin_state(layout: Layout, stack: ExitStack) -> sqlite3.Connection | None:
+def pin_state(layout: Layout, stack: ExitStack) -> sqlite3.Connection | None:
+    """The working state as it is at this instant, for as long as `stack` lasts."""
     if not layout.state.is_file():
         return None
     # In a read-only folder SQLite cannot make its index of the log; without a log it needs none.

@@ -1,0 +1,62 @@
+"""Looking at one page's working state without taking the folder's lock."""
+
+import json
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from recrawl import urls
+from recrawl.config.settings import Schedule
+from recrawl.config.units import SAVED
+from recrawl.errors import StoreError, UsageError
+from recrawl.model.page import Page
+from recrawl.store import reader
+from recrawl.store.state import State
+
+_SECRETS = {"sites": {"__all__": {"headers", "basic_auth"}}}
+
+
+@dataclass(frozen=True, slots=True)
+class Inspection:
+    state: State  # read-only
+    schedule: Schedule  # of the latest run, without its credentials
+
+    def find(self, text: str) -> Page:
+        """The page at an address typed loosely: an old one, with trackers, or with no scheme."""
+        for url in spellings(text):
+            if page := self.state.page_at(url):
+                return self.state.original(page)
+        raise UsageError(
+            f'no known page is at {text}: search for it with `recrawl sql "SELECT url FROM pages '
+            "WHERE url LIKE '%word%'\"`"
+        )
+
+
+def spellings(text: str) -> Iterator[str]:
+    """The addresses that someone who typed `text` may mean, likeliest first."""
+    url = urls.parse_seed(text)
+    yield url
+    path, mark, query = urls.path_of(url).partition("?")
+    site = urls.site_of(url)
+    for each in (path, path.removesuffix("/") if path.endswith("/") else f"{path}/"):
+        for host in (site, f"www.{site}"):
+            yield from (f"{scheme}://{host}{each}{mark}{query}" for scheme in ("https", "http"))
+
+
+def remember_schedule(state: State, schedule: Schedule) -> None:
+    saved = schedule.model_dump(by_alias=True, exclude_unset=True, exclude=_SECRETS)
+    state.put_blob("settings", "", json.dumps(saved, default=str).encode())
+
+
+@contextmanager
+def inspecting(data: str | Path) -> Iterator[Inspection]:
+    layout = reader.existing(data)
+    with ExitStack() as stack:
+        database = reader.pin_state(layout, stack)
+        saved = State(database).blob("settings") if database else None
+        if database is None or not saved:
+            raise StoreError(
+                f"{layout.root} has no working state yet: the next `recrawl run` rebuilds it"
+            )
+        yield Inspection(State(database), Schedule.model_validate(json.loads(saved), context=SAVED))

@@ -1,0 +1,93 @@
+"""The real crawler on a real data folder, with a clock that tests can move."""
+
+import socket
+import subprocess
+import sys
+import time
+
+from recrawl.config.load import load_schedule, schedule_for
+from recrawl.crawl.run import crawl
+from recrawl.durations import parse_duration
+from recrawl.store.reader import query
+
+COMMAND = (sys.executable, "-m", "recrawl")
+
+
+class Clock:
+    """Real time, plus whatever has been skipped."""
+
+    def __init__(self):
+        self.skipped_s = 0.0
+
+    def __call__(self):
+        return time.time() + self.skipped_s
+
+    def skip(self, duration):
+        self.skipped_s += parse_duration(duration) if isinstance(duration, str) else duration
+
+
+class Names(dict):
+    """A resolver that knows only the names put into it."""
+
+    async def __call__(self, hostname):
+        if hostname not in self:
+            raise socket.gaierror(socket.EAI_NONAME, "unknown")
+        return [self[hostname]]
+
+
+class Crawler:
+    def __init__(self, folder, site, clock, executor):
+        self.folder = folder
+        self.data = folder / "data"
+        self.site = site
+        self.clock = clock
+        self.executor = executor  # None gives each run its own
+
+    def run(self, *seeds, after=0, visit_all=False, snapshot=None, size=None, **settings):
+        """`seeds` are paths on the site, or whole addresses; `settings` are schedule keys."""
+        urls = [self.site.url + seed if seed.startswith("/") else seed for seed in seeds or ["/"]]
+        schedule = schedule_for(urls, **{"data": self.data, "delay": 0} | settings)
+        return self._crawl(schedule, after, visit_all=visit_all, snapshot=snapshot, size=size)
+
+    def again(self, *seeds, after="1m", **settings):
+        """A run that visits every page."""
+        return self.run(*seeds, after=after, visit_all=True, **settings)
+
+    def run_file(self, text, after=0, visit_all=False):
+        file = self.folder / "schedule.toml"
+        file.write_text(f'data = "data"\ndelay = 0\n{text}')
+        return self._crawl(load_schedule(file), after, visit_all=visit_all)
+
+    def rows(self, sql):
+        """With the site's address taken off, so that URLs read as paths."""
+        return [
+            tuple(v.removeprefix(self.site.url) if isinstance(v, str) else v for v in row)
+            for row in query(self.data, sql).rows
+        ]
+
+    def column(self, sql):
+        return [value for (value,) in self.rows(sql)]
+
+    def count(self, source):
+        return self.column(f"SELECT count(*) FROM {source}")[0]
+
+    def events(self):
+        return self.column(
+            "SELECT kind FROM changes WHERE kind <> 'listing' ORDER BY detected_at, kind"
+        )
+
+    def page(self, path):
+        (page,) = query(self.data, "FROM pages WHERE url = ?", [self.site.url + path]).dicts()
+        return page
+
+    def _crawl(self, schedule, after, **mode):
+        self.clock.skip(after)
+        return crawl(schedule, clock=self.clock, executor=self.executor, **mode)
+
+
+def recrawl(*arguments, **options):
+    """Run the command as a user would. No expected fault may show a traceback."""
+    command = [*COMMAND, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
