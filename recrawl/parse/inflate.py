@@ -42,12 +42,15 @@ def text_of(body: bytes, content_type: str = "") -> Iterator[str]:
         STRAY_BYTES if encoding == "utf-8" else "replace"
     )
     room = MAX_INFLATED_BYTES
-    for chunk in chain([first.removeprefix(codecs.BOM_UTF8)], chunks):
-        yield decoder.decode(chunk[:room])
-        room -= len(chunk)
-        if room < 0:
-            raise StoppedEarly(f"it is larger than {MAX_INFLATED_BYTES >> 20} MB")
-    yield decoder.decode(b"", final=True)
+    try:
+        for chunk in chain([first.removeprefix(codecs.BOM_UTF8)], chunks):
+            yield decoder.decode(chunk[:room])
+            room -= len(chunk)
+            if room < 0:
+                raise StoppedEarly(f"it is larger than {MAX_INFLATED_BYTES >> 20} MB")
+        yield decoder.decode(b"", final=True)
+    except UnicodeError as error:  # ISO-2022-JP, on an endless escape, whatever its error handler
+        raise StoppedEarly(f"it is not valid {encoding}") from error
 
 
 def _chunks(body: bytes, size: int) -> Iterator[bytes]:

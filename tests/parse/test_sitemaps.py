@@ -130,6 +130,10 @@ def test_damaged_gzip_keeps_the_whole_entries_before_the_damage(write):
     assert addresses(found) == urls[: len(found.links)]
 
 
+def test_a_broken_escape_sequence_is_a_problem_and_no_crash():
+    assert "not valid iso2022_jp" in read(TIDY + "\x1b$B\x1b" + "(" * 12).problem
+
+
 @given(st.integers(TIDY.index("<url>"), len(TIDY) - 1))
 def test_a_cut_file_says_so_and_never_gives_half_an_address(length):
     found = read(TIDY[:length])
