@@ -8,8 +8,11 @@ import typer
 
 from recrawl._version import __version__
 from recrawl.cli.common import warn
+from recrawl.cli.demo import demo
+from recrawl.cli.init import init
 from recrawl.cli.run import run
 from recrawl.cli.sql import sql
+from recrawl.cli.status import status
 from recrawl.errors import RecrawlError, UsageError
 
 app = typer.Typer(
@@ -19,7 +22,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (run, sql):
+for command in (run, init, status, sql, demo):
     app.command()(command)
 
 

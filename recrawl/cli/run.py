@@ -1,15 +1,12 @@
 """`recrawl run`."""
 
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from recrawl.cli.common import JsonOption, data_folder, say, stop_on_signals, warn
+from recrawl.cli.common import JsonOption, data_folder, progress_bar, say, stop_on_signals, warn
 
 
 def run(
@@ -82,7 +79,7 @@ def run(
         time_limit=time_limit,
         contact=contact,
     )
-    with stop_on_signals() as stop, _progress_bar() as progress:
+    with stop_on_signals() as stop, progress_bar("Visits") as progress:
         report = crawl(
             schedule,
             visit_all=visit_all,
@@ -100,17 +97,3 @@ def run(
     if report.failure:
         warn(f"the run failed: {report.failure}")
         raise typer.Exit(1)
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Callable[[int, int], None] | None]:
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
-
-    columns = ("Visiting", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("", total=None)
-        yield lambda done, waiting: bar.update(task, completed=done, total=done + max(waiting, 1))

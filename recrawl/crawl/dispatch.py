@@ -22,13 +22,10 @@ _POLL_S = 0.2
 
 
 class Dispatcher:
-    def __init__(
-        self, scene: Scene, executor: Executor, stop: threading.Event, max_pages: int | None
-    ) -> None:
+    def __init__(self, scene: Scene, executor: Executor, stop: threading.Event) -> None:
         self._scene = scene
         self._executor = executor
         self._stop = stop
-        self._max_pages = max_pages
         self._deadline = scene.started_at + scene.schedule.time_limit_s
         # Waiting out one host's long Crawl-delay must not make the next run miss all the others.
         self._idle_deadline = min(
@@ -117,7 +114,9 @@ class Dispatcher:
             # One more for a request that is repeated because a kept connection had been closed.
             max_requests=int(min(requests, len(tasks) + 1 + unread * (1 + ROBOTS_MAX_REDIRECTS))),
             max_failures=(
-                FORCED_FAILURES_BEFORE_BACKOFF if scene.forced else pacing.FAILURES_BEFORE_BACKOFF
+                FORCED_FAILURES_BEFORE_BACKOFF
+                if scene.mode.forced
+                else pacing.FAILURES_BEFORE_BACKOFF
             ),
             deadline=self._deadline,
         )
@@ -129,7 +128,7 @@ class Dispatcher:
 
     def _pages_left(self) -> float:
         reserved = sum(len(batch.tasks) for batch in self._running.values())
-        return (self._max_pages or math.inf) - self._scene.tally.pages_seen - reserved
+        return self._scene.mode.max_pages - self._scene.tally.pages_seen - reserved
 
     def _is_worth_waiting_for(self, host: str, ready_at: float, now: float) -> bool:
         pace, tally = self._scene.hosts[host].pace, self._scene.tally

@@ -14,12 +14,13 @@ from recrawl.crawl.frontier import Frontier
 from recrawl.crawl.hosts import Hosts
 from recrawl.crawl.notices import Notices
 from recrawl.crawl.planning import Planner
-from recrawl.crawl.scene import Scene
+from recrawl.crawl.scene import Mode, Scene
 from recrawl.crawl.sites import activate, reconcile
 from recrawl.crawl.tally import Tally
 from recrawl.errors import UsageError
 from recrawl.model.page import Page, Status
-from recrawl.model.records import Run, SiteMeasure
+from recrawl.model.records import Outcome, Run, SiteMeasure
+from recrawl.model.report import RunReport
 from recrawl.store import queues
 from recrawl.store.lookup import remember_schedule
 from recrawl.store.state import State
@@ -34,11 +35,9 @@ class _Runs:
     unfinished: bool = False
 
 
-def begin(
-    state: State, schedule: Schedule, clock: Clock, *, visit_all: bool, snapshot: str | None
-) -> Scene:
+def begin(state: State, schedule: Schedule, mode: Mode, clock: Clock) -> Scene:
     """Call within a transaction."""
-    now, forced = clock(), visit_all or snapshot is not None
+    now, forced, snapshot = clock(), mode.forced, mode.snapshot
     if snapshot is not None:
         if state.recall(bool, "snapshot", snapshot):
             raise UsageError(
@@ -55,7 +54,7 @@ def begin(
     sites, planner = activate(schedule, state, now), Planner(state, schedule)
     to_reread = reconcile(sites, state, now)
     relearn.after_rebuild(state, schedule.data, sites, planner)
-    relearn.rank_by_graph(state, schedule.data, sites, now)
+    relearn.rank_by_graph(state, schedule.data, sites)
     planner.refit(now)
     backlog = {name: sum(queues.pending_hosts(state, name).values()) for name in sites}
     hosts = Hosts(state, now=now, forced=forced, last_request_at=now if before.unfinished else 0.0)
@@ -66,8 +65,7 @@ def begin(
         run_id=before.last_id + 1,
         started_at=now,
         gap_s=gap_s,
-        forced=forced,
-        snapshot=snapshot,
+        mode=mode,
         state=state,
         sites=sites,
         hosts=hosts,
@@ -87,34 +85,48 @@ def save(scene: Scene, *, final: bool = False) -> None:
     scene.ledger.save(final=final)
 
 
-def finish(scene: Scene, stopped_by: str | None, failure: str | None) -> list[SiteMeasure]:
+def finish(scene: Scene, stopped_by: str | None) -> RunReport:
     """Call within a transaction."""
-    state, now = scene.state, scene.clock()
+    state, tally, now = scene.state, scene.tally, scene.clock()
+    failure = "every host that was tried was unusable" if tally.failed else None
     scene.frontier.close()
     scene.planner.save()
     save(scene, final=True)
     measures = [_measure(scene, site, now) for site in scene.sites]
-    run = replace(_run(scene), finished_at=now, requests=scene.tally.requests)
+    run = replace(_run(scene), finished_at=now, requests=tally.requests)
     state.log(*measures, replace(run, stopped_by=stopped_by, failure=failure))
     runs = state.recall(_Runs, "runs") or _Runs()
     state.remember("runs", "", replace(runs, unfinished=False), log=True)
-    return measures
+    return RunReport(
+        run_id=scene.run_id,
+        data=scene.schedule.data,
+        seconds=now - scene.started_at,
+        requests=tally.requests,
+        bytes=tally.bytes,
+        outcomes={outcome.value: tally.outcomes[outcome] for outcome in Outcome},
+        events={str(kind): count for kind, count in tally.events.items()},
+        pending=sum(measure.pending for measure in measures),
+        budget_short=any(measure.short for measure in measures),
+        stopped_by=stopped_by,
+        failure=failure,
+        messages=(*tally.problems.values(), *(each.message for each in scene.notices.raised)),
+    )
 
 
 def _queue_what_is_due(scene: Scene, to_reread: list[Page]) -> None:
     state, frontier = scene.state, scene.frontier
     due: Iterable[Page]
-    if scene.snapshot is not None:
+    if scene.mode.snapshot is not None:
         seeds = (seed for site in scene.schedule.sites for seed in site.seeds)
         due = [state.original(page) for seed in seeds if (page := state.page_at(seed))]
-    elif scene.forced:
+    elif scene.mode.forced:
         due = (page for page in state.all_pages() if _is_visitable(page, scene))
     else:
         revisits, retries = scene.planner.plan(scene.ledger, scene.started_at, scene.gap_s)
         due = [*to_reread, *revisits, *retries]
     for page in due:
         # Sources first, so that what they find and hint at is in time for this run.
-        frontier.want(page, urgent=page.is_source and not page.failures and not scene.snapshot)
+        frontier.want(page, urgent=page.is_source and not page.failures and not scene.mode.snapshot)
     scene.ledger.share_out()
     for site in scene.sites:
         frontier.reopen(site)
@@ -129,12 +141,11 @@ def _is_visitable(page: Page, scene: Scene) -> bool:
 
 
 def _run(scene: Scene) -> Run:
-    mode = "snapshot" if scene.snapshot is not None else "all" if scene.forced else "due"
     source = scene.schedule.source
     return Run(
         run_id=scene.run_id,
         started_at=scene.started_at,
-        mode=mode,
+        mode=scene.mode.name,
         schedule=str(source.absolute()) if source else None,
         expected_gap_s=scene.gap_s,
         software=__version__,

@@ -30,7 +30,7 @@ class Recorder:
             scene.frontier,
             scene.planner,
             scene.notices,
-            afresh=scene.snapshot is not None,
+            afresh=scene.mode.snapshot is not None,
         )
         self._held: dict[int, Result] = {}
         self._awaiting: dict[int, list[int]] = {}  # canonical page -> held pages that name it
@@ -249,8 +249,10 @@ class Recorder:
             self._tell(
                 page, "rule", f"the selector {selector} matches nothing on {page.url}", selector
             )
-        if scene.snapshot:
-            self._state.log(SnapshotEntry(scene.snapshot, page.page_id, page.version, response.at))
+        if scene.mode.snapshot:
+            self._state.log(
+                SnapshotEntry(scene.mode.snapshot, page.page_id, page.version, response.at)
+            )
         self._check_validators(page, result)
 
     def _check_validators(self, page: Page, result: Result) -> None:
@@ -339,7 +341,7 @@ class Recorder:
         return Context(
             run_id=scene.run_id,
             run_started_at=scene.started_at,
-            forced=scene.forced,
+            forced=scene.mode.forced,
             options=scene.sites[page.site].settings.options_for(page.url),
             trust=scene.hosts[urls.host_of(result.response.url)].trust,
         )

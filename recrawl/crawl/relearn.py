@@ -9,16 +9,17 @@ from recrawl.crawl.duplicates import MIN_WORDS, STORY_KINDS
 from recrawl.crawl.planning import Planner
 from recrawl.crawl.sites import Sites
 from recrawl.detect.duplicates import index_keys
+from recrawl.discover.order import PageRank
 from recrawl.discover.pagerank import pagerank
-from recrawl.durations import DAY_S
 from recrawl.model.page import Status, Tier
 from recrawl.model.revisit import Observation
-from recrawl.store import simhashes
+from recrawl.store import queues, simhashes
 from recrawl.store.reader import reading
 from recrawl.store.rebuild import REBUILT, stream
 from recrawl.store.state import State
 
-_RERANK_AFTER_S = DAY_S / 2
+# Ranking reads every link, so it waits until the crawl has grown by this factor.
+_RERANK_GROWTH = 1.1
 
 
 def after_rebuild(state: State, data: Path, sites: Sites, planner: Planner) -> None:
@@ -47,10 +48,15 @@ def after_rebuild(state: State, data: Path, sites: Sites, planner: Planner) -> N
     state.forget(REBUILT)
 
 
-def rank_by_graph(state: State, data: Path, sites: Sites, now: float) -> None:
+def rank_by_graph(state: State, data: Path, sites: Sites) -> None:
     """For sites in PageRank order: rank their pages by the links found in earlier runs."""
-    ranked = {name: site for name, site in sites.items() if site.settings.order == "pagerank"}
-    if not ranked or now - (state.recall(float, "ranked") or 0.0) < _RERANK_AFTER_S:
+    ranked = {
+        name: site
+        for name, site in sites.items()
+        if isinstance(site.order, PageRank) and queues.has_pending(state, name, Tier.LINKED)
+    }
+    fetched = sum(queues.live_count(state, name) for name in sites) if ranked else 0
+    if fetched <= _RERANK_GROWTH * (state.recall(int, "ranked") or 0):
         return
     with reading(data) as connection:
         edges = connection.execute(
@@ -67,4 +73,4 @@ def rank_by_graph(state: State, data: Path, sites: Sites, now: float) -> None:
             by_order = page.status is Status.PENDING and page.tier is Tier.LINKED
             rank = site.order.score(standing) if by_order else page.rank
             state.put(replace(page, standing=standing, rank=rank), log=False)
-    state.remember("ranked", "", now)
+    state.remember("ranked", "", fetched)

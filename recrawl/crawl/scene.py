@@ -1,5 +1,6 @@
 """The parts that one run is made of, put together once."""
 
+import math
 from dataclasses import dataclass
 
 from recrawl.config.settings import Schedule
@@ -11,7 +12,38 @@ from recrawl.crawl.notices import Notices
 from recrawl.crawl.planning import Planner
 from recrawl.crawl.sites import Sites
 from recrawl.crawl.tally import Tally
+from recrawl.errors import UsageError
 from recrawl.store.state import State
+
+DEFAULT_SNAPSHOT_SIZE = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Mode:
+    """Which pages a run visits: those that are due, all, or those of a snapshot."""
+
+    visit_all: bool = False
+    snapshot: str | None = None  # its label
+    size: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.size is not None and self.snapshot is None:
+            raise UsageError("--size is for a snapshot: add --snapshot LABEL, or use --limit")
+        if self.snapshot is not None and (self.visit_all or not self.snapshot.strip()):
+            raise UsageError("--snapshot takes a label, and cannot be combined with --all")
+
+    @property
+    def name(self) -> str:
+        return "snapshot" if self.snapshot else "all" if self.visit_all else "due"
+
+    @property
+    def forced(self) -> bool:
+        """Whether due times, the budget and our own back-off are set aside."""
+        return self.name != "due"
+
+    @property
+    def max_pages(self) -> float:
+        return (self.size or DEFAULT_SNAPSHOT_SIZE) if self.snapshot else math.inf
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,8 +53,7 @@ class Scene:
     run_id: int
     started_at: float
     gap_s: float  # expected time to the next run
-    forced: bool  # due times, the budget and our own back-off do not hold
-    snapshot: str | None  # the label, in snapshot mode
+    mode: Mode
     state: State
     sites: Sites
     hosts: Hosts

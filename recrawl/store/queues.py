@@ -2,7 +2,7 @@
 
 from collections.abc import Generator
 
-from recrawl.model.page import Page
+from recrawl.model.page import Page, Tier
 from recrawl.store import codec
 from recrawl.store.state import State
 
@@ -11,6 +11,11 @@ def pending_hosts(state: State, site: str) -> dict[str, int]:
     """How many pages of a site wait for their first fetch, by host."""
     query = "SELECT host, count(*) FROM pages WHERE queue = 'new' AND site = ? GROUP BY host"
     return dict(state.database.execute(query, (site,)))
+
+
+def has_pending(state: State, site: str, tier: Tier) -> bool:
+    query = "SELECT 1 FROM pages WHERE queue = 'new' AND site = ? AND tier = ? LIMIT 1"
+    return state.database.execute(query, (site, tier)).fetchone() is not None
 
 
 def pending(state: State, site: str, host: str, skip: set[int]) -> Generator[Page, None, None]:

@@ -66,7 +66,9 @@ def sitemap(entries, index=False):
     outer, inner = ("sitemapindex", "sitemap") if index else ("urlset", "url")
     dates = entries if isinstance(entries, dict) else dict.fromkeys(entries)
     items = "".join(
-        f"<{inner}><loc>{escape(url)}</loc>{f'<lastmod>{iso(at)}</lastmod>' if at else ''}</{inner}>"
+        f"<{inner}><loc>{escape(url)}</loc>"
+        + (f"<lastmod>{iso(at)}</lastmod>" if at else "")
+        + f"</{inner}>"
         for url, at in dates.items()
     )
     return f"<{outer} xmlns='http://www.sitemaps.org/schemas/sitemap/0.9'>{items}</{outer}>"

@@ -1,0 +1,64 @@
+"""Two weeks of real passes over the demo's site, on a clock that skips the waits."""
+
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from recrawl.config.settings import Schedule, Site
+from recrawl.crawl.executor import LocalExecutor
+from recrawl.crawl.run import make_pass
+from recrawl.crawl.scene import Mode
+from recrawl.demo.markup import PAPER
+from recrawl.demo.newsroom import Newsroom
+from recrawl.demo.server import serving
+from recrawl.durations import DAY_S, HOUR_S
+from recrawl.errors import StoreError, UsageError
+from recrawl.store.folder import open_folder
+from recrawl.store.layout import Layout
+from recrawl.store.locks import sole_writer
+
+DAYS = 14
+EVERY_H = 2
+BUDGET = 80
+PASSES = DAYS * 24 // EVERY_H + 1
+_MARKER = "made-by-the-demo"
+
+
+def run_demo(data: Path, progress: Callable[[int, int], None] | None = None) -> None:
+    """Crawl into `data`, which must be new or an earlier demo's. The fortnight ends about now."""
+    _clear(data)
+    began_at, skipped_s = time.time() - DAYS * DAY_S - 120, 0.0
+
+    def clock() -> float:
+        return time.time() + skipped_s
+
+    with serving(Newsroom(began_at), clock) as origin, open_folder(data) as folder:
+        (data / _MARKER).write_text("The next `recrawl demo` replaces this folder's history.\n")
+        site = Site.model_validate({"url": origin, "name": PAPER, "delay": 0, "budget": BUDGET})
+        schedule = Schedule.model_validate({"sites": [site], "data": data, "every": f"{EVERY_H}h"})
+        os.environ["no_proxy"] = ",".join(filter(None, ("127.0.0.1", os.environ.get("no_proxy"))))
+        with LocalExecutor(schedule, clock) as executor:
+            for number in range(PASSES):
+                skipped_s = began_at + number * EVERY_H * HOUR_S - time.time()
+                make_pass(folder, schedule, Mode(), clock, executor)
+                if progress:
+                    progress(number + 1, PASSES - number - 1)
+        folder.flush(patience_s=5)
+
+
+def _clear(data: Path) -> None:
+    layout = Layout(data)
+    if not layout.history.exists() and not layout.state.exists():
+        return
+    if not (data / _MARKER).exists():
+        raise UsageError(f"{data} holds a real crawl: give the demo another folder with --data")
+    try:
+        with sole_writer(layout):
+            for file in (
+                *data.glob(f"{layout.state.name}*"),
+                *data.glob(f"{layout.history.name}*"),
+            ):
+                file.unlink()
+    except OSError as error:
+        raise StoreError(f"cannot replace the demo in {data}: {error.strerror}") from None
