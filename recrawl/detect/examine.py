@@ -157,7 +157,7 @@ def _paywall(memory: Memory, new: Reading, reason: str, rules: Rules, host: Host
 def _recall(previous: Baseline, url: str, rules: Rules, host: HostProfile) -> tuple[Memory, bytes]:
     """The memory and its bytes, made anew from the stored body unless today's extractor made it."""
     stale = Memory.from_bytes(previous.memory or b"")
-    if stale and stale.reading.document.extractor == extractor_name(rules):
+    if stale and _is_current(stale.reading.document, rules):
         return stale, previous.memory or b""
     source = _open(previous.body, url, previous.content_type, rules)
     if isinstance(source, Content):
@@ -171,6 +171,10 @@ def _recall(previous: Baseline, url: str, rules: Rules, host: HostProfile) -> tu
         reading = replace(memory.reading, document=document, headline=stale.reading.headline)
         memory = replace(memory, reading=reading, visible_hash="", is_paywalled=True)
     return memory, memory.to_bytes()
+
+
+def _is_current(document: Document, rules: Rules) -> bool:
+    return document.extractor == extractor_name(rules, document.kind)
 
 
 def _open(body: bytes, url: str, content_type: str, rules: Rules) -> Content | Page:

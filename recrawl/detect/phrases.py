@@ -74,5 +74,5 @@ OFFER = _any(
     r"\babo(?:\b|nn|ne)|weiterlesen|suscr[ií]|abbona|assin(?:e|ante|atura)|prenumer|tilaa|předplat",
     r"előfizet|berlangganan|подпис[кч]|передплат|συνδρομ|購読|有料|会員|订阅|訂閱|付费|구독|اشترك|מנוי|सदस्यता",
 )
-OFFER_MARKUP = _any(r"""(?:class|id)=["'][^"'<>]{0,200}(?:pay-?wall|reg-?wall)""")
+OFFER_MARKUP = _any(r"""(?:class|id)=["']?[^"'<>]{0,200}(?:pay-?wall|reg-?wall)""")
 PRICE = _any(r"[$€£¥₹₽₩₪₺] ?\d|\d ?(?:[$€£¥₹₽₩₪₺円元]|kr\b|zł|Kč|CHF)")

@@ -8,10 +8,10 @@ from recrawl.detect.memory import Memory
 from recrawl.model.document import Kind
 from recrawl.parse.blocks import PROSE_SIZE, Block
 from recrawl.parse.furniture import Purpose
+from recrawl.parse.locate import is_pointer
 from recrawl.parse.page import Page
 from recrawl.parse.reading import Reading
 from recrawl.parse.stamps import is_live_value, is_notice, is_stamp
-from recrawl.parse.story import is_pointer
 
 
 def dismiss(page: Page, memory: Memory) -> tuple[str, Reading] | None:

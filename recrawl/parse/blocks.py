@@ -99,7 +99,9 @@ class _Reader:
         self.blocks: list[Block] = []
         self.box = Box("", None, None, 0)
         self._open_boxes = [self.box]
-        self._path = urlsplit(url).path
+        address = urlsplit(url)
+        self._path = address.path
+        self._own_addresses = (url, address.path) if address.path[1:] and not address.query else ()
         self._last_linked = -1  # the index of the latest block with a link
         self._pieces: list[str] = []
         self._linked: list[tuple[str, str]] = []  # (text, href)
@@ -145,7 +147,7 @@ class _Reader:
     def _target(self, anchor: HtmlElement) -> str:
         """Where a link leads, if that is another page."""
         href: str = anchor.get("href", "").strip()
-        if _NOT_A_PAGE.match(href):
+        if href in self._own_addresses or _NOT_A_PAGE.match(href):
             return ""
         if "#" in href and len(self._path) > 1 and re.split("[?#]", href)[0].endswith(self._path):
             return ""

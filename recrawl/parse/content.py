@@ -1,8 +1,9 @@
 """Extract the content of a body as a document."""
 
 from dataclasses import astuple, replace
-from functools import lru_cache
+from functools import cache
 from importlib.metadata import version
+from importlib.util import find_spec
 
 from recrawl.model.document import Document, Kind, Rules
 from recrawl.parse.fingerprint import full_hash, simhash
@@ -16,11 +17,16 @@ from recrawl.parse.words import tokens, words_of
 
 REVISION = 1  # raise it with any change that can alter what is extracted from a body
 _SHORT_WORDS = 80
+_version = cache(version)
 
 
-@lru_cache(maxsize=256)
-def extractor_name(rules: Rules) -> str:
-    name = f"recrawl/{REVISION} trafilatura/{version('trafilatura')}"
+def extractor_name(rules: Rules, kind: Kind) -> str:
+    """Differs whenever the same body could be read differently."""
+    name = f"recrawl/{REVISION}"
+    if kind is Kind.ARTICLE:
+        name += f" trafilatura/{_version('trafilatura')}"
+    elif kind is Kind.PDF and find_spec("pypdf"):
+        name += f" pypdf/{_version('pypdf')}"
     extracting = replace(rules, ignore=(), min_simhash_distance=0)
     if extracting == Rules():
         return name
@@ -101,7 +107,7 @@ def _document(kind: Kind, title: str, lines: list[str], rules: Rules) -> Documen
         text_hash=_text_hash(title, compared),
         simhash=simhash(words or words_of(title)),
         words=len(words),
-        extractor=extractor_name(rules),
+        extractor=extractor_name(rules, kind),
     )
 
 

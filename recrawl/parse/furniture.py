@@ -14,7 +14,7 @@ class Purpose(IntEnum):
     STAMP = 1  # a byline, date or counter
     MARGIN = 2  # beside the content, unless it stands in the middle of it
     TEASER = 3  # for another page: furniture around an article, but the items of a listing
-    RAIL = 4  # related or popular stories
+    RAIL = 4  # the same, even where it shows no link
     CHROME = 5  # navigation, adverts, readers' comments, dialogs
 
 
@@ -39,7 +39,7 @@ _BY_WORD = {
         Purpose.CHROME: """ad ads adslot adunit adbox advert adverts advertisement advertising
             adsbygoogle dfp sponsor sponsored outbrain taboola nav navbar navigation menu submenu
             breadcrumb breadcrumbs pagination pager share sharing sharebar sharedaddy comments
-            commentlist comment disqus modal popup copyright""",
+            commentlist comment disqus modal popup copyright skip skiplink""",
         Purpose.RAIL: """related relatedposts recommended recommendations recirc recirculation
             trending popular mostread newsletter tags""",
         Purpose.TEASER: "teaser teasers promo promos readmore",

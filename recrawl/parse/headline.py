@@ -35,9 +35,10 @@ def find_headline(blocks: list[Block], metadata: Metadata, url: str) -> Headline
         likeness = max((_likeness(text, title) for title in titles), default=0.0)
         is_link = all(block.is_link for block in members)
         if box.tag == "h1" and not is_link and not _is_site_name(text, metadata.site_name, url):
-            score = 1 + likeness - (box.purpose_beside(-1) is Purpose.CHROME) / 2
+            # Capped, so that of two copies of the headline the first stays chosen when reworded.
+            score = 1 + min(likeness, 0.7) - (box.purpose_beside(-1) is Purpose.CHROME) / 2
         else:
-            score = likeness + 0.2 * (box.tag == "h1") + 0.15 if likeness >= 0.75 else 0
+            score = likeness + (0.35 if box.tag == "h1" else 0.15) if likeness >= 0.65 else 0
         if score > best_score:
             best, best_score = Headline(text, box), score
     return best

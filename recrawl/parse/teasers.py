@@ -9,6 +9,7 @@ from recrawl.parse.stamps import is_advert_label, is_live_value, is_stamp
 
 _MAX_CARD_SIZE = 650
 _MAX_CARD_BLOCKS = 14
+_AROUND = (Purpose.CHROME, Purpose.MARGIN)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -85,16 +86,12 @@ def centre_of(blocks: list[Block], headline: Box | None) -> int:
 
 
 def main_part(blocks: list[Block], centre: int) -> list[int]:
-    """The indexes of the blocks outside navigation, adverts, rails and margins."""
-    parts: dict[Purpose, list[int]] = {purpose: [] for purpose in Purpose}
-    for index, block in enumerate(blocks):
-        marks = (mark.purpose for mark in block.box.marks_beside(centre))
-        around = (purpose for purpose in marks if purpose not in (Purpose.STAMP, Purpose.TEASER))
-        parts[max(around, default=Purpose.NONE)].append(index)
-    kept = parts[Purpose.NONE]
-    # A page called "Most read" has nothing but what is a rail elsewhere.
-    if not any(blocks[index].size >= HEADLINE_SIZE for index in kept if index != centre):
-        kept = sorted(kept + parts[Purpose.RAIL])
+    """The indexes of the blocks outside navigation, adverts and margins."""
+    kept = [
+        index
+        for index, block in enumerate(blocks)
+        if not any(mark.purpose in _AROUND for mark in block.box.marks_beside(centre))
+    ]
     inside = [index for index in kept if blocks[index].box.in_main]
     sizes = [sum(blocks[index].size for index in part) for part in (inside, kept)]
     return inside if 3 * sizes[0] >= sizes[1] else kept

@@ -26,6 +26,7 @@ TOKEN = re.compile(rf"{_WORD}|\S")
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
 _TYPOGRAPHY = re.compile("[‘’‚“”„‐‑–−]")
 _PLAIN = dict(zip("‘’‚“”„‐‑–−", "'''\"\"\"----", strict=True))
+_DIVIDERS = frozenset("—|·•")
 _SENTENCE_END = re.compile(r"""[.!?。！？؟।۔։።]["'”’»)」]*$""")
 
 
@@ -44,7 +45,7 @@ def plain(text: str) -> str:
 
 def tokens(text: str) -> list[str]:
     """Words and punctuation marks. Two texts read the same when these are equal."""
-    return TOKEN.findall(plain(text))
+    return ["-" if token in _DIVIDERS else token for token in TOKEN.findall(plain(text))]
 
 
 def words_of(text: str) -> list[str]:

@@ -1,0 +1,137 @@
+import pytest
+
+from recrawl.detect.memory import remembered_document
+from recrawl.model.document import Verdict
+from tests.detect.pages import (
+    HEADLINE,
+    Watch,
+    article,
+    between,
+    first,
+    listing,
+    page,
+    paragraphs,
+    teaser,
+)
+
+RAILS = "".join(map(teaser, range(6)))
+BANNER = (
+    "<div class=cookie-bar><p>We and our partners use cookies, with your consent.</p>"
+    "<button>Accept all</button></div>"
+)
+
+
+def message(title, text="", button="", **around):
+    form = f"<form><button>{button}</button></form>" if button else ""
+    return page(f"<h1>{title}</h1><p>{text}</p>{form}", title, **around)
+
+
+def cut(offer, title=HEADLINE, kept=1, **around):
+    story = paragraphs(range(kept))
+    return page(f"<article><h1>{title}</h1><div>{story}{offer}</div></article>", title, **around)
+
+
+PLAIN_TO_SEE = [
+    (Verdict.WALL, message("Your privacy", "We and our partners use cookies.", "Accept all")),
+    (Verdict.WALL, message("Hinweis", "Wir und unsere Partner nutzen Cookies.", "Zustimmen")),
+    (Verdict.WALL, message("お知らせ", "クッキーの使用に同意してください。", "同意する")),
+    (Verdict.WALL, f"<html><body>{BANNER}</body></html>"),
+    (Verdict.WALL, message("Just a moment...", "gazette.example")),
+    (Verdict.WALL, message("One more step", "Please verify you are human.")),
+    (Verdict.WALL, page("<h1>Ingia</h1><form><input type=password></form>")),
+    (Verdict.WALL, "<html><script>location = '/check'</script></html>"),
+    (Verdict.WALL, "<html><body><noscript>Turn it on</noscript><div id=app></div></body></html>"),
+    (Verdict.NOT_FOUND, message("Page not found", "Try the search.", rail=RAILS)),
+    (Verdict.NOT_FOUND, message("Oops", "Sorry, this article is no longer available.")),
+    (Verdict.NOT_FOUND, message("Seite nicht gefunden")),
+    (Verdict.NOT_FOUND, message("ページが見つかりません")),
+    (Verdict.NOT_FOUND, message("404", "Ukurasa haupatikani.")),
+    (Verdict.DROPOUT, page("")),
+    (Verdict.DROPOUT, ""),
+]
+PLAIN_ON_A_REVISIT = [
+    (Verdict.WALL, message("Kabla ya kuendelea", "Tunatumia vidakuzi hapa.", "Kubali")),
+    (Verdict.NOT_FOUND, message("Kosa 404: haupatikani", "Jaribu tena.")),
+    (Verdict.NOT_FOUND, listing(range(9), head="<link rel=canonical href=/>")),
+    (Verdict.DROPOUT, cut("", kept=0, rail=RAILS)),
+    (Verdict.DROPOUT, cut("<p>Loading…</p>", kept=0)),
+    (Verdict.DROPOUT, message("Hitilafu", "Jaribu tena baadaye.")),
+    (Verdict.DROPOUT, "upstream connect error"),
+]
+
+
+@pytest.mark.parametrize(("verdict", "body"), PLAIN_TO_SEE)
+def test_some_pages_are_known_at_first_sight(verdict, body):
+    assert first(body).verdict is verdict
+
+
+@pytest.mark.parametrize(("verdict", "body"), PLAIN_TO_SEE + PLAIN_ON_A_REVISIT)
+def test_an_absence_leaves_the_last_good_text_to_compare_with(verdict, body):
+    watch = Watch(article())
+    assert watch.verdicts([body, body, article()]) == [verdict, verdict, Verdict.SAME_TEXT]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        message("Closed today"),
+        message("Missing hiker not found", "The search goes on."),
+        message("404 people rescued", "All are safe."),
+        message("Cookie recipe", "Bake the cookies for ten minutes.", "OK"),
+        message("Cookies", "We and our partners use cookies.", rail=BANNER),
+        message("Opening hours", "Nine to five.", footer="<input type=password>"),
+        article(title="Page not found"),
+        article("<p>Verify you are human, it said. Accept the partners' cookies.</p>", end=BANNER),
+        page("<img src=strip.png>"),
+        f"<body><noscript><h1>Thread</h1>{paragraphs(range(4))}</noscript><script></script>",
+        cut("<p>Subscribe to read on.</p>"),
+    ],
+)
+def test_a_real_page_however_short_is_a_first_version(body):
+    assert first(body).verdict is Verdict.FIRST
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        cut("<p>Subscribe to keep reading.</p>"),
+        cut("<p>Soma zaidi kwa €1 kwa mwezi</p>"),
+        cut("<div><a href=/jiunge>Jiunge sasa</a></div>", rail=RAILS),
+        cut("<div class=paywall></div>"),
+        cut(f"{paragraphs([0])[:90]}…</p><button>Fungua</button>", kept=0),
+        cut("<p>Weiterlesen mit einem Abo</p>", kept=0),
+    ],
+)
+def test_a_story_cut_short_behind_an_offer_keeps_its_text(body):
+    finding = between(article(), body)
+    assert (finding.verdict, finding.edit) == (Verdict.PAYWALL, None)
+    assert finding.document.text == first(article()).document.text
+
+
+def test_the_headline_is_tracked_while_a_paywall_lasts():
+    watch, offer = Watch(article()), "<p>Subscribe to keep reading.</p>"
+    findings = [watch.visit(cut(offer, title)) for title in (HEADLINE, "No ferry", "No ferry")]
+    assert {finding.verdict for finding in findings} == {Verdict.PAYWALL}
+    assert [finding.edit and finding.edit.new_title for finding in findings] == [
+        *(None, "No ferry", None)
+    ]
+    assert remembered_document(watch.baseline.memory).title == "No ferry"
+    assert not watch.visit(article(title="No ferry")).changed
+
+
+def test_an_edit_made_behind_a_paywall_shows_when_it_lifts():
+    watch = Watch(article())
+    watch.visit(cut("<p>Subscribe to keep reading.</p>"))
+    assert watch.visit(article("<p>It sailed.</p>")).edit.added_text == "It sailed."
+
+
+@pytest.mark.parametrize(
+    "body",
+    [cut("", kept=2), cut("<p>This article has been withdrawn for lack of sources.</p>", kept=0)],
+)
+def test_a_story_that_is_shortened_or_withdrawn_is_edited(body):
+    assert between(article(), body).verdict is Verdict.EDIT
+
+
+def test_a_listing_that_loses_all_its_items_has_dropped_out():
+    assert between(listing(range(5)), listing([])).verdict is Verdict.DROPOUT
