@@ -6,7 +6,7 @@ from recrawl.detect import reasons
 from recrawl.detect.align import Hunk, hunks
 from recrawl.detect.memory import Memory
 from recrawl.model.document import Kind
-from recrawl.parse.blocks import PROSE_SIZE, Block
+from recrawl.parse.blocks import PROSE_SIZE, Block, Style
 from recrawl.parse.furniture import Purpose
 from recrawl.parse.locate import is_pointer
 from recrawl.parse.page import Page
@@ -37,7 +37,8 @@ def dismiss(page: Page, memory: Memory) -> tuple[str, Reading] | None:
     new = replace(
         old, lines=lines, keys=page.keys, headline_position=moved.get(old.headline_position, -1)
     )
-    if not all(_is_harmless(page, hunk, new) for hunk in changes):
+    styles = {page.blocks[line.position].box.style for line in lines}
+    if not all(_is_harmless(page, hunk, new, styles) for hunk in changes):
         return None
     return reason_for([block for hunk in changes for block in page.blocks[hunk.added]]), new
 
@@ -57,7 +58,7 @@ def _new_positions(changes: list[Hunk], count: int) -> dict[int, int]:
     return moved
 
 
-def _is_harmless(page: Page, hunk: Hunk, content: Reading) -> bool:
+def _is_harmless(page: Page, hunk: Hunk, content: Reading, styles: set[Style]) -> bool:
     """Whether extraction would leave these new blocks out, wherever it found the story's edges."""
     lines, added = content.lines, range(hunk.added.start, hunk.added.stop)
     centre = lines[len(lines) // 2].position
@@ -82,6 +83,10 @@ def _is_harmless(page: Page, hunk: Hunk, content: Reading) -> bool:
         if purpose is Purpose.MARGIN and (is_apart or block.is_link):
             return True
         is_label = purpose is Purpose.STAMP and block.size < PROSE_SIZE
-        return is_apart and (is_label or block.is_link or index in page.cards)
+        if is_apart and (is_label or block.is_link):
+            return True
+        card = page.cards.get(index)
+        may_be_text = block.box.has_classes and block.box.style in styles
+        return bool(card and (is_apart or card.is_display) and not may_be_text)
 
     return all(map(is_furniture, added))

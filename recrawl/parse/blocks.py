@@ -25,6 +25,7 @@ HEADLINE_SIZE = 25  # a link this long names a story rather than a section
 PROSE_SIZE = 60  # a block this long is a sentence or more
 
 Name = tuple[str, str | None]  # a tag and its classes
+Style = tuple[Name, Name | None]  # of a box and its parent: like boxes look alike
 
 
 @dataclass(slots=True, eq=False)
@@ -42,6 +43,15 @@ class Box:
     is_main: bool = False  # declared as the main content
     in_main: bool = False  # such a box, or inside one
     bare_link: str = ""  # the target of a link in it that has no text, such as a picture
+
+    @property
+    def style(self) -> Style:
+        parent = self.parent
+        return (self.tag, self.classes), (parent.tag, parent.classes) if parent else None
+
+    @property
+    def has_classes(self) -> bool:
+        return any(name and name[1] for name in self.style)
 
     def holds(self, index: int) -> bool:
         return self.start <= index < self.end

@@ -61,6 +61,7 @@ _ADVERT_LABEL = re.compile(
     re.IGNORECASE,
 )
 _MAX_STAMP_SIZE = 100
+_MAX_NOTICE_LENGTH = 3000
 
 
 def without_live_values(text: str) -> str:
@@ -93,4 +94,5 @@ def is_advert_label(text: str) -> bool:
 
 def is_notice(text: str) -> bool:
     """Tells readers that the story was corrected or updated, and says more than when."""
-    return size(_NUMBER.sub("", text)) > 35 and bool(_NOTICE.search(text))
+    is_wordy = len(text) <= _MAX_NOTICE_LENGTH and size(_NUMBER.sub("", text)) > 35
+    return is_wordy and bool(_NOTICE.search(text))

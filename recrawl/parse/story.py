@@ -7,7 +7,7 @@ cells and short lines at whim: the story is every block in that place that is no
 from collections import Counter
 from itertools import islice
 
-from recrawl.parse.blocks import Block, Box
+from recrawl.parse.blocks import Block, Box, Style
 from recrawl.parse.furniture import Purpose
 from recrawl.parse.locate import ADDRESS, find_anchors, find_zone, is_pointer, is_prose, middle_of
 from recrawl.parse.page import Page
@@ -47,12 +47,12 @@ class _Story:
         self._anchors = set(anchors)
         self._zone = zone = find_zone(blocks, anchors, self._centre)
         inside = [index for index in anchors if zone.holds(index)]
-        self._styles = styles = Counter[tuple[object, ...]]()
+        self._styles = styles = Counter[Style]()
         for index in inside:
-            styles[_style(blocks[index])] += blocks[index].size
+            styles[blocks[index].box.style] += blocks[index].size
         least = min(styles.total() / 5, max(styles.values()))
         self._running = {style for style, total in styles.items() if total >= least}
-        run = [index for index in inside if _style(blocks[index]) in self._running]
+        run = [index for index in inside if blocks[index].box.style in self._running]
         self._run = range(run[0], run[-1] + 1)
         self._span = range(inside[0], inside[-1] + 1)
         self._parents = {blocks[index].box.parent for index in run}
@@ -77,7 +77,7 @@ class _Story:
             or (block.is_link and index not in self._span)
         ):
             return self._role_of_link(index)
-        if _style(block) in self._running:
+        if block.box.style in self._running:
             return Role.STORY
         return None if self._is_dateline(index) else Role.INSET
 
@@ -114,7 +114,7 @@ class _Story:
         block, card = self._page.blocks[index], self._page.cards.get(index)
         if card and card.is_display:
             # A section under a linked heading is still the story if its classes say so.
-            is_story = self._is_like_text(block) and _has_classes(block.box) and not block.is_link
+            is_story = self._is_like_text(block) and block.box.has_classes and not block.is_link
             return Role.STORY if is_story else None
         if not is_pointer(block):
             has_own_words = block.size - block.linked_size >= 8
@@ -128,7 +128,7 @@ class _Story:
         return None if self._page.metadata.is_article else Role.LINK
 
     def _is_like_text(self, block: Block) -> bool:
-        style = _style(block)
+        style = block.box.style
         return style in self._running or (block.box.tag == "p" and style in self._styles)
 
     def _is_dateline(self, index: int) -> bool:
@@ -154,21 +154,12 @@ class _Story:
         return any(box.tag == tag and box.parent in self._parents for box in boxes)
 
 
-def _has_classes(box: Box) -> bool:
-    return bool(box.classes or (box.parent and box.parent.classes))
-
-
 def _is_entry(block: Block) -> bool:
     """A caption, or an item of a plain list."""
     box = block.box
     if box.tag == "li":
-        return not _has_classes(box)
+        return not box.has_classes
     return box.tag == "figcaption" or bool(box.parent and box.parent.tag == "figcaption")
-
-
-def _style(block: Block) -> tuple[object, ...]:
-    box = block.box
-    return (box.tag, box.classes, box.parent and (box.parent.tag, box.parent.classes))
 
 
 def _is_structured(block: Block) -> bool:

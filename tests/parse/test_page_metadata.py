@@ -48,7 +48,7 @@ def test_what_is_absent_or_unreadable_is_none():
         "<title>Search words first | Site</title><h1>Ferry is back - at last</h1>",
         "<title>Ferry is back - at last - The Gazette</title><p>Text",
         "<title>News</title><meta property=og:title content='Ferry is back - at last'>",
-        "<title>Ferry is back - at last | Isle</title><h1>Isle</h1><h2>Ferry is back - at last</h2>",
+        "<title>Ferry is back - at last | Gaz</title><h1>Gaz</h1><h2>Ferry is back - at last</h2>",
         "<h1><a href=/>Isles</a></h1><h1><a href=/news/ferry>Ferry is back<br>- at last</a></h1>",
         "<nav><h1>Sections</h1></nav><h1>Ferry is back - at last<a href=#top>¶</a></h1>",
     ],
