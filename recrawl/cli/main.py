@@ -2,18 +2,22 @@
 
 import io
 import sys
+from importlib import import_module
+from importlib.util import find_spec
+from keyword import iskeyword
 from typing import Annotated
 
 import typer
 
 from recrawl._version import __version__
 from recrawl.cli.common import warn
-from recrawl.cli.demo import demo
-from recrawl.cli.init import init
-from recrawl.cli.run import run
-from recrawl.cli.sql import sql
-from recrawl.cli.status import status
 from recrawl.errors import RecrawlError, UsageError
+
+# Each is the function of that name in the module of that name, in the order of --help.
+COMMANDS = (
+    *("run", "daemon", "init", "import", "status", "digest", "sql", "history", "diff", "show"),
+    *("explain", "simulate", "export", "verify", "prune", "demo"),
+)
 
 app = typer.Typer(
     add_completion=False,
@@ -22,8 +26,10 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (run, init, status, sql, demo):
-    app.command()(command)
+for name in COMMANDS:
+    function = f"{name}_" if iskeyword(name) else name
+    if find_spec(f"recrawl.cli.{function}"):
+        app.command(name)(getattr(import_module(f"recrawl.cli.{function}"), function))
 
 
 def _print_version(asked: bool) -> None:

@@ -4,8 +4,10 @@ A field's alias is its key in the file; its name carries the unit.
 """
 
 from collections.abc import Callable
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Literal, Self
+from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, model_validator
 
@@ -42,6 +44,16 @@ def _contact(value: str) -> str:
     if not (value.isascii() and value.isprintable()):
         raise UsageError("it is sent in the User-Agent header, so it must be one line of ASCII")
     return value.strip()
+
+
+def _zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        likely = get_close_matches(name.title(), sorted(available_timezones()), n=1, cutoff=0.5)
+        example = likely[0] if likely else "Europe/Paris"
+        raise UsageError(f'"{name}" is not a time zone: write one like "{example}"') from None
+    return name
 
 
 Patterns = Annotated[Strings, _each(compile_pattern)]
@@ -84,9 +96,39 @@ class SiteOptions(PageOptions):
 
     depth: Count = 3
     scope: Annotated[Literal["host", "domain", "prefix", "list"], AnyCase] = "host"
-    include: Patterns = ()
-    exclude: Patterns = ()
-    always_follow: Patterns = ()
+    include: def _zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        likely = get_close_matches(name.title(), sorted(available_timezones()), n=1, cutoff=0.5)
+        example = likely[0] if likely else "Europe/Paris"
+        raise UsageError(f'"{name}" is not a time zone: write one like "{example}"') from None
+    return name
+
+
+Patterns = ()
+    exclude: def _zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        likely = get_close_matches(name.title(), sorted(available_timezones()), n=1, cutoff=0.5)
+        example = likely[0] if likely else "Europe/Paris"
+        raise UsageError(f'"{name}" is not a time zone: write one like "{example}"') from None
+    return name
+
+
+Patterns = ()
+    always_follow: def _zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        likely = get_close_matches(name.title(), sorted(available_timezones()), n=1, cutoff=0.5)
+        example = likely[0] if likely else "Europe/Paris"
+        raise UsageError(f'"{name}" is not a time zone: write one like "{example}"') from None
+    return name
+
+
+Patterns = ()
     max_pages: Positive | None = None
     backfill_s: Horizon = Field(7 * DAY_S, alias="backfill")
     sitemaps: bool = True
@@ -140,6 +182,8 @@ class RunOptions(_Table):
 
     data: Path = DEFAULT_DATA
     every_s: Annotated[Duration, Field(gt=0)] | None = Field(None, alias="every")
+    cron: str | None = None
+    timezone: Annotated[str, AfterValidator(_zone)] | None = None
     contact: Annotated[str, AfterValidator(_contact)] = ""
     budget: Positive | None = None
     limit: Positive | None = None
