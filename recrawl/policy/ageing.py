@@ -9,7 +9,7 @@ BINS = 16
 _FIRST_DAYS = 15 * MINUTE_S / DAY_S
 EDGES_DAYS = _FIRST_DAYS * (2.0 ** np.arange(BINS) - 1)  # the last bin, from 341 days, is open
 _WIDTHS_DAYS = np.append(np.diff(EDGES_DAYS), np.inf)
-FLAT = np.ones(BINS)
+# Until a site shows otherwise, the rate falls with the square root of age for the first month.
 USUAL = (1 + 30 / (EDGES_DAYS + _FIRST_DAYS)) ** 0.5
 
 
@@ -35,9 +35,27 @@ class Clock:
         return days
 
 
-def days_in_bins(start_days: Floats, end_days: Floats) -> Floats:
-    """How a span of ages divides among the bins, along a new last axis."""
-    start, end = (
-        np.clip(x[..., None] - EDGES_DAYS, 0, _WIDTHS_DAYS) for x in (start_days, end_days)
-    )
-    return np.asarray(end - start)
+def days_in_bins(born_at: Floats, start: Floats, end: Floats) -> Floats:
+    """How each span of time divides among the bins of age."""
+    ages = np.stack([start - born_at, end - born_at]) / DAY_S
+    within = np.clip(ages[..., None] - EDGES_DAYS, 0, _WIDTHS_DAYS)
+    return np.asarray(within[1] - within[0])
+
+
+def improved(curves: Floats, observed: Floats, expected: Floats) -> Floats:
+    """One Newton step of a smoothed Poisson regression of each curve on the counts in its bins."""
+    departure = np.log(curves / USUAL)
+    curvature = _PENALTY + np.maximum(observed, expected)[:, :, None] * np.eye(BINS)
+    slope = observed - expected - departure @ _PENALTY
+    step = np.linalg.solve(curvature, slope[:, :, None])[:, :, 0]
+    return np.asarray(curves * np.exp(np.clip(step, -1, 1)))
+
+
+def _penalty() -> Floats:
+    """Departures from the usual curve should be smooth, and vanish for pages of any great age."""
+    slopes, bends = (np.diff(np.eye(BINS), order, axis=0) for order in (1, 2))
+    anchor = np.diag(np.append(np.full(BINS - 1, 0.1), 10.0))
+    return np.asarray(3 * slopes.T @ slopes + 9 * bends.T @ bends + anchor)
+
+
+_PENALTY = _penalty()

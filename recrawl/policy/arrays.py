@@ -1,6 +1,7 @@
-"""Names for the array types that the policy code passes around."""
+"""Array types, and the few operations on them that numpy lacks."""
 
-from typing import Any
+from collections.abc import Hashable, Iterable
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ Flags = NDArray[np.bool_]
 Rows = NDArray[np.intp]
 Records = NDArray[Any]  # a structured array, one record a page
 Times = float | Floats  # seconds since the epoch: one for all pages, or one each
+_Key = TypeVar("_Key", bound=Hashable)
 
 
 def sum_by(groups: Rows, values: Floats, count: int) -> Floats:
@@ -23,3 +25,15 @@ def normalised(weights: Floats) -> Floats:
     """Scale each row to sum to one. The floor keeps every outcome possible."""
     floored = weights + 1e-200
     return np.asarray(floored / floored.sum(axis=-1, keepdims=True))
+
+
+def from_logs(logs: Floats) -> Floats:
+    """The distribution in each row of unscaled log weights."""
+    return normalised(np.exp(logs - logs.max(axis=-1, keepdims=True)))
+
+
+def numbered(keys: Iterable[_Key]) -> tuple[list[_Key], Rows]:
+    """The distinct keys in order of appearance, and each key's place among them."""
+    places: dict[_Key, int] = {}
+    rows = np.array([places.setdefault(key, len(places)) for key in keys], np.intp)
+    return list(places), rows

@@ -7,26 +7,27 @@ from dataclasses import dataclass
 import numpy as np
 
 from recrawl.durations import DAY_S
+from recrawl.model.document import Kind
 from recrawl.model.revisit import Tracked
 from recrawl.policy.arrays import Records, Rows
-from recrawl.policy.memory import SOURCES, unpack
+from recrawl.policy.memory import source_number, unpack
 
 FACTS = np.dtype(
     [
         ("page_id", "i8"),
-        ("seed", "?"),
         ("weight", "f8"),
         ("born_at", "f8"),  # NaN when unknown
         ("min_interval_s", "f8"),
         ("max_interval_s", "f8"),
         ("listed_in", "u1"),  # a hint source counted from one, or zero
         ("vouches_for", "f8"),
-        ("scrolls", "?"),  # entries are lost if the maximum interval is not kept
+        ("vital", "?"),  # a seed, or a feed that loses entries: its maximum interval comes first
     ]
 )
-_FOLDER = re.compile(r"[^/]*//[^/?#]*(?:/([^/?#]*)/(?=[^?#]))?(?:([^/?#]*)/(?=[^?#]))?")
+_FOLDERS = re.compile(r"[^/]*//[^/?#]*(?:/([^/?#]*)/(?=[^?#]))?(?:([^/?#]*)/(?=[^?#]))?")
+_NEVER_S = 3650 * DAY_S
 _DIGITS = re.compile(r"\d+")
-_SOURCE_NUMBERS: dict[str | None, int] = {name: n for n, name in enumerate(SOURCES, 1)}
+HUBS = frozenset({Kind.LISTING, Kind.FEED, Kind.SITEMAP})  # they gain entries, and do not age
 
 Family = tuple[str, str, str, str]  # kind, site, section and subsection: ever closer siblings
 
@@ -38,12 +39,15 @@ class Evidence:
     facts: Records
     memory: Records
     families: Records  # of Family objects
+    urls: Records  # of strings
 
     def __len__(self) -> int:
         return len(self.facts)
 
     def take(self, rows: Rows) -> "Evidence":
-        return Evidence(self.facts.take(rows), self.memory.take(rows), self.families.take(rows))
+        return Evidence(
+            *(x.take(rows) for x in (self.facts, self.memory, self.families, self.urls))
+        )
 
 
 def evidence_of(pages: Sequence[Tracked]) -> Evidence:
@@ -51,6 +55,7 @@ def evidence_of(pages: Sequence[Tracked]) -> Evidence:
         np.array([_facts(page) for page in pages], FACTS),
         unpack(page.memory for page in pages),
         np.fromiter((_family(page) for page in pages), object, len(pages)),
+        np.fromiter((page.url for page in pages), object, len(pages)),
     )
 
 
@@ -59,22 +64,19 @@ def _facts(page: Tracked) -> tuple[float, ...]:
     longest_s = min(page.max_interval_s, page.scroll_s / 2 if page.scroll_s else np.inf)
     return (
         page.page_id,
-        page.seed,
         page.weight,
-        np.nan if page.born_at is None else page.born_at,
+        np.nan if page.born_at is None or page.kind in HUBS else page.born_at,
         page.min_interval_s,
-        min(max(longest_s, page.min_interval_s, 1.0), 3650 * DAY_S),
-        _SOURCE_NUMBERS.get(page.listed_in, 0),
+        min(max(longest_s, page.min_interval_s, 1.0), _NEVER_S),
+        source_number(page.listed_in),
         page.vouches_for,
-        longest_s < page.max_interval_s,
+        page.seed or longest_s < page.max_interval_s,
     )
 
 
 def _family(page: Tracked) -> Family:
-    folders = _FOLDER.match(page.url)
-    section, subsection = (
-        _DIGITS.sub("0", name) if name else "" for name in (folders.groups() if folders else "  ")
-    )
+    match = _FOLDERS.match(page.url)
+    section, subsection = (_DIGITS.sub("0", match[n] or "") if match else "" for n in (1, 2))
     # What a sitemap declares puts a page among others that declare the same, and no more:
     # whether `daily` means anything on this site is learned like any other section.
     if page.changefreq or page.priority is not None:

@@ -9,16 +9,18 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from recrawl.durations import DAY_S
 from recrawl.policy.arrays import Flags, Floats, Records, Times
 
 WINDOWS = 12
 SOURCES = ("sitemap", "feed", "teaser")
-_FORMAT = 1
+_FORMAT = 2
 _OLDER_LIMIT = 60.0  # older changes fade, so that no history is too heavy to be overturned
 _SHORTEST_S = 1e-3
 
 # An exact window ends at the latest change, and says nothing of what came before that in it.
-_WINDOW = np.dtype([("end", "<f8"), ("length_s", "<f4"), ("exact", "?")])
+# `blind_s` is time since the window before that no look could judge; the rest was quiet.
+_WINDOW = np.dtype([("end", "<f8"), ("length_s", "<f4"), ("exact", "?"), ("blind_s", "<f4")])
 _OLDER = np.dtype([(name, "<f4") for name in ("windows", "length_s", "exact", "quiet_s")])
 _TALLY = np.dtype([(name, "<f4") for name in ("looks", "hits", "span_s", "misses")])
 MEMORY = np.dtype(
@@ -29,6 +31,7 @@ MEMORY = np.dtype(
         ("since", "<f8"),  # where `older` ends and `windows` begin
         ("looks", "<u4"),  # that could tell whether the page had changed
         ("changes", "<u4"),
+        ("blind_s", "<f4"),  # since the newest window
         ("interval_s", "<f4"),  # an adaptive rule's running interval; zero before it has one
         ("hint_source", "u1"),  # of a hint since the last look, counted from one
         ("hint_at", "<f8"),  # the time that it claims
@@ -57,14 +60,13 @@ def pack(record: Records) -> bytes:
     return record.tobytes().rstrip(b"\0")
 
 
-def begin(memory: Records, at: Times) -> None:
-    """Note a look with nothing to compare: the time since any earlier look is not evidence."""
+def record_baseline(memory: Records, at: Times) -> None:
+    """Add a look with nothing to compare: the time since any earlier look is no evidence."""
     unseen = memory["format"] == 0
-    shift_s = np.where(unseen, 0.0, np.maximum(at - memory["last_at"], 0.0))
-    ends = memory["windows"]["end"]
-    ends += np.where(ends != 0, shift_s[:, None], 0.0)
     for name in ("first_at", "since", "last_at"):
-        memory[name] = np.where(unseen, at, memory[name] + shift_s)
+        memory[name] = np.where(unseen, at, memory[name])
+    memory["blind_s"] += np.maximum(at - memory["last_at"], 0.0)
+    memory["last_at"] = np.maximum(at, memory["last_at"])
     memory["format"] = _FORMAT
     memory["hint_source"] = memory["hint_at"] = 0
 
@@ -85,9 +87,7 @@ def record_look(
         start = np.where(hinted, claim, before)
         exact = (changed_at > start) & (changed_at <= now)
         end = np.where(exact, changed_at, now)
-        memory[changed] = _with_window(
-            memory[changed], start[changed], end[changed], exact[changed]
-        )
+        memory[changed] = _with_window(*(x[changed] for x in (memory, start, end, exact)))
     memory["last_at"] = now
     memory["looks"] += 1
     memory["hint_source"] = memory["hint_at"] = 0
@@ -95,23 +95,33 @@ def record_look(
 
 def record_hint(memory: Records, at: float, source: str, modified_at: Floats) -> None:
     """Add one hint for each page. `modified_at` is NaN where it gives no time."""
+    last_at, newest = memory["last_at"], memory["windows"][:, 0]
     dated = ~np.isnan(modified_at)
     moved = dated & (modified_at != memory["claimed_at"])
-    known = memory["claimed_at"] != 0
-    newest = memory["windows"][:, 0]
-    claim = np.where(dated, np.minimum(modified_at, at), at)
+    # A date without a time of day stands for any moment of that day.
+    day_only = (modified_at % DAY_S == 0) & (memory["claimed_at"] != 0)
+    latest = modified_at + DAY_S * day_only
     # The crawler may get to a change before the list does. That is no fault of the list.
-    late = moved & memory["missed"] & (claim <= memory["last_at"])
-    late &= claim >= newest["end"] - newest["length_s"]
-    memory["tally"]["misses"] -= late
+    late = moved & memory["missed"] & (modified_at <= last_at)
+    late &= latest >= newest["end"] - newest["length_s"]
+    memory["tally"]["misses"] = np.maximum(memory["tally"]["misses"] - late, 0)
     memory["missed"] &= ~late
-    # A date without a time of day can move forward and still lie before the last look.
-    day_only = known & (modified_at % 86400 == 0) & (modified_at + 86400 > memory["last_at"])
-    news = ~dated | (moved & ~late & ((claim > memory["last_at"]) | day_only))
-    fresh = news & (memory["hint_source"] == 0) & (memory["format"] != 0)
-    memory["hint_source"][fresh] = SOURCES.index(source) + 1
-    memory["hint_at"][fresh] = claim[fresh]
-    memory["claimed_at"][dated] = modified_at[dated]
+    news = ~dated | (source == "teaser") | (moved & ~late & (latest > last_at))
+    first = news & (memory["hint_source"] == 0)
+    memory["hint_source"][first] = source_number(source)
+    memory["hint_at"][first] = np.where(modified_at > last_at, np.fmin(modified_at, at), at)[first]
+    if source != "teaser":
+        memory["claimed_at"][dated] = modified_at[dated]
+
+
+def source_number(source: str | None) -> int:
+    """A source's place in `SOURCES`, counted from one. Any other list counts as a sitemap."""
+    return 0 if source is None else SOURCES.index(source) + 1 if source in SOURCES else 1
+
+
+def last_change_at(memory: Records) -> Floats:
+    """When each page was last seen to have changed, or else first seen."""
+    return np.asarray(np.maximum(memory["windows"]["end"][:, 0], memory["first_at"]))
 
 
 def _score_hints(
@@ -145,7 +155,7 @@ def _with_window(memory: Records, start: Floats, end: Floats, exact: Flags) -> R
             ("windows", inexact),
             ("length_s", inexact * oldest["length_s"]),
             ("exact", oldest["exact"]),
-            ("quiet_s", full * quiet_s),
+            ("quiet_s", full * np.maximum(quiet_s, 0.0)),
         ):
             older[name] = older[name] * fading + amount
         memory["since"][full] = oldest["end"][full]
@@ -153,5 +163,6 @@ def _with_window(memory: Records, start: Floats, end: Floats, exact: Flags) -> R
     newest = windows[:, 0]
     newest["end"], newest["exact"] = end, exact
     newest["length_s"] = np.maximum(end - start, _SHORTEST_S)
+    newest["blind_s"], memory["blind_s"] = memory["blind_s"].copy(), 0
     memory["changes"] += 1
     return memory

@@ -1,108 +1,169 @@
-"""The crawler's view of the policy: pages in, visits and forecasts out."""
+"""The crawler's way in: tracked pages and observations go in, plans and forecasts come out."""
 
-import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from recrawl.durations import DAY_S
-from recrawl.errors import UsageError
+from recrawl.durations import DAY_S, HOUR_S
 from recrawl.model.revisit import Forecast, Freshness, Hint, Observation, Plan, Tracked, Wake
-from recrawl.policy import ageing, memory, pooling, rates
-from recrawl.policy.arrays import Floats, normalised
-from recrawl.policy.facts import Evidence, evidence_of
+from recrawl.policy import memory, rates
+from recrawl.policy.arrays import Floats
+from recrawl.policy.bayes import Bayes
+from recrawl.policy.catalogue import policy_named
+from recrawl.policy.explanation import Explanation, Prior, Window
+from recrawl.policy.facts import evidence_of
+from recrawl.policy.market import Market
+from recrawl.policy.objectives import stale_share
+from recrawl.policy.pages import Pages
+from recrawl.policy.planner import Planner
+from recrawl.policy.saved import dump, load
 
-_FLOOR = 1 / 1440
-
-
-@dataclass(frozen=True, slots=True)
-class Explanation:
-    forecast: Forecast
+_INTERVAL = (0.05, 0.95)
 
 
 class Scheduler:
     def __init__(
         self, policy: str = "bayes", objective: str = "delay", saved: bytes | None = None
     ) -> None:
-        if policy != "bayes":
-            raise UsageError(f'unknown policy "{policy}": choose bayes')
-        self._pooled = pooling.Pooled()
-        try:
-            self._prices = {str(k): float(v) for k, v in json.loads(saved or b"{}").items()}
-        except (ValueError, TypeError, AttributeError):
-            self._prices = {}
+        self._name = f"{policy} {objective}"
+        self._planner = Planner(policy_named(policy, objective), load(saved, self._name))
 
     def save(self) -> bytes:
-        return json.dumps(self._prices).encode()
+        return dump(self._planner.learned, self._name)
 
     def observe(self, page: Tracked, observation: Observation) -> bytes:
+        """The page's memory after a look at it."""
         if not observation.seen:
             return page.memory
-        record = memory.unpack([page.memory])
-        if observation.changed is None or not record["format"][0]:
-            memory.begin(record, observation.at)
+        evidence = evidence_of([page])
+        if observation.changed is None or not evidence.memory["format"][0]:
+            memory.record_baseline(evidence.memory, observation.at)
         else:
-            exact = np.array([observation.changed_at], float)
-            changed, listed = np.array([observation.changed]), np.array([bool(page.listed_in)])
-            memory.record_look(record, observation.at, changed, exact, listed)
-        return memory.pack(record)
+            changed_at = np.array([observation.changed_at], float)
+            changed = np.array([observation.changed], bool)
+            self._planner.observe(evidence, observation.at, changed, changed_at)
+        return memory.pack(evidence.memory)
 
     def hint(self, page: Tracked, hint: Hint) -> bytes:
+        """The page's memory after a hint about it."""
         record = memory.unpack([page.memory])
-        if not record["format"][0]:
-            return b""
-        memory.record_hint(record, hint.at, hint.source, np.array([hint.modified_at], float))
+        if record["format"][0]:
+            memory.record_hint(record, hint.at, hint.source, np.array([hint.modified_at], float))
         return memory.pack(record)
 
+    def refit_is_due(self, pages: int, now: float) -> bool:
+        """Whether `refit` would do anything with a sample of so many pages."""
+        return self._planner.refit_is_due(pages, now)
+
     def refit(self, sample: Sequence[Tracked], now: float) -> None:
-        if sample:
-            self._pooled = pooling.fit(evidence_of(sample))
+        if self.refit_is_due(len(sample), now):
+            self._planner.refit(evidence_of(sorted(sample, key=_page_id)), now)
 
     def plan(self, pages: Sequence[Tracked], wake: Wake) -> Plan:
-        evidence, _, rate, last = self._assess(pages, wake.now)
-        facts, waited_s = evidence.facts, np.maximum(wake.now - last, 0)
-        ahead_s = np.sqrt(waited_s * (waited_s + wake.next_in_s))
-        worth = facts["weight"] * rate * (ahead_s / DAY_S) ** 2 / 2
-        worth[(ahead_s >= facts["max_interval_s"]) | (evidence.memory["hint_source"] > 0)] += 1e3
-        worth[waited_s < facts["min_interval_s"]] = 0
-        due = np.argsort(-worth, kind="stable")[: int((worth >= _FLOOR).sum())]
-        count = max(int(wake.credit), 0)
-        self._prices[wake.pool] = float(worth[due[count]]) if len(due) > count else _FLOOR
-        return Plan(tuple(facts["page_id"][due[:count]].tolist()), len(due) > count)
+        assessed = self._assess(sorted(pages, key=_page_id))
+        choice = self._planner.choose(assessed, wake)
+        page_ids = assessed.evidence.facts["page_id"][choice.rows]
+        return Plan(tuple(page_ids.tolist()), choice.short, choice.overdue)
 
     def forecast(self, pages: Sequence[Tracked], now: float, pool: str) -> list[Forecast]:
-        evidence, posterior, rate, last = self._assess(pages, now)
-        facts, pace = evidence.facts, rate / (posterior @ rates.RATES)
-        price = self._prices.get(pool, _FLOOR)
-        wait_s = DAY_S * np.sqrt(2 * price / rate / np.maximum(facts["weight"], 1e-9))
-        due = last + np.clip(wait_s, facts["min_interval_s"] + 1e-3, facts["max_interval_s"])
-        low, high = (pace * rates.quantile(posterior, level) for level in (0.05, 0.95))
-        return [
-            Forecast(float(r), float(a), float(b), 1.0, float(t), "reaches the going price")
-            for r, a, b, t in zip(rate, low, high, due, strict=True)
-        ]
+        return self._forecasts(self._assess(pages), now, self._planner.market(pool, now))
 
     def freshness(self, pages: Sequence[Tracked], now: float) -> Freshness:
-        chances = self.change_chances(pages, now)
-        return Freshness(1 - float(np.mean(chances)) if chances else 1.0, 0.0)
+        """Of the pages that have a stored copy."""
+        assessed = self._assess(pages)
+        assessed = assessed.take(np.flatnonzero(assessed.evidence.memory["format"]))
+        if not len(assessed):
+            return Freshness(1.0, 0.0)
+        outlook, belief = assessed.outlook(now), assessed.belief
+        shares = stale_share(outlook.exposure_days[:, None] * rates.RATES)
+        age_s = (belief["posterior"] * shares).sum(axis=1) * assessed.waited_s(now)
+        since_hint_s = np.maximum(now - assessed.evidence.memory["hint_at"], age_s)
+        age_s += belief["announced"] * (since_hint_s - age_s)
+        return Freshness(
+            float(1 - assessed.change_chance(now).mean()), float(age_s.mean() / HOUR_S)
+        )
 
     def change_chances(self, pages: Sequence[Tracked], now: float) -> list[float]:
-        _, _, rate, last = self._assess(pages, now)
-        return [float(x) for x in 1 - 1 / (1 + rate * np.maximum(now - last, 0) / DAY_S)]
+        return [float(chance) for chance in self._assess(pages).change_chance(now)]
 
     def explain(self, page: Tracked, now: float, pool: str) -> Explanation:
-        return Explanation(self.forecast([page], now, pool)[0])
+        assessed, market = self._assess([page]), self._planner.market(pool, now)
+        record, belief = assessed.evidence.memory[0], assessed.belief[0]
+        seen, hint = bool(record["format"]), int(record["hint_source"])
+        return Explanation(
+            first_visit_at=float(record["first_at"]) if seen else None,
+            last_visit_at=float(record["last_at"]) if seen else None,
+            revisits=int(record["looks"]),
+            changes=int(record["changes"]),
+            windows=tuple(
+                Window(end - length_s, end, exact)
+                for end, length_s, exact, _ in record["windows"].tolist()
+                if length_s
+            ),
+            prior=self._prior(assessed, now),
+            age_multiplier=float(assessed.pace(now)[0]),
+            restless=float(belief["restless"]),
+            hint=memory.SOURCES[hint - 1] if hint else None,
+            hint_trust=float(belief["announced"]),
+            covered=float(1 - belief["unannounced"]),
+            change_chance=float(assessed.change_chance(now)[0]),
+            priority=float(self._planner.priority(assessed, np.array([now]), market)[0]),
+            price=market.price,
+            forecast=self._forecasts(assessed, now, market)[0],
+        )
 
-    def _assess(
-        self, pages: Sequence[Tracked], now: float
-    ) -> tuple[Evidence, Floats, Floats, Floats]:
-        evidence = evidence_of(pages)
-        memory_, count = evidence.memory, len(pages)
-        clock = ageing.Clock(evidence.facts["born_at"], np.tile(ageing.USUAL, (count, 1)))
-        prior = np.array([self._pooled.prior(f) for f in evidence.families])
-        prior = prior.reshape(count, len(rates.RATES))
-        posterior = normalised(prior * rates.likelihood(memory_, clock))
-        pace = np.diff(clock.read(np.tile([now, now + DAY_S], (count, 1))))[:, 0]
-        last = np.where(memory_["format"] > 0, memory_["last_at"], now)
-        return evidence, posterior, pace * (posterior @ rates.RATES), last
+    def _assess(self, pages: Sequence[Tracked]) -> Pages:
+        return self._planner.assess(evidence_of(pages))
+
+    def _prior(self, page: Pages, now: float) -> Prior:
+        pooled, families = self._planner.learned.pooled, page.evidence.families
+        group, prior = pooled.closest(families[0]), pooled.priors_for(families)
+        size = int(pooled.sizes[pooled.groups[group]]) if group in pooled.groups else 0
+        mean, low, high = _summary(prior, page.pace(now))
+        return Prior(group, size, float(mean[0]), float(low[0]), float(high[0]))
+
+    def _forecasts(self, pages: Pages, now: float, market: Market) -> list[Forecast]:
+        if not len(pages):
+            return []
+        posterior, seen = pages.belief["posterior"], pages.evidence.memory["format"] > 0
+        wait_s = self._planner.next_visits(pages, market)
+        next_at = np.where(seen, pages.last_visit_at + wait_s, now)
+        pace = pages.pace(now)
+        mean, low, high = _summary(posterior, pace)
+        # The shape is matched halfway to the next visit, where it will mostly be used.
+        days = wait_s / 2 / DAY_S
+        unchanged = (posterior * np.exp(-(pace * days)[:, None] * rates.RATES)).sum(axis=1)
+        shape = rates.gamma_shape(mean * days, unchanged)
+        numbers = np.column_stack([mean, low, high, shape, next_at]).tolist()
+        reasons = self._reasons(pages, wait_s, market)
+        return [Forecast(*[*row, why]) for row, why in zip(numbers, reasons, strict=True)]
+
+    def _reasons(self, pages: Pages, wait_s: Floats, market: Market) -> list[str]:
+        facts, belief = pages.evidence.facts, pages.belief
+        heeds_hints = isinstance(self._planner.policy, Bayes)
+        soonest = wait_s <= np.maximum(facts["min_interval_s"], 1)
+        stretched = wait_s == market.longest_s(facts)
+        vouched = heeds_hints & (belief["unannounced"] < 0.5)
+        cases = {
+            "not fetched yet": pages.evidence.memory["format"] == 0,
+            "a hint says that it has changed": heeds_hints & (belief["announced"] > 0.1),
+            "as soon as the minimum interval allows": soonest,
+            "at the maximum interval": wait_s == facts["max_interval_s"],
+            "at the maximum interval, stretched to fit the budget": stretched,
+            "later than usual, since it is listed as not modified": vouched,
+            "when its priority reaches the going price": np.full(len(pages), market.price > 1),
+            "when it is worth a fetch; the budget has room": np.full(len(pages), True),
+        }
+        reasons = list(cases)
+        return [reasons[first] for first in np.argmax(list(cases.values()), axis=0).tolist()]
+
+
+def _page_id(page: Tracked) -> int:
+    return page.page_id
+
+
+def _summary(distributions: Floats, pace: Floats) -> tuple[Floats, Floats, Floats]:
+    """Mean and 90% interval. A long tail can put the mean past it, and then it is widened."""
+    mean = distributions @ rates.RATES
+    low, high = (rates.quantile(distributions, level) for level in _INTERVAL)
+    return pace * mean, pace * np.minimum(low, mean), pace * np.maximum(high, mean)

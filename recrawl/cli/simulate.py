@@ -1,0 +1,172 @@
+"""`recrawl simulate`: try policies, budgets and wake intervals on recorded or invented changes."""
+
+import json
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from recrawl.cli.common import JsonOption, say, warn
+from recrawl.durations import format_duration, parse_duration
+from recrawl.errors import UsageError
+
+if TYPE_CHECKING:
+    from recrawl.sim import Result, Setup, Trace
+
+_Several = list[str] | None
+
+
+def simulate(
+    trace: Annotated[
+        Path | None, typer.Argument(metavar="[TRACE]", help="A CSV file of url,event,time.")
+    ] = None,
+    world: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Or a synthetic site: poisson, ageing or bursty."),
+    ] = None,
+    budget: Annotated[
+        _Several, typer.Option(metavar="N,...", help="Revisits a day.  [default: 1000]")
+    ] = None,
+    wake: Annotated[
+        _Several, typer.Option(metavar="TIME,...", help="Time between runs.  [default: 1h]")
+    ] = None,
+    policy: Annotated[
+        _Several,
+        typer.Option(metavar="NAME,...", help="A name, module:Class, or all.  [default: bayes]"),
+    ] = None,
+    objective: Annotated[
+        str, typer.Option(metavar="NAME", help="delay, freshness, age or harmonic.")
+    ] = "delay",
+    min_interval: Annotated[str, typer.Option(metavar="TIME")] = "15m",
+    max_interval: Annotated[str, typer.Option(metavar="TIME")] = "30d",
+    hints: Annotated[
+        str,
+        typer.Option(
+            metavar="KIND", help="Give each site a sitemap: honest, noisy, lying, frozen."
+        ),
+    ] = "none",
+    last_modified: Annotated[
+        bool, typer.Option("--last-modified", help="Let a visit learn when the page last changed.")
+    ] = False,
+    catch: Annotated[
+        str | None,
+        typer.Option(metavar="SHARE", help="Find the budget that catches, say, 90% --within 6h."),
+    ] = None,
+    within: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Report the share caught in this time.")
+    ] = None,
+    pages: Annotated[int, typer.Option(metavar="N", help="Of a synthetic site.")] = 500,
+    days: Annotated[float, typer.Option(metavar="N", help="Of a synthetic site.")] = 90,
+    rate: Annotated[
+        float, typer.Option(metavar="N", help="Changes a day of its median page.")
+    ] = 0.05,
+    seed: Annotated[int, typer.Option(metavar="N", min=0, help="For worlds and noisy hints.")] = 0,
+    dates: Annotated[
+        str | None, typer.Option(metavar="ORDER", help="dmy, mdy or ymd, if the trace is unclear.")
+    ] = None,
+    visits: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write url,time for every revisit.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Replay page changes against revisit policies, and compare the results."""
+    from recrawl import sim
+
+    first = sim.Setup(
+        budget_per_day=1000,
+        objective=objective,
+        min_interval_s=parse_duration(min_interval),
+        max_interval_s=parse_duration(max_interval),
+        hints=sim.Hints.named(hints),
+        last_modified=last_modified,
+        seed=seed,
+    )
+    setups = sim.variations(
+        first,
+        policies=_policies(_each(policy), objective),
+        budgets=map(_budget, _each(budget)),
+        wakes_s=map(parse_duration, _each(wake)),
+    )
+    within_s = None if within is None else parse_duration(within)
+    share = None if catch is None else _share(catch)
+    if share is not None and within_s is None:
+        raise UsageError("--catch needs a time as well, such as --within 6h")
+    if visits and len(setups) > 1:
+        raise UsageError("--visits needs one policy, one budget and one wake interval")
+    if (trace is None) == (world is None):
+        raise UsageError("name one thing to replay: a trace file or --world poisson")
+    if trace and visits and trace.resolve() == visits.resolve():
+        raise UsageError(f"--visits would overwrite the trace {trace}")
+
+    if trace is not None:
+        changes = sim.read_trace(trace, dates)
+    else:
+        changes = sim.world(world or "", pages=pages, days=days, rate_per_day=rate, seed=seed)
+    results = [_answer(changes, setup, share, within_s) for setup in setups]
+    if visits:
+        results[0].write_visits(visits)
+    _report(changes, results, within_s, as_json)
+
+
+def _answer(
+    trace: "Trace", setup: "Setup", share: float | None, within_s: float | None
+) -> "Result":
+    from recrawl import sim
+
+    if share is None or within_s is None:
+        return sim.simulate(trace, setup)
+    result = sim.least_budget(trace, setup, share, within_s)
+    caught, budget = result.caught_within(within_s), result.setup.budget_per_day
+    subject = f"{setup.policy_name}, woken every {format_duration(setup.wake_s)}"
+    goal = f"{share:.0%} of changes within {format_duration(within_s)}"
+    if caught >= share:
+        warn(f"{subject}: about {budget:,.0f} fetches a day catch {goal}")
+    else:
+        warn(
+            f"{subject}: no budget catches {goal}; the most is {caught:.0%}. "
+            "Try waking more often, or a shorter --max-interval"
+        )
+    return result
+
+
+def _report(trace: "Trace", results: list["Result"], within_s: float | None, as_json: bool) -> None:
+    from recrawl.sim.table import table
+
+    if trace.caveat:
+        warn(trace.caveat)
+    if as_json:
+        say(json.dumps({"results": [result.row(within_s) for result in results]}))
+    else:
+        say(table(results, within_s))
+
+
+def _each(values: _Several) -> list[str]:
+    return [part.strip() for value in values or () for part in value.split(",")]
+
+
+def _policies(names: list[str], objective: str) -> list[str]:
+    """Expand `all`, and refuse a bad name before any replay has been waited for."""
+    from recrawl.policy.catalogue import NAMES, policy_named
+    from recrawl.sim.terms import TRUE_RATES
+
+    every = [*NAMES, TRUE_RATES]
+    names = [each for name in names for each in (every if name.lower() == "all" else [name])]
+    for name in names:
+        if name.lower() != TRUE_RATES:
+            policy_named(name, objective, also=[TRUE_RATES])
+    return names
+
+
+def _budget(text: str) -> float:
+    if not re.fullmatch(r"(?:0|[1-9][\d_]*)(?:\.\d+)?", text):
+        raise UsageError(
+            f'"{text}" is not a budget: write fetches a day as 1500, or several as 500,1500'
+        )
+    return float(text.replace("_", ""))
+
+
+def _share(text: str) -> float:
+    if not (found := re.fullmatch(r"(\d*\.?\d+)\s*(%?)", text.strip())):
+        raise UsageError(f'"{text}" is not a share: write it like 90%')
+    return float(found[1]) / (100 if found[2] or float(found[1]) > 1 else 1)

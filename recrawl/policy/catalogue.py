@@ -1,0 +1,65 @@
+"""Policies by name."""
+
+import difflib
+import pkgutil
+from collections.abc import Callable, Iterable
+
+from recrawl.errors import UsageError
+from recrawl.policy import baselines
+from recrawl.policy.bayes import Bayes
+from recrawl.policy.objectives import OBJECTIVES, Gain
+from recrawl.policy.protocol import Policy
+
+BASELINES: dict[str, Callable[[], Policy]] = {
+    "uniform": baselines.Uniform,
+    "proportional": baselines.Proportional,
+    "cho": baselines.Cho,
+    "nutch": baselines.Nutch,
+    "stormcrawler": baselines.StormCrawler,
+    "newsdiffs": baselines.NewsDiffs,
+}
+NAMES = ("bayes", *BASELINES)
+
+
+def objective_named(name: str) -> Gain:
+    if gain := OBJECTIVES.get(name.strip().lower()):
+        return gain
+    raise UsageError(f'"{name}" is not an objective. {_choices(name, OBJECTIVES)}')
+
+
+def policy_named(name: str, objective: str = "delay", also: Iterable[str] = ()) -> Policy:
+    """A built-in policy, or the class at `package.module:Class`. An error lists `also` too."""
+    gain, spelt = objective_named(objective), name.strip().lower()
+    if spelt == "bayes":
+        return Bayes(gain)
+    if spelt in BASELINES:
+        return BASELINES[spelt]()
+    if ":" not in name:
+        raise UsageError(
+            f'"{name}" is not a policy. {_choices(name, [*NAMES, *also])}, '
+            'or a class of your own as "package.module:Class"'
+        )
+    return _imported(name.strip())
+
+
+def _imported(path: str) -> Policy:
+    try:
+        policy = pkgutil.resolve_name(path)()
+    except ImportError as error:
+        raise UsageError(
+            f'cannot import the policy "{path}": {error}. '
+            "Install it, or put its folder on PYTHONPATH"
+        ) from error
+    except Exception as error:  # the user's module can fail in any way
+        raise UsageError(
+            f'cannot create the policy "{path}": {type(error).__name__}: {error}'
+        ) from error
+    if not isinstance(policy, Policy):
+        raise UsageError(f'"{path}" is not a policy: it needs a method priority(self, pages, now)')
+    return policy
+
+
+def _choices(name: str, names: Iterable[str]) -> str:
+    names = list(names)
+    close = difflib.get_close_matches(name.lower(), names, 1)
+    return (f'Did you mean "{close[0]}"? ' if close else "") + f"Choose from {', '.join(names)}"

@@ -1,0 +1,159 @@
+"""Learning from a sample of pages: priors by kind, site and section, and each site's habits."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from recrawl.durations import DAY_S
+from recrawl.policy import ageing, rates
+from recrawl.policy.arrays import Floats, Records, Rows, from_logs, normalised, numbered, sum_by
+from recrawl.policy.facts import Evidence
+from recrawl.policy.pooled import (
+    GROUP_SPREADS,
+    PAGE_SPREADS,
+    USUAL_HABITS,
+    Group,
+    Pooled,
+    page_prior,
+    typical_rate,
+)
+from recrawl.policy.trust import learn_trust
+
+_SHRINKAGE_PAGES = 4.0  # a site's share of restless pages leans on the others' like this many
+
+
+@dataclass(frozen=True, slots=True)
+class _Level:
+    """One level of the tree of kinds, sites, sections and subsections."""
+
+    groups: list[Group]
+    parents: Rows  # for each member of the level below, or for each page, its group here
+    of_page: Rows
+
+
+def learn(evidence: Evidence, before: Pooled, rounds: int = 1) -> Pooled:
+    """Improve on `before`. Priors are exact given the habits, which take one step a round."""
+    levels = _tree(evidence.families)
+    of_page, born_at = levels[1].of_page, evidence.facts["born_at"]
+    habits = before.habits_for(np.fromiter(levels[1].groups, object))
+    for _ in range(rounds):
+        clock = ageing.Clock(born_at, habits["curve"][of_page])
+        looks = rates.likelihood(evidence.memory, clock)
+        own = from_logs(looks.total())
+        spreads = habits["spreads"][of_page]
+        blurred = np.einsum("ps,spr->pr", spreads, own @ PAGE_SPREADS.transpose(0, 2, 1))
+        typical, from_others = _typical_rates(levels, np.log(blurred))
+
+        # Each page is judged by what the others predict for it, or it would confirm itself.
+        predicted = from_others @ PAGE_SPREADS
+        prior = np.einsum("ps,spr->pr", spreads, predicted)
+        fits = sum_by(of_page, np.log(np.einsum("spr,pr->ps", predicted, own)), len(habits))
+        habits["spreads"] = from_logs(fits + np.log(USUAL_HABITS["spreads"]))
+        belief = rates.posterior(looks, prior, habits["restless_share"][of_page])
+        habits["restless_share"] = _restless_shares(evidence, belief, of_page, len(habits))
+        habits["curve"] = _curves(evidence, looks, normalised(prior * own), of_page, habits)
+
+    groups, priors, sizes = _priors(levels, typical, habits)
+    sites, trust = learn_trust(evidence, belief.long_run_rate * _pace(evidence, clock))
+    return Pooled(
+        _places(groups), priors, sizes, _places(levels[1].groups), habits, _places(sites), trust
+    )
+
+
+def _tree(families: Records) -> list[_Level]:
+    levels: list[_Level] = []
+    members, of_page = list(families), np.arange(len(families))
+    for depth in (4, 3, 2, 1):
+        members, parents = numbered(member[:depth] for member in members)
+        of_page = parents[of_page]
+        levels.insert(0, _Level(members, parents, of_page))
+    return levels
+
+
+def _typical_rates(levels: list[_Level], from_pages: Floats) -> tuple[list[Floats], Floats]:
+    """Belief propagation, up the tree and down again.
+
+    Returns the belief about each group's typical rate, level by level, and for each page the
+    belief about its subsection without that page's own evidence.
+    """
+    upward, below = [from_pages], list[Floats]()
+    for depth in reversed(range(len(levels))):
+        below.insert(0, sum_by(levels[depth].parents, upward[0], len(levels[depth].groups)))
+        if depth:
+            upward.insert(0, np.log(from_logs(below[0]) @ GROUP_SPREADS[depth - 1].T))
+    above = np.log([typical_rate(kind) for (kind,) in levels[0].groups])
+    typical = []
+    for depth, level in enumerate(levels):
+        total = above + below[depth]
+        typical.append(from_logs(total))
+        from_others = from_logs(total[level.parents] - upward[depth])
+        if depth < len(GROUP_SPREADS):
+            above = np.log(from_others @ GROUP_SPREADS[depth])
+    return typical, from_others
+
+
+def _priors(
+    levels: list[_Level], typical: list[Floats], habits: Records
+) -> tuple[list[Group], Floats, Floats]:
+    groups: list[Group] = []
+    priors, sizes = [], []
+    for depth, level in enumerate(levels, 1):
+        size = np.bincount(level.of_page)
+        spreads = np.tile(USUAL_HABITS["spreads"], (len(size), 1))
+        if depth > 1:
+            spreads[level.of_page] = habits["spreads"][levels[1].of_page]
+        # A section of one page has nothing to add to that page's own evidence.
+        kept = np.flatnonzero((size > 1) | (depth <= 2))
+        groups += [level.groups[row] for row in kept]
+        priors.append(page_prior(typical[depth - 1][kept], depth, spreads[kept]))
+        sizes.append(size[kept])
+    return groups, np.concatenate(priors, dtype=np.float32), np.concatenate(sizes, dtype=float)
+
+
+def _restless_shares(
+    evidence: Evidence, belief: rates.Posterior, of_page: Rows, count: int
+) -> Floats:
+    telling = evidence.memory["changes"] > 0  # the two accounts agree until a page changes
+    restless, pages = (np.bincount(of_page, telling * x, count) for x in (belief.restless, 1.0))
+    usual = USUAL_HABITS["restless_share"]
+    overall = (restless.sum() + _SHRINKAGE_PAGES * usual) / (pages.sum() + _SHRINKAGE_PAGES)
+    return np.asarray((restless + _SHRINKAGE_PAGES * overall) / (pages + _SHRINKAGE_PAGES))
+
+
+def _curves(
+    evidence: Evidence, looks: rates.Likelihood, posterior: Floats, of_page: Rows, habits: Records
+) -> Floats:
+    """Compare, bin by bin, the changes found with those that the present curves lead to expect."""
+    memory, born_at = evidence.memory, evidence.facts["born_at"]
+    curves, rate = habits["curve"].copy(), posterior @ rates.RATES
+    dated = np.flatnonzero(~np.isnan(born_at))
+    watched = ageing.days_in_bins(born_at[dated], memory["since"][dated], memory["last_at"][dated])
+    expected = sum_by(of_page[dated], watched * rate[dated, None], len(curves)) * curves
+
+    picked = ~np.isnan(born_at[looks.pages])
+    pages = looks.pages[picked]
+    windows = memory["windows"][pages, looks.slots[picked]]
+    inside = ageing.days_in_bins(
+        born_at[pages], windows["end"] - windows["length_s"], windows["end"]
+    )
+    inside *= curves[of_page[pages]]
+    shares = normalised(inside)
+    # A window is watched only until its first change; an exact one, not at all.
+    means = np.clip(looks.days[picked, None] * rates.RATES, 1e-12, 50)
+    until_first = (posterior[pages] * (1 - means / np.expm1(means))).sum(axis=1) * ~windows["exact"]
+    correction = shares * until_first[:, None] - inside * rate[pages, None]
+    expected += sum_by(of_page[pages], correction, len(curves))
+    observed = sum_by(of_page[pages], shares, len(curves))
+    rows = np.unique(of_page[dated])
+    curves[rows] = ageing.improved(curves[rows], observed[rows], expected[rows])
+    return np.asarray(curves)
+
+
+def _pace(evidence: Evidence, clock: ageing.Clock) -> Floats:
+    """The mean multiplier for age over the time that each page has been watched."""
+    watched = np.column_stack([evidence.memory["first_at"], evidence.memory["last_at"] + 1])
+    return np.asarray(np.diff(clock.read(watched))[:, 0] / np.diff(watched / DAY_S)[:, 0])
+
+
+def _places(groups: list[Group]) -> dict[Group, int]:
+    return {group: row for row, group in enumerate(groups)}

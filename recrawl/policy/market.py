@@ -1,0 +1,98 @@
+"""Spending a budget: which pages go now, and the going price that follows from it."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from recrawl.durations import DAY_S
+from recrawl.model.revisit import Wake
+from recrawl.policy.arrays import Flags, Floats, Records, Rows
+
+_SMOOTHING_S = 3 * DAY_S  # longer than the daily cycle, so that nights save up for mornings
+_GIVE = 0.6  # how far the log of the asking price moves between a full bucket and an empty one
+_RESERVE = 0.3  # the share of a day's budget that is kept in hand for a rush
+_OVERDUE_SHARE = 0.5  # of the budget, and of a run, that maximum intervals may claim in full
+
+
+@dataclass(frozen=True, slots=True)
+class Market:
+    """The state of one budget between runs. Prices are priorities, and never below 1."""
+
+    opened_at: float
+    at: float
+    price: float = 1.0  # what a page must reach to be visited
+    usual_price: float = 0.0  # a moving average of it; zero before the first run
+    vital_stretch: float = 1.0  # how far the maximum intervals of seeds and feeds have yielded
+    stretch: float = 1.0  # and those of other pages
+    freshness_weight: float = 0.0
+
+    def longest_s(self, facts: Records) -> Floats:
+        stretch = np.where(facts["vital"], self.vital_stretch, self.stretch)
+        return np.asarray(facts["max_interval_s"] * stretch)
+
+
+def stretched(market: Market, facts: Records, wake: Wake) -> Market:
+    """Let maximum intervals yield, where keeping them all would leave little for anything else."""
+    visits_per_day = DAY_S / np.maximum(facts["max_interval_s"], wake.next_in_s)
+    vital, others = visits_per_day[facts["vital"]], visits_per_day[~facts["vital"]]
+    unoffered = max(wake.pages - len(facts), 0) * (np.median(others) if len(others) else 0.0)
+    budget = max(wake.budget_per_day, 1e-9)
+    vital_stretch = _stretch(vital.sum() / budget)
+    left = budget - vital.sum() / vital_stretch
+    stretch = _stretch((others.sum() + unoffered) / left)
+    return replace(market, vital_stretch=vital_stretch, stretch=stretch)
+
+
+def _stretch(claim: float) -> float:
+    """One while the claim on the budget is modest. Beyond that, it tapers to half of that share."""
+    return float(max(1.0, 2 * claim / _OVERDUE_SHARE - 1))
+
+
+def clear(
+    market: Market, priority: Floats, lateness: Floats, vital: Flags, wake: Wake
+) -> tuple[Rows, Market]:
+    """The rows to visit, in order, and the market afterwards.
+
+    `lateness` is the wait over the stretched maximum interval. Equal priorities keep their order.
+    """
+    credit = max(int(wake.credit + 1e-9), 0)
+    late = np.flatnonzero(lateness >= 1)
+    late = late[np.lexsort((-lateness[late], ~vital[late]))]
+    first = late[: math.ceil(credit * _OVERDUE_SHARE)]
+    asking = _asking_price(market, wake)
+    bids = priority.copy()
+    bids[late], bids[first] = np.maximum(bids[late], asking), 0.0
+    order = np.argsort(-bids, kind="stable")[: np.count_nonzero(bids >= 1)]
+
+    # Credit that the next run could not keep is spent now, on the best that is worth anything.
+    allowance = wake.budget_per_day * wake.next_in_s / DAY_S
+    spilling = math.ceil(
+        wake.credit + allowance - bucket_size(wake.budget_per_day, allowance) - 1e-9
+    )
+    wanted = int(np.count_nonzero(bids >= asking))
+    count = min(max(wanted, spilling - len(first)), credit - len(first), len(order))
+    if count == wanted and spilling < credit:
+        price = asking
+    else:
+        price = float(bids[order[count]]) if count < len(order) else 1.0
+    return np.concatenate([first, order[:count]]), _priced(market, price, wake.now)
+
+
+def bucket_size(budget_per_day: float, allowance: float) -> float:
+    """A day's worth; but runs further apart than a day each get all that they have earned."""
+    return max(budget_per_day, allowance + 1)
+
+
+def _asking_price(market: Market, wake: Wake) -> float:
+    fill = min(wake.credit / max(wake.budget_per_day, 1.0), 1.0)
+    return max(market.usual_price * math.exp(_GIVE * (_RESERVE - fill)), 1.0)
+
+
+def _priced(market: Market, price: float, now: float) -> Market:
+    usual = market.usual_price or price
+    # A young market has little history to lean on, so its average moves faster.
+    memory_s = min(_SMOOTHING_S, max(now - market.opened_at, 1.0))
+    usual *= (price / usual) ** -math.expm1(-max(now - market.at, 0.0) / memory_s)
+    # One run without credit should not put off every forecast.
+    return replace(market, at=now, price=min(price, 2 * usual), usual_price=usual)

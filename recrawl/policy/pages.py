@@ -1,0 +1,141 @@
+"""Pages as a policy sees them: arrays of what is known and believed, a row a page."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from recrawl.durations import DAY_S
+from recrawl.policy import ageing, rates
+from recrawl.policy.arrays import Floats, Records, Rows, Times
+from recrawl.policy.facts import Evidence
+from recrawl.policy.memory import last_change_at
+from recrawl.policy.pooled import Pooled
+
+# Rates here are on the page's own clock: they leave out the multiplier for age.
+BELIEF = np.dtype(
+    [
+        ("posterior", "f8", len(rates.RATES)),
+        ("curve", "f8", ageing.BINS),
+        ("rate", "f8"),
+        ("long_run_rate", "f8"),
+        ("restless", "f8"),
+        ("announced", "f8"),  # the chance that a waiting hint tells of a change
+        ("unannounced", "f8"),  # the share of changes that can have come without a hint
+        ("vouched_per_day", "f8"),  # for a list: changes to other pages that it tells of
+    ]
+)
+
+
+def believe(evidence: Evidence, pooled: Pooled) -> Records:
+    """What the evidence on each page, and all that is pooled, give reason to believe of it."""
+    facts, families, rows = evidence.facts, evidence.families, np.arange(len(evidence))
+    habits, trust = pooled.habits_for(families), pooled.trust_for(families)
+    looks = rates.likelihood(evidence.memory, ageing.Clock(facts["born_at"], habits["curve"]))
+    posterior = rates.posterior(looks, pooled.priors_for(families), habits["restless_share"])
+    hint = evidence.memory["hint_source"]
+    belief = np.empty(len(evidence), BELIEF)
+    belief["posterior"], belief["curve"] = posterior.now, habits["curve"]
+    belief["rate"], belief["long_run_rate"] = posterior.now @ rates.RATES, posterior.long_run_rate
+    belief["restless"] = posterior.restless
+    belief["announced"] = trust["earned"][rows, hint]
+    belief["unannounced"] = np.where(hint, 1.0, 1 - trust["covered"][rows, facts["listed_in"]])
+    belief["vouched_per_day"] = facts["vouches_for"] * trust["announced_per_day"]
+    return belief
+
+
+@dataclass(frozen=True, slots=True)
+class Outlook:
+    """What has probably happened to each page between its last visit and some time."""
+
+    waited_days: Floats
+    exposure_days: Floats  # the wait, weighted for age, hints and bursts: rate times this is a mean
+    certain: Floats  # changes expected whatever the page's own rate: hinted, or vouched for
+    expected: Floats  # changes in all
+    expected_next: Floats  # in an equal wait after a visit
+
+
+class Pages:
+    """The argument of `Policy.priority`. Times are seconds since the epoch."""
+
+    def __init__(self, evidence: Evidence, belief: Records, surge: Times = 1.0) -> None:
+        self.evidence = evidence
+        self.belief = belief
+        self._surge = surge
+        self._clock = ageing.Clock(evidence.facts["born_at"], belief["curve"])
+
+    def __len__(self) -> int:
+        return len(self.evidence)
+
+    def take(self, rows: Rows) -> "Pages":
+        return Pages(self.evidence.take(rows), self.belief.take(rows))
+
+    @property
+    def url(self) -> Records:
+        return self.evidence.urls
+
+    @property
+    def weight(self) -> Floats:
+        """Importance; 1 is ordinary."""
+        return self.evidence.facts["weight"]
+
+    @property
+    def born_at(self) -> Floats:
+        """NaN where the page's age is unknown."""
+        return self.evidence.facts["born_at"]
+
+    @property
+    def last_visit_at(self) -> Floats:
+        return self.evidence.memory["last_at"]
+
+    @property
+    def last_change_at(self) -> Floats:
+        """When a change was last found, or else the first visit."""
+        return last_change_at(self.evidence.memory)
+
+    @property
+    def revisits(self) -> Floats:
+        return self.evidence.memory["looks"].astype(float)
+
+    @property
+    def changes(self) -> Floats:
+        """Revisits that found a change."""
+        return self.evidence.memory["changes"].astype(float)
+
+    @property
+    def interval_s(self) -> Floats:
+        """What an adaptive policy last set, or zero."""
+        return self.evidence.memory["interval_s"].astype(float)
+
+    def waited_s(self, now: Times) -> Floats:
+        return np.maximum(now - self.last_visit_at, 0.0)
+
+    def pace(self, now: Times) -> Floats:
+        """The multiplier that each page's age puts on its rate."""
+        start = np.broadcast_to(now, len(self))
+        return np.diff(self._clock.read(np.column_stack([start, start + 60])))[:, 0] * DAY_S / 60
+
+    def rate_per_day(self, now: Times) -> Floats:
+        """The posterior mean, at the page's present age."""
+        return np.asarray(self.belief["rate"] * self.pace(now))
+
+    def expected_changes(self, now: Times) -> Floats:
+        """Since the last visit, given the rate, the page's age, hints and its siblings' changes."""
+        return self.outlook(now).expected
+
+    def change_chance(self, now: Times) -> Floats:
+        """That a visit finds a change."""
+        means = self.outlook(now).exposure_days[:, None] * rates.RATES
+        unchanged = np.einsum("pr,pr->p", self.belief["posterior"], np.exp(-means))
+        return np.asarray(np.clip(1 - (1 - self.belief["announced"]) * unchanged, 0.0, 1.0))
+
+    def outlook(self, now: Times) -> Outlook:
+        belief, waited_s = self.belief, self.waited_s(now)
+        marks = self.last_visit_at[:, None] + waited_s[:, None] * np.arange(3)
+        behind, ahead = np.diff(self._clock.read(marks)).T * belief["unannounced"]
+        exposure_days, waited_days = behind * self._surge, waited_s / DAY_S
+        vouched = belief["vouched_per_day"] * waited_days
+        certain = belief["announced"] + vouched
+        expected = belief["rate"] * exposure_days + certain
+        # A burst among siblings is as likely to go on as to be over.
+        expected_next = belief["rate"] * ahead * self._surge + vouched
+        return Outlook(waited_days, exposure_days, certain, expected, expected_next)

@@ -1,0 +1,136 @@
+"""Learning and choosing, over arrays. The crawler and the simulator both go through this."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from recrawl.durations import DAY_S
+from recrawl.errors import UsageError
+from recrawl.model.revisit import Wake
+from recrawl.policy import bursts, market, memory, objectives, staleness
+from recrawl.policy.arrays import Flags, Floats, Rows
+from recrawl.policy.bayes import Bayes
+from recrawl.policy.facts import Evidence
+from recrawl.policy.learning import learn
+from recrawl.policy.market import Market
+from recrawl.policy.pages import Pages, believe
+from recrawl.policy.protocol import Adaptive, Policy
+from recrawl.policy.saved import Learned
+
+_REFIT_GROWTH = 0.1  # of the time that the crawl has run
+_REFIT_AT_LEAST_S = 7 * DAY_S
+_REFIT_LOOKS = 500  # or one for each page in the sample, if that is more
+_COLD_ROUNDS = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    rows: Rows  # to visit, most valuable first
+    short: bool
+    overdue: int
+
+
+class Planner:
+    def __init__(self, policy: Policy, learned: Learned | None = None) -> None:
+        self.policy = policy
+        self.learned = learned or Learned()
+        self._adaptive = policy if isinstance(policy, Adaptive) else None
+
+    def observe(self, evidence: Evidence, at: float, changed: Flags, changed_at: Floats) -> None:
+        """Add a revisit of each page to its memory."""
+        record = evidence.memory
+        memory.record_look(record, at, changed, changed_at, evidence.facts["listed_in"] > 0)
+        self.learned.looks_since_fit += len(evidence)
+        if self._adaptive:
+            quiet_s = np.where(changed, 0.0, at - memory.last_change_at(record))
+            interval_s = record["interval_s"].astype(float)
+            record["interval_s"] = self._adaptive.adapt(interval_s, changed, quiet_s)
+
+    def refit_is_due(self, pages: int, now: float) -> bool:
+        learned = self.learned
+        if not learned.pooled.groups or now < learned.fitted_at:
+            return True
+        wait_s = min(_REFIT_GROWTH * (now - learned.watching_since), _REFIT_AT_LEAST_S)
+        looks = learned.looks_since_fit
+        return looks >= max(_REFIT_LOOKS, pages) or (
+            looks > 0 and now - learned.fitted_at >= wait_s
+        )
+
+    def refit(self, sample: Evidence, now: float) -> None:
+        sample = sample.take(np.flatnonzero(sample.memory["looks"] > 0))
+        if not len(sample):
+            return
+        learned = self.learned
+        rounds = 1 if learned.pooled.groups else _COLD_ROUNDS
+        learned.pooled = learn(sample, learned.pooled, rounds)
+        learned.watching_since = float(sample.memory["first_at"].min())
+        learned.fitted_at, learned.looks_since_fit = now, 0
+
+    def assess(self, evidence: Evidence) -> Pages:
+        return Pages(evidence, believe(evidence, self.learned.pooled))
+
+    def market(self, pool: str, now: float) -> Market:
+        return self.learned.markets.get(pool) or Market(now, now)
+
+    def choose(self, pages: Pages, wake: Wake) -> Choice:
+        """Spend one run's credit, and set the pool's going price."""
+        if not len(pages):
+            return Choice(np.zeros(0, np.intp), short=False, overdue=0)
+        facts, now = pages.evidence.facts, wake.now
+        state = market.stretched(self.market(wake.pool, now), facts, wake)
+        round_s = max(DAY_S * wake.pages / max(wake.budget_per_day, 1e-9), wake.next_in_s, 1.0)
+        if isinstance(self.policy, Bayes) and self.policy.gain is objectives.delay:
+            gap_s = max(now - state.at, 0.0)
+            weight = staleness.freshness_weight(state.freshness_weight, pages, now, round_s, gap_s)
+            state = replace(state, freshness_weight=weight)
+        pages = Pages(pages.evidence, pages.belief, bursts.surge(pages, now, round_s))
+
+        # The choice is between this run and the next, so a page is judged between the two: by the
+        # geometric mean of its waits, which is exact for delay and is nothing just after a visit.
+        waited_s = pages.waited_s(now)
+        judged_s = np.sqrt(waited_s * (waited_s + wake.next_in_s))
+        allowed = (waited_s >= facts["min_interval_s"]) & (waited_s > 0)
+        priority = self.priority(pages, pages.last_visit_at + judged_s, state)
+        priority = np.maximum(priority, np.where(judged_s >= facts["max_interval_s"], 1.0, 0.0))
+        priority[~allowed] = 0.0
+        lateness = allowed * judged_s / state.longest_s(facts)
+        # Rounding must not decide between equal pages, or a replay would depend on batch sizes.
+        rounded = np.minimum(priority, 1e30).astype(np.float32).astype(float)
+        rows, self.learned.markets[wake.pool] = market.clear(
+            state, rounded, lateness, facts["vital"], wake
+        )
+        left = allowed.copy()
+        left[rows] = False
+        overdue = int(np.count_nonzero(left & (waited_s > facts["max_interval_s"])))
+        return Choice(rows, bool((left & (rounded >= 1)).any()), overdue)
+
+    def priority(self, pages: Pages, at: Floats, state: Market) -> Floats:
+        policy = self.policy
+        if isinstance(policy, Bayes):
+            return replace(policy, freshness_weight=state.freshness_weight).priority(pages, at)
+        name = type(policy).__name__
+        try:
+            priority = np.asarray(policy.priority(pages, at), float)
+        except Exception as error:  # a user's policy can fail in any way
+            raise UsageError(
+                f"the policy {name} failed: {type(error).__name__}: {error}"
+            ) from error
+        if priority.shape != (len(pages),):
+            raise UsageError(f"{name}.priority must return an array with one number for each page")
+        return np.asarray(np.nan_to_num(priority, nan=0.0, posinf=1e30, neginf=0.0))
+
+    def next_visits(self, pages: Pages, state: Market) -> Floats:
+        """The wait after each page's last visit at which it reaches the going price."""
+        facts = pages.evidence.facts
+        shortest_s = np.maximum(facts["min_interval_s"], 1.0)
+        longest_s = facts["max_interval_s"] if state.price <= 1 else state.longest_s(facts)
+
+        def reached(wait_s: Floats) -> Flags:
+            return self.priority(pages, pages.last_visit_at + wait_s, state) >= state.price
+
+        low, high = shortest_s, longest_s
+        for _ in range(12):
+            middle = np.sqrt(low * high)
+            due = reached(middle)
+            low, high = np.where(due, low, middle), np.where(due, middle, high)
+        return np.where(reached(shortest_s), shortest_s, high)

@@ -1,0 +1,94 @@
+"""What has been learned from many pages together, and how a page looks up its part of it."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from recrawl.policy import ageing, rates
+from recrawl.policy.arrays import Floats, Records, from_logs, numbered
+from recrawl.policy.facts import HUBS, Family
+from recrawl.policy.memory import SOURCES
+
+Group = tuple[str, ...]  # the first one to four parts of a family
+
+# How far the typical rate of a site strays from its kind's, a section's from its site's, and a
+# subsection's from its section's. How far pages stray from that is learned for each site.
+GROUP_SPREADS = [rates.spread(width) for width in (2.0, 0.3, 0.3)]
+_PAGE_WIDTHS = np.array([0.3, 0.6, 1.2, 2.0])
+PAGE_SPREADS = np.array([rates.spread(width) for width in _PAGE_WIDTHS])
+
+# Of the pages of one kind on one site.
+HABITS = np.dtype(
+    [
+        ("curve", "f8", ageing.BINS),
+        ("spreads", "f8", len(PAGE_SPREADS)),  # the chance of each of PAGE_SPREADS
+        ("restless_share", "f8"),
+    ]
+)
+USUAL_HABITS = np.array((ageing.USUAL, from_logs(-2 * np.log(_PAGE_WIDTHS) ** 2), 0.5), HABITS)
+
+# Of the hints of one site. Each array has a place for no source, then one for each source.
+TRUST = np.dtype(
+    [
+        ("earned", "f8", len(SOURCES) + 1),  # share of hints that tell of a change, beyond chance
+        ("covered", "f8", len(SOURCES) + 1),  # share of changes that a hint tells of
+        ("announced_per_day", "f8"),  # changes that a list tells of, for each page in it
+    ]
+)
+USUAL_TRUST = np.array(([0] + [0.5] * len(SOURCES), [0] + [0.5] * len(SOURCES), 0.01), TRUST)
+
+
+def typical_rate(kind: str) -> Floats:
+    """The belief about a kind of page before any evidence: lists change daily, others seldom."""
+    centre = np.log(1.0 if kind in HUBS else 0.01)
+    return from_logs(-0.5 * ((rates.LOG_RATES - centre) / 2) ** 2)
+
+
+def page_prior(typical: Floats, depth: int, spreads: Floats) -> Floats:
+    """The prior for a page somewhere in a group `depth` deep, from the group's typical rate."""
+    for spread in GROUP_SPREADS[depth - 1 :]:
+        typical = typical @ spread
+    return np.asarray(np.einsum("gs,sgr->gr", spreads, typical @ PAGE_SPREADS))
+
+
+@dataclass(frozen=True, slots=True)
+class Pooled:
+    groups: dict[Group, int] = field(default_factory=dict)  # rows of `priors` and `sizes`
+    priors: Floats = field(default_factory=lambda: np.zeros((0, len(rates.RATES))))
+    sizes: Floats = field(default_factory=lambda: np.zeros(0))  # pages that taught each group
+    kinds_on_sites: dict[Group, int] = field(default_factory=dict)  # rows of `habits`
+    habits: Records = field(default_factory=lambda: np.zeros(0, HABITS))
+    sites: dict[Group, int] = field(default_factory=dict)  # rows of `trust`
+    trust: Records = field(default_factory=lambda: np.zeros(0, TRUST))
+
+    def closest(self, family: Family) -> Group:
+        """The narrowest group of siblings that anything has been learned about."""
+        return next((family[:n] for n in (4, 3, 2) if family[:n] in self.groups), family[:1])
+
+    def priors_for(self, families: Records) -> Floats:
+        distinct, rows = numbered(families)
+        priors = [self._prior(self.closest(family)) for family in distinct]
+        return np.asarray(np.array(priors, float).reshape(-1, len(rates.RATES))[rows] + 1e-30)
+
+    def habits_for(self, families: Records) -> Records:
+        rows = [self.kinds_on_sites.get(family[:2], -1) for family in families]
+        return _rows_or(self.habits, rows, USUAL_HABITS)
+
+    def trust_for(self, families: Records) -> Records:
+        rows = [self.sites.get(family[1:2], -1) for family in families]
+        return _rows_or(self.trust, rows, USUAL_TRUST)
+
+    def _prior(self, group: Group) -> Floats:
+        if group in self.groups:
+            return np.asarray(self.priors[self.groups[group]])
+        return np.asarray(page_prior(typical_rate(group[0])[None], 1, _USUAL_SPREADS)[0])
+
+
+_USUAL_SPREADS = USUAL_HABITS["spreads"][None]
+
+
+def _rows_or(table: Records, rows: list[int], default: Records) -> Records:
+    places = np.array(rows, np.intp)
+    found = table.take(places) if len(table) else np.empty(len(places), table.dtype)
+    found[places < 0] = default
+    return found
