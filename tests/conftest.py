@@ -2,11 +2,12 @@ import os
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from recrawl.config.load import schedule_for
 from recrawl.crawl.executor import LocalExecutor
-from tests.support.crawler import Clock, Crawler, Names
+from tests.support.crawler import Clock, Crawler, Names, recrawl
 from tests.support.web import Site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -23,6 +24,19 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("needs the third-party test data in ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="session")
+def demo_data(tmp_path_factory, worker_id):
+    """The demo's data folder, made once for all test processes. Copy it before writing to it."""
+    base = tmp_path_factory.getbasetemp()
+    base = base if worker_id == "master" else base.parent
+    with FileLock(base / "demo.lock"):
+        if not (base / "demo.txt").exists():
+            done = recrawl("demo", "--data", base / "demo")
+            assert done.returncode == 0, done.stderr
+            (base / "demo.txt").write_text(done.stdout)
+    return base / "demo"
 
 
 @pytest.fixture(scope="session")

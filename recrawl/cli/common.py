@@ -6,9 +6,12 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from recrawl.config.settings import Schedule
 
 DEFAULT_DATA = Path("recrawl-data")
 
@@ -24,12 +27,18 @@ DataOption = Annotated[
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object, for scripts.")]
 
 
-def data_folder(data: Path) -> Path:
+def schedule_in(data: Path) -> "Schedule | None":
+    """The schedule, if --data names one rather than a folder."""
     if data.suffix.lower() != ".toml":
-        return data
+        return None
     from recrawl.config.load import load_schedule
 
-    return load_schedule(data).data
+    return load_schedule(data)
+
+
+def data_folder(data: Path) -> Path:
+    schedule = schedule_in(data)
+    return schedule.data if schedule else data
 
 
 def say(text: str = "") -> None:

@@ -96,39 +96,9 @@ class SiteOptions(PageOptions):
 
     depth: Count = 3
     scope: Annotated[Literal["host", "domain", "prefix", "list"], AnyCase] = "host"
-    include: def _zone(name: str) -> str:
-    try:
-        ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
-        likely = get_close_matches(name.title(), sorted(available_timezones()), n=1, cutoff=0.5)
-        example = likely[0] if likely else "Europe/Paris"
-        raise UsageError(f'"{name}" is not a time zone: write one like "{example}"') from None
-    return name
-
-
-Patterns = ()
-    exclude: def _zone(name: str) -> str:
-    try:
-        ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
-        likely = get_close_matches(name.title(), sorted(available_timezones()), n=1, cutoff=0.5)
-        example = likely[0] if likely else "Europe/Paris"
-        raise UsageError(f'"{name}" is not a time zone: write one like "{example}"') from None
-    return name
-
-
-Patterns = ()
-    always_follow: def _zone(name: str) -> str:
-    try:
-        ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
-        likely = get_close_matches(name.title(), sorted(available_timezones()), n=1, cutoff=0.5)
-        example = likely[0] if likely else "Europe/Paris"
-        raise UsageError(f'"{name}" is not a time zone: write one like "{example}"') from None
-    return name
-
-
-Patterns = ()
+    include: Patterns = ()
+    exclude: Patterns = ()
+    always_follow: Patterns = ()
     max_pages: Positive | None = None
     backfill_s: Horizon = Field(7 * DAY_S, alias="backfill")
     sitemaps: bool = True

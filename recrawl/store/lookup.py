@@ -12,6 +12,7 @@ from recrawl.config.units import SAVED
 from recrawl.errors import StoreError, UsageError
 from recrawl.model.page import Page
 from recrawl.store import reader
+from recrawl.store.history import Connection
 from recrawl.store.state import State
 
 _SECRETS = {"sites": {"__all__": {"headers", "basic_auth"}}}
@@ -27,10 +28,23 @@ class Inspection:
         for url in spellings(text):
             if page := self.state.page_at(url):
                 return self.state.original(page)
-        raise UsageError(
-            f'no known page is at {text}: search for it with `recrawl sql "SELECT url FROM pages '
-            "WHERE url LIKE '%word%'\"`"
-        )
+        raise _unknown(text)
+
+
+def find_page(connection: Connection, text: str) -> tuple[int, str]:
+    """The id and the current address of a loosely typed page, from the history alone."""
+    found = connection.execute(
+        """
+        SELECT page_id, page_url FROM (
+            SELECT page_id, page_url, url, 0 AS preference FROM aliases
+            UNION ALL SELECT page_id, url, url, 1 FROM pages
+        ) WHERE list_contains($1, url) ORDER BY list_position($1, url), preference LIMIT 1
+        """,
+        [list(spellings(text))],
+    ).fetchall()
+    if not found:
+        raise _unknown(text)
+    return found[0][0], found[0][1]
 
 
 def spellings(text: str) -> Iterator[str]:
@@ -60,3 +74,8 @@ def inspecting(data: str | Path) -> Iterator[Inspection]:
                 f"{layout.root} has no working state yet: the next `recrawl run` rebuilds it"
             )
         yield Inspection(State(database), Schedule.model_validate(json.loads(saved), context=SAVED))
+
+
+def _unknown(text: str) -> UsageError:
+    search = "SELECT url FROM pages WHERE url LIKE '%word%'"
+    return UsageError(f'no known page is at {text}: search for it with recrawl sql "{search}"')

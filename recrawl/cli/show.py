@@ -1,0 +1,85 @@
+"""`recrawl show`."""
+
+import sys
+import time
+from contextlib import ExitStack
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from recrawl.cli.common import DEFAULT_DATA, DataOption, JsonOption, say, schedule_in, warn
+from recrawl.errors import UsageError
+
+
+def show(
+    url: Annotated[str, typer.Argument(help="The page's address; an old or loose one will do.")],
+    data: DataOption = DEFAULT_DATA,
+    at: Annotated[
+        str | None,
+        typer.Option(metavar="TIME", help='The version of that time, like "yesterday 12:00".'),
+    ] = None,
+    raw: Annotated[
+        bool, typer.Option("--raw", help="Print the bytes that the server sent.")
+    ] = False,
+    fetch: Annotated[
+        bool, typer.Option("--fetch", help="Fetch the page now, and store nothing.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Print what is extracted from a page.
+
+    With a schedule file as --data, the page is read under that file's rules as they are now. A
+    whole address that has not been crawled is fetched.
+    """
+    from recrawl.crawl.preview import previewing, site_for
+    from recrawl.moments import parse_moment
+    from recrawl.report.show import reread, shown_text, version_of
+    from recrawl.report.tables import to_json
+    from recrawl.store.bodies import raw_body
+    from recrawl.store.lookup import find_page
+    from recrawl.store.reader import reading
+    from recrawl.urls import parse_seed
+
+    if at and fetch:
+        raise UsageError("--fetch shows the page as it is now, so it cannot be combined with --at")
+    moment, schedule = parse_moment(at, time.time()) if at else None, schedule_in(data)
+    folder = schedule.data if schedule else data
+    with ExitStack() as stack:
+        if fetch or ("://" in url and not at and not _is_known(folder, url)):
+            folder = stack.enter_context(previewing(parse_seed(url), schedule))
+            warn("fetched just now, and not stored")
+        connection = stack.enter_context(reading(folder))
+        shown = version_of(connection, find_page(connection, url)[0], moment)
+        site = site_for(schedule, shown.url) if schedule and not at else None
+        body = raw_body(connection, shown.body_hash) if raw or site else b""
+    if raw:
+        return _print_raw(body, shown.content_type)
+    if site:
+        shown = reread(shown, body, site.options_for(shown.url).content_rules)
+    for selector in shown.broken_rules:
+        warn(f"the selector {selector} matches nothing on this page")
+    return print(to_json(asdict(shown))) if as_json else say(shown_text(shown))
+
+
+def _is_known(folder: Path, url: str) -> bool:
+    from recrawl.store.lookup import find_page
+    from recrawl.store.reader import reading
+
+    try:
+        with reading(folder) as connection:
+            find_page(connection, url)
+    except UsageError:
+        return False
+    return True
+
+
+def _print_raw(body: bytes, content_type: str) -> None:
+    """Byte for byte, except to a terminal, which must not be sent control codes."""
+    if sys.stdout.isatty():
+        from recrawl.parse.charset import decode
+
+        say(decode(body, content_type).replace("\r\n", "\n"))
+    else:
+        sys.stdout.buffer.write(body)

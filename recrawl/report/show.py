@@ -1,0 +1,91 @@
+"""One version of one page: as it was stored, or as other rules would read it."""
+
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from recrawl.errors import UsageError
+from recrawl.model.document import Rules
+from recrawl.report.plain import counted, format_time
+from recrawl.store.history import Connection
+from recrawl.store.reader import table_of
+
+_VERSIONS = """
+SELECT url, version, kind, title, text, words, author, language, published_at, modified_at,
+    first_seen_at, last_seen_at, content_type, body_hash
+FROM versions WHERE page_id = ? ORDER BY version
+"""
+_FIELDS = """
+SELECT name, arg_max(value, seen_at) FROM fields WHERE page_id = ? AND version <= ?
+GROUP BY name ORDER BY name
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Shown:
+    url: str
+    version: int
+    kind: str
+    title: str
+    text: str
+    words: int
+    author: str | None
+    language: str | None
+    published_at: datetime | None
+    modified_at: datetime | None
+    first_seen_at: datetime
+    last_seen_at: datetime
+    content_type: str
+    body_hash: str
+    fields: dict[str, str]
+    broken_rules: tuple[str, ...] = ()
+
+
+def version_of(connection: Connection, page_id: int, at: float | None) -> Shown:
+    """The latest version, or the latest that had been seen by `at`."""
+    versions = table_of(connection, _VERSIONS, page_id).dicts()
+    if not versions:
+        query = "SELECT url, status, reason FROM pages WHERE page_id = ?"
+        ((url, status, reason),) = table_of(connection, query, page_id).rows
+        raise UsageError(f"{url} has no stored version: it is {status}{reason and f' ({reason})'}")
+    seen = [row for row in versions if at is None or row["first_seen_at"].timestamp() <= at]
+    if not seen:
+        asked, first = datetime.fromtimestamp(at or 0, UTC), versions[0]
+        raise UsageError(
+            f"{first['url']} had not been seen by {format_time(asked)}: its first version is from "
+            f"{format_time(first['first_seen_at'])}"
+        )
+    fields = table_of(connection, _FIELDS, page_id, seen[-1]["version"]).rows
+    return Shown(**seen[-1], fields=dict(fields))
+
+
+def reread(shown: Shown, body: bytes, rules: Rules) -> Shown:
+    from recrawl.detect.examine import examine
+
+    finding = examine(body, url=shown.url, content_type=shown.content_type, rules=rules)
+    if (document := finding.document) is None:
+        return replace(shown, text="", words=0, fields={}, broken_rules=finding.broken_rules)
+    return replace(
+        shown,
+        kind=document.kind,
+        title=document.title,
+        text=document.text,
+        words=document.words,
+        fields=dict(document.fields),
+        broken_rules=finding.broken_rules,
+    )
+
+
+def shown_text(shown: Shown) -> str:
+    seen = f"{format_time(shown.first_seen_at)} to {format_time(shown.last_seen_at)}"
+    facts = [
+        ("Address", shown.url),
+        ("Version", f"{shown.version}, seen from {seen}"),
+        ("Read as", f"{shown.kind}, {counted(shown.words, 'word')}"),
+        ("Published", shown.published_at and format_time(shown.published_at)),
+        ("Modified", shown.modified_at and format_time(shown.modified_at)),
+        ("Author", shown.author),
+        ("Language", shown.language),
+        *((f"Field {name}", value or "(empty)") for name, value in shown.fields.items()),
+    ]
+    head = "\n".join(f"{name + ':':<10} {value}" for name, value in facts if value)
+    return "\n\n".join(part for part in (head, shown.title, shown.text) if part)
