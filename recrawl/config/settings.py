@@ -15,6 +15,7 @@ from recrawl import urls
 from recrawl._version import __version__
 from recrawl.config.patterns import compile_pattern, compile_regex, first_match
 from recrawl.config.units import AnyCase, Count, Duration, Horizon, Positive, Seconds, Size, Strings
+from recrawl.config.watch import Delivery, Watch
 from recrawl.durations import DAY_S, HOUR_S, MINUTE_S, format_duration
 from recrawl.errors import UsageError
 from recrawl.model.document import Rules
@@ -165,6 +166,9 @@ class RunOptions(_Table):
     extraction_timeout_s: Seconds = Field(60.0, alias="extraction_timeout", gt=0)
     bandwidth: Size | None = None
     ca_file: Path | None = None
+    watches: tuple[Watch, ...] = Field((), alias="watch")
+    # Never saved with the rest: an address may hold a secret.
+    deliveries: tuple[Delivery, ...] = Field((), alias="deliver", exclude=True)
 
 
 class Schedule(RunOptions):

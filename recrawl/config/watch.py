@@ -1,0 +1,128 @@
+"""The `[[watch]]` and `[[deliver]]` tables of a schedule. docs/digest.md explains them."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import time
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from recrawl.config.patterns import compile_pattern, compile_regex, first_match
+from recrawl.config.units import AnyCase, Strings
+from recrawl.errors import UsageError
+from recrawl.model.document import Rules
+
+Format = Literal["text", "markdown", "json", "atom", "html"]
+
+PROBE = "watch: "  # begins the name of a field that exists only for a watch rule
+
+_SUFFIXES: dict[str, Format] = {
+    **{".txt": "text", ".md": "markdown", ".json": "json", ".html": "html", ".htm": "html"},
+    **{".atom": "atom", ".xml": "atom"},
+}
+_PASSWORD = re.compile(r"://[^/@]*:(?!\$\{\w+\}@)[^/@]+@|[?&](?:pass|token|key)\w*=(?!\$\{)")
+
+
+def format_for(file: Path) -> Format:
+    return _SUFFIXES.get(file.suffix.lower(), "text")
+
+
+class Watch(BaseModel):
+    """Words, patterns or elements whose coming or going leads the digest."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    label: str | None = Field(None, alias="name", min_length=1)
+    words: Strings = ()
+    regex: Strings = ()
+    select: str | None = None
+    on: Annotated[Literal["appears", "disappears", "both"], AnyCase] = "both"
+    match: Strings = ()
+    sites: Strings = ()
+
+    @property
+    def name(self) -> str:
+        return self.label or ", ".join((*self.words, *self.regex)) or str(self.select)
+
+    def covers(self, site: str, url: str) -> bool:
+        in_site = not self.sites or site in self.sites
+        return in_site and (not self.match or first_match(self.match, url) is not None)
+
+    @model_validator(mode="after")
+    def _watches_something(self) -> Self:
+        if not (self.words or self.regex or self.select):
+            raise UsageError("say what to watch for: words = [\"...\"], regex = '...' or select")
+        if not all(word.strip("* \t") for word in self.words):
+            raise UsageError("words: an empty one would match everything")
+        for expression in self.regex:
+            if compile_regex(expression).search(""):
+                raise UsageError(f'regex: "{expression}" matches an empty text, and so everything')
+        for pattern in self.match:
+            compile_pattern(pattern)
+        if self.select is not None:
+            _probe(self.select)
+        return self
+
+
+def with_probes(rules: Rules, watches: Iterable[Watch], site: str, url: str) -> Rules:
+    """`rules` plus a field for each watched element, so that its coming or going is a version.
+
+    A watched badge or button often stands outside the content, where nothing else would notice.
+    """
+    selectors = [watch.select for watch in watches if watch.select and watch.covers(site, url)]
+    probes = tuple((PROBE + selector, _probe(selector)) for selector in dict.fromkeys(selectors))
+    return replace(rules, fields=rules.fields + probes) if probes else rules
+
+
+def _probe(selector: str) -> str:
+    """An XPath with a value on every page: a field that matches nothing counts as broken."""
+    from cssselect import HTMLTranslator, SelectorError
+    from lxml import etree
+
+    try:
+        is_xpath = selector.startswith(("/", "(", "xpath:"))
+        path = (
+            selector.removeprefix("xpath:") if is_xpath else HTMLTranslator().css_to_xpath(selector)
+        )
+        etree.XPath(path)(etree.fromstring("<html/>"))
+    except (SelectorError, etree.XPathError, ValueError) as error:
+        raise UsageError(f'select: "{selector}" is neither CSS nor XPath: {error}') from None
+    return f"xpath:concat(boolean({path}), ' ', normalize-space({path}))"
+
+
+def _times(value: object) -> tuple[time, ...]:
+    times = []
+    for each in value if isinstance(value, list | tuple) else [value]:
+        clock = re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)(?::00)?", str(each).strip())
+        if not clock:
+            raise UsageError(f'"{each}" is not a time of day: write it like "07:00"')
+        times.append(time(int(clock[1]), int(clock[2])))
+    return tuple(times)
+
+
+class Delivery(BaseModel):
+    """One place to which the digest goes after a run."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+
+    to: str | None = Field(None, repr=False)  # an apprise address, before ${NAME} is filled in
+    file: Path | None = None
+    format: Annotated[Format | None, AnyCase] = None
+    at: Annotated[tuple[time, ...], BeforeValidator(_times)] = ()
+    only: Annotated[Literal["watch"] | None, AnyCase] = None
+
+    @model_validator(mode="after")
+    def _goes_to_one_place(self) -> Self:
+        if bool(self.to) == bool(self.file):
+            raise UsageError('give either to = "${DIGEST_URL}" or file = "digests/{date}.html"')
+        if self.to and _PASSWORD.search(self.to):
+            raise UsageError(
+                'to: keep secrets out of the file: write "${NAME}" and set NAME in the environment'
+            )
+        if self.to and "://" not in self.to and "${" not in self.to:
+            raise UsageError('to: expected an apprise address, like "mailto://..." or "json://..."')
+        if re.search(r"\{(?!date\}|time\})", str(self.file)):
+            raise UsageError("file: only {date} and {time} can stand in braces")
+        return self
