@@ -1,0 +1,135 @@
+"""Delivering the digest after a run.
+
+Each destination has its own position in the history, which moves only once a digest has got
+there. So one that fails gets all that it missed next time, and the others get nothing twice.
+"""
+
+import time
+from dataclasses import replace
+from datetime import datetime, timedelta, tzinfo
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import xxhash
+from filelock import FileLock, Timeout
+
+from recrawl.config.settings import Schedule
+from recrawl.config.watch import Delivery, format_for
+from recrawl.durations import DAY_S
+from recrawl.errors import RecrawlError
+from recrawl.report.digest import marks
+from recrawl.report.digest.marks import Deliveries, Mark
+from recrawl.report.digest.scope import Scope
+from recrawl.report.settings import zone_of
+from recrawl.report.spans import local
+from recrawl.store.reader import reading
+
+if TYPE_CHECKING:
+    from recrawl.report.digest.model import Digest
+
+# A feed file is polled, so it keeps what was delivered lately as well as what is new.
+_FEED_KEEPS_S = 7 * DAY_S
+
+
+def after_run(schedule: Schedule, now: float | None = None) -> list[str]:
+    """Make the deliveries that are due. Returns what went wrong, for the user."""
+    if not schedule.deliveries:
+        return []
+    try:
+        with FileLock(schedule.data / "delivery.lock", blocking=False):
+            return _deliver_all(schedule, time.time() if now is None else now)
+    except Timeout:
+        return ["an earlier run is still delivering its digest; the next run delivers this one"]
+    except (RecrawlError, OSError) as error:
+        return [f"no digest was delivered: {error}"]
+
+
+def is_due(delivery: Delivery, last_at: float | None, now: float, zone: tzinfo | None) -> bool:
+    """Whether one of its times of day has come round since it was last served."""
+    if not delivery.at or last_at is None:
+        return True
+    today = local(now, zone).date()
+    return any(
+        last_at < datetime.combine(today - timedelta(days), at, zone).timestamp() <= now
+        for days in (0, 1)
+        for at in delivery.at
+    )
+
+
+def _deliver_all(schedule: Schedule, now: float) -> list[str]:
+    with reading(schedule.data) as connection:
+        read, saved = marks.read_mark(connection), marks.delivery_marks(connection)
+    positions, messages = _positions(schedule, saved, read), []
+    if positions != saved:
+        marks.save(schedule.data, None, positions)
+    for number, delivery in enumerate(schedule.deliveries, 1):
+        mark = positions[_key(delivery)]
+        if not is_due(delivery, mark.served_at, now, zone_of(schedule)):
+            continue
+        try:
+            reached = _deliver(schedule, delivery, mark, now)
+        except RecrawlError as error:
+            messages.append(f"deliver {number}: {error}; the next run tries again")
+            continue
+        if reached:
+            positions[_key(delivery)] = replace(reached, served_at=now)
+            marks.save(schedule.data, None if delivery.only else reached, positions)
+    return messages
+
+
+def _positions(schedule: Schedule, saved: Deliveries, read: Mark) -> Deliveries:
+    """A new destination may be an old one with its address put right, and takes over from it."""
+    keys = [_key(delivery) for delivery in schedule.deliveries]
+    former = [mark for key, mark in saved.items() if key not in keys]
+    start = replace(min(former, key=lambda mark: mark.seq, default=read), served_at=None)
+    return {key: saved.get(key, start) for key in keys}
+
+
+def _key(delivery: Delivery) -> str:
+    """The address may hold a secret, so the history gets only a hash of it."""
+    return xxhash.xxh3_64_hexdigest(delivery.model_dump_json(exclude={"at"}).encode())
+
+
+def _deliver(schedule: Schedule, delivery: Delivery, mark: Mark, now: float) -> Mark | None:
+    """The position reached, or None if there was nothing worth sending."""
+    from recrawl.report.digest.gather import mark_after
+    from recrawl.report.notify import send
+
+    digest = _digest(schedule, delivery, Scope(mark), now)
+    if delivery.only:
+        if not digest.hits:
+            return mark_after(digest)  # so that the next run need not search it all again
+    # At a set time even an empty digest goes out: it shows that the crawl is alive.
+    elif not (digest.has_news or delivery.at or digest.alarms != mark.alarms or not mark.served_at):
+        return None
+    if delivery.to:
+        send(digest, delivery.to, delivery.format)
+    else:
+        _write(schedule, delivery, digest, now)
+    return mark_after(digest)
+
+
+def _digest(schedule: Schedule, delivery: Delivery, scope: Scope, now: float) -> "Digest":
+    from recrawl.report.digest.gather import gather
+
+    with reading(schedule.data) as connection:
+        digest = gather(connection, schedule.data, scope, schedule, now)
+    return digest.hits_alone() if delivery.only else digest
+
+
+def _write(schedule: Schedule, delivery: Delivery, digest: "Digest", now: float) -> None:
+    from recrawl.report.digest.compose import write_whole
+    from recrawl.report.digest.formats import render
+
+    pattern, moment = str(delivery.file), digest.until
+    name = pattern.replace("{date}", f"{moment:%Y-%m-%d}").replace("{time}", f"{moment:%H%M}")
+    file = (schedule.source.parent if schedule.source else Path()) / Path(name).expanduser()
+    form = delivery.format or format_for(file)
+    if name != pattern:  # an archive, in which no digest may replace another
+        names = (file.with_stem(f"{file.stem}-{n}") if n > 1 else file for n in count(1))
+        file = next(each for each in names if not each.exists())
+    elif form == "atom" and digest.since:
+        since = min(digest.since.timestamp(), now) - _FEED_KEEPS_S
+        digest = _digest(schedule, delivery, Scope(since=since), now)
+    write_whole(file, render(digest, form))

@@ -1,0 +1,198 @@
+"""The events that a digest covers, each sorted into its section."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import tzinfo
+from functools import lru_cache, partial
+from itertools import takewhile
+
+from recrawl.config.watch import Watch
+from recrawl.model.records import Event
+from recrawl.report import diffs
+from recrawl.report.diffs import Excerpt, Passage
+from recrawl.report.digest import watching
+from recrawl.report.digest.model import Hit, Incident, Item, NewPage, Removal, Rewrite, TextChange
+from recrawl.report.digest.watching import Step
+from recrawl.report.revisions import Copy, Revision, field_excerpts, revisions
+from recrawl.report.spans import Span, local
+from recrawl.store.bodies import raw_body
+from recrawl.store.history import Connection
+
+_LEAD_CHARS = 240
+_UPDATES_TO_BE_LIVE = 3
+_CALLED_LIVE = re.compile(
+    r"(?i:^live\s*[:|–—-]|\blive(?::| ?blog\b| updates\b|$)|\bas it happened\b"
+    r"|/live(?:-?blog|-news|-updates)?/|\bliveticker\b|\ben direct\b|\ben (?:directo|vivo)\b)"
+)
+
+_COVERED = "covered(c.seq, c.detected_at) AND wanted(o.site)"
+_TOLD = f"""{_COVERED} AND o.page_id IN (
+    SELECT page_id FROM subjects WHERE c.kind <> 'listing' OR (kind <> 'sitemap' AND (seed OR ?))
+)"""
+# A listing's change is an echo when it brought a link that was followed: that page is the news.
+_ECHOES = f"""
+SELECT c.seq FROM log.changes AS c JOIN subjects AS o ON o.logged_id = c.page_id
+SEMI JOIN (
+    SELECT page_id, first_seen_at FROM (
+        SELECT page_id, first_seen_at, unnest(urls) AS url FROM log.links
+        WHERE first_seen_at >= (
+            SELECT min(detected_at) FROM log.changes WHERE covered(seq, detected_at)
+        )
+    ) SEMI JOIN log.identities USING (url)
+) AS l ON l.page_id = c.page_id AND l.first_seen_at = c.detected_at
+WHERE {_COVERED} AND c.kind = 'listing'
+"""
+_GROWING = f"""
+SELECT o.page_id FROM log.changes AS c JOIN subjects AS o ON o.logged_id = c.page_id
+WHERE c.kind = 'edit' AND NOT c.edit.notice_added AND c.edit.words_changed >= 8
+    AND length(c.edit.added_text) > 2 * length(c.edit.removed_text)
+GROUP BY o.page_id HAVING count(*) >= {_UPDATES_TO_BE_LIVE}
+"""
+FIRST_VERSIONS = """
+log.versions AS v JOIN subjects AS s ON s.page_id = v.page_id AND s.logged_id = v.page_id
+WHERE v.version = 1 AND s.status <> 'alias' AND v.kind NOT IN ('listing', 'feed', 'sitemap')
+"""
+_NEW = f"""
+SELECT v.seq, s.page_id, s.url, s.site, v.first_seen_at,
+    v.kind, v.title, left(v.text, ?), v.body_hash, v.content_type
+FROM {FIRST_VERSIONS} AND covered(v.seq, v.first_seen_at) AND NOT s.backlog ORDER BY v.seq
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Changes:
+    """Each list is in the order of the history."""
+
+    hits: list[Hit] = field(default_factory=list)
+    removed: list[Removal] = field(default_factory=list)
+    headlines: list[Rewrite] = field(default_factory=list)
+    edits: list[TextChange] = field(default_factory=list)
+    new: list[NewPage] = field(default_factory=list)
+    live_updates: list[TextChange] = field(default_factory=list)
+    listings: list[TextChange] = field(default_factory=list)
+    incidents: list[Incident] = field(default_factory=list)
+
+
+def find_changes(connection: Connection, zone: tzinfo | None, watches: Sequence[Watch]) -> Changes:
+    """The connection must have a scope installed."""
+    echoes, growing, seeds, gone = (
+        {value for (value,) in connection.execute(query).fetchall()}
+        for query in (
+            _ECHOES,
+            _GROWING,
+            "SELECT page_id FROM subjects WHERE seed",
+            "SELECT page_id FROM subjects WHERE status = 'removed'",
+        )
+    )
+    found, steps, listings = Changes(), [], []
+    for revision in revisions(connection, zone, _TOLD, bool(watches)):
+        place, echo = _place(revision), revision.seq in echoes
+        if revision.kind is Event.REMOVED:
+            restored = revision.page_id not in gone
+            found.removed.append(
+                Removal(*place, revision.detail or "", revision.new.text, restored)
+            )
+            steps.append(Step(Item(*place), revision.kind, revision.new, None))
+        elif revision.kind not in (Event.EDIT, Event.LISTING):
+            found.incidents.append(Incident(*place, revision.kind, revision.detail))
+        elif revision.old:
+            if revision.kind is Event.EDIT:
+                _add_edit(found, revision, revision.page_id in growing)
+            elif revision.page_id in seeds and not echo:
+                listings.append(revision)
+            if watches:
+                steps.append(Step(Item(*place), revision.kind, revision.old, revision.new, echo))
+    for page, step in _new_pages(connection, zone, whole=bool(watches)):
+        found.new.append(page)
+        steps.append(step)
+    found.listings.extend(_listing_changes(listings, found))
+    _fold_moves(found)
+    body_of = lru_cache(maxsize=8)(partial(raw_body, connection))
+    found.hits.extend(hit for step in steps for hit in watching.hits(step, watches, body_of))
+    return found
+
+
+def _place(revision: Revision) -> tuple[int, int, str, str, str, Span]:
+    r = revision
+    return r.seq, r.page_id, r.url, r.site, r.new.title, r.span
+
+
+def _add_edit(found: Changes, revision: Revision, growing: bool) -> None:
+    assert revision.old
+    if headline := revision.headline():
+        before, notice = revision.old.title, revision.notice_added
+        found.headlines.append(
+            Rewrite(*_place(revision), revision.version, before, notice, headline)
+        )
+    passages = revision.passages()
+    live = growing or _CALLED_LIVE.search(revision.new.title) or _CALLED_LIVE.search(revision.url)
+    updates = [passage for passage in passages if not passage.old]
+    if live and updates and not revision.notice_added:
+        # Only its new posts are routine: a post that is reworded or taken out is still an edit.
+        found.live_updates.append(_text_change(revision, diffs.excerpts(updates)))
+        routine = {*updates, *_scrolled_off(revision.old, passages)}
+        passages = [passage for passage in passages if passage not in routine]
+    if excerpts := (*field_excerpts(revision.fields), *diffs.excerpts(passages)):
+        found.edits.append(_text_change(revision, excerpts))
+
+
+def _scrolled_off(old: Copy, passages: list[Passage]) -> Iterator[Passage]:
+    """The oldest posts, which leave one end of a live page as new ones come."""
+    lines, changed = [Passage(line, "") for line in old.text.splitlines()], set(passages)
+    for end in (lines, reversed(lines)):
+        yield from takewhile(changed.__contains__, end)
+
+
+def _text_change(revision: Revision, excerpts: Sequence[Excerpt]) -> TextChange:
+    figures = [excerpt for excerpt in excerpts if diffs.changes_a_figure(excerpt)]
+    return TextChange(
+        *_place(revision),
+        version=revision.version,
+        figure_changed=bool(figures),
+        notice_added=revision.notice_added,
+        words_changed=revision.words_changed,
+        excerpts=(*figures, *(excerpt for excerpt in excerpts if excerpt not in figures)),
+    )
+
+
+def _listing_changes(listings: list[Revision], found: Changes) -> Iterator[TextChange]:
+    """Less the headlines and teasers that only repeat what the digest tells of their pages."""
+    titles = {item.title for item in (*found.headlines, *found.new, *found.removed)}
+    titles |= {rewrite.old_title for rewrite in found.headlines}
+    told = {(edit.site, _marked(excerpt)) for edit in found.edits for excerpt in edit.excerpts}
+    for revision in listings:
+        passages = [
+            passage
+            for passage in revision.passages()
+            if titles.isdisjoint(line.partition(" — http")[0] for line in passage if line)
+        ]
+        own = [x for x in diffs.excerpts(passages) if (revision.site, _marked(x)) not in told]
+        if excerpts := (*field_excerpts(revision.fields), *own):
+            yield _text_change(revision, excerpts)
+
+
+def _marked(excerpt: Excerpt) -> Excerpt:
+    return tuple(piece for piece in excerpt if piece.kind != "same")
+
+
+def _fold_moves(found: Changes) -> None:
+    """A slug that follows its headline is part of the rewrite, and no event of its own."""
+    moves = {(i.page_id, i.span.detected_at): i for i in found.incidents if i.kind == Event.MOVED}
+    folded = set()
+    for number, rewrite in enumerate(found.headlines):
+        if move := moves.get((rewrite.page_id, rewrite.span.detected_at)):
+            found.headlines[number] = replace(rewrite, moved_from=move.detail)
+            folded.add(move.seq)
+    found.incidents[:] = [each for each in found.incidents if each.seq not in folded]
+
+
+def _new_pages(
+    connection: Connection, zone: tzinfo | None, whole: bool
+) -> Iterator[tuple[NewPage, Step]]:
+    rows = connection.execute(_NEW, [2**31 if whole else 2 * _LEAD_CHARS]).fetchall()
+    for seq, page_id, url, site, seen_at, *version in rows:
+        copy, seen = Copy(*version), local(seen_at, zone)
+        lead = diffs.clipped(copy.text.partition("\n")[0], _LEAD_CHARS)
+        page = NewPage(seq, page_id, url, site, copy.title, Span(seen, seen), lead)
+        yield page, Step(page, "new", None, copy)

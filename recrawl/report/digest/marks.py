@@ -1,0 +1,64 @@
+"""How far the history has been read or delivered.
+
+A position is a `seq`, not a time: a run may commit an event after a digest was made, though its
+visit ended before.
+"""
+
+import sqlite3
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from recrawl.errors import StoreError
+from recrawl.store import codec, reader
+from recrawl.store.folder import Folder, open_folder
+from recrawl.store.history import Connection
+from recrawl.store.state import State, open_state
+
+_TOPIC = "digest"
+_FLUSH_PATIENCE_S = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    seq: int = 0  # every row up to this one has been told
+    at: float | None = None
+    alarms: tuple[str, ...] = ()  # the serious problems that stood then
+    served_at: float | None = None  # when this very destination last got a digest
+
+
+Deliveries = dict[str, Mark]  # by destination
+
+
+def read_mark(connection: Connection) -> Mark:
+    """The end of the latest digest that was delivered or marked read."""
+    marks = [codec.decode(Mark, value) for value in _values(connection, "read")]
+    return max(marks, key=lambda mark: (mark.seq, mark.at or 0), default=Mark())
+
+
+def delivery_marks(connection: Connection) -> Deliveries:
+    values = _values(connection, "deliveries")
+    return codec.decode(Deliveries, values[-1]) if values else {}
+
+
+def save(data: Path, read: Mark | None, deliveries: Deliveries | None = None) -> None:
+    """Without the folder's lock, so that this and a run never keep each other out."""
+
+    def write(folder: Folder) -> None:
+        with folder.state.transaction():
+            for name, value in (("read", read), ("deliveries", deliveries)):
+                if value is not None:
+                    folder.state.remember(_TOPIC, name, value, log=True)
+        folder.flush(_FLUSH_PATIENCE_S)
+
+    layout = reader.existing(data)
+    if layout.state.exists():
+        with suppress(StoreError, sqlite3.Error), closing(open_state(layout.state)) as database:
+            return write(Folder(layout, State(database), []))
+    with open_folder(data) as folder:  # which mends the working state, or says why it cannot
+        return write(folder)
+
+
+def _values(connection: Connection, name: str) -> list[str]:
+    query = "SELECT value FROM log.memos WHERE topic = ? AND name = ? ORDER BY seq DESC LIMIT 20"
+    return [value for (value,) in reversed(connection.execute(query, [_TOPIC, name]).fetchall())]

@@ -1,0 +1,136 @@
+"""What a digest holds. The JSON format is exactly these values."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from recrawl.report.diffs import Excerpt
+from recrawl.report.spans import Span
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    seq: int  # of the row of the history that it comes from
+    page_id: int
+    url: str
+    site: str
+    title: str
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Hit(Item):
+    rule: str
+    term: str  # the words or the selector
+    event: str  # appeared or disappeared
+    cause: str  # new, edit, listing or removed
+    excerpts: tuple[Excerpt, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Removal(Item):
+    reason: str
+    text: str  # as last seen
+    restored: bool  # it has come back since
+
+
+@dataclass(frozen=True, slots=True)
+class Rewrite(Item):
+    version: int
+    old_title: str
+    notice_added: bool
+    excerpt: Excerpt
+    moved_from: str | None = None  # where the address followed the headline
+
+
+@dataclass(frozen=True, slots=True)
+class TextChange(Item):
+    version: int
+    figure_changed: bool
+    notice_added: bool
+    words_changed: int
+    excerpts: tuple[Excerpt, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class NewPage(Item):
+    lead: str  # how its text begins
+
+
+@dataclass(frozen=True, slots=True)
+class Incident(Item):
+    kind: str  # moved, restored, paywalled or alternating
+    detail: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class BlindSpot:
+    site: str | None  # None for the crawl as a whole
+    serious: bool
+    messages: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Totals:
+    runs: int
+    requests: int
+    bytes: int
+    suppressed: dict[str, int]  # visits that found only noise, by reason, commonest first
+    listing_changes: int  # of front pages, feeds and sitemaps, that are not told one by one
+    disk_bytes: int
+
+
+@dataclass(frozen=True, slots=True)
+class Period:
+    """One step of the plots."""
+
+    start: datetime
+    end: datetime
+    new: int
+    edits: int
+    headlines: int
+    removed: int
+    freshness: float | None  # an estimate: the mean after the runs of this period
+
+
+@dataclass(frozen=True, slots=True)
+class Digest:
+    crawl_id: str
+    since: datetime | None  # None from the beginning
+    until: datetime
+    last_seq: int
+    ok: bool
+    health: str
+    alarms: tuple[str, ...]  # a short name for each serious problem
+    hits: tuple[Hit, ...]
+    removed: tuple[Removal, ...]
+    headlines: tuple[Rewrite, ...]
+    edits: tuple[TextChange, ...]
+    new: tuple[NewPage, ...]
+    backlog: dict[str, int]  # by site: first fetches of pages that are not news
+    live_updates: tuple[TextChange, ...]
+    listings: tuple[TextChange, ...]
+    incidents: tuple[Incident, ...]
+    notices: int  # of the blind spots' messages, those raised in this digest's time
+    blind_spots: tuple[BlindSpot, ...]
+    totals: Totals
+    trend: tuple[Period, ...]
+
+    @property
+    def has_news(self) -> bool:
+        changes = (self.hits, self.removed, self.headlines, self.edits, self.live_updates)
+        return any((*changes, self.new, self.listings, self.incidents, self.notices))
+
+    def hits_alone(self) -> "Digest":
+        return replace(
+            self,
+            removed=(),
+            headlines=(),
+            edits=(),
+            new=(),
+            backlog={},
+            live_updates=(),
+            listings=(),
+            incidents=(),
+            notices=0,
+            blind_spots=(),
+        )

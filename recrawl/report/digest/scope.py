@@ -1,0 +1,56 @@
+"""The part of the history that one digest covers, as SQL that its queries share."""
+
+import math
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+
+from recrawl.errors import UsageError
+from recrawl.report.digest.marks import Mark
+from recrawl.store.history import Connection, scalar
+
+_HELPERS = """
+CREATE OR REPLACE TEMP MACRO wanted(site) AS
+    len(getvariable('sites')) = 0 OR list_contains(getvariable('sites'), site);
+CREATE OR REPLACE TEMP MACRO covered(seq, moment) AS
+    seq > getvariable('seq') AND moment >= getvariable('since') AND moment < getvariable('until');
+CREATE OR REPLACE TEMP VIEW subjects AS
+    SELECT o.logged_id, o.page_id, o.url, o.site, p.kind, p.status, p.seed, p.backlog
+    FROM log.owners AS o JOIN log.current_pages AS p USING (page_id) WHERE wanted(o.site);
+"""
+_TABLES = ("changes", "versions", "visits", "notices", "runs")
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    after: Mark = field(default_factory=Mark)
+    since: float | None = None
+    until: float | None = None
+    sites: tuple[str, ...] = ()  # all of them, if empty
+
+
+def install(connection: Connection, scope: Scope) -> None:
+    """Define `wanted(site)`, `covered(seq, moment)` and the view `subjects` on this connection."""
+    _check_sites(connection, scope.sites)
+    for name, kind, value in (
+        ("seq", "BIGINT", scope.after.seq),
+        ("since", "DOUBLE", -math.inf if scope.since is None else scope.since),
+        ("until", "DOUBLE", math.inf if scope.until is None else scope.until),
+        ("sites", "VARCHAR[]", list(scope.sites)),
+    ):
+        connection.execute(f'SET VARIABLE "{name}" = ?::{kind}', [value])
+    connection.execute(_HELPERS)
+
+
+def last_seq(connection: Connection) -> int:
+    """Rows are committed in order, so whatever comes later has a higher one."""
+    highest = ", ".join(f"(SELECT max(seq) FROM log.{table})" for table in _TABLES)
+    return int(scalar(connection, f"SELECT greatest(0, {highest})"))
+
+
+def _check_sites(connection: Connection, sites: tuple[str, ...]) -> None:
+    query = "SELECT coalesce(list(DISTINCT site), []) FROM log.identities"
+    known = sorted(scalar(connection, query)) if sites else []
+    for site in sites:
+        if site not in known:
+            likely = get_close_matches(site, known, n=5, cutoff=0.4) or known[:10]
+            raise UsageError(f'no site is called "{site}": try {", ".join(likely)}')

@@ -1,0 +1,162 @@
+"""Which watch rules an event sets off."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from recrawl.config.patterns import compile_regex
+from recrawl.config.watch import Watch
+from recrawl.errors import RecrawlError
+from recrawl.model.document import Kind, Rules
+from recrawl.parse.charset import decode
+from recrawl.parse.reading import UNORDERED
+from recrawl.parse.rules import apply_rules
+from recrawl.parse.tree import parse_html
+from recrawl.parse.words import plain, size, tidy
+from recrawl.report import diffs
+from recrawl.report.diffs import Excerpt, Piece
+from recrawl.report.digest.model import Hit, Item
+from recrawl.report.revisions import Copy
+
+_EXCERPTS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """A page before and after. A new page has no `old`, and a removed one no `new`."""
+
+    item: Item
+    cause: str
+    old: Copy | None
+    new: Copy | None
+    echo: bool = False  # a listing that announces pages which are themselves watched
+
+
+def hits(
+    step: Step, watches: Sequence[Watch], body_of: Callable[[str | None], bytes]
+) -> Iterator[Hit]:
+    item = step.item
+    for watch in watches:
+        if not watch.covers(item.site, item.url) or (step.echo and not watch.match):
+            continue
+        try:
+            old, new = (_watched(copy, watch, body_of) for copy in (step.old, step.new))
+        except RecrawlError:  # the body has been pruned, or cannot be parsed
+            continue
+        if watch.words or watch.regex:
+            scrolls = bool(step.new and step.new.kind in UNORDERED)
+            found = _terms(watch, old, new, scrolls)
+        else:
+            found = _elements(str(watch.select), old, new)
+        for term, event, excerpts in found:
+            if watch.on in ("both", f"{event.removesuffix('ed')}s"):
+                yield Hit(
+                    *(item.seq, item.page_id, item.url, item.site, item.title, item.span),
+                    *(watch.name, term, event, step.cause, tuple(excerpts[:_EXCERPTS])),
+                )
+
+
+def _watched(copy: Copy | None, watch: Watch, body_of: Callable[[str | None], bytes]) -> list[str]:
+    """The lines that the rule looks at. An element without text is an empty one."""
+    if copy is None:
+        return []
+    if watch.select is None:
+        return [copy.title, *copy.text.splitlines()]
+    if copy.kind not in (Kind.ARTICLE, Kind.LISTING):
+        return []
+    root = parse_html(decode(body_of(copy.body_hash), copy.content_type))
+    fields = apply_rules(root, Rules(fields=(("", watch.select),))).fields
+    # An XPath that is a test, and not a set of elements, always has a value.
+    return [line for _, text in fields if text != "False" for line in text.split("\n")]
+
+
+_Found = Iterator[tuple[str, str, list[Excerpt]]]
+
+
+def _elements(selector: str, old: list[str], new: list[str]) -> _Found:
+    went, came = Counter(old) - Counter(new), Counter(new) - Counter(old)
+    if came:
+        found = diffs.passages("\n".join(went), "\n".join(came))
+        yield selector, "appeared", [diffs.marked(each) for each in found if each.new]
+    if went.total() > came.total():
+        yield selector, "disappeared", [(Piece("removed", text),) for text in went if text]
+
+
+def _terms(watch: Watch, old: list[str], new: list[str], scrolls: bool) -> _Found:
+    """A term appears when it gains a mention, and disappears when it loses one."""
+    before, after = set(old), set(new)
+    went, came = [x for x in old if x not in after], [x for x in new if x not in before]
+    for word, pattern in _patterns(watch.words, watch.regex):
+        lost, gained = (
+            Counter(word or match[0] for line in lines for match in pattern.finditer(plain(line)))
+            for lines in (went, came)
+        )
+        # In a listing, one item that comes does not make up for another that goes.
+        appeared = gained if scrolls and not _reworded(went, came, pattern) else gained - lost
+        # And every item goes in the end, which is news only to a rule that asks for it.
+        asked = not scrolls or watch.match or watch.on == "disappears"
+        for event, terms in (("appeared", appeared), ("disappeared", asked and lost - gained)):
+            for term in terms or ():
+                own = pattern if word else re.compile(re.escape(term))
+                yield term, event, _quoted(own, went, came, event == "appeared")
+
+
+def _reworded(went: list[str], came: list[str], pattern: re.Pattern[str]) -> bool:
+    holding = (
+        "\n".join(line for line in lines if pattern.search(plain(line))) for lines in (went, came)
+    )
+    return all(each.old for each in diffs.passages(*holding, ordered=False) if each.new)
+
+
+def _quoted(
+    pattern: re.Pattern[str], went: list[str], came: list[str], appeared: bool
+) -> list[Excerpt]:
+    """The sentences where it happened: as a diff where they were reworded, else highlighted."""
+    excerpts: list[Excerpt] = []
+    for passage in diffs.passages("\n".join(went), "\n".join(came)):
+        line, other = passage[::-1] if appeared else passage
+        matches = list(pattern.finditer(plain(line)))
+        if not matches:
+            continue
+        if other:
+            excerpts += [
+                excerpt
+                for excerpt in diffs.excerpts([passage])
+                if _mentions(pattern, excerpt, "removed" if appeared else "added")
+                > _mentions(pattern, excerpt, "added" if appeared else "removed")
+            ]
+            continue
+        pieces, done = [], 0
+        for match in matches:
+            start, end = match.span()
+            pieces += [Piece("same", line[done:start]), Piece("match", line[start:end])]
+            done = end
+        excerpts += diffs.in_context((*pieces, Piece("same", line[done:])))
+    return excerpts
+
+
+def _mentions(pattern: re.Pattern[str], excerpt: Excerpt, without: str) -> int:
+    text = "".join(piece.text for piece in excerpt if piece.kind != without)
+    return len(pattern.findall(plain(" ".join(text.split()))))
+
+
+@cache
+def _patterns(
+    words: tuple[str, ...], expressions: tuple[str, ...]
+) -> list[tuple[str | None, re.Pattern[str]]]:
+    """With the word that each stands for; what a regular expression matches is its own term."""
+    return [
+        *((word, _word_pattern(word)) for word in words),
+        *((None, compile_regex(expression)) for expression in expressions),
+    ]
+
+
+def _word_pattern(word: str) -> re.Pattern[str]:
+    """Whole words in any case, with `*` for any letters."""
+    text = plain(tidy(word))
+    body = r"\w*".join(map(re.escape, text.split("*")))
+    # Scripts that are written without spaces have no word boundaries to respect.
+    start, end = (edge.isalnum() and size(edge) == 1 for edge in (text[0], text[-1]))
+    return re.compile(r"(?<!\w)" * start + body + r"(?!\w)" * end, re.IGNORECASE)

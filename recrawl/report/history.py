@@ -1,0 +1,212 @@
+"""One page through time: its events, and the difference between any two of its versions."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+
+from recrawl.errors import UsageError
+from recrawl.moments import parse_moment
+from recrawl.parse.reading import UNORDERED
+from recrawl.report import diffs
+from recrawl.report.diffs import Excerpt, Passage, Piece
+from recrawl.report.markup import diff_text, line, styled
+from recrawl.report.plain import counted
+from recrawl.report.revisions import Revision, field_excerpts, revisions
+from recrawl.report.spans import Span, local, moment_text, span_text
+from recrawl.store.history import Connection
+from recrawl.store.reader import table_of
+
+_EXCERPTS = 4
+_PIECE_CHARS = 300
+
+_PAGE = """
+SELECT url, title, status, reason, found_via, found_on, epoch(next_visit_at),
+    (SELECT coalesce(list(url ORDER BY found_at), []) FROM aliases WHERE page_id = $1),
+    (SELECT count(*) FROM visits WHERE page_id = $1)
+FROM pages WHERE page_id = $1
+"""
+_VERSIONS = """
+SELECT version, epoch(first_seen_at), epoch(last_seen_at), kind, title, words
+FROM versions WHERE page_id = ? ORDER BY version
+"""
+# Runs of visits that did not show the page: in that time, an edit would have gone unseen.
+_SPELLS = """
+SELECT outcome, epoch(min(visited_at)), epoch(max(visited_at)), count(*), mode(reason) FROM (
+    SELECT *, row_number() OVER (ORDER BY visited_at)
+        - row_number() OVER (PARTITION BY outcome ORDER BY visited_at) AS spell
+    FROM visits WHERE page_id = ?
+) WHERE outcome IN ('blocked', 'missing', 'error') GROUP BY outcome, spell
+"""
+_FIELDS = """
+SELECT name, arg_max(value, seen_at) FILTER (version <= $2),
+    arg_max(value, seen_at) FILTER (version <= $3)
+FROM fields WHERE page_id = $1 GROUP BY name ORDER BY name
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Happening:
+    kind: str  # first, a kind of change, or blocked, missing or error for a run of such visits
+    span: Span
+    version: int | None  # the one that it made
+    summary: str
+    excerpts: tuple[Excerpt, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class PageHistory:
+    url: str
+    title: str | None
+    status: str
+    reason: str
+    aliases: tuple[str, ...]
+    visits: int
+    versions: int
+    last_seen_at: datetime | None
+    next_visit_at: datetime | None
+    events: tuple[Happening, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Side:
+    version: int
+    first_seen_at: datetime
+    last_seen_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    url: str
+    old: Side
+    new: Side
+    headline: Excerpt
+    excerpts: tuple[Excerpt, ...]
+
+
+def page_history(connection: Connection, page_id: int, zone: tzinfo | None) -> PageHistory:
+    (page,) = table_of(connection, _PAGE, page_id).rows
+    url, title, status, reason, found_via, found_on, next_at, aliases, visits = page
+    versions = table_of(connection, _VERSIONS, page_id).rows
+    events = [_happening(each) for each in revisions(connection, zone, "o.page_id = ?", page_id)]
+    for _, seen_at, _, _, headline, words in (row for row in versions if row[0] == 1):
+        seen, source = local(seen_at, zone), f"{found_via} {found_on}" if found_on else "a seed"
+        summary = (
+            f"first seen, {counted(words, 'word')}, " + ("by " if found_on else "as ") + source
+        )
+        quoted = ((Piece("same", headline),),) if headline != title else ()
+        events.insert(0, Happening("first", Span(seen, seen), 1, summary, quoted))
+    for outcome, first_at, last_at, count, cause in table_of(connection, _SPELLS, page_id).rows:
+        span = Span(local(first_at, zone), local(last_at, zone))
+        events.append(
+            Happening(outcome, span, None, f"not seen on {counted(count, 'visit')}: {cause}")
+        )
+    return PageHistory(
+        *(url, title, status, reason, tuple(aliases), visits, len(versions)),
+        last_seen_at=local(max(row[2] for row in versions), zone) if versions else None,
+        next_visit_at=next_at and local(next_at, zone),
+        events=tuple(sorted(events, key=lambda event: event.span.detected_at)),
+    )
+
+
+def _happening(revision: Revision) -> Happening:
+    if revision.old is None:
+        joint = " from " if revision.kind == "moved" else ": "
+        summary = joint.join(filter(None, (revision.kind, revision.detail)))
+        return Happening(revision.kind, revision.span, None, summary)
+    headline = revision.headline()
+    body = (*field_excerpts(revision.fields), *diffs.excerpts(revision.passages()))
+    facts = [f"{counted(revision.words_changed, 'word')} changed"]
+    facts += ["headline"] * bool(headline) + ["figure"] * any(map(diffs.changes_a_figure, body))
+    if revision.kind == "edit":
+        facts.append("with a notice" if revision.notice_added else "no notice")
+    excerpts = (headline, *body) if headline else body
+    return Happening(revision.kind, revision.span, revision.version, ", ".join(facts), excerpts)
+
+
+def history_lines(page: PageHistory, now: datetime, colour: bool) -> Iterator[str]:
+    yield from [styled(line(page.title), "strong", colour)] if page.title else ()
+    yield line(page.url)
+    yield from (styled(f"also {line(alias)}", "faint", colour) for alias in page.aliases)
+    facts = [counted(page.versions, "version") + f" in {counted(page.visits, 'visit')}"]
+    if page.last_seen_at:
+        facts.append(f"last seen {moment_text(page.last_seen_at, now)}")
+    if due := page.next_visit_at:
+        facts.append(f"next visit {moment_text(due, now) if due > now else 'due'}")
+    why = f" ({page.reason})" if page.reason and page.status != "live" else ""
+    yield line(f"{page.status.capitalize()}{why}: {', '.join(facts)}. Times are {now:%Z}.")
+    for event in page.events:
+        number = styled(f"{f'v{event.version}' if event.version else '':<4}", "strong", colour)
+        yield from ("", f"{number} {span_text(event.span, now)}: {line(event.summary)}")
+        for excerpt in event.excerpts[:_EXCERPTS]:
+            yield f'     "{diff_text(diffs.shortened(excerpt, _PIECE_CHARS), colour)}"'
+        if event.version and (rest := len(event.excerpts[_EXCERPTS:])):
+            more = f"{counted(rest, 'more place')}: diff {event.version - 1} {event.version}"
+            yield f"     {styled(more, 'faint', colour)}"
+
+
+def compare_versions(
+    connection: Connection,
+    page_id: int,
+    names: tuple[str | None, str | None],
+    now: float,
+    zone: tzinfo | None,
+    whole: bool,
+) -> Comparison:
+    """Each of `names` is a version's number or a time. By default the last two are compared."""
+    versions = {row[0]: row for row in table_of(connection, _VERSIONS, page_id).rows}
+    ((url,),) = table_of(connection, "SELECT url FROM pages WHERE page_id = ?", page_id).rows
+    if not versions:
+        raise UsageError(f"{url} has no stored version yet: `recrawl history` says why")
+    seen = {number: row[1] for number, row in versions.items()}
+    new = _named(names[1], seen, now, zone) if names[1] else max(seen)
+    old = (
+        _named(names[0], seen, now, zone)
+        if names[0]
+        else max((n for n in seen if n < new), default=new)
+    )
+    query = "SELECT version, text FROM versions WHERE page_id = ? AND version IN (?, ?)"
+    texts = dict(connection.execute(query, [page_id, old, new]).fetchall())
+    fields = [
+        (name, before, after)
+        for name, before, after in table_of(connection, _FIELDS, page_id, old, new).rows
+        if None not in (before, after) and before != after
+    ]
+    ordered = versions[new][3] not in UNORDERED
+    if whole:
+        body = diffs.whole(texts[old], texts[new])
+    else:
+        body = diffs.excerpts(diffs.passages(texts[old], texts[new], ordered=ordered))
+    titles = Passage(versions[old][4], versions[new][4])
+    sides = (Side(n, local(versions[n][1], zone), local(versions[n][2], zone)) for n in (old, new))
+    headline = (Piece("same", titles.new),) if titles.old == titles.new else diffs.marked(titles)
+    return Comparison(url, next(sides), next(sides), headline, (*field_excerpts(fields), *body))
+
+
+def _named(name: str, seen: dict[int, float], now: float, zone: tzinfo | None) -> int:
+    if name in ("first", "last"):
+        return min(seen) if name == "first" else max(seen)
+    if number := re.fullmatch(r"v?(\d{1,7})", name):
+        if int(number[1]) not in seen:
+            raise UsageError(
+                f"version {number[1]} has been pruned"
+                if 0 < int(number[1]) < max(seen)
+                else f"there is no version {number[1]}: the latest is {max(seen)}"
+            )
+        return int(number[1])
+    moment = parse_moment(name, now, zone)
+    # "What changed since Monday" has an answer even for a page that came on Tuesday.
+    return max((number for number, at in seen.items() if at <= moment), default=min(seen))
+
+
+def comparison_lines(found: Comparison, now: datetime, colour: bool) -> Iterator[str]:
+    yield line(found.url)
+    for sign, style, side in (("-", "removed", found.old), ("+", "added", found.new)):
+        seen = span_text(Span(side.first_seen_at, side.last_seen_at), now)
+        yield styled(f"{sign * 3} version {side.version}, seen {seen}", style, colour)
+    yield from ("", diff_text(found.headline, colour))
+    for excerpt in found.excerpts:
+        yield from ("", diff_text(excerpt, colour))
+    if all(piece.kind == "same" for each in (found.headline, *found.excerpts) for piece in each):
+        same = found.old == found.new
+        yield from ("", "That is one and the same version." if same else "The two read the same.")

@@ -1,0 +1,90 @@
+"""Sending one digest to an apprise address: mail, a chat or a webhook."""
+
+import os
+import re
+from typing import TYPE_CHECKING
+from urllib.parse import quote, unquote
+
+from recrawl.config.credentials import _expand as expand
+from recrawl.config.watch import Format
+from recrawl.errors import RecrawlError
+from recrawl.report.digest.formats import render
+from recrawl.report.digest.model import Digest
+from recrawl.report.digest.outline import outline
+
+if TYPE_CHECKING:
+    from apprise import NotifyBase
+
+_DEADLINE_S = 120
+_MAIL_CHARS = 90_000  # Gmail clips a message at 102 kB
+_LARGE_MESSAGE_CHARS = 30_000
+_CHAT_MESSAGES = 4
+_LIMITS = (500, 200, 100, 50, 25, 12, 6, 3, 1, 0)
+# A headline must not be able to page everybody in a channel.
+_MENTION = re.compile(r"@(?=everyone|here|channel|all\b|room)|<(?=[@!#])")
+
+
+def send(digest: Digest, template: str, form: Format | None) -> None:
+    """Raises RecrawlError, in words that hold no part of the address."""
+    try:
+        import apprise
+        from apprise.attachment.memory import AttachMemory
+    except ImportError:
+        raise RecrawlError("sending needs apprise: pip install 'recrawl[notify]'") from None
+
+    address = expand("to", template, secret=False).strip()
+    service = apprise.Apprise.instantiate(address)
+    if service is None:
+        raise RecrawlError("apprise does not understand the address in `to`")
+    form = form or _usual_format(service)
+    body, whole = _body(digest, form, service)
+    page = None
+    if not whole and service.attachment_support:
+        html = render(digest, "html").encode()
+        page = AttachMemory(html, f"digest-{digest.until:%Y-%m-%d}.html", "text/html")
+    result = apprise.Apprise(service).notify(
+        body,
+        title=outline(digest, 0).subject,
+        body_format=form if form in ("html", "markdown") else "text",
+        attach=page,
+        timeout=_DEADLINE_S,
+    )
+    if not result:
+        said = "; ".join(dict.fromkeys(entry.message.rstrip(". ") for entry in result.logs()))
+        cause = _redacted(said, template, address) or "no reason given"
+        raise RecrawlError(f"{service.service_name} failed ({cause})")
+
+
+def _usual_format(service: "NotifyBase") -> Format:
+    usual = service.resolve_format().value
+    if usual == "html" and service.body_maxlen >= _LARGE_MESSAGE_CHARS:
+        return "html"
+    return "markdown" if usual == "markdown" else "text"
+
+
+def _body(digest: Digest, form: Format, service: "NotifyBase") -> tuple[str, bool]:
+    """As much as the service takes, and whether that is all. A program always gets all."""
+    from apprise import OverflowMode
+
+    if form in ("json", "atom"):
+        return render(digest, form), True
+    room = _MAIL_CHARS
+    if service.body_maxlen < _LARGE_MESSAGE_CHARS:
+        room = _CHAT_MESSAGES * service.body_maxlen
+        if service.overflow_mode is OverflowMode.UPSTREAM:
+            service.overflow_mode = OverflowMode.SPLIT
+    for limit in _LIMITS:
+        if len(body := render(digest, form, limit)) <= room:
+            break
+    whole = not any(section.left_out for section in outline(digest, limit).sections)
+    return body if form == "html" else _MENTION.sub("\\g<0>\u200b", body), whole
+
+
+def _redacted(message: str, template: str, address: str) -> str:
+    values = [os.environ[name] for name in re.findall(r"\$\{(\w+)\}", template)]
+    parts = [*values, *re.split(r"[/:@?&=#]", address.partition("://")[2])]
+    secrets = {form for part in parts for form in (part, quote(part), unquote(part))}
+    for secret in sorted(secrets, key=len, reverse=True):
+        if len(secret) > 3:
+            message = message.replace(secret, "…")
+    return message
