@@ -20,7 +20,6 @@ import re
 import statistics
 import time
 from collections import Counter, defaultdict
-from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
@@ -156,8 +155,9 @@ def stories(folder):
     """One page of each host, with the paragraphs that trafilatura alone takes for its story."""
     import trafilatura
 
+    listings = {row["url"] for row in read_pairs(folder) if "list" in row["kind"]}
     rows = {
-        row["url"].split("/")[2]: row for row in read_pairs(folder) if "list" not in row["kind"]
+        row["url"].split("/")[2]: row for row in read_pairs(folder) if row["url"] not in listings
     }
     for row in rows.values():
         html = decode(load(folder, row["old"]))
@@ -317,7 +317,7 @@ def meets(a, b):
 
 
 def copies(folder):
-    found, documents = Counter(), []
+    found, documents = Counter(), {}
     for url, tree, _ in stories(folder):
         original = examine(serialise(tree), url=url, content_type=UTF8).document
         lines, rng = original.text.splitlines(), random.Random(url)
@@ -338,10 +338,10 @@ def copies(folder):
             found[name] += meets(
                 examine(serialise(page), url=url, content_type=UTF8).document, original
             )
-        documents.append(replace(original, canonical_url=url))
+        documents[url] = original
     for name, count in found.items():
         print(f"{name}: {count} of {len(documents)}")
-    report_copies({document.canonical_url: document for document in documents})
+    report_copies(documents)
 
 
 def report_copies(documents):

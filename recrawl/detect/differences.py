@@ -1,5 +1,6 @@
 """Which of the differences between two readings of a page are real."""
 
+import re
 from dataclasses import dataclass, field
 
 from rapidfuzz.distance import Indel
@@ -25,6 +26,7 @@ from recrawl.parse.words import tokens
 
 RESTLESS_VISITS = 3  # changes in a row that are reported before a place is written off
 _MAX_RECENT_ITEMS = 600
+_RANK_OR_COUNT = re.compile(r"^\d\d?(?:[.)] |(?=[A-Z][a-z]))|[(\[]\d{1,3}[)\]]$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -206,7 +208,7 @@ def _may_be_restless(removed: list[Line], added: list[Line], new: Reading) -> bo
 
 
 def _item_key(text: str) -> int:
-    return short_hash("".join(tokens(without_live_values(text))))
+    return short_hash("".join(tokens(_RANK_OR_COUNT.sub("", without_live_values(text)))))
 
 
 def _wording(text: str, rules: Rules) -> list[str]:

@@ -15,6 +15,7 @@ from recrawl.parse.words import ends_sentence, size, tidy, words_of
 _MAX_ELEMENTS = 12_000
 _MAX_DEPTH = 120
 _MAX_SIZE = 300_000
+_MENU_LINKS = 4
 _PIECE = 24  # letters compared at a time between a block and trafilatura's text
 _LABEL = re.compile(r"[^:：|]{2,45}[:：|]|[»>►▶→➤+]|【.{2,12}】")
 ADDRESS = re.compile(r"https?://|www\.")
@@ -86,6 +87,23 @@ def find_zone(blocks: list[Block], anchors: list[int], centre: int) -> Box:
         elif box.tag == "body":
             break
     return zone
+
+
+def between_menus(blocks: list[Block], span: range) -> range:
+    """The span, widened each way up to a run of short links: a menu, though nothing says so."""
+
+    def edge(indexes: range, default: int) -> int:
+        run = 0
+        for index in indexes:
+            block = blocks[index]
+            is_entry = block.is_link and block.size < HEADLINE_SIZE and block.box.tag != "td"
+            run = run + 1 if is_entry else 0
+            if run == _MENU_LINKS:
+                return index - (run - 1) * indexes.step
+        return default
+
+    before, after = range(span.start - 1, -1, -1), range(span.stop, len(blocks))
+    return range(edge(before, -1) + 1, edge(after, len(blocks)))
 
 
 def _main_text(root: HtmlElement) -> str:

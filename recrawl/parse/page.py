@@ -10,7 +10,7 @@ from recrawl.parse.fingerprint import full_hash, short_hash
 from recrawl.parse.headline import Headline, find_headline
 from recrawl.parse.metadata import Metadata, read_head, read_metadata
 from recrawl.parse.rules import apply_rules
-from recrawl.parse.teasers import Card, centre_of, find_cards, main_part
+from recrawl.parse.teasers import Card, find_cards, main_part
 from recrawl.parse.tree import parse_html, strip_hidden_values, strip_unseen
 
 _MEDIA = ("img", "iframe", "video", "audio", "source", "embed", "frame")
@@ -73,4 +73,4 @@ class Page:
         """The indexes of the blocks outside navigation, adverts and margins."""
         if self.applied.selected:
             return list(range(len(self.blocks)))
-        return main_part(self.blocks, centre_of(self.blocks, self.headline.box))
+        return main_part(self.blocks, self.headline.box)

@@ -34,6 +34,13 @@ _COUNTER = rf"(?<![\d.,]){_FIGURE} ?{_COUNTED}(?!\w)|\b{_COUNTED} ?[:：(]? ?{_F
 
 CLOCK = re.compile(_CLOCK, re.IGNORECASE)
 _LIVE = re.compile(f"{_CLOCK}|{_COUNTER}", re.IGNORECASE)
+_DAY = re.compile(
+    r"(?:(?:last )?(?:updated|published|posted|aktualisiert|mis à jour|actualizado):? )?"
+    r"(?:yesterday|today|gestern|heute|hier|aujourd['’]hui|ayer|hoy|ontem|hoje|ieri|oggi|gisteren|"
+    r"vandaag|i ?går|i ?dag|eilen|wczoraj|včera|dün|kemarin|вчера|сегодня|вчора|أمس|אתמול|昨[日天]|"
+    r"今[日天]|어제|last (?:week|month))(?:,? ?(?:\w{1,3} )?\d\d?[:.h]\d\d(?: ?\w{1,3})?)?",
+    re.IGNORECASE,
+)
 _DIGIT = re.compile(r"\d")
 _NUMBER = re.compile(r"\d[\d.,:/-]*")
 _AMOUNT_OF_MONEY = re.compile(r"[$€£¥₹₽₩₪₺¢%円元]|\b(?:USD|EUR|GBP|CHF|kr|zł)\b")
@@ -71,8 +78,10 @@ def without_live_values(text: str) -> str:
 
 def is_live_value(text: str) -> bool:
     """A short line that is worded as a clock or a counter, and is not a sentence about one."""
-    if len(text) > _MAX_STAMP_SIZE or not _LIVE.search(text):
+    if len(text) > _MAX_STAMP_SIZE:
         return False
+    if not _LIVE.search(text):
+        return bool(_DAY.fullmatch(text))
     rest = size(_NUMBER.sub("", without_live_values(text)))
     return rest <= (12 if ends_sentence(text) else 45 if CLOCK.search(text) else 25)
 

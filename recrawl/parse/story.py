@@ -4,17 +4,28 @@ trafilatura says where the story is. Its text is not used as it stands, because 
 cells and short lines at whim: the story is every block in that place that is not furniture.
 """
 
+import re
 from collections import Counter
 from itertools import islice
 
 from recrawl.parse.blocks import Block, Box, Style
 from recrawl.parse.furniture import Purpose
-from recrawl.parse.locate import ADDRESS, find_anchors, find_zone, is_pointer, is_prose, middle_of
+from recrawl.parse.locate import (
+    ADDRESS,
+    between_menus,
+    find_anchors,
+    find_zone,
+    is_pointer,
+    is_prose,
+    middle_of,
+)
 from recrawl.parse.page import Page
 from recrawl.parse.reading import Line, Role
 from recrawl.parse.stamps import TIME_OF_DAY, is_advert_label, is_live_value, is_notice, is_stamp
 from recrawl.parse.teasers import Card
+from recrawl.parse.words import words_of
 
+_COPYRIGHT = re.compile(r"(?:©|Copyright|\(c\)).{0,25}\b[12]\d{3}")
 _FULL_STOPS = (".", "。", "।", ".”", '."')
 _STRUCTURED = frozenset({"td", "th", "dt", "dd", "pre", "caption"})
 
@@ -40,13 +51,19 @@ class _Story:
     """Where the story lies: a zone of the page, and within it a run of like paragraphs."""
 
     def __init__(self, page: Page, anchors: list[int]) -> None:
-        self._page, blocks = page, page.blocks
+        self._page, blocks, headline = page, page.blocks, page.headline.box
         self._centre = middle_of(blocks, anchors)
         self._wrappers = blocks[self._centre].box.wrappers()
         anchors = [index for index in anchors if self._purpose(index) <= Purpose.STAMP]
         self._anchors = set(anchors)
-        self._zone = zone = find_zone(blocks, anchors, self._centre)
+        zone = find_zone(blocks, anchors, self._centre)
         inside = [index for index in anchors if zone.holds(index)]
+        # A news story is its prose. On another page the facts may be in a table or a box beside it.
+        self._is_news = page.metadata.is_dated_article
+        if not self._is_news:
+            marker = headline.start if headline else zone.start
+            zone = next(box for box in zone.outwards() if box.holds(marker))
+        self._zone = zone
         self._styles = styles = Counter[Style]()
         for index in inside:
             styles[blocks[index].box.style] += blocks[index].size
@@ -55,17 +72,21 @@ class _Story:
         run = [index for index in inside if blocks[index].box.style in self._running]
         self._run = range(run[0], run[-1] + 1)
         self._span = range(inside[0], inside[-1] + 1)
+        top = min(inside[0], headline.start) if headline else inside[0]
+        self._between_menus = between_menus(blocks, range(top, self._span.stop))
         self._parents = {blocks[index].box.parent for index in run}
-        self._opening = page.headline.box.start if page.headline.box else zone.start - 2
+        self._opening = headline.start if headline else zone.start - 2
 
     def role_of(self, index: int) -> Role | None:
         block, purpose = self._page.blocks[index], self._purpose(index)
         is_advert = block.box.tag in ("div", "p") and is_advert_label(block.text)
         if is_advert or purpose >= Purpose.TEASER:
             return None
+        if index >= self._span[-1] and block.size < 150 and _COPYRIGHT.match(block.text):
+            return None
         if index < self._opening <= self._span.start and index not in self._anchors:
             return None
-        if not self._zone.holds(index):
+        if not self._zone.holds(index) or not (index in self._between_menus or block.box.in_main):
             return Role.INSET if self._belongs_from_outside(index, purpose) else None
         if is_live_value(block.text) and not (_is_structured(block) and index in self._span):
             return None
@@ -94,7 +115,7 @@ class _Story:
         block = self._page.blocks[index]
         if index in self._anchors:
             return True
-        if block.is_link or index in self._page.cards or index >= self._zone.end + 8:
+        if block.is_link or index in self._page.cards or index >= self._span.stop + 20:
             return False
         is_lead = self._opening <= index < self._zone.start and not purpose
         return is_notice(block.text) or (is_lead and (is_prose(block) or _is_entry(block)))
@@ -108,7 +129,12 @@ class _Story:
             return True
         if purpose is Purpose.STAMP:
             return index in self._span and is_prose(block)
-        return not block.is_button and (index in self._span or self._is_sibling(block, "aside"))
+        if index in self._span:
+            return not block.is_button
+        is_summary = index < self._span.start and any(
+            mark.tag == "aside" for mark in block.box.marks_beside(self._centre)
+        )
+        return not block.is_button and (is_summary or self._is_sibling(block, "aside"))
 
     def _role_of_link(self, index: int) -> Role | None:
         block, card = self._page.blocks[index], self._page.cards.get(index)
@@ -139,14 +165,22 @@ class _Story:
         if self._is_like_text(block):
             return False
         if index < self._run.start:
+            if (
+                block.box.tag == "p"
+                and not block.box.classes
+                and not TIME_OF_DAY.search(block.text)
+            ):
+                return self._is_news  # in a document, "In force from 1 May"
             return not (_is_entry(block) or (index in self._span and self._is_sibling(block, "p")))
         if index in self._run:
             return block.box.tag in ("div", "header") and bool(TIME_OF_DAY.search(block.text))
-        return not (
-            _is_entry(block)
-            or block.box.tag in ("p", "li", "blockquote")
-            or self._is_sibling(block, "aside")
+        is_text = _is_entry(block) or block.box.tag in ("p", "li", "blockquote", "address")
+        is_fact = (
+            not self._is_news
+            and len(words_of(block.text)) > 4
+            and not TIME_OF_DAY.search(block.text)
         )
+        return not (is_text or is_fact or self._is_sibling(block, "aside"))
 
     def _is_sibling(self, block: Block, tag: str) -> bool:
         """Whether the block is in a `tag` element that stands among the story's paragraphs."""

@@ -5,7 +5,8 @@ from itertools import accumulate, takewhile
 
 from recrawl.parse.blocks import HEADLINE_SIZE, PROSE_SIZE, Block, Box
 from recrawl.parse.furniture import Purpose
-from recrawl.parse.stamps import is_advert_label, is_live_value, is_stamp
+from recrawl.parse.stamps import is_advert_label, is_live_value, is_stamp, without_figures
+from recrawl.parse.words import size
 
 _MAX_CARD_SIZE = 650
 _MAX_CARD_BLOCKS = 14
@@ -71,8 +72,8 @@ def _is_card(blocks: list[Block], box: Box, index: int, href: str) -> bool:
     )
 
 
-def centre_of(blocks: list[Block], headline: Box | None) -> int:
-    """The index of a block that is surely in the page's main part, or -1."""
+def _centre(blocks: list[Block], headline: Box | None) -> int:
+    """The index of a block whose boxes are surely more than furniture, or -1."""
     if headline:
         return headline.start
     # Without a headline, take the middle of the text: a box around that is more than furniture.
@@ -85,23 +86,34 @@ def centre_of(blocks: list[Block], headline: Box | None) -> int:
     return -1
 
 
-def main_part(blocks: list[Block], centre: int) -> list[int]:
+def main_part(blocks: list[Block], headline: Box | None) -> list[int]:
     """The indexes of the blocks outside navigation, adverts and margins."""
+    centre = _centre(blocks, headline)
+    menu = _menu_around(blocks, headline) if headline else range(0)
     kept = [
         index
         for index, block in enumerate(blocks)
-        if not any(mark.purpose in _AROUND for mark in block.box.marks_beside(centre))
+        if index not in menu
+        and not any(mark.purpose in _AROUND for mark in block.box.marks_beside(centre))
     ]
     inside = [index for index in kept if blocks[index].box.in_main]
     sizes = [sum(blocks[index].size for index in part) for part in (inside, kept)]
     return inside if 3 * sizes[0] >= sizes[1] else kept
 
 
+def _menu_around(blocks: list[Block], headline: Box) -> range:
+    """A section's name may stand in the site's menu, which ends before any real text begins."""
+    later = range(headline.end, len(blocks))
+    text = next((index for index in later if blocks[index].size >= HEADLINE_SIZE), -1)
+    menus = [mark for mark in headline.marks_beside(text) if mark.purpose is Purpose.CHROME]
+    return range(menus[-1].start, menus[-1].end) if menus and text >= 0 else range(0)
+
+
 def opens_with_prose(blocks: list[Block], main: list[int], cards: dict[int, Card]) -> bool:
     """Whether a paragraph's worth of prose comes before the first teaser."""
     opening = takewhile(lambda index: not (index in cards and cards[index].is_display), main)
     sizes = (blocks[index].size for index in opening if not blocks[index].is_link)
-    return sum(size for size in sizes if size >= PROSE_SIZE) >= 2 * PROSE_SIZE
+    return sum(each for each in sizes if each >= PROSE_SIZE) >= 2 * PROSE_SIZE
 
 
 def is_listing(
@@ -126,17 +138,16 @@ def is_listing(
 
 def listing_items(blocks: list[Block], main: list[int], cards: dict[int, Card]) -> list[int]:
     """The indexes of the headlines and summaries, without labels, dates and counters."""
-    sizes = [blocks[index].size for index in main if blocks[index].is_link]
-    # In an index of names or files the short links are the items.
-    is_index = 2 * sum(size for size in sizes if size < HEADLINE_SIZE) > sum(sizes) or not any(
-        cards[index].is_display for index in main if index in cards
-    )
+    displays = {cards[index] for index in main if index in cards and cards[index].is_display}
+    headed = {card for index, card in cards.items() if blocks[index].box.heading}
     adverts = {card for index, card in cards.items() if is_advert_label(blocks[index].text)}
     items = []
     for index in main:
         block = blocks[index]
         if is_live_value(block.text) or cards.get(index) in adverts:
             continue
+        # In an index of names or files, unlike a front page, the short links are the items.
+        is_index = len(displays) < 5 and cards.get(index) not in displays
         if block.box.heading:
             wanted = block.size >= 15 or index in cards
         elif block.box.purpose is Purpose.STAMP and block.size < 2 * PROSE_SIZE:
@@ -144,9 +155,16 @@ def listing_items(blocks: list[Block], main: list[int], cards: dict[int, Card]) 
         elif is_index and block.is_link:
             wanted = True
         elif is_stamp(block.text):
-            wanted = block.is_link and block.size >= HEADLINE_SIZE + 10
+            # A headline may hold a figure, but not below another headline.
+            is_sole = cards.get(index) not in headed and (block.is_link or index in cards)
+            wanted = is_sole and _is_wordy(block)
         else:
-            wanted = is_index or block.size >= HEADLINE_SIZE
+            wanted = is_index or _is_wordy(block)
         if wanted:
             items.append(index)
     return items
+
+
+def _is_wordy(block: Block) -> bool:
+    """Unlike a label, or a line of share prices."""
+    return size(without_figures(block.text).replace("#", "")) >= HEADLINE_SIZE

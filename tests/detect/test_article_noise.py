@@ -7,6 +7,7 @@ from tests.detect.pages import Watch, article, between, paragraph, sentence, tea
 NOISE = [
     ("top", "<div class=byline>Updated {} hours ago, 14 comments</div>", 2, 5),
     ("top", "<p>{}</p>", "vor 5 Minuten", "vor einer Stunde"),
+    ("top", "<div class=x9>{}</div>", "23 hours ago", "yesterday"),
     ("top", "<p>{}</p>", "5分前", "2時間前"),
     ("top", "<p>{}</p>", "منذ 5 دقائق", "منذ ساعتين"),
     ("top", "<div class=x9>dakika {} zilizopita</div>", 5, 40),
@@ -58,6 +59,14 @@ def test_the_same_text_in_another_charset_is_no_change(label):
     html = article("<p>Die Fähre nach Rügen fährt künftig öfter über die größere Förde.</p>")
     latin = html.replace("utf-8", "iso-8859-1").encode("latin-1")
     assert between(html, latin, content_type=label).verdict is Verdict.SAME_TEXT
+
+
+def test_a_menu_that_nothing_names_ends_the_story():
+    def bare(version):
+        menu = "".join(f"<li><a href=/{name}>{name}</a>" for name in ("Jobs", "App", "Aid", "Map"))
+        return f"<h1>Terms</h1><p>{paragraph(1)}</p><p>{paragraph(2)}</p><ul>{menu}</ul>{version}"
+
+    assert not between(bare("<p>Build red</p>"), bare("<p>Build blue</p>")).changed
 
 
 def test_moving_rails_are_dismissed_without_extracting(monkeypatch):

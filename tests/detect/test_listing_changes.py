@@ -41,6 +41,14 @@ def test_counters_and_adverts_are_no_items():
     assert between(front(1), front(7)).verdict is Verdict.NOISE
 
 
+def test_a_menu_that_holds_the_name_of_the_section_is_still_a_menu():
+    def front(topic):
+        menu = f"<nav><a href=/t>{sentence(topic, 6)}</a><h1>Travel</h1></nav>"
+        return page(menu + "".join(map(teaser, range(6))), "Travel")
+
+    assert not between(front(1), front(2)).changed
+
+
 def test_links_stacked_in_one_line_are_separate_items():
     def front(order):
         return page("".join(f"<a href=/{n}><span>{sentence(n, 7)}</span></a>" for n in order))
