@@ -1,0 +1,55 @@
+"""`recrawl daemon`."""
+
+import sys
+import threading
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from recrawl.cli.common import data_folder, say, stop_on_signals, warn
+from recrawl.errors import UsageError
+from recrawl.model.report import RunReport
+
+
+def daemon(
+    schedules: Annotated[
+        list[Path],
+        typer.Argument(metavar="SCHEDULE.toml...", help="Schedules that set `every` or `cron`."),
+    ],
+    data: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="For one schedule, a data folder other than its own."),
+    ] = None,
+) -> None:
+    """Stay up and run each schedule when it is due. Edits to a schedule take effect at once."""
+    if data and len(schedules) > 1:
+        raise UsageError("--data is for one schedule: with several, set `data` in each file")
+    with stop_on_signals() as stop:
+        from recrawl.crawl.daemon import Daemon
+        from recrawl.report.delivery import after_run
+        from recrawl.report.summary import summary_line
+
+        console = threading.Lock()
+
+        def show_message(message: str) -> None:
+            with console:
+                warn(message)
+
+        def show_report(report: RunReport) -> None:
+            with console:
+                for message in report.messages:
+                    warn(message)
+                say(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {summary_line(report)}")
+                sys.stdout.flush()
+                if report.failure:
+                    warn(f"the run failed: {report.failure}")
+
+        Daemon(
+            schedules,
+            on_report=show_report,
+            on_message=show_message,
+            after_run=after_run,
+            data=data and data_folder(data),
+        ).serve(stop)

@@ -1,0 +1,195 @@
+import signal
+import subprocess
+import threading
+from datetime import UTC, datetime, timedelta
+from queue import Queue
+
+import pytest
+
+from recrawl.crawl import daemon
+from recrawl.errors import StoreError, UsageError
+from tests.support.crawler import COMMAND, recrawl
+
+PATIENCE_S = 30
+
+
+class Harness:
+    """A real daemon whose runs only report that they began, on a wall clock that can jump."""
+
+    def __init__(self, folder, monkeypatch):
+        self.folder = folder
+        self.runs, self.messages = Queue(), Queue()
+        self.during_run = lambda schedule: None
+        self.after_run = lambda schedule: []
+        self.ahead = timedelta()
+        self.stop = threading.Event()
+        self.thread = None
+        harness = self
+
+        class WallClock(datetime):
+            @classmethod
+            def now(cls, tz=None):
+                return datetime.now(tz) + harness.ahead
+
+        monkeypatch.setattr(daemon, "crawl", self._crawl)
+        monkeypatch.setattr(daemon, "POLL_S", 0.01)
+        monkeypatch.setattr(daemon, "datetime", WallClock)
+        monkeypatch.setattr("apscheduler.schedulers.base.datetime", WallClock)
+
+    def write(self, name, text):
+        draft = self.folder / "draft"
+        draft.write_text(f'{text}\n[[site]]\nurl = "http://127.0.0.1:9/"\n')
+        return draft.replace(self.folder / f"{name}.toml")
+
+    def start(self, *paths):
+        served = daemon.Daemon(
+            paths,
+            on_report=lambda report: None,
+            on_message=self.messages.put,
+            after_run=lambda schedule: self.after_run(schedule),
+        )
+        self.thread = threading.Thread(target=served.serve, args=(self.stop,))
+        self.thread.start()
+        self.hear("next at")
+
+    def run(self):
+        return self.runs.get(timeout=PATIENCE_S)
+
+    def hear(self, text):
+        while text not in (message := self.messages.get(timeout=PATIENCE_S)):
+            pass
+        return message
+
+    def settle(self):
+        """Lets the daemon look at the clock many times, and counts the runs not yet taken."""
+        self.stop.wait(0.2)
+        return self.runs.qsize()
+
+    def _crawl(self, schedule, stop):
+        self.runs.put(schedule)
+        self.during_run(schedule)
+
+
+@pytest.fixture
+def harness(tmp_path, monkeypatch):
+    harness = Harness(tmp_path, monkeypatch)
+    yield harness
+    harness.stop.set()
+    if harness.thread:
+        harness.thread.join()
+
+
+def test_one_run_is_made_up_after_a_long_sleep(harness):
+    harness.start(harness.write("a", 'every = "1h"'))
+    harness.run()
+    harness.ahead += timedelta(days=3, minutes=5)
+    harness.run()
+    assert harness.settle() == 0
+
+
+def test_a_clock_that_is_set_back_does_not_stall_the_wakes(harness):
+    harness.start(harness.write("a", 'every = "1h"'))
+    harness.run()
+    harness.settle()
+    harness.ahead -= timedelta(days=30)
+    harness.hear("next at")
+    harness.ahead += timedelta(hours=1)
+    assert harness.run()
+
+
+def test_under_cron_a_run_is_told_the_time_to_the_next_wake(harness):
+    harness.ahead = datetime(2031, 1, 3, 5, tzinfo=UTC) - datetime.now(UTC)  # a Friday
+    harness.start(harness.write("a", 'cron = "0 7 * * 1-5"\ntimezone = "Europe/Paris"'))
+    assert harness.settle() == 0
+    harness.ahead += timedelta(hours=1, seconds=1)
+    assert harness.run().every_s == pytest.approx(3 * 86400, abs=60)
+
+
+@pytest.mark.parametrize(("days_down", "runs"), [(0, 0), (800, 1)])
+def test_cron_makes_up_a_wake_that_was_missed_while_down(harness, crawler, site, days_down, runs):
+    site.publish(0)
+    crawler.run()
+    harness.ahead = timedelta(days=days_down)
+    harness.start(harness.write("a", 'data = "data"\ncron = "@yearly"'))
+    for _ in range(runs):
+        harness.run()
+    assert harness.settle() == 0
+
+
+def test_a_slow_schedule_neither_overlaps_itself_nor_holds_up_another(harness):
+    harness.during_run = lambda schedule: schedule.source.stem == "slow" and harness.stop.wait()
+    harness.start(*(harness.write(name, 'every = "20ms"') for name in ("slow", "quick")))
+    assert [harness.run().source.stem for _ in range(10)].count("slow") == 1
+
+
+def test_a_wake_during_a_run_is_made_up_when_it_ends(harness):
+    release = threading.Event()
+    harness.during_run = lambda schedule: release.wait(PATIENCE_S)
+    harness.start(harness.write("a", 'every = "1h"'))
+    harness.run()
+    for _ in range(2):
+        harness.ahead += timedelta(hours=1)
+        assert harness.settle() == 0
+    release.set()
+    harness.run()
+    assert harness.settle() == 0
+
+
+@pytest.mark.parametrize("error", [StoreError("no room"), ZeroDivisionError("no room")])
+def test_no_failure_ends_the_daemon(harness, error):
+    def fail(schedule):
+        raise error
+
+    harness.during_run = harness.after_run = fail
+    harness.start(harness.write("a", 'every = "20ms"'))
+    for _ in range(2):
+        assert "no room" in harness.hear("the run failed")
+        assert "no room" in harness.hear("after the run")
+
+
+def test_what_follows_a_run_is_heard(harness):
+    harness.after_run = lambda schedule: [f"sent the digest of {schedule.data.name}"]
+    harness.start(harness.write("a", 'every = "1h"'))
+    assert harness.hear("digest") == "sent the digest of a-data"
+
+
+def test_a_changed_schedule_is_taken_and_an_invalid_one_is_not(harness):
+    path = harness.write("a", 'every = "1h"\nlimit = 1')
+    harness.start(path)
+    harness.run()
+    harness.write("a", 'every = "2h"\nlimit = 2')
+    harness.hear("wakes every 2 h")
+    for text in ('every = "soon"', "limit = 3", 'every = "1h"\npolicy = "guess"', "[", None):
+        harness.write("a", text) if text else path.unlink()
+        assert "a.toml" in harness.hear("keeping the schedule as it was")
+    assert harness.settle() == 0
+    harness.ahead += timedelta(hours=2)
+    assert harness.run().limit == 2
+
+
+def test_two_schedules_may_not_share_a_folder(harness):
+    with pytest.raises(UsageError, match="both use the data folder"):
+        harness.start(*(harness.write(name, 'every = "1h"\ndata = "d"') for name in "ab"))
+
+
+def test_a_schedule_that_never_wakes_is_refused(harness):
+    done = recrawl("daemon", harness.write("a", ""))
+    assert done.returncode == 2
+    assert "say when to wake" in done.stderr
+
+
+def test_the_command_crawls_again_and_again_until_sigterm(crawler, site, tmp_path):
+    site.publish(1)
+    file = tmp_path / "a.toml"
+    file.write_text(f'every = "1s"\ndelay = 0\nworkers = 1\n[[site]]\nurl = "{site.url}"')
+    command = [*COMMAND, "daemon", file, "--data", crawler.data]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            lines = [process.stdout.readline() for _ in range(2)]
+            process.send_signal(signal.SIGTERM)
+            assert process.wait(PATIENCE_S) == 0
+        finally:
+            process.kill()
+    assert "2 new" in lines[0]
+    assert "nothing was due" in lines[1]
+    assert crawler.count("runs WHERE finished_at IS NULL") == 0
