@@ -1,0 +1,163 @@
+"""Deleting what a retention lets go of, and giving the space back.
+
+DuckDB never shrinks a file, so what is kept is written to a new one, which takes the old one's
+name. Until that rename nothing has changed, and after it everything has.
+"""
+
+import json
+import os
+import shutil
+import time
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+
+from recrawl.errors import StoreError
+from recrawl.store import history, reader
+from recrawl.store.folder import Folder, open_folder
+from recrawl.store.history import Connection, Held, scalar
+from recrawl.store.rebuild import rebuild
+from recrawl.store.retention import Retention, kept_rows
+from recrawl.store.state import State, open_state
+from recrawl.store.views import literal
+
+_WAIT_FOR_READERS_S = 3.0
+_CACHE = "1GiB"
+
+# In the order of their creation, in which a foreign key's target comes first.
+_TABLES = """
+SELECT schema_name, table_name, (
+    SELECT list(column_name ORDER BY ordinal_position) FROM information_schema.columns AS c
+    WHERE (c.table_catalog, c.table_schema, c.table_name)
+        = (t.database_name, t.schema_name, t.table_name) AND is_generated = 'NEVER'
+) FROM duckdb_tables() AS t WHERE database_name = 'draft' ORDER BY table_oid
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Pruning:
+    deleted: dict[str, int]  # rows by table, of those that lose any
+    bytes_before: int
+    bytes_after: int | None  # None in a dry run
+
+
+def preview(data: str | Path, retention: Retention, now: float) -> Pruning:
+    """What `prune` would delete. It works whoever holds the folder."""
+    layout = reader.existing(data)
+    with reader.reading(data) as connection:
+        try:
+            deleted = _losses(connection, kept_rows(connection, retention, now))
+        except duckdb.Error as error:
+            raise StoreError(f"cannot read {layout.history}: {history.first_line(error)}") from None
+    return Pruning(deleted, layout.history.stat().st_size, None)
+
+
+def prune(data: str | Path, retention: Retention, now: float) -> Pruning:
+    layout = reader.existing(data)
+    with open_folder(layout.root) as folder:
+        pruning = _rewrite(folder, retention, now)
+        if retention.sites:
+            _renew_state(folder, retention.sites)
+    return pruning
+
+
+def _rewrite(folder: Folder, retention: Retention, now: float) -> Pruning:
+    path = folder.layout.history.resolve()  # it may be a link to another disk
+    draft = path.with_suffix(".draft")
+    _discard(draft)
+    try:
+        with history.connect() as connection:
+            _take(folder, connection)
+            size, kept = path.stat().st_size, kept_rows(connection, retention, now)
+            if deleted := _losses(connection, kept):
+                _write(connection, kept, draft)
+                if retention.sites:
+                    # It must not outlive the pages that it names. After a kill, a run rebuilds it.
+                    folder.layout.state.unlink()
+                _swap(draft, path)
+    except duckdb.Error as error:
+        raise StoreError(
+            f"cannot write a pruned copy of {path}: {history.first_line(error)}. It needs a sound "
+            "history, and room for what is kept. Nothing was deleted."
+        ) from None
+    finally:
+        _discard(draft)
+    return Pruning(deleted, size, path.stat().st_size)
+
+
+def _take(folder: Folder, connection: Connection) -> None:
+    """Attach the history for writing: DuckDB's lock then keeps all others out until the swap."""
+    path, give_up_at = folder.layout.history, time.monotonic() + _WAIT_FOR_READERS_S
+    while True:
+        with suppress(Held):
+            if folder.flush():
+                history.attach(connection, path, "READ_WRITE")
+                break
+        if time.monotonic() >= give_up_at:
+            raise Held(f"{path} is open in another program: close it first. Nothing was deleted.")
+        time.sleep(0.1)
+    spill = literal(folder.layout.root / "prune.tmp")
+    connection.execute(f"SET memory_limit = '{_CACHE}'; SET temp_directory = {spill}")
+    # A log left beside the old file would be replayed into the new one.
+    connection.execute("USE history; CHECKPOINT history")
+
+
+def _losses(connection: Connection, kept: dict[str, str]) -> dict[str, int]:
+    losses = {
+        table: scalar(connection, f"SELECT count(*) FROM log.{table}")
+        - scalar(connection, f"SELECT count(*) FROM ({query})")
+        for table, query in kept.items()
+    }
+    return {table: count for table, count in losses.items() if count}
+
+
+def _write(connection: Connection, kept: dict[str, str], draft: Path) -> None:
+    connection.execute(f"ATTACH {literal(draft)} AS draft (TYPE duckdb, {history.CREATE})")
+    connection.execute("COPY FROM DATABASE history TO draft (SCHEMA)")
+    for schema, table, columns in connection.execute(_TABLES).fetchall():
+        name = f"{_quoted(schema)}.{_quoted(table)}"
+        if schema == "log" and table in kept:
+            # The order is what lets a query skip most of a table by its times.
+            order = "" if table == "batches" else "ORDER BY seq"
+            rows = f"{kept[table]} {order}"
+        else:
+            rows = f"SELECT {', '.join(map(_quoted, columns))} FROM history.{name}"
+        connection.execute(f"INSERT INTO draft.{name} {rows}")
+    connection.execute("CHECKPOINT draft; DETACH draft")
+
+
+def _swap(draft: Path, path: Path) -> None:
+    old = path.stat()
+    shutil.copymode(path, draft)
+    with suppress(PermissionError):
+        os.chown(draft, old.st_uid, old.st_gid)
+    draft.replace(path)
+    directory = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(directory)
+    finally:
+        os.close(directory)
+
+
+def _renew_state(folder: Folder, sites: tuple[str, ...]) -> None:
+    """Rebuild it, keeping what the history lacks: robots.txt, and what hosts' pages taught."""
+    memos = folder.state.database.execute(
+        "SELECT * FROM memos WHERE topic NOT IN ('schedule', 'scheduler') AND NOT ("
+        "topic IN ('site', 'budget', 'parameters') AND name IN (SELECT value FROM json_each(?)))",
+        (json.dumps(sites),),
+    )
+    with reader.attached(folder.layout) as connection:
+        rebuild(connection, folder.layout)
+    with closing(open_state(folder.layout.state)) as database, State(database).transaction():
+        database.executemany("INSERT OR REPLACE INTO memos VALUES (?, ?, ?)", memos)
+
+
+def _discard(draft: Path) -> None:
+    for leftover in (draft, Path(f"{draft}.wal")):
+        leftover.unlink(missing_ok=True)
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
