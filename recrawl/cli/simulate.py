@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from recrawl.cli.common import JsonOption, say, warn
+from recrawl.cli.common import JsonOption, data_folder, say, warn
 from recrawl.durations import format_duration, parse_duration
 from recrawl.errors import UsageError
 
@@ -24,6 +24,10 @@ def simulate(
     world: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="Or a synthetic site: poisson, ageing or bursty."),
+    ] = None,
+    data: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Or your own history: a data folder or its schedule."),
     ] = None,
     budget: Annotated[
         _Several, typer.Option(metavar="N,...", help="Revisits a day.  [default: 1000]")
@@ -61,7 +65,7 @@ def simulate(
     rate: Annotated[
         float, typer.Option(metavar="N", help="Changes a day of its median page.")
     ] = 0.05,
-    seed: Annotated[int, typer.Option(metavar="N", min=0, help="For worlds and noisy hints.")] = 0,
+    seed: Annotated[int, typer.Option(metavar="N", min=0, help="For all that is drawn.")] = 0,
     dates: Annotated[
         str | None, typer.Option(metavar="ORDER", help="dmy, mdy or ymd, if the trace is unclear.")
     ] = None,
@@ -94,13 +98,15 @@ def simulate(
         raise UsageError("--catch needs a time as well, such as --within 6h")
     if visits and len(setups) > 1:
         raise UsageError("--visits needs one policy, one budget and one wake interval")
-    if (trace is None) == (world is None):
-        raise UsageError("name one thing to replay: a trace file or --world poisson")
+    if [trace, world, data].count(None) != 2:
+        raise UsageError("name one thing to replay: a trace file, --world poisson, or --data DIR")
     if trace and visits and trace.resolve() == visits.resolve():
         raise UsageError(f"--visits would overwrite the trace {trace}")
 
     if trace is not None:
         changes = sim.read_trace(trace, dates)
+    elif data is not None:
+        changes = sim.read_history(data_folder(data), seed)
     else:
         changes = sim.world(world or "", pages=pages, days=days, rate_per_day=rate, seed=seed)
     results = [_answer(changes, setup, share, within_s) for setup in setups]

@@ -33,7 +33,7 @@ class Account:
         credit = min(self.credit + earned + raised, per_day)
         news_per_day = self.news_per_day * math.exp(-elapsed_s / _AVERAGED_OVER_S)
         # Twice the usual news between two runs, since it comes in bursts.
-        wanted = backlog + 2 * news_per_day * max(gap_s, DAY_S / 24) / DAY_S + per_day / 100
+        wanted = backlog + 2 * news_per_day * max(gap_s, DAY_S / 24) / DAY_S + per_day // 100
         return Account(
             per_day=per_day,
             credit=credit,

@@ -11,6 +11,7 @@ from recrawl.durations import HOUR_S
 from recrawl.model.document import Kind
 from recrawl.model.page import Page, Queue
 from recrawl.model.revisit import Forecast, Hint, Observation, Plan, Tracked, Wake
+from recrawl.policy.explanation import Explanation
 from recrawl.policy.scheduler import Scheduler
 from recrawl.store import queues
 from recrawl.store.state import State
@@ -63,7 +64,8 @@ class Planner:
         return [self.tracked(page) for page in queues.sample(self._state, site, self._per_site)]
 
     def refit(self, now: float) -> None:
-        self.scheduler.refit([page for site in self._sites for page in self.sample(site)], now)
+        if self.scheduler.refit_is_due(now):
+            self.scheduler.refit([page for site in self._sites for page in self.sample(site)], now)
 
     def plan(self, ledger: Ledger, now: float, gap_s: float) -> tuple[list[Page], list[Page]]:
         """The revisits to make now, most valuable first, and the troubled pages to try again."""
@@ -108,6 +110,12 @@ class Planner:
             self._state.put(page)
         return done
 
+    def explain(self, page: Page, now: float) -> Explanation | None:
+        """None for a page that was never fetched, or whose site has left the schedule."""
+        if not page.memory or page.site not in self._sites:
+            return None
+        return self.scheduler.explain(self.tracked(page), now, self.pool_of(page))
+
     def may_visit(self, page: Page, now: float) -> bool:
         least_s = self._sites[page.site].options_for(page.url).min_interval_s
         return page.last_visit_at is None or now - page.last_visit_at >= least_s
@@ -116,8 +124,16 @@ class Planner:
         self._state.put_blob("scheduler", "", self.scheduler.save())
 
     def _candidates(self, site: str, until: float, credit: float) -> list[Page]:
-        due = min(queues.due_count(self._state, site, until), 2 * int(credit))
-        return queues.soonest(self._state, site, max(self._per_site, due))
+        due = queues.due_count(self._state, site, until)
+        count = max(self._per_site, min(due, 2 * int(credit)))
+        pages = queues.soonest(self._state, site, count)
+        if due > count:
+            # A backlog of slow pages must not hide the seeds, or busy pages that just fell due.
+            latest = "queue = 'revisit' AND site = ? AND due_at <= ? ORDER BY due_at DESC LIMIT ?"
+            seeds = map(self._state.page_at, self._sites[site].seeds[: self._per_site])
+            pages += self._state.pages(latest, site, until, self._per_site // 4)
+            pages += [p for p in seeds if p and p.queue is Queue.REVISIT and p.site == site]
+        return pages
 
     def _due_retries(self, ledger: Ledger, now: float, gap_s: float) -> dict[str, list[Page]]:
         """Those nearer to this run than to the next."""

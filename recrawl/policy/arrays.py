@@ -23,13 +23,18 @@ def sum_by(groups: Rows, values: Floats, count: int) -> Floats:
 
 def normalised(weights: Floats) -> Floats:
     """Scale each row to sum to one. The floor keeps every outcome possible."""
-    floored = weights + 1e-200
+    floored = weights + 1e-60
     return np.asarray(floored / floored.sum(axis=-1, keepdims=True))
 
 
 def from_logs(logs: Floats) -> Floats:
     """The distribution in each row of unscaled log weights."""
-    return normalised(np.exp(logs - logs.max(axis=-1, keepdims=True)))
+    return normalised(decayed(logs.max(axis=-1, keepdims=True) - logs))
+
+
+def decayed(exponents: Floats) -> Floats:
+    """`exp(-x)`, held clear of underflow, where arithmetic becomes many times slower."""
+    return np.asarray(np.exp(-np.minimum(exponents, 140.0)))
 
 
 def numbered(keys: Iterable[_Key]) -> tuple[list[_Key], Rows]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from recrawl.durations import DAY_S
-from recrawl.policy.arrays import Floats, Rows, numbered
+from recrawl.policy.arrays import Floats, Rows
 from recrawl.policy.pages import Pages
 
 _PRIOR_CHANGES = 1.0  # one expected change among siblings weighs as much as the page's own rate
@@ -20,7 +20,10 @@ def surge(pages: Pages, now: float, round_s: float) -> Floats:
     say = ~(now - pages.born_at < _SETTLED_S) / (1 + rate_per_s * round_s)
     visited = pages.last_visit_at - now
     windows = pages.evidence.memory["windows"]
-    rows, slots = np.nonzero((windows["end"] > visited.min() + now) & (say > 0)[:, None])
+    sites, subsections = pages.evidence.facts["clan"], pages.evidence.facts["family"]
+    earliest = np.full(sites.max() + 1, np.inf)
+    np.minimum.at(earliest, sites, pages.last_visit_at)
+    rows, slots = np.nonzero(windows["end"] > np.where(say > 0, earliest[sites], np.inf)[:, None])
     ends, lengths = windows["end"][rows, slots] - now, windows["length_s"][rows, slots]
     # A window that held a change held this many on average, at any moment of it alike.
     mean = np.maximum(rate_per_s[rows] * lengths, 1e-9)
@@ -28,8 +31,6 @@ def surge(pages: Pages, now: float, round_s: float) -> Floats:
     edges = np.concatenate([ends, ends - np.maximum(lengths, 1.0)])
     densities, owners = np.concatenate([density, -density]), np.tile(rows, 2)
 
-    families, subsections = numbered(pages.evidence.families)
-    sites = numbered(family[:2] for family in families)[1][subsections]
     factor = np.ones(len(pages))
     for group in (sites, subsections):
         found = _after(group, visited, group[owners], edges, densities)

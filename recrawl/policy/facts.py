@@ -9,7 +9,7 @@ import numpy as np
 from recrawl.durations import DAY_S
 from recrawl.model.document import Kind
 from recrawl.model.revisit import Tracked
-from recrawl.policy.arrays import Records, Rows
+from recrawl.policy.arrays import Records, Rows, numbered
 from recrawl.policy.memory import source_number, unpack
 
 FACTS = np.dtype(
@@ -22,6 +22,8 @@ FACTS = np.dtype(
         ("listed_in", "u1"),  # a hint source counted from one, or zero
         ("vouches_for", "f8"),
         ("vital", "?"),  # a seed, or a feed that loses entries: its maximum interval comes first
+        ("family", "i8"),  # equal for pages of one family, among those converted together
+        ("clan", "i8"),  # and for pages of one kind on one site
     ]
 )
 _FOLDERS = re.compile(r"[^/]*//[^/?#]*(?:/([^/?#]*)/(?=[^?#]))?(?:([^/?#]*)/(?=[^?#]))?")
@@ -51,10 +53,13 @@ class Evidence:
 
 
 def evidence_of(pages: Sequence[Tracked]) -> Evidence:
+    families = [_family(page) for page in pages]
+    facts = np.array([(*_facts(page), 0, 0) for page in pages], FACTS)
+    facts["family"], facts["clan"] = numbered(families)[1], numbered(f[:2] for f in families)[1]
     return Evidence(
-        np.array([_facts(page) for page in pages], FACTS),
+        facts,
         unpack(page.memory for page in pages),
-        np.fromiter((_family(page) for page in pages), object, len(pages)),
+        np.fromiter(families, object, len(pages)),
         np.fromiter((page.url for page in pages), object, len(pages)),
     )
 

@@ -102,8 +102,8 @@ def _priors(
         spreads = np.tile(USUAL_HABITS["spreads"], (len(size), 1))
         if depth > 1:
             spreads[level.of_page] = habits["spreads"][levels[1].of_page]
-        # A section of one page has nothing to add to that page's own evidence.
-        kept = np.flatnonzero((size > 1) | (depth <= 2))
+        # A group of one page has nothing to add to that page's own evidence.
+        kept = np.flatnonzero((size > 1) | (depth == 1))
         groups += [level.groups[row] for row in kept]
         priors.append(page_prior(typical[depth - 1][kept], depth, spreads[kept]))
         sizes.append(size[kept])
@@ -113,11 +113,16 @@ def _priors(
 def _restless_shares(
     evidence: Evidence, belief: rates.Posterior, of_page: Rows, count: int
 ) -> Floats:
-    telling = evidence.memory["changes"] > 0  # the two accounts agree until a page changes
-    restless, pages = (np.bincount(of_page, telling * x, count) for x in (belief.restless, 1.0))
-    usual = USUAL_HABITS["restless_share"]
-    overall = (restless.sum() + _SHRINKAGE_PAGES * usual) / (pages.sum() + _SHRINKAGE_PAGES)
-    return np.asarray((restless + _SHRINKAGE_PAGES * overall) / (pages + _SHRINKAGE_PAGES))
+    """By expectation maximisation, from the pages that have changed: the rest fit both alike."""
+    telling = evidence.memory["changes"] > 0
+    groups, steadiness = of_page[telling], belief.steadiness[telling]
+    pages, usual = np.bincount(groups, minlength=count), float(USUAL_HABITS["restless_share"])
+    shares = np.full(count, usual)
+    for _ in range(30):
+        restless = np.bincount(groups, rates.restless_chance(shares[groups], steadiness), count)
+        overall = (restless.sum() + _SHRINKAGE_PAGES * usual) / (len(groups) + _SHRINKAGE_PAGES)
+        shares = (restless + _SHRINKAGE_PAGES * overall) / (pages + _SHRINKAGE_PAGES)
+    return shares
 
 
 def _curves(

@@ -9,9 +9,9 @@ from recrawl.durations import DAY_S
 from recrawl.model.revisit import Wake
 from recrawl.policy.arrays import Flags, Floats, Records, Rows
 
-_SMOOTHING_S = 3 * DAY_S  # longer than the daily cycle, so that nights save up for mornings
-_GIVE = 0.6  # how far the log of the asking price moves between a full bucket and an empty one
-_RESERVE = 0.3  # the share of a day's budget that is kept in hand for a rush
+_SMOOTHING_S = 7 * DAY_S  # a whole cycle, so that nights and weekends save up for busier times
+_GIVE = 1.5  # how far the log of the asking price moves between a full bucket and an empty one
+_RESERVE = 0.15  # the share of a day's budget that is kept in hand for a rush
 _OVERDUE_SHARE = 0.5  # of the budget, and of a run, that maximum intervals may claim in full
 
 
@@ -36,7 +36,7 @@ def stretched(market: Market, facts: Records, wake: Wake) -> Market:
     """Let maximum intervals yield, where keeping them all would leave little for anything else."""
     visits_per_day = DAY_S / np.maximum(facts["max_interval_s"], wake.next_in_s)
     vital, others = visits_per_day[facts["vital"]], visits_per_day[~facts["vital"]]
-    unoffered = max(wake.pages - len(facts), 0) * (np.median(others) if len(others) else 0.0)
+    unoffered = max(wake.pages - len(facts), 0) * (others.min() if len(others) else 0.0)
     budget = max(wake.budget_per_day, 1e-9)
     vital_stretch = _stretch(vital.sum() / budget)
     left = budget - vital.sum() / vital_stretch
@@ -67,9 +67,7 @@ def clear(
 
     # Credit that the next run could not keep is spent now, on the best that is worth anything.
     allowance = wake.budget_per_day * wake.next_in_s / DAY_S
-    spilling = math.ceil(
-        wake.credit + allowance - bucket_size(wake.budget_per_day, allowance) - 1e-9
-    )
+    spilling = math.ceil(wake.credit + allowance - bucket_size(wake.budget_per_day) - 1e-9)
     wanted = int(np.count_nonzero(bids >= asking))
     count = min(max(wanted, spilling - len(first)), credit - len(first), len(order))
     if count == wanted and spilling < credit:
@@ -79,9 +77,9 @@ def clear(
     return np.concatenate([first, order[:count]]), _priced(market, price, wake.now)
 
 
-def bucket_size(budget_per_day: float, allowance: float) -> float:
-    """A day's worth; but runs further apart than a day each get all that they have earned."""
-    return max(budget_per_day, allowance + 1)
+def bucket_size(budget_per_day: float) -> float:
+    """The most credit that can be saved up."""
+    return max(budget_per_day, 1.0)
 
 
 def _asking_price(market: Market, wake: Wake) -> float:

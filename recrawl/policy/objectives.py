@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from recrawl.policy.arrays import Floats
+from recrawl.policy.arrays import Floats, decayed
 
 Gain = Callable[[Floats, Floats], Floats]
 
@@ -21,8 +21,9 @@ def delay(mean: Floats, days: Floats) -> Floats:
 
 def freshness(mean: Floats, days: Floats) -> Floats:
     """Days for which the stored copy is out of date (Cho and Garcia-Molina)."""
-    mean = np.maximum(mean, 1e-12)
-    return np.asarray(days * (-np.expm1(-mean) / mean - np.exp(-mean)))
+    safe = np.maximum(mean, 1e-6)
+    unchanged = decayed(safe)
+    return np.asarray(days * np.minimum((1 - unchanged) / safe - unchanged, mean / 2))
 
 
 def age(mean: Floats, days: Floats) -> Floats:
@@ -42,5 +43,5 @@ OBJECTIVES: dict[str, Gain] = {gain.__name__: gain for gain in (delay, freshness
 
 def stale_share(mean: Floats) -> Floats:
     """The share of a wait for which the copy is out of date, which is also its age at the end."""
-    mean = np.maximum(mean, 1e-12)
-    return np.asarray(1 + np.expm1(-mean) / mean)
+    mean = np.maximum(mean, 1e-6)
+    return np.asarray(1 - (1 - decayed(mean)) / mean)

@@ -6,7 +6,7 @@ import numpy as np
 
 from recrawl.durations import DAY_S
 from recrawl.policy import ageing, rates
-from recrawl.policy.arrays import Floats, Records, Rows, Times
+from recrawl.policy.arrays import Floats, Records, Rows, Times, decayed
 from recrawl.policy.facts import Evidence
 from recrawl.policy.memory import last_change_at
 from recrawl.policy.pooled import Pooled
@@ -28,10 +28,16 @@ BELIEF = np.dtype(
 
 def believe(evidence: Evidence, pooled: Pooled) -> Records:
     """What the evidence on each page, and all that is pooled, give reason to believe of it."""
-    facts, families, rows = evidence.facts, evidence.families, np.arange(len(evidence))
-    habits, trust = pooled.habits_for(families), pooled.trust_for(families)
+    facts, rows = evidence.facts, np.arange(len(evidence))
+    _, examples, family = np.unique(facts["family"], return_index=True, return_inverse=True)
+    families = evidence.families[examples]
+    priors = pooled.priors_for(families)[family]
+    habits, trust = (
+        pooled.habits_for(families).take(family),
+        pooled.trust_for(families).take(family),
+    )
     looks = rates.likelihood(evidence.memory, ageing.Clock(facts["born_at"], habits["curve"]))
-    posterior = rates.posterior(looks, pooled.priors_for(families), habits["restless_share"])
+    posterior = rates.posterior(looks, priors, habits["restless_share"])
     hint = evidence.memory["hint_source"]
     belief = np.empty(len(evidence), BELIEF)
     belief["posterior"], belief["curve"] = posterior.now, habits["curve"]
@@ -125,7 +131,7 @@ class Pages:
     def change_chance(self, now: Times) -> Floats:
         """That a visit finds a change."""
         means = self.outlook(now).exposure_days[:, None] * rates.RATES
-        unchanged = np.einsum("pr,pr->p", self.belief["posterior"], np.exp(-means))
+        unchanged = np.einsum("pr,pr->p", self.belief["posterior"], decayed(means))
         return np.asarray(np.clip(1 - (1 - self.belief["announced"]) * unchanged, 0.0, 1.0))
 
     def outlook(self, now: Times) -> Outlook:

@@ -19,8 +19,9 @@ from recrawl.policy.saved import Learned
 
 _REFIT_GROWTH = 0.1  # of the time that the crawl has run
 _REFIT_AT_LEAST_S = 7 * DAY_S
-_REFIT_LOOKS = 500  # or one for each page in the sample, if that is more
+_REFIT_LOOKS = 500
 _COLD_ROUNDS = 5
+_NEARLY_ALL = 0.95
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,25 +47,25 @@ class Planner:
             interval_s = record["interval_s"].astype(float)
             record["interval_s"] = self._adaptive.adapt(interval_s, changed, quiet_s)
 
-    def refit_is_due(self, pages: int, now: float) -> bool:
+    def refit_is_due(self, now: float) -> bool:
+        """Often while the crawl is young, and after that for about every revisit of each page."""
         learned = self.learned
-        if not learned.pooled.groups or now < learned.fitted_at:
+        if not 0 < learned.fitted_at <= now:
             return True
+        if not learned.looks_since_fit or not learned.pooled.groups:
+            return learned.looks_since_fit > 0
         wait_s = min(_REFIT_GROWTH * (now - learned.watching_since), _REFIT_AT_LEAST_S)
-        looks = learned.looks_since_fit
-        return looks >= max(_REFIT_LOOKS, pages) or (
-            looks > 0 and now - learned.fitted_at >= wait_s
-        )
+        enough = max(_REFIT_LOOKS, learned.pooled.sizes.max(initial=0))
+        return now - learned.fitted_at >= wait_s or learned.looks_since_fit >= enough
 
     def refit(self, sample: Evidence, now: float) -> None:
-        sample = sample.take(np.flatnonzero(sample.memory["looks"] > 0))
-        if not len(sample):
-            return
         learned = self.learned
-        rounds = 1 if learned.pooled.groups else _COLD_ROUNDS
-        learned.pooled = learn(sample, learned.pooled, rounds)
-        learned.watching_since = float(sample.memory["first_at"].min())
         learned.fitted_at, learned.looks_since_fit = now, 0
+        sample = sample.take(np.flatnonzero(sample.memory["looks"] > 0))
+        learned.watching_since = float(sample.memory["first_at"].min(initial=now))
+        if len(sample):
+            rounds = 1 if learned.pooled.groups else _COLD_ROUNDS
+            learned.pooled = learn(sample, learned.pooled, rounds)
 
     def assess(self, evidence: Evidence) -> Pages:
         return Pages(evidence, believe(evidence, self.learned.pooled))
@@ -77,9 +78,15 @@ class Planner:
         if not len(pages):
             return Choice(np.zeros(0, np.intp), short=False, overdue=0)
         facts, now = pages.evidence.facts, wake.now
-        state = market.stretched(self.market(wake.pool, now), facts, wake)
-        round_s = max(DAY_S * wake.pages / max(wake.budget_per_day, 1e-9), wake.next_in_s, 1.0)
-        if isinstance(self.policy, Bayes) and self.policy.gain is objectives.delay:
+        # Only a day's worth can be saved up, so runs further apart than that have less to spend.
+        usable = wake.budget_per_day * DAY_S / max(wake.next_in_s, DAY_S)
+        state = market.stretched(
+            self.market(wake.pool, now), facts, replace(wake, budget_per_day=usable)
+        )
+        round_s = max(DAY_S * wake.pages / max(usable, 1e-9), wake.next_in_s, 1.0)
+        # The pages due soonest are the stalest, so only a whole pool can show how stale it is.
+        whole = len(pages) >= wake.pages * _NEARLY_ALL
+        if whole and isinstance(self.policy, Bayes) and self.policy.gain is objectives.delay:
             gap_s = max(now - state.at, 0.0)
             weight = staleness.freshness_weight(state.freshness_weight, pages, now, round_s, gap_s)
             state = replace(state, freshness_weight=weight)

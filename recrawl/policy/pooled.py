@@ -1,11 +1,12 @@
 """What has been learned from many pages together, and how a page looks up its part of it."""
 
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 
 from recrawl.policy import ageing, rates
-from recrawl.policy.arrays import Floats, Records, from_logs, numbered
+from recrawl.policy.arrays import Floats, Records, from_logs, normalised
 from recrawl.policy.facts import HUBS, Family
 from recrawl.policy.memory import SOURCES
 
@@ -14,7 +15,7 @@ Group = tuple[str, ...]  # the first one to four parts of a family
 # How far the typical rate of a site strays from its kind's, a section's from its site's, and a
 # subsection's from its section's. How far pages stray from that is learned for each site.
 GROUP_SPREADS = [rates.spread(width) for width in (2.0, 0.3, 0.3)]
-_PAGE_WIDTHS = np.array([0.3, 0.6, 1.2, 2.0])
+_PAGE_WIDTHS = np.geomspace(0.3, 2.0, 6)
 PAGE_SPREADS = np.array([rates.spread(width) for width in _PAGE_WIDTHS])
 
 # Of the pages of one kind on one site.
@@ -66,9 +67,13 @@ class Pooled:
         return next((family[:n] for n in (4, 3, 2) if family[:n] in self.groups), family[:1])
 
     def priors_for(self, families: Records) -> Floats:
-        distinct, rows = numbered(families)
-        priors = [self._prior(self.closest(family)) for family in distinct]
-        return np.asarray(np.array(priors, float).reshape(-1, len(rates.RATES))[rows] + 1e-30)
+        groups = [self.closest(family) for family in families]
+        rows = np.array([self.groups.get(group, -1) for group in groups], np.intp)
+        priors = np.empty((len(rows), len(rates.RATES)))
+        priors[rows >= 0] = self.priors[rows[rows >= 0]]
+        for row in np.flatnonzero(rows < 0):
+            priors[row] = _built_in_prior(groups[row][0])
+        return normalised(priors)
 
     def habits_for(self, families: Records) -> Records:
         rows = [self.kinds_on_sites.get(family[:2], -1) for family in families]
@@ -78,13 +83,10 @@ class Pooled:
         rows = [self.sites.get(family[1:2], -1) for family in families]
         return _rows_or(self.trust, rows, USUAL_TRUST)
 
-    def _prior(self, group: Group) -> Floats:
-        if group in self.groups:
-            return np.asarray(self.priors[self.groups[group]])
-        return np.asarray(page_prior(typical_rate(group[0])[None], 1, _USUAL_SPREADS)[0])
 
-
-_USUAL_SPREADS = USUAL_HABITS["spreads"][None]
+@cache
+def _built_in_prior(kind: str) -> Floats:
+    return np.asarray(page_prior(typical_rate(kind)[None], 1, USUAL_HABITS["spreads"][None])[0])
 
 
 def _rows_or(table: Records, rows: list[int], default: Records) -> Records:

@@ -5,19 +5,22 @@ whenever it changes, which is how flicker starts and stops and how a dormant pag
 posterior weighs the two by how well each explains the page's looks.
 """
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
 
 from recrawl.policy.ageing import Clock
-from recrawl.policy.arrays import Floats, Records, Rows, from_logs, normalised, sum_by
+from recrawl.policy.arrays import Floats, Records, Rows, decayed, from_logs, normalised, sum_by
+from recrawl.policy.memory import WINDOWS
 
 LOG_RATES = np.linspace(np.log(1e-5), np.log(300.0), 40)
 RATES = np.exp(LOG_RATES)  # changes a day
+_ONES = np.ones(len(RATES))
 _STEP = float(LOG_RATES[1] - LOG_RATES[0])
 _JUMP_CHANCE = 0.3  # that a restless page takes a new rate at a change
 _MOST_RESTLESS = 0.75  # however restless a page looks, its long-run rate keeps some say
-_SHORTEST_DAYS = 1e-9
+_SHORTEST_DAYS = 1e-7  # shorter windows would be lost to rounding at the lowest rate
 
 
 def spread(width: float) -> Floats:
@@ -35,7 +38,7 @@ class Likelihood:
 
     older: Floats  # a row a page: all that came before its windows
     pages: Rows  # a row a window, here and in the next three
-    slots: Rows
+    slots: Rows  # its place among its page's windows; the rows are in this order
     days: Floats  # the window's length on its page's clock
     windows: Floats  # the window together with the quiet before it
     since: Floats  # a row a page: the quiet since its newest window
@@ -58,7 +61,7 @@ def likelihood(memory: Records, clock: Clock, rates: Floats = RATES) -> Likeliho
     judged = np.maximum(1 - blind_s / np.maximum(starts - ends, 1e-3), 0)
     quiet = np.maximum(start_days - end_days, 0) * judged
 
-    pages, slots = np.nonzero(used)
+    slots, pages = np.nonzero(used.T)
     days = end_days[pages, slots] - start_days[pages, slots + 1]
     found = _log_chance(days, rates)
     found[windows["exact"][pages, slots]] = np.log(rates)
@@ -80,7 +83,7 @@ def likelihood(memory: Records, clock: Clock, rates: Floats = RATES) -> Likeliho
 
 def _log_chance(days: Floats, rates: Floats) -> Floats:
     """Of at least one change."""
-    return np.asarray(np.log(-np.expm1(-np.maximum(days, _SHORTEST_DAYS)[:, None] * rates)))
+    return np.log(1 - decayed(np.maximum(days, _SHORTEST_DAYS)[:, None] * rates))
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,32 +91,43 @@ class Posterior:
     now: Floats  # a distribution over RATES for each page
     long_run_rate: Floats  # its mean if the page is steady
     restless: Floats  # the chance that it is not
+    steadiness: Floats  # how many times likelier its looks are if it is steady
 
 
 def posterior(looks: Likelihood, prior: Floats, restless_share: Floats) -> Posterior:
     start = from_logs(np.log(prior) + looks.older)
-    steady, steady_fit = _updated(start, looks.total() - looks.older)
-    moving, moving_fit = start, np.zeros(len(prior))
-    fresh = prior @ _JUMP
-    for slot in range(looks.slots.max(initial=-1), -1, -1):
-        picked = looks.slots == slot
-        rows = looks.pages[picked]
-        after, fit = _updated(moving[rows], looks.windows[picked])
-        moving[rows] = after + _JUMP_CHANCE * (fresh[rows] - after)
-        moving_fit[rows] += fit
-    moving, fit = _updated(moving, looks.since)
-    odds_against = np.exp(np.clip(steady_fit - moving_fit - fit, -50, 50))
-    restless = restless_share / (restless_share + (1 - restless_share) * odds_against)
+    # Both accounts are scored against the same scaled pieces, so the scales cancel.
+    windows, since = (x - x.max(axis=1, keepdims=True) for x in (looks.windows, looks.since))
+    together = sum_by(looks.pages, windows, len(prior)) + since
+    best = together.max(axis=1)
+    steady, steady_fit = _updated(start, decayed(best[:, None] - together))
+
+    moving, fresh, chances = start, _JUMP_CHANCE * prior @ _JUMP, decayed(-windows)
+    fits = np.empty(len(windows))
+    bounds = np.searchsorted(looks.slots, np.arange(WINDOWS + 1)).tolist()
+    for first, last in reversed(list(itertools.pairwise(bounds))):
+        if first < last:
+            rows = looks.pages[first:last]
+            after, fits[first:last] = _updated(moving[rows], chances[first:last])
+            moving[rows] = (1 - _JUMP_CHANCE) * after + fresh[rows]
+    moving, fit = _updated(moving, decayed(-since))
+    moving_log_fit = np.log(fit) + np.bincount(looks.pages, np.log(fits), len(prior))
+
+    steadiness = np.exp(np.clip(np.log(steady_fit) + best - moving_log_fit, -50, 50))
+    restless = restless_chance(restless_share, steadiness)
     mixed = steady + _MOST_RESTLESS * restless[:, None] * (moving - steady)
-    return Posterior(mixed, steady @ RATES, restless)
+    return Posterior(mixed, steady @ RATES, restless, steadiness)
 
 
-def _updated(belief: Floats, logs: Floats) -> tuple[Floats, Floats]:
-    """Bayes' rule: the new belief, and the log of the chance that the old one gave the evidence."""
-    top = logs.max(axis=1)
-    weights = belief * np.exp(logs - top[:, None]) + 1e-200
-    total = weights.sum(axis=1)
-    return weights / total[:, None], np.log(total) + top
+def restless_chance(share: Floats, steadiness: Floats) -> Floats:
+    return share / (share + (1 - share) * steadiness)
+
+
+def _updated(belief: Floats, chances: Floats) -> tuple[Floats, Floats]:
+    """Bayes' rule: the new belief, and the chance that the old one gave the evidence."""
+    weights = belief * chances
+    total = weights @ _ONES
+    return weights / total[:, None], total
 
 
 def quantile(distributions: Floats, level: float) -> Floats:

@@ -51,12 +51,12 @@ class Scheduler:
             memory.record_hint(record, hint.at, hint.source, np.array([hint.modified_at], float))
         return memory.pack(record)
 
-    def refit_is_due(self, pages: int, now: float) -> bool:
-        """Whether `refit` would do anything with a sample of so many pages."""
-        return self._planner.refit_is_due(pages, now)
+    def refit_is_due(self, now: float) -> bool:
+        """Whether `refit` would do anything, for a caller whose sample is costly to draw."""
+        return self._planner.refit_is_due(now)
 
     def refit(self, sample: Sequence[Tracked], now: float) -> None:
-        if self.refit_is_due(len(sample), now):
+        if self.refit_is_due(now):
             self._planner.refit(evidence_of(sorted(sample, key=_page_id)), now)
 
     def plan(self, pages: Sequence[Tracked], wake: Wake) -> Plan:
@@ -134,9 +134,8 @@ class Scheduler:
         days = wait_s / 2 / DAY_S
         unchanged = (posterior * np.exp(-(pace * days)[:, None] * rates.RATES)).sum(axis=1)
         shape = rates.gamma_shape(mean * days, unchanged)
-        numbers = np.column_stack([mean, low, high, shape, next_at]).tolist()
-        reasons = self._reasons(pages, wait_s, market)
-        return [Forecast(*[*row, why]) for row, why in zip(numbers, reasons, strict=True)]
+        columns = [column.tolist() for column in (mean, low, high, shape, next_at)]
+        return list(map(Forecast, *columns, self._reasons(pages, wait_s, market)))
 
     def _reasons(self, pages: Pages, wait_s: Floats, market: Market) -> list[str]:
         facts, belief = pages.evidence.facts, pages.belief

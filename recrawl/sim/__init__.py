@@ -3,6 +3,7 @@
 from recrawl.policy.pages import Pages
 from recrawl.policy.protocol import Adaptive, Policy
 from recrawl.sim.experiments import Result, least_budget, simulate, variations
+from recrawl.sim.history import read_history
 from recrawl.sim.score import Score
 from recrawl.sim.sitemaps import Hints
 from recrawl.sim.terms import Setup
@@ -22,6 +23,7 @@ __all__ = [
     "Trace",
     "What",
     "least_budget",
+    "read_history",
     "read_trace",
     "simulate",
     "variations",

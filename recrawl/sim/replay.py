@@ -82,28 +82,38 @@ class Replay:
         allowance = budget * wake_s / DAY_S
         credit, visits = 0.0, [np.zeros(0, np.intp)]
         for now in self._course.wakes.tolist():
-            credit = min(credit + allowance, bucket_size(budget, allowance))
+            credit = min(credit + allowance, bucket_size(budget))
             live = np.flatnonzero((self._first_at < now) & (now < self._end_at))
-            pages = self._assess(live, now)
+            self._refit(now)
+            pages = self._assess(live)
             choice = self._planner.choose(pages, Wake(now, wake_s, POOL, budget, credit, len(live)))
             rows = live[choice.rows]
-            # Pages first, or a hint would be spent on a visit that was chosen without it.
+            if len(sitemaps := rows[rows >= self._count]):
+                # As in a crawl, pages that a sitemap makes due go now, ahead of the plan.
+                hinted = np.concatenate([self._read_sitemap(row, live, now) for row in sitemaps])
+                rows = np.concatenate([sitemaps, self._due(hinted, now), rows])
+                rows = rows[np.sort(np.unique(rows, return_index=True)[1])][: int(credit + 1e-9)]
             self._visit(rows[rows < self._count], now)
-            for sitemap in rows[rows >= self._count]:
-                self._read_sitemap(sitemap, live[live < self._count], now)
             credit -= len(rows)
             visits.append(rows)
         return np.concatenate(visits), np.repeat(self._course.wakes, [len(v) for v in visits[1:]])
 
-    def _assess(self, live: Rows, now: float) -> Pages:
-        fetched = np.flatnonzero(self._first_at < now)
-        if self._planner.refit_is_due(len(fetched), now):
-            self._planner.refit(self._evidence.take(fetched), now)
+    def _refit(self, now: float) -> None:
+        if self._planner.refit_is_due(now):
+            self._planner.refit(self._evidence, now)
             self._believed[:] = False
-        if len(rows := live[~self._believed[live]]):
-            self._belief[rows] = self._planner.assess(self._evidence.take(rows)).belief
-            self._believed[rows] = True
-        return Pages(self._evidence.take(live), self._belief.take(live))
+
+    def _assess(self, rows: Rows) -> Pages:
+        if len(stale := rows[~self._believed[rows]]):
+            self._belief[stale] = self._planner.assess(self._evidence.take(stale)).belief
+            self._believed[stale] = True
+        return Pages(self._evidence.take(rows), self._belief.take(rows))
+
+    def _due(self, rows: Rows, now: float) -> Rows:
+        pages = self._assess(rows)
+        wait_s = self._planner.next_visits(pages, self._planner.market(POOL, now))
+        waited_s, early_s = pages.waited_s(now), self._setup.wake_s / 2
+        return rows[(wait_s <= waited_s + early_s) & (waited_s >= self._setup.min_interval_s)]
 
     def _visit(self, rows: Rows, now: float) -> None:
         if not len(rows):
@@ -117,8 +127,10 @@ class Replay:
             changed_at[changed] = self._course.changes.at[after[changed] - 1]
         self._observe(rows, now, changed, changed_at)
 
-    def _read_sitemap(self, sitemap: int, live: Rows, now: float) -> None:
-        listed = live[self._sitemap[live] == sitemap]
+    def _read_sitemap(self, sitemap: int, live: Rows, now: float) -> Rows:
+        """Returns the pages whose dates have moved."""
+        pages = live[live < self._count]
+        listed = pages[self._sitemap[pages] == sitemap]
         dates, record = self._dates.of(listed, now), self._evidence.memory
         moved = dates != record["claimed_at"][listed]
         hinted = record[listed[moved]]
@@ -127,6 +139,7 @@ class Replay:
         self._evidence.facts["vouches_for"][sitemap] = len(listed)
         grew = (self._first_at[listed] >= record["last_at"][sitemap]).any()
         self._observe(np.array([sitemap]), now, np.array([grew]), np.array([np.nan]))
+        return np.asarray(listed[moved])
 
     def _observe(self, rows: Rows, now: float, changed: Flags, changed_at: Floats) -> None:
         seen = self._evidence.take(rows)

@@ -50,7 +50,8 @@ def _in_iso(
     valid = [reading for reading in readings.values() if all(reading.values())]
     if not valid:
         misfits = [[t for t, day in reading.items() if not day] for reading in readings.values()]
-        text = min(min(misfits, key=len), key=lines.__getitem__)
+        fewest = min(misfits, key=len)
+        text = min(fewest, key=lines.__getitem__)
         raise UsageError(f'line {lines[text]}: "{text}" is not a date in the order of the others')
     if doubtful := [text for text in numeric if valid[0][text] != valid[-1][text]]:
         text = min(doubtful, key=lines.__getitem__)
