@@ -90,6 +90,11 @@ def run(
         )
     for message in report.messages:
         warn(message)
+    if schedule.deliveries:
+        from recrawl.report.delivery import after_run
+
+        for message in after_run(schedule):
+            warn(message)
     if as_json:
         print(to_json(asdict(report) | {"visits": report.visits}))
     else:

@@ -35,6 +35,7 @@ def show(
     """
     from recrawl.crawl.preview import previewing, site_for
     from recrawl.moments import parse_moment
+    from recrawl.report.settings import last_schedule, zone_of
     from recrawl.report.show import reread, shown_text, version_of
     from recrawl.report.tables import to_json
     from recrawl.store.bodies import raw_body
@@ -44,8 +45,10 @@ def show(
 
     if at and fetch:
         raise UsageError("--fetch shows the page as it is now, so it cannot be combined with --at")
-    moment, schedule = parse_moment(at, time.time()) if at else None, schedule_in(data)
+    schedule = schedule_in(data)
     folder = schedule.data if schedule else data
+    zone = zone_of(schedule or last_schedule(folder)) if at else None
+    moment = parse_moment(at, time.time(), zone) if at else None
     with ExitStack() as stack:
         if fetch or ("://" in url and not at and not _is_known(folder, url)):
             folder = stack.enter_context(previewing(parse_seed(url), schedule))

@@ -23,19 +23,19 @@ def headers_of(site: Site) -> tuple[tuple[str, str], ...]:
             hint = "; set contact to add to it" if name.lower() == "user-agent" else ""
             raise UsageError(f"headers: recrawl sets {name} itself{hint}")
         secret = bool(_SECRET_NAME.search(name))
-        value = _expand(f"headers.{name}", template.get_secret_value(), secret).strip()
+        value = expand(f"headers.{name}", template.get_secret_value(), secret).strip()
         if not (value.isascii() and value.isprintable()):
             raise UsageError(f"headers.{name}: the value must be one line of ASCII")
         headers.append((name, value))
     if site.basic_auth:
-        login = _expand("basic_auth", site.basic_auth.get_secret_value(), secret=True)
+        login = expand("basic_auth", site.basic_auth.get_secret_value(), secret=True)
         if ":" not in login:
             raise UsageError('basic_auth: write it like "name:${PASSWORD}"')
         headers.append(("Authorization", f"Basic {base64.b64encode(login.encode()).decode()}"))
     return tuple(headers)
 
 
-def _expand(key: str, template: str, secret: bool) -> str:
+def expand(key: str, template: str, secret: bool) -> str:
     names = _VARIABLE.findall(template)
     if secret and not names:
         raise UsageError(

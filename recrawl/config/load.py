@@ -1,6 +1,6 @@
 """Reading a schedule from a TOML file or from bare addresses."""
 
-import codecs
+import json
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -61,9 +61,9 @@ def _read_toml(path: Path) -> dict[str, Any]:
         raise UsageError(f"{path}: no such file; `recrawl init URL` writes a schedule") from None
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from None
-    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        text = re.sub(r"\r\n?", "\n", raw.decode("utf-16" if wide else "utf-8-sig"))
+        # Like JSON, TOML begins with ASCII, which gives away UTF-16 even without a BOM.
+        text = re.sub(r"\r\n?", "\n", raw.decode(json.detect_encoding(raw)))
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         raise UsageError(f"{path}: line {line} is not UTF-8: save the file as UTF-8") from None

@@ -7,24 +7,22 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from recrawl.config.settings import Rule, RunOptions, Site, SiteOptions
+from recrawl.config.watch import Delivery, Watch
 
 # Words that people reach for, and that spelling alone would not lead to the right key.
 _SYNONYMS = {
-    "urls": "url",
-    "seed": "url",
-    "seeds": "url",
-    "interval": "every",
-    "schedule": "every",
-    "frequency": "every",
-    "email": "contact",
-    "user_agent": "contact",
-    "css": "select",
-    "xpath": "select",
-    "selector": "select",
-    "pattern": "match",
-    "database": "data",
-    "output": "data",
+    "url": "urls seed seeds",
+    "every": "interval schedule frequency",
+    "contact": "email user_agent",
+    "select": "css xpath selector",
+    "regex": "pattern patterns",
+    "match": "pattern patterns",
+    "data": "database output",
+    "words": "keywords",
+    "to": "url address",
 }
+_TABLES: dict[str, type[BaseModel]] = {"rule": Rule, "watch": Watch, "deliver": Delivery}
+_SECRET = {"headers", "basic_auth", "deliver"}  # their values are never echoed
 
 
 def keys_of(table: type[BaseModel]) -> set[str]:
@@ -48,50 +46,45 @@ def describe(error: ValidationError, *, in_site: bool) -> Iterator[str]:
 
 
 def _problem(item: ErrorDetails, in_site: bool) -> str:
-    key, context = str(item["loc"][-1]) if item["loc"] else "", item.get("ctx", {})
+    path, context = item["loc"], item.get("ctx", {})
+    key = str(path[-1]) if path else ""
     match item["type"]:
         case "value_error":
             return str(context["error"])
         case "extra_forbidden":
-            return _misplaced(key, in_site, in_rule=len(item["loc"]) > 1)
+            table = _TABLES[str(path[0])] if len(path) > 1 else Site if in_site else None
+            return _misplaced(key, table)
         case "missing":
             example = '"/news/"' if key == "match" else '"https://example.com/"'
             return f"missing: add {key} = {example}"
         case "int_type":
             return f"expected a whole number without quotes, not {item['input']!r}"
-        case "tuple_type" if key == "rule":
-            return f"write [[{'site.' if in_site else ''}rule]], in double brackets"
+        case "tuple_type" if key in _TABLES:
+            return f"write [[{'site.' if in_site else ''}{key}]], in double brackets"
         case "dict_type":
             return f'expected a table, like {key} = {{ name = "value" }}'
     message = item["msg"].removeprefix("Input ")
-    return (
-        message
-        if "headers" in item["loc"] or key == "basic_auth"
-        else (f"{message}, not {item['input']!r}")
-    )
+    return message if _SECRET.intersection(path) else f"{message}, not {item['input']!r}"
 
 
-def _misplaced(key: str, in_site: bool, in_rule: bool) -> str:
+def _misplaced(key: str, table: type[BaseModel] | None) -> str:
+    """`table` is the one that the key stands in; None is the top of the file."""
     top = keys_of(RunOptions) | keys_of(SiteOptions) | {"site"}
-    here = keys_of(Rule) if in_rule else keys_of(Site) if in_site else top
+    here = keys_of(table) if table else top
     if key == "defaults":
         return "defaults need no table: put their keys at the top of the file"
     if key in keys_of(RunOptions):
-        return "belongs at the top of the file, above the first [[site]] or [[rule]]"
-    if key in keys_of(Site):
-        return "belongs under a [[site]] line" + (", above its rules" if in_rule else "")
-    if key == "match":
+        return "belongs at the top of the file, above the first line in double brackets"
+    if key in keys_of(Site) and table in (None, Rule):
+        return "belongs under a [[site]] line" + (", above its rules" if table else "")
+    if key == "match" and table in (None, Site):
         return "belongs under a [[rule]] or [[site.rule]] line"
-    likely = _likely(key, here) or _likely(key, top | keys_of(Site))
-    return (
-        f'unknown key: did you mean "{likely}"?'
-        if likely
-        else (f"unknown key: the keys here are {', '.join(sorted(here))}")
-    )
+    if likely := _likely(key, here) or _likely(key, top | keys_of(Site)):
+        return f'unknown key: did you mean "{likely}"?'
+    return f"unknown key: the keys here are {', '.join(sorted(here))}"
 
 
 def _likely(key: str, keys: set[str]) -> str | None:
     plain = key.lower().replace("-", "_")
-    if _SYNONYMS.get(plain) in keys:
-        return _SYNONYMS[plain]
-    return next(iter(get_close_matches(plain, sorted(keys), n=1, cutoff=0.7)), None)
+    meant = [name for name, words in _SYNONYMS.items() if plain in words.split() and name in keys]
+    return next(iter(meant or get_close_matches(plain, sorted(keys), n=1, cutoff=0.7)), None)

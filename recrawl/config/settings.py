@@ -13,6 +13,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, mo
 
 from recrawl import urls
 from recrawl._version import __version__
+from recrawl.config.cron import check_cron
 from recrawl.config.patterns import compile_pattern, compile_regex, first_match
 from recrawl.config.units import AnyCase, Count, Duration, Horizon, Positive, Seconds, Size, Strings
 from recrawl.config.watch import Delivery, Watch
@@ -45,6 +46,11 @@ def _contact(value: str) -> str:
     if not (value.isascii() and value.isprintable()):
         raise UsageError("it is sent in the User-Agent header, so it must be one line of ASCII")
     return value.strip()
+
+
+def _cron(expression: str) -> str:
+    check_cron(expression)
+    return expression
 
 
 def _zone(name: str) -> str:
@@ -153,7 +159,7 @@ class RunOptions(_Table):
 
     data: Path = DEFAULT_DATA
     every_s: Annotated[Duration, Field(gt=0)] | None = Field(None, alias="every")
-    cron: str | None = None
+    cron: Annotated[str, AfterValidator(_cron)] | None = None
     timezone: Annotated[str, AfterValidator(_zone)] | None = None
     contact: Annotated[str, AfterValidator(_contact)] = ""
     budget: Positive | None = None
@@ -195,6 +201,8 @@ class Schedule(RunOptions):
 
     @model_validator(mode="after")
     def _sites_agree(self) -> Self:
+        if self.cron and self.every_s:
+            raise UsageError("every and cron both say when to run: keep one of them")
         names: set[str] = set()
         for site in self.sites:
             if site.name in names:

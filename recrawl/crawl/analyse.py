@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from recrawl.detect.examine import examine
 from recrawl.detect.profile import HostProfile
+from recrawl.detect.truncation import is_cut_short
 from recrawl.discover.novelty import link_changes
 from recrawl.model.document import Baseline, Finding, Verdict
 from recrawl.model.work import Analysis, Job, LinkChanges
@@ -29,9 +30,13 @@ def analyse(job: Job) -> Analysis:
         body, content_type = previous.body, previous.content_type
         finding = replace(_examine(job, body, content_type, None), verdict=Verdict.SAME_TEXT)
     else:
-        body, content_type = job.body, job.content_type
+        body, content_type = job.body, job.response.content_type
         finding = _examine(job, body, content_type, previous)
     is_version = finding.verdict is Verdict.FIRST or finding.edit is not None
+    if (is_version or finding.verdict is Verdict.PAYWALL) and is_cut_short(
+        body, previous.body if previous else None, framed=job.response.framed
+    ):
+        return Analysis("", error="truncated: the markup stops short")
     return Analysis(
         body_hash=packing.hash_body(body),
         finding=finding,

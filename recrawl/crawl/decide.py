@@ -13,6 +13,7 @@ from recrawl.model.host import Trust
 from recrawl.model.page import Page, Status
 from recrawl.model.records import Change, Event, Field, Outcome, Record, Version, Visit
 from recrawl.model.work import Packed, Purpose, Result
+from recrawl.store.packing import checksum
 
 CONFIRM_REMOVAL_S = 6 * HOUR_S
 FAILING_AFTER = 3  # visits in a row
@@ -254,6 +255,7 @@ def _with_version(update: Update, result: Result) -> Update:
         kind=document.kind,
         title=document.title,
         text=document.text,
+        checksum=checksum(document.title, document.text),
         text_hash=document.text_hash,
         simhash=document.simhash,
         words=document.words,
@@ -266,7 +268,7 @@ def _with_version(update: Update, result: Result) -> Update:
         noarchive="noarchive" in asked,
         paywalled=page.paywalled,
         body_hash=analysis.body_hash,
-        content_type=response.header("content-type") or "",
+        content_type=response.content_type,
         headers=tuple(header for header in response.headers if "cookie" not in header[0]),
     )
     stated = (

@@ -31,7 +31,7 @@ class Lane:
     planned: deque[tuple[int, Purpose]] = field(default_factory=deque)
     last: deque[tuple[int, Purpose]] = field(default_factory=deque)
     sites_with_pending: set[str] = field(default_factory=set)
-    discovery_turn: bool = True
+    discovery_turn: bool = False  # known pages first: they are the ones that show up a wall
 
     def __len__(self) -> int:
         waiting = (self.resumed, self.urgent, self.planned, self.last, self.sites_with_pending)
@@ -103,10 +103,11 @@ class Frontier:
         lane = self.lanes[host]
         if lane.resumed:
             return [lane.resumed.popleft() for _ in range(min(count, len(lane.resumed)))]
-        tasks = self._take_from(lane.urgent, count)
-        if not tasks and lane.discovery_turn:
+        if tasks := self._take_from(lane.urgent, count):
+            return tasks
+        if lane.discovery_turn:
             tasks = self._take_pending(lane, host, count)
-        lane.discovery_turn = not (tasks and tasks[0].purpose is Purpose.FIRST)
+        lane.discovery_turn = not tasks
         return (
             tasks
             or self._take_from(lane.planned, count)
@@ -206,7 +207,7 @@ class Frontier:
             url=page.url,
             purpose=purpose,
             access=site.access(page.url),
-            rules=site.settings.options_for(page.url).content_rules,
+            rules=site.rules(page.url),
             version=page.version,
             validators=page.validators if conditional else None,
             body_hash=page.body_hash,

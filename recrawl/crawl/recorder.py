@@ -17,6 +17,7 @@ from recrawl.model.page import Page, Status
 from recrawl.model.records import Alias, Change, Event, Notice, Outcome, SnapshotEntry
 from recrawl.model.revisit import Observation
 from recrawl.model.work import BatchReport, Purpose, Result, Task
+from recrawl.store import queues
 
 
 class Recorder:
@@ -245,10 +246,10 @@ class Recorder:
             self._discovery.harvest(site, page, links, nofollow=nofollow, watched=watched)
         if page.seed:
             self._discovery.find_sitemaps(site, page, response.url, response.at)
-        for selector in finding.broken_rules if finding else ():
-            self._tell(
-                page, "rule", f"the selector {selector} matches nothing on {page.url}", selector
-            )
+        if finding and finding.replaced:
+            # What its copies shared with it may have been a placeholder, or a wall.
+            for copy in queues.aliases_of(self._state, page.page_id):
+                self._pull(copy)
         if scene.mode.snapshot:
             self._state.log(
                 SnapshotEntry(scene.mode.snapshot, page.page_id, page.version, response.at)
@@ -270,6 +271,10 @@ class Recorder:
         scene, state, page, visit = self._scene, self._state, update.page, update.visit
         host, site = scene.hosts[urls.host_of(result.response.url)], scene.sites[page.site]
         links = result.analysis.links if result.analysis and visit.outcome.saw_the_page else None
+        if result.finding and (visit.outcome.saw_the_page or visit.outcome is Outcome.ERROR):
+            for selector in result.finding.broken_rules:
+                message = f"the selector {selector} matches nothing on {page.url}"
+                self._tell(page, "rule", message, selector)
         if update.trust != host.trust:
             scene.hosts.put(replace(host, trust=update.trust))
         if result.finding and result.finding.sightings and visit.outcome.saw_the_page:
@@ -290,9 +295,7 @@ class Recorder:
             observation = Observation(visit.visited_at, visit.changed, seen, visit.changed_at)
             page = scene.planner.observe(page, observation)
         if update.baseline:
-            state.put_body(
-                page.page_id, update.baseline, result.response.header("content-type") or ""
-            )
+            state.put_body(page.page_id, update.baseline, result.response.content_type)
         if update.memory or links:
             state.put_reading(page.page_id, update.memory, links.memory if links else None)
         state.put(page)

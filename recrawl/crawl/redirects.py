@@ -31,7 +31,7 @@ def follow(state: State, site: ActiveSite, page: Page, result: Result) -> Task |
     if len(task.hops) > MAX_REDIRECTS:
         return Trouble(Outcome.ERROR, f"redirects more than {MAX_REDIRECTS} times")
     address = urls.normalise(target) or target
-    if _is_turned_away(state, page, address):
+    if site.scope.has_host(address) and _is_turned_away(state, page, address):
         return Trouble(Outcome.MISSING, f"redirects to the front page {address}")
     # Seeds, feeds and sitemaps may live anywhere. So may a wanted page, within its site.
     may_leave = page.seed or page.kind in (Kind.FEED, Kind.SITEMAP)
@@ -48,6 +48,8 @@ def hop_to(site: ActiveSite, result: Result, target: str) -> Task:
 
 def _is_turned_away(state: State, page: Page, address: str) -> bool:
     path = urls.path_of(page.url)
+    if urls.site_of(address) != urls.site_of(page.url) and not state.page_at(address):
+        return False
     if page.version:
         return page.kind is Kind.ARTICLE and path != "/" and is_front_page(state, address)
     # /index.html and /home may well be the front page, but /news/123 never was.

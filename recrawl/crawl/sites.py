@@ -7,10 +7,11 @@ import xxhash
 from recrawl import urls
 from recrawl.config.credentials import headers_of
 from recrawl.config.settings import Schedule, Site
+from recrawl.config.watch import with_probes
 from recrawl.discover.order import DEFAULT_ORDER, make_order
 from recrawl.discover.parameters import ParameterBook
 from recrawl.discover.scope import Scope
-from recrawl.model.document import Kind
+from recrawl.model.document import Kind, Rules
 from recrawl.model.link import Standing
 from recrawl.model.page import Page, Status, Tier
 from recrawl.model.work import Access
@@ -30,13 +31,16 @@ class SiteMemo:
 
 
 class ActiveSite:
-    def __init__(self, site: Site, state: State, named_hosts: set[str], now: float) -> None:
+    def __init__(
+        self, site: Site, schedule: Schedule, state: State, named_hosts: set[str], now: float
+    ) -> None:
         self.settings = site
         self.name = site.name
         self._state = state
         self._memo = state.recall(SiteMemo, "site", self.name) or SiteMemo(now)
         if state.blob("site", self.name) is None:
             state.remember("site", self.name, self._memo, log=True)
+        self._schedule = schedule
         self._named_hosts = named_hosts
         self._headers = headers_of(site)
         self._own_hosts = {urls.site_of(seed) for seed in site.seeds}
@@ -48,7 +52,8 @@ class ActiveSite:
         self.parameters = ParameterBook(
             state.blob("parameters", self.name), site.keep_parameters, site.drop_parameters
         )
-        self.settings_key = _digest(site.model_dump_json(include=_READING))
+        probes = [watch.select for watch in schedule.watches if watch.select]
+        self.settings_key = _digest(f"{site.model_dump_json(include=_READING)} {probes}")
 
     @property
     def started_at(self) -> float:
@@ -68,6 +73,7 @@ class ActiveSite:
         )
         named = urls.hostname_of(url).removeprefix("www.") in self._named_hosts
         return Access(
+            user_agent=self._schedule.user_agent,
             delay_s=site.delay_s,
             timeout_s=site.timeout_s,
             max_bytes=site.max_bytes,
@@ -75,6 +81,10 @@ class ActiveSite:
             intranet=site.intranet,
             headers=self._headers if own else (),
         )
+
+    def rules(self, url: str) -> Rules:
+        own = self.settings.options_for(url).content_rules
+        return with_probes(own, self._schedule.watches, self.name, url)
 
     def refusal(self, page: Page) -> str | None:
         """Why a stored page, other than a seed, no longer belongs to this site."""
@@ -93,7 +103,7 @@ Sites = dict[str, ActiveSite]
 def activate(schedule: Schedule, state: State, now: float) -> Sites:
     seeds = (seed for site in schedule.sites for seed in site.seeds)
     named = {urls.hostname_of(seed).removeprefix("www.") for seed in seeds}
-    return {site.name: ActiveSite(site, state, named, now) for site in schedule.sites}
+    return {site.name: ActiveSite(site, schedule, state, named, now) for site in schedule.sites}
 
 
 def reconcile(sites: Sites, state: State, now: float) -> list[Page]:

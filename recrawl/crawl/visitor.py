@@ -35,7 +35,6 @@ class Visitor:
         self._room = asyncio.Semaphore(4 * workers)
         self._client = Client(
             Network(tls, resolver),
-            user_agent=schedule.user_agent,
             clock=clock,
             bytes_per_s=schedule.bandwidth,
         )
@@ -96,24 +95,23 @@ class Visitor:
     async def _result(self, task: Task, fetched: Fetched, profile: bytes) -> asyncio.Future[Result]:
         """Starts the analysis, unless the status or the bytes already decide."""
         response, analysis = fetched.response, None
-        content_type = response.header("content-type") or ""
         if has_page(response):
             analysis = Analysis(hash_body(fetched.body))
             if task.reread or analysis.body_hash != task.body_hash:
-                return await self._start(Job(task, fetched.body, content_type, profile), fetched)
+                return await self._start(Job(task, response, fetched.body, profile))
         elif response.status == 304 and task.reread and task.stored:
-            return await self._start(Job(task, None, content_type, profile), fetched)
+            return await self._start(Job(task, response, None, profile))
         done: asyncio.Future[Result] = asyncio.Future()
         done.set_result(Result(task, response, analysis))
         return done
 
-    async def _start(self, job: Job, fetched: Fetched) -> asyncio.Future[Result]:
+    async def _start(self, job: Job) -> asyncio.Future[Result]:
         async def finish() -> Result:
             try:
                 analysis = await asyncio.wrap_future(self._pool.submit(_ANALYSE, job))
             except WorkerFailed as failure:
                 analysis = Analysis("", error=str(failure))
-            return Result(job.task, fetched.response, analysis)
+            return Result(job.task, job.response, analysis)
 
         await self._room.acquire()
         future = asyncio.ensure_future(finish())

@@ -22,6 +22,7 @@ DAYS = 14
 EVERY_H = 2
 BUDGET = 80
 PASSES = DAYS * 24 // EVERY_H + 1
+_WATCH = {"words": ["Riverside Ratepayers' Alliance", "asbestos"]}
 _MARKER = "made-by-the-demo"
 
 
@@ -36,7 +37,9 @@ def run_demo(data: Path, progress: Callable[[int, int], None] | None = None) -> 
     with serving(Newsroom(began_at), clock) as origin, open_folder(data) as folder:
         (data / _MARKER).write_text("The next `recrawl demo` replaces this folder's history.\n")
         site = Site.model_validate({"url": origin, "name": PAPER, "delay": 0, "budget": BUDGET})
-        schedule = Schedule.model_validate({"sites": [site], "data": data, "every": f"{EVERY_H}h"})
+        schedule = Schedule.model_validate(
+            {"sites": [site], "data": data, "every": f"{EVERY_H}h", "watch": [_WATCH]}
+        )
         os.environ["no_proxy"] = ",".join(filter(None, ("127.0.0.1", os.environ.get("no_proxy"))))
         with LocalExecutor(schedule, clock) as executor:
             for number in range(PASSES):

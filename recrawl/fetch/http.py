@@ -35,7 +35,6 @@ class Client:
         self,
         network: Network,
         *,
-        user_agent: str,
         clock: Callable[[], float],
         bytes_per_s: int | None = None,
     ) -> None:
@@ -44,11 +43,6 @@ class Client:
         self._bytes_per_s = bytes_per_s
         self._line_free_at = 0.0
         self._idle: OrderedDict[tuple[str, bool], httpx.AsyncBaseTransport] = OrderedDict()
-        self._headers = {
-            "user-agent": user_agent,
-            "accept": ACCEPT,
-            "accept-encoding": ACCEPT_ENCODING,
-        }
 
     async def get(
         self, url: str, access: Access, validators: Validators | None = None, *, clip: bool = False
@@ -94,7 +88,12 @@ class Client:
     def _headers_for(
         self, url: str, access: Access, validators: Validators | None
     ) -> list[tuple[bytes, bytes]]:
-        headers = self._headers | {name.lower(): value for name, value in access.headers}
+        headers = {
+            "user-agent": access.user_agent,
+            "accept": ACCEPT,
+            "accept-encoding": ACCEPT_ENCODING,
+            **{name.lower(): value for name, value in access.headers},
+        }
         if validators and validators.url == url:
             if validators.etag:
                 headers["if-none-match"] = validators.etag

@@ -66,6 +66,7 @@ class Version:
     kind: str
     title: str
     text: str
+    checksum: str  # of the title and text as stored; `text_hash` says which texts are the same
     text_hash: str
     simhash: int
     words: int

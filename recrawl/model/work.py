@@ -21,9 +21,10 @@ REDIRECTS = (301, 308, *TEMPORARY)
 class Access:
     """How one site's addresses are fetched."""
 
-    delay_s: float = 1.0
-    timeout_s: float = 30.0
-    max_bytes: int = 50 * 2**20
+    user_agent: str
+    delay_s: float
+    timeout_s: float
+    max_bytes: int
     private: bool = False  # this host may resolve to a non-public address
     intranet: bool = False  # so may any host that it redirects to
     headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # may hold secrets
@@ -49,6 +50,15 @@ class Response:
             return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
         except (ValueError, OverflowError):
             return None
+
+    @property
+    def content_type(self) -> str:
+        return self.header("content-type") or ""
+
+    @property
+    def framed(self) -> bool:
+        """Whether the end of the body could be told from a lost connection."""
+        return any(map(self.header, ("content-length", "transfer-encoding", "content-encoding")))
 
     @property
     def location(self) -> str | None:
@@ -112,8 +122,8 @@ class Job:
     """One body to analyse."""
 
     task: Task
+    response: Response
     body: bytes | None  # None after a 304
-    content_type: str
     profile: bytes
 
 

@@ -35,7 +35,7 @@ class Shown:
     first_seen_at: datetime
     last_seen_at: datetime
     content_type: str
-    body_hash: str
+    body_hash: str | None
     fields: dict[str, str]
     broken_rules: tuple[str, ...] = ()
 

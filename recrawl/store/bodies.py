@@ -6,18 +6,18 @@ from recrawl.store import packing
 from recrawl.store.history import Connection
 
 
-def raw_body(connection: Connection, body_hash: str) -> bytes:
+def raw_body(connection: Connection, body_hash: str | None) -> bytes:
     """The bytes that the server sent, checked against `versions.body_hash`."""
     packed = _packed(connection, body_hash)
     key = _packed(connection, packed.base_hash) if packed.base_hash else None
     return packing.unpack(packed, key)
 
 
-def _packed(connection: Connection, body_hash: str) -> Packed:
+def _packed(connection: Connection, body_hash: str | None) -> Packed:
     # A body that came back may be stored twice. Prefer the copy that stands alone.
     rows = connection.execute(
         "SELECT base_hash, data FROM log.bodies WHERE body_hash = ?", [body_hash]
     ).fetchall()
-    if not rows:
-        raise StoreError(f"the raw body {body_hash} is not in the history: it has been pruned")
+    if body_hash is None or not rows:
+        raise StoreError("the raw body of that version has been pruned; its text is still there")
     return Packed(body_hash, *min(rows, key=lambda row: row[0] is not None))

@@ -24,8 +24,8 @@ OutboxRow = tuple[int, str, str]  # seq, table, the row as JSON
 
 # Without STORAGE_VERSION, DuckDB 1.x clients could not open the file. Small row groups keep an
 # append from rewriting megabytes of bodies, and small blocks keep a small crawl small.
-_WRITE = "STORAGE_VERSION 'v1.4.0', ROW_GROUP_SIZE 2048"
-_CREATE = f"{_WRITE}, BLOCK_SIZE 16384"
+_WRITE = "ROW_GROUP_SIZE 2048"
+CREATE = f"{_WRITE}, STORAGE_VERSION 'v1.4.0', BLOCK_SIZE 16384"
 
 
 class Held(StoreError):
@@ -58,7 +58,7 @@ def writing(
         attach(connection, path, options)
         try:
             connection.execute("USE history")
-            _upgrade(connection, shown_as or path, fresh=options == _CREATE)
+            _upgrade(connection, shown_as or path, fresh=options == CREATE)
             yield connection
             connection.execute("CHECKPOINT history")  # closing would hide a failure
         except duckdb.Error as error:
@@ -70,7 +70,7 @@ def create(path: Path) -> None:
     draft = path.with_suffix(".draft")
     for leftover in (draft, Path(f"{draft}.wal")):
         leftover.unlink(missing_ok=True)
-    with writing(draft, _CREATE) as connection:
+    with writing(draft, CREATE) as connection:
         connection.execute("INSERT INTO log.folder VALUES (?)", [uuid.uuid4().hex])
     draft.rename(path)
 

@@ -19,6 +19,10 @@ def hash_body(body: bytes) -> str:
     return xxhash.xxh3_128_hexdigest(body)
 
 
+def checksum(title: str, text: str) -> str:
+    return hash_body(f"{title}\n{text}".encode("utf-8", "replace"))
+
+
 def pack(body: bytes, key: Packed | None = None) -> Packed:
     if key is not None:
         base = unpack(key)

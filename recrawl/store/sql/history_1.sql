@@ -43,10 +43,10 @@ CREATE TABLE log.visits (
 
 CREATE TABLE log.versions (
     seq BIGINT, page_id BIGINT, version INTEGER, first_seen_at DOUBLE, kind VARCHAR, title VARCHAR,
-    text VARCHAR USING COMPRESSION zstd, text_hash VARCHAR, simhash UBIGINT, words INTEGER,
-    extractor VARCHAR, published_at DOUBLE, modified_at DOUBLE, author VARCHAR, language VARCHAR,
-    noindex BOOLEAN, noarchive BOOLEAN, paywalled BOOLEAN, body_hash VARCHAR, content_type VARCHAR,
-    headers VARCHAR[][]
+    text VARCHAR USING COMPRESSION zstd, checksum VARCHAR, text_hash VARCHAR, simhash UBIGINT,
+    words INTEGER, extractor VARCHAR, published_at DOUBLE, modified_at DOUBLE, author VARCHAR,
+    language VARCHAR, noindex BOOLEAN, noarchive BOOLEAN, paywalled BOOLEAN, body_hash VARCHAR,
+    content_type VARCHAR, headers VARCHAR[][]
 );
 
 -- zstd frames. With a `base_hash`, that body is the frame's raw-content dictionary.

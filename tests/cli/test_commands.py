@@ -1,0 +1,190 @@
+"""The command line, in real processes."""
+
+import csv
+import io
+import json
+import os
+import pty
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.crawler import COMMAND, recrawl
+from tests.support.pages import front, story
+from tests.support.web import Reply
+
+HOSTILE = "=SUM(A1) \x1b[31mred\x9b \u202eback"
+
+
+def on_a_terminal(*arguments):
+    reader, writer = pty.openpty()
+    command, seen = [*COMMAND, *map(str, arguments)], b""
+    environment = os.environ | {"TERM": "xterm", "COLUMNS": "60"}
+    with subprocess.Popen(command, stdout=writer, stderr=writer, env=environment):
+        os.close(writer)
+        try:
+            while chunk := os.read(reader, 4096):
+                seen += chunk
+        except OSError:
+            pass
+    os.close(reader)
+    return seen.decode()
+
+
+def test_init_writes_a_schedule_whose_cron_line_works_from_anywhere(site, tmp_path):
+    site.publish(2)
+    folder = tmp_path / "my 100% news"
+    folder.mkdir()
+    done = recrawl("init", site.url, "-o", "news.toml", "--every", "6 hours", cwd=folder)
+    when, command = re.fullmatch(r"\d+ (\*/6 \* \* \*) (.*)\n", done.stdout).groups()
+    assert when and "%" not in command.replace(r"\%", "")
+    schedule = folder / "news.toml"
+    schedule.write_text(schedule.read_text().replace("# delay = 1 ", "delay = 0 "))
+    cron = subprocess.run(
+        ["/bin/sh", "-c", command.replace(r"\%", "%")], cwd="/", env={}, capture_output=True
+    )
+    assert (cron.returncode, cron.stdout, cron.stderr) == (0, b"", b"")
+    (line,) = (folder / "news.log").read_text().splitlines()
+    assert re.fullmatch(rf"{re.escape(str(folder))}/news-data: 3 visits \(.*\): 3 new", line)
+    status = recrawl("status", "--check", "--data", schedule)
+    assert status.returncode == 0 and "All is well" in status.stdout
+    again = recrawl("init", site.url, "-o", schedule)
+    assert again.returncode == 2 and "exists already" in again.stderr
+
+
+def test_every_commented_key_of_a_new_schedule_is_valid(tmp_path):
+    from recrawl.config.load import load_schedule
+
+    recrawl("init", "example.com", "https://example.com/feed", "example.org", cwd=tmp_path)
+    file = tmp_path / "recrawl.toml"
+    file.write_text(re.sub(r"(?m)^# (\w+ = )", r"\1", file.read_text()))
+    assert [len(site.seeds) for site in load_schedule(file).sites] == [2, 1]
+
+
+def test_run_shows_a_bar_on_a_terminal_and_json_on_request(site, tmp_path):
+    site.publish(2)
+    flags = ("run", site.url, "--data", tmp_path, "--delay", "0")
+    assert "Visits" in on_a_terminal(*flags)
+    done = recrawl(*flags, "--all", "--json")
+    report = json.loads(done.stdout)
+    assert (report["visits"], report["outcomes"]["unchanged"], done.stderr) == (3, 3, "")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("run bad.toml", 'bad.toml: site 1, dept: unknown key: did you mean "depth"?'),
+        ("run htp://example.com", "htp://example.com"),
+        ("run localhost --delay soon", "delay"),
+        ("run localhost --size 5", "--snapshot"),
+        ("init localhost --every 7h", "divide an hour or a day"),
+        ("status", "there is no history in recrawl-data"),
+    ],
+)
+def test_bad_usage_exits_with_2_and_writes_nothing(tmp_path, arguments, message):
+    (tmp_path / "bad.toml").write_text("[[site]]\nurl = 'localhost'\ndept = 1")
+    done = recrawl(*shlex.split(arguments), cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert message in done.stderr
+    assert [file.name for file in tmp_path.iterdir()] == ["bad.toml"]
+
+
+def test_a_site_that_is_down_fails_the_run_only_when_it_is_the_only_one(site, new_site, tmp_path):
+    site.publish(0)
+    down = new_site("127.0.0.2")
+    down.close()
+    flags = ("--data", tmp_path, "--delay", "0")
+    alone, both = recrawl("run", down.url, *flags), recrawl("run", down.url, site.url, *flags)
+    assert (alone.returncode, both.returncode) == (1, 0)
+    assert "connection refused" in alone.stderr and down.host in both.stderr
+    status = recrawl("status", "--check", "--json", "--data", tmp_path)
+    assert status.returncode == 1
+    assert [(p["kind"], p["site"]) for p in json.loads(status.stdout)["problems"]] == [
+        ("blind", down.host)
+    ]
+
+
+def test_a_folder_that_cannot_be_made_is_named(tmp_path):
+    (tmp_path / "file").touch()
+    done = recrawl("run", "localhost:1", "--data", tmp_path / "file" / "data")
+    assert done.returncode == 1 and f"cannot write to {tmp_path}/file/data" in done.stderr
+
+
+class TestSql:
+    @pytest.fixture
+    def sql(self, crawler, site):
+        site.routes["/"] = story("a")
+        crawler.run(depth=0)
+        return lambda *arguments, **options: recrawl(
+            "sql", "--data", crawler.data, *arguments, **options
+        )
+
+    def test_formats_keep_text_as_text(self, sql):
+        query = f"SELECT '{HOSTILE}' AS t, -1.5 AS t, first_seen_at, NULL AS n, [1] AS l FROM pages"
+        printed = {
+            form: sql("-", "--format", form, input=query).stdout
+            for form in ("json", "csv", "table")
+        }
+        (row,) = json.loads(printed["json"])
+        assert (row["t"], row["t_1"], row["n"], row["l"]) == (HOSTILE, -1.5, None, [1])
+        assert re.fullmatch(r"\d{4}-\d\d-\d\dT[\d:.]+[+-]\d\d:\d\d", row["first_seen_at"])
+        assert list(csv.reader(io.StringIO(printed["csv"])))[1][:2] == [
+            r"'=SUM(A1) \x1b[31mred\x9b \u202eback",
+            "-1.5",
+        ]
+        assert not re.search("[\x1b\x9b\u202e]", "".join(printed.values()))
+
+    def test_bad_sql_names_the_cause(self, sql):
+        done = sql("SELECT * FROM page")
+        assert done.returncode == 2 and "The views are: pages, visits" in done.stderr
+
+    def test_a_table_fits_the_terminal(self, sql, crawler):
+        shown = on_a_terminal("sql", "--data", crawler.data, "SELECT version, text FROM versions")
+        assert max(map(len, shown.splitlines())) == 60
+
+
+def test_show_prints_the_extraction_now_then_raw_and_under_new_rules(
+    crawler, site, clock, tmp_path
+):
+    clock.skipped_s = -3 * 86400
+    for word in ("seven", "nine"):
+        site.routes["/a"] = story("a", word, after="<aside class='tag'>Sold out</aside>")
+        crawler.again("/a", depth=0, after="1d")
+    loose = f"{site.host}/a/?utm_source=mail"
+
+    def show(*flags, data=crawler.data):
+        return recrawl("show", loose, "--data", data, *flags)
+
+    now = show().stdout
+    assert "nine complaints" in now and "Sold out" not in now
+    assert show("--at", "36h ago", "--raw").stdout == story(
+        "a", after="<aside class='tag'>Sold out</aside>"
+    )
+    assert "had not been seen by" in show("--at", "5 days ago").stderr
+    (file := tmp_path / "s.toml").write_text(
+        f'data = "data"\n[[site]]\nurl = "{site.url}"\nselect = [".tag", ".gone"]'
+    )
+    tried = show("--json", data=file)
+    assert json.loads(tried.stdout)["text"] == "Sold out"
+    assert ".gone matches nothing" in tried.stderr
+
+
+def test_show_fetches_an_unknown_page_politely_and_stores_nothing(site, tmp_path):
+    site.routes |= {
+        "/a": story("a"),
+        "/": front([]),
+        "/robots.txt": Reply("User-agent: *\nDisallow: /b"),
+    }
+    assert "seven complaints" in recrawl("show", site.url + "/a", cwd=tmp_path).stdout
+    assert "robots.txt forbids" in recrawl("show", site.url + "/b", cwd=tmp_path).stderr
+    assert (site.asked("/b"), list(tmp_path.iterdir())) == ([], [])
+
+
+def test_help_imports_nothing_heavy():
+    script = "import sys, recrawl.cli.main; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
+    heavy = {"duckdb", "trafilatura", "numpy", "httpx", "pydantic", "lxml", "jinja2"}
+    assert "typer" in loaded and heavy.isdisjoint(loaded.split())

@@ -1,0 +1,30 @@
+from recrawl.store.reader import query
+from tests.support.crawler import recrawl
+
+
+def test_the_demo_finds_what_its_site_did_and_nothing_else(demo_data):
+    events = dict(query(demo_data, "SELECT kind, count(*) FROM changes GROUP BY kind").rows)
+    assert (events["moved"], events["removed"], events["paywalled"]) == (3, 1, 1)
+    assert events.keys() == {"edit", "listing", "moved", "removed", "paywalled"}
+    edits = query(
+        demo_data, "SELECT removed_text, added_text FROM changes WHERE kind = 'edit'"
+    ).rows
+    assert {("forty", "fourteen"), ("denies", "admits"), ("£2,150", "£2,510")} <= set(edits)
+    assert not any("ago" in added or "comments" in added for _, added in edits)
+    span = "SELECT round(epoch(max(started_at) - min(started_at)) / 86400) FROM runs"
+    assert query(demo_data, span).rows == [(14,)]
+
+
+def test_the_demo_ends_with_its_digest_and_the_path_of_the_page(demo_data):
+    printed = (demo_data.parent / "demo.txt").read_text()
+    assert "[-forty-] {+fourteen+}" in printed
+    assert printed.rstrip().endswith(str(demo_data / "digest.html"))
+    assert (demo_data / "digest.html").stat().st_size > 0
+
+
+def test_the_demo_never_replaces_a_real_crawl(crawler, site):
+    site.publish(0)
+    crawler.run()
+    done = recrawl("demo", "--data", crawler.data)
+    assert done.returncode == 2 and "holds a real crawl" in done.stderr
+    assert crawler.count("versions") == 1

@@ -1,0 +1,114 @@
+"""Past a limit, that page gets an error with its cause, and the run goes on."""
+
+import gzip
+import time
+import tracemalloc
+import zlib
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from recrawl.fetch.body import Body, TooLarge
+from recrawl.fetch.network import PageError
+from tests.support.pages import story
+from tests.support.web import Raw, Reply, moved
+
+PAGE = story("bad").encode()
+GZIP = {"Content-Encoding": "gzip"}
+OK = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"
+
+
+def drip():
+    yield OK + b"\r\n"
+    for _ in range(100):
+        time.sleep(0.05)
+        yield b"<p>"
+
+
+FAULTS = {
+    "silence": (lambda _: time.sleep(3), "timeout"),
+    "drip": (lambda _: Raw(drip()), "timeout"),
+    "large": (Reply(b"x" * 300_000), "larger than the limit of 200,000"),
+    "bomb": (Reply(gzip.compress(b" " * 20_000_000, 1), headers=GZIP), "larger than the limit"),
+    "short": (Raw([OK + b"Content-Length: 99999\r\n\r\n" + PAGE]), "truncated"),
+    "short chunks": (Raw([OK + b"Transfer-Encoding: chunked\r\n\r\nffff\r\n" + PAGE]), "truncated"),
+    "short gzip": (Reply(gzip.compress(PAGE)[:-20], headers=GZIP), "truncated"),
+    "short, with no length": (Raw([OK + b"\r\n" + PAGE[:-900]]), "truncated"),
+    "corrupt gzip": (Reply(b"\x1f\x8b" + PAGE, headers=GZIP), "corrupt"),
+    "brotli": (Reply(PAGE, headers={"Content-Encoding": "br"}), "not offered"),
+    "partial": (Reply(PAGE, 206), "HTTP 206"),
+    "not http": (Raw([b"SSH-2.0\r\n\r\n"]), "no response"),
+    "loop": (moved("/news/0"), "loop"),
+    "chain": (
+        lambda request: moved(f"/news/0?n={len(request.path)}{'x' * len(request.path)}"),
+        "more than 10",
+    ),
+    "bad location": (moved("http://[::"), "plain web address"),
+    "file location": (moved("file:///nowhere"), "plain web address"),
+    "long location": (moved("/" + "x" * 3000), "over 2048"),
+    "no location": (Reply(status=301), "HTTP 301"),
+    "deep": (b"<html><body>" + b"<div>" * 30_000 + PAGE, "nest"),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_faulty_reply_is_an_error_and_never_a_version(crawler, site, fault):
+    bad, good = site.publish(2)
+    site.routes[bad] = story("bad")
+    crawler.run()
+    site.routes[bad], cause = FAULTS[fault]
+    site.routes[good] = story(good, "nine")
+    report = crawler.again(timeout=1 if cause == "timeout" else 30, max_size="200 kB")
+    ((url, error),) = crawler.rows("SELECT url, error FROM visits WHERE outcome = 'error'")
+    assert url == bad and cause in error
+    assert crawler.rows("SELECT url, kind FROM changes") == [(good, "edit")]
+    assert report.failure is None
+
+
+def test_a_location_in_raw_utf_8_is_followed(crawler, site):
+    site.routes["/a"] = moved("/café x".encode().decode("latin-1"))
+    site.routes["/caf%C3%A9%20x"] = story("a")
+    assert crawler.run("/a", depth=0).outcomes["new"] == 1
+
+
+def raw_deflate(data):
+    return zlib.compress(data, wbits=-15)
+
+
+ENCODINGS = [
+    ("gzip", gzip.compress),
+    ("x-gzip", lambda data: gzip.compress(data[:9]) + gzip.compress(data[9:]) + b"\0\0\0"),
+    ("Deflate", zlib.compress),
+    ("deflate", raw_deflate),
+    ("gzip, gzip", lambda data: gzip.compress(gzip.compress(data))),
+    ("gzip", lambda data: b"<>" + data),
+    ("utf-8", bytes),
+]
+
+
+@given(st.binary(max_size=300), st.sampled_from(ENCODINGS), st.integers(1, 40))
+def test_a_body_is_the_same_however_it_is_encoded_and_cut_up(data, encoding, step):
+    label, encode = encoding
+    sent, body = encode(data), Body(label, 10_000)
+    for start in range(0, len(sent), step):
+        body.feed(sent[start : start + step])
+    assert body.finish().removeprefix(b"<>") == data.removeprefix(b"<>" * (sent[:2] != b"<>"))
+
+
+@given(st.binary(min_size=1, max_size=200), st.integers(1, 18))
+def test_no_part_of_a_gzip_stream_passes_for_the_whole(data, missing):
+    body = Body("gzip", 10_000)
+    body.feed(gzip.compress(data)[:-missing])
+    with pytest.raises(PageError, match="truncated"):
+        body.finish()
+
+
+def test_inflation_stops_at_the_limit():
+    bomb = gzip.compress(gzip.compress(bytes(200_000_000), 1))
+    tracemalloc.start()
+    with pytest.raises(TooLarge):
+        Body("gzip, gzip", 1_000_000).feed(bomb)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 10_000_000

@@ -1,0 +1,209 @@
+import itertools
+import threading
+from email.utils import formatdate
+
+import pytest
+
+from recrawl.fetch import pacing
+from recrawl.model.host import Pace
+from recrawl.model.work import Response
+from tests.support.pages import front, story
+from tests.support.web import Raw, Reply, moved
+
+
+def gaps(site):
+    return [b.began - a.ended for a, b in itertools.pairwise(site.log)]
+
+
+def test_one_request_at_a_time_with_a_pause_between_also_across_runs(crawler, site):
+    site.publish(2)
+    site.routes |= {"/news/0": moved("/news/0b"), "/news/0b": story(0)}
+    crawler.run(delay=0.15)
+    crawler.run(delay=0.15, visit_all=True)
+    assert len(site.log) == 9
+    assert min(gaps(site)) >= 0.149
+
+
+def test_hosts_are_worked_on_at_once(crawler, new_site):
+    sites = [new_site(f"127.0.0.{n}") for n in range(2, 8)]
+    everyone = threading.Barrier(len(sites), timeout=20)
+    for each in sites:
+        each.routes["/"] = lambda _: everyone.wait() is None or story("front")
+    assert crawler.run(*(each.url for each in sites), depth=0).outcomes["new"] == 6
+
+
+def test_a_slow_host_holds_up_no_other(crawler, site, new_site):
+    slow, done = new_site("127.0.0.2"), threading.Event()
+    last = site.publish(5)[-1]
+    site.routes[last] = lambda _: done.set() or story(last)
+    slow.routes["/"] = lambda _: story("slow") if done.wait(20) else Reply(status=500)
+    assert crawler.run("/", slow.url).outcomes["new"] == 7
+
+
+def test_crawl_delay_wins_when_it_is_longer(crawler, site):
+    site.publish(2)
+    site.routes["/robots.txt"] = "User-agent: recrawl\nCrawl-delay: 0.2\n"
+    crawler.again()
+    assert min(gaps(site)) >= 0.199
+    assert crawler.column("SELECT crawl_delay_s FROM hosts") == [0.2]
+
+
+@pytest.mark.parametrize(
+    ("seconds", "delay", "crawl_delay", "pause"),
+    [
+        (0.01, 1, 0, 1),
+        (0.5, 1, 0, 5),
+        (20, 1, 0, 30),
+        (20, 0, 0, 0),
+        (0.5, 1, 60, 60),
+        (9, 0, 2, 2),
+    ],
+)
+def test_the_pause_is_ten_times_the_last_fetch_within_bounds(seconds, delay, crawl_delay, pause):
+    assert pacing.pause_s(Pace(last_seconds=seconds, crawl_delay_s=crawl_delay), delay) == pause
+
+
+@pytest.mark.parametrize(("status", "as_date"), [(429, False), (503, True)])
+def test_retry_after_pauses_that_host_across_runs_and_no_other(
+    crawler, site, new_site, clock, status, as_date
+):
+    other = new_site("127.0.0.2")
+    other.publish(2)
+    wait = formatdate(clock() + 3600, usegmt=True) if as_date else "3600"
+    site.routes |= dict.fromkeys(
+        site.publish(4), Reply(status=status, headers={"Retry-After": wait})
+    )
+    (message,) = crawler.run("/", other.url).messages
+    assert "asked for a pause until" in message
+    crawler.again("/", other.url, after="50m")
+    assert (len(site.asked("/news/")), len(other.asked("/news/"))) == (1, 4)
+    site.publish(4)
+    crawler.run("/", other.url, after="11m")
+    assert crawler.count("pages WHERE status = 'live'") == 8
+
+
+def test_a_short_retry_after_is_waited_out_within_the_run(crawler, site):
+    answers = iter([Reply(status=429, headers={"Retry-After": "1"}), story("a")])
+    site.routes["/a"] = lambda _: next(answers)
+    assert crawler.run("/a", depth=0).outcomes["new"] == 1
+    assert gaps(site)[-1] >= 0.99
+
+
+@pytest.mark.parametrize(
+    ("value", "wait_s"),
+    [("120", 120), ("-5", 0), ("soon", None), ("nan", 0), ("1e99", pacing.MAX_RETRY_AFTER_S)],
+)
+def test_retry_after_values(value, wait_s):
+    response = Response("", 1e9, status=429, headers=(("retry-after", value),))
+    assert pacing.retry_after_s(response) == wait_s
+
+
+@pytest.mark.parametrize(("status", "requests"), [(429, 1), (500, 5)])
+def test_a_host_backs_off_on_429_or_five_failures_unless_all_pages_are_asked_for(
+    crawler, site, status, requests
+):
+    site.routes |= dict.fromkeys(site.publish(8), Reply(status=status))
+    crawler.run()
+    crawler.run(after="1m")
+    assert len(site.asked("/news/")) == requests
+    site.publish(8)
+    crawler.again()
+    assert crawler.count("pages WHERE status = 'live'") == 9
+
+
+def test_back_offs_double_with_jitter_and_end_with_one_success():
+    pace, waits = Pace(), []
+    for jitter in (0, 0, 1):
+        refusal = Response("", 1000.0, status=429)
+        pace = pacing.after(pace, refusal, failed=False, max_failures=5, jitter=jitter)
+        waits.append(pace.backoff_until - 1000)
+    assert waits == [300, 600, 1800]
+    pace = pacing.after(pace, Response("", 9e3, status=200), failed=False, max_failures=5, jitter=0)
+    assert (pace.failures, pace.backoffs, pace.problem) == (0, 0, None)
+
+
+def test_the_bandwidth_cap_slows_a_fetch_without_timing_it_out(crawler, site):
+    crawler.executor = None
+    site.routes["/a"] = Reply(b"\x00\x01" * 50_000, headers={"Content-Type": "application/x-thing"})
+    site.routes["/b"] = story("b")
+    report = crawler.run("/a", "/b", depth=0, bandwidth="50 kB/s", timeout=1.5)
+    assert report.outcomes["new"] == 2
+    assert gaps(site)[-1] >= 1.9
+
+
+class TestRobots:
+    def test_a_forbidden_page_is_not_fetched_until_the_file_allows_it(self, crawler, site):
+        site.publish(2)
+        site.routes["/robots.txt"] = "User-agent: *\nDisallow: /news/1"
+        crawler.run()
+        crawler.again()
+        assert (site.asked("/news/1"), crawler.page("/news/1")["status"]) == ([], "excluded")
+        site.routes["/robots.txt"] = ""
+        crawler.run(after="25h")
+        assert crawler.page("/news/1")["status"] == "live"
+
+    def test_it_is_cached_across_runs_for_a_day(self, crawler, site):
+        site.publish(0)
+        for gap in (0, "12h", "11h", "2h"):
+            crawler.again(after=gap)
+        assert len(site.asked("/robots.txt")) == 2
+
+    @pytest.mark.parametrize("status", [401, 403, 404, 410])
+    def test_a_4xx_allows(self, crawler, site, status):
+        site.publish(1)
+        site.routes["/robots.txt"] = Reply("User-agent: *\nDisallow: /", status)
+        assert crawler.run().outcomes["new"] == 2
+
+    @pytest.mark.parametrize(
+        "answer",
+        [
+            Reply(status=500),
+            Reply(status=429),
+            Raw([]),
+            Raw([b"HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\nUser-agent: *\n"]),
+        ],
+        ids=["500", "429", "no answer", "truncated"],
+    )
+    def test_a_failure_forbids_everything_and_is_not_cached(self, crawler, site, answer):
+        site.publish(1)
+        site.routes["/robots.txt"] = answer
+        report = crawler.run()
+        assert site.asked() == ["/robots.txt"]
+        assert report.failure and "robots.txt cannot be read" in report.messages[0]
+        del site.routes["/robots.txt"]
+        assert crawler.run(after="10m").outcomes["new"] == 2
+
+    @pytest.mark.parametrize(("hops", "obeyed"), [(5, True), (6, False)])
+    def test_five_redirects_are_followed(self, crawler, site, hops, obeyed):
+        site.publish(0)
+        chain = ["/robots.txt", *(f"/r{n}" for n in range(hops))]
+        site.routes |= {a: moved(b) for a, b in itertools.pairwise(chain)}
+        site.routes[chain[-1]] = "User-agent: *\nDisallow: /"
+        assert (crawler.run().visits == 0) == obeyed
+
+    def test_the_first_500_kib_of_a_longer_file_count(self, crawler, site):
+        site.publish(2)
+        padding = "# padding\n" * 51_000
+        site.routes["/robots.txt"] = f"User-agent: *\n{padding}Disallow: /news/0\n{padding * 4}"
+        crawler.run()
+        assert site.asked("/news/") == ["/news/1"]
+
+    def test_every_hop_of_a_redirect_is_checked_on_its_own_host(self, crawler, site, new_site):
+        other = new_site("127.0.0.2")
+        other.routes["/robots.txt"] = "User-agent: *\nDisallow: /"
+        site.routes |= {"/robots.txt": "User-agent: *\nDisallow: /private", "/a": moved("/private")}
+        site.routes["/b"] = moved(other.url + "/x", 302)
+        crawler.run("/a", "/b", intranet=True)
+        assert (site.asked("/private"), other.asked()) == ([], ["/robots.txt"])
+
+    def test_a_forbidden_seed_fails_the_run_and_says_why(self, crawler, site):
+        site.routes |= {"/robots.txt": "User-agent: *\nDisallow: /", "/": front([])}
+        report = crawler.run()
+        assert report.failure and "robots.txt forbids" in report.messages[0]
+
+
+def test_a_connection_that_the_server_closed_meanwhile_costs_no_page(crawler, site):
+    answers = iter([Raw([]), story("a")])
+    site.routes["/a"] = lambda _: next(answers)
+    crawler.run("/a", depth=0)
+    assert crawler.column("SELECT outcome FROM visits") == ["new"]
