@@ -31,9 +31,10 @@ def changed_passages(old: Sequence[str], new: Sequence[str]) -> list[Passage]:
 
 
 def changed_fields(old: Document, new: Document) -> list[Passage]:
-    """A field that one side lacks is a broken or a new rule, not an edit."""
+    """A field that has gone is a broken rule, not an edit."""
     before = dict(old.fields)
-    return [(before[name], value) for name, value in new.fields if before.get(name, value) != value]
+    pairs = ((before.get(name, ""), value) for name, value in new.fields)
+    return [pair for pair in pairs if tokens(pair[0]) != tokens(pair[1])]
 
 
 def pair_items(removed: Sequence[str], added: Sequence[str]) -> list[Passage]:

@@ -127,14 +127,8 @@ def _judge(memory: Memory, seen: Memory, rules: Rules, host: HostProfile, reason
         verdict, why = Verdict.LISTING, "a new or rewritten item"
     else:
         verdict, why = Verdict.EDIT, "the text changed" if passages else "the headline changed"
-    return Finding(
-        verdict,
-        why,
-        seen.to_bytes(),
-        document,
-        edit,
-        _is_replaced(stored, document, edit.words_changed),
-    )
+    replaced = _is_replaced(stored, document, edit.words_changed)
+    return Finding(verdict, why, seen.to_bytes(), document, edit, replaced)
 
 
 def _is_replaced(old: Document, new: Document, words_changed: int) -> bool:
@@ -165,7 +159,7 @@ def _recall(previous: Baseline, url: str, rules: Rules, host: HostProfile) -> tu
     else:
         memory = _remember(source, _read(source, host, None))
     if stale:
-        memory = replace(memory, recent_items=stale.recent_items)
+        memory = replace(memory, recent_items=stale.recent_items, streaks=stale.streaks)
     if stale and stale.is_paywalled:  # the headline may have moved on since the stored body
         document = retitled(memory.reading.document, stale.reading.document.title)
         reading = replace(memory.reading, document=document, headline=stale.reading.headline)

@@ -33,7 +33,8 @@ def is_paywall(page: Page, loss: Loss) -> bool:
     has_opening = cut is not None
     if cut is None:
         lead = _lead_positions(loss)
-        if loss.new.headline_position < 0 or not (lead or loss.has_same_headline):
+        is_retitled = bool(lead) and not phrases.NOT_FOUND.search(loss.new.headline)
+        if loss.new.headline_position < 0 or not (loss.has_same_headline or is_retitled):
             return False
         cut = max([loss.new.headline_position, *lead])
     following = [index for index in loss.fresh_positions if cut < index <= cut + _OFFER_BLOCKS]

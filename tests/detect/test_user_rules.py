@@ -36,6 +36,13 @@ def test_a_field_is_extracted_and_watched_even_where_no_reader_sees_it():
     assert (finding.edit.removed_text, finding.edit.added_text) == ("19", "21")
 
 
+def test_a_field_that_appears_is_an_edit_and_one_that_goes_is_a_broken_rule():
+    watch = Watch(article(), fields=(("price", "meta[itemprop=price]"),))
+    assert watch.visit(stock(3)).edit.added_text == "19"
+    finding = watch.visit(article())
+    assert (finding.changed, finding.broken_rules) == (False, ("meta[itemprop=price]",))
+
+
 def test_a_selector_that_stops_matching_is_reported_and_is_no_edit():
     finding = Watch(stock(3), select=("#stock",)).visit(article())
     assert (finding.verdict, finding.broken_rules) == (Verdict.DROPOUT, ("#stock",))
