@@ -1,0 +1,55 @@
+"""`recrawl import`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from recrawl.cli.common import say
+
+
+def import_(
+    files: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="FILE...",
+            help="Lists of addresses, CSV, OPML, urlwatch or webchanges jobs, or "
+            "changedetection.io backups.",
+        ),
+    ],
+    output: Annotated[
+        Path,
+        typer.Option("--output", "-o", metavar="FILE", help="The schedule to add to, or to write."),
+    ] = Path("recrawl.toml"),
+    scope: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME",
+            help="For lists and CSV: list watches just those pages; host, domain or prefix "
+            "crawls from them.",
+        ),
+    ] = "list",
+) -> None:
+    """Add what another program watches to a schedule, and list what could not be carried over."""
+    from recrawl.exchange.importing import import_files
+    from recrawl.report.plain import counted
+
+    done = import_files(files, output, scope.lower())
+    for file, kind in done.kinds.items():
+        say(f"Read {file} as {kind}.")
+    active = [entry for entry in done.entries if not entry.paused]
+    feeds = sum(entry.is_feed for entry in active)
+    pages = sum(entry.scope == "list" and not entry.is_feed for entry in active)
+    counts = {
+        counted(feeds, "feed"): feeds,
+        f"{counted(pages, 'page')} to watch": pages,
+        f"{counted(seeds := len(active) - feeds - pages, 'page')} to crawl from": seeds,
+        f"{(paused := len(done.entries) - len(active)):,} paused, as comments": paused,
+    }
+    added = "; ".join(text for text, count in counts.items() if count) or "nothing"
+    known = f" It had {counted(done.known, 'address', 'addresses')} already." if done.known else ""
+    say(f"Added to {output}: {added}.{known}")
+    if done.losses:
+        say("\nNot carried over:\n" + "\n".join(f"  {loss}" for loss in done.losses))
+    if done.blocks:
+        say(f"\nTry it with `recrawl run {output}`.")

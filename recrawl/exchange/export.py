@@ -1,0 +1,128 @@
+"""Writing the history as files that other programs read."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+
+from recrawl.errors import RecrawlError, UsageError
+from recrawl.exchange import tables
+from recrawl.exchange.extras import require
+from recrawl.exchange.files import check_target, replacing
+from recrawl.exchange.graphml import write_graphml
+from recrawl.exchange.selection import Selection, select
+from recrawl.store import reader
+from recrawl.store.history import Connection, first_line
+from recrawl.store.views import literal, public_views
+
+_TABLES = {"parquet": tables.write_parquet, "csv": tables.write_csv, "jsonl": tables.write_jsonl}
+_WHOLE = {"warc": "history.warc.gz", "graphml": "links.graphml"}  # and their names in a folder
+_ENDINGS = {f".{form}": form for form in (*_TABLES, *_WHOLE)} | {
+    ".ndjson": "jsonl",
+    ".warc.gz": "warc",
+}
+_MEMORY = "512MB"  # beyond it, DuckDB's sorts and joins go to a scratch folder
+
+
+@dataclass(frozen=True, slots=True)
+class Exported:
+    """What `export` wrote, and what it left out."""
+
+    files: dict[Path, dict[str, int]]  # for each: how many rows, or records, or nodes and edges
+    withheld_versions: int  # marked noindex or noarchive
+    withheld_pages: int  # that those belong to
+    lost_bodies: int  # versions that a WARC lacks, because their bodies are pruned or damaged
+
+
+def export(
+    data: str | Path,
+    output: str | Path,
+    *,
+    format: str | None = None,
+    views: Sequence[str] = (),
+    sites: Sequence[str] = (),
+    include_noarchive: bool = False,
+) -> Exported:
+    """Write one file, in the format that its name gives, or a folder with a file for each view.
+
+    Existing files are replaced only once all the new ones are whole.
+    """
+    form, targets = _plan(Path(output), format and format.lower(), views)
+    if form == "warc":
+        require("warcio", "warc", "WARC")
+    for path in targets:
+        check_target(path)
+    files, lost = {}, 0
+    with _bounded(data) as connection, ExitStack() as drafts:
+        selection = select(connection, sites, include_noarchive)
+        for path, view in targets.items():
+            files[path], lost = _write(selection, form, view, drafts.enter_context(replacing(path)))
+        return Exported(files, *selection.withheld(), lost)
+
+
+def _write(selection: Selection, form: str, view: str, path: Path) -> tuple[dict[str, int], int]:
+    if form == "warc":
+        from recrawl.exchange.warc import write_warc
+
+        return write_warc(selection, path)
+    if form == "graphml":
+        return write_graphml(selection, path), 0
+    return {"row": _TABLES[form](selection, view, path)}, 0
+
+
+@contextmanager
+def _bounded(data: str | Path) -> Iterator[Connection]:
+    with (
+        tempfile.TemporaryDirectory(prefix="recrawl-") as scratch,
+        reader.reading(data) as connection,
+    ):
+        connection.execute(
+            f"SET temp_directory = {literal(scratch)}; SET memory_limit = '{_MEMORY}';"
+            "SET threads = 2; SET TimeZone = 'UTC'"
+        )
+        try:
+            yield connection
+        except duckdb.Error as error:
+            raise RecrawlError(f"the export failed: {first_line(error)}") from None
+
+
+def _plan(output: Path, form: str | None, views: Sequence[str]) -> tuple[str, dict[Path, str]]:
+    """The format, and the view that goes to each file."""
+    known = [view.name for view in public_views()]
+    views = [view.lower() for view in views]
+    for view in views:
+        if view not in known:
+            raise UsageError(f'there is no view "{view}". The views are: {", ".join(known)}')
+    if not output.is_dir():
+        check_target(output)
+    is_folder = output.is_dir() or not (output.suffix or output.exists())
+    form = _format(output, form, is_folder)
+    if form in _WHOLE:
+        if views:
+            raise UsageError(f"--view is for {', '.join(_TABLES)}; a {form} file has no choice")
+        return form, {output / _WHOLE[form] if is_folder else output: ""}
+    if is_folder:
+        return form, {output / f"{view}.{form}": view for view in views or known}
+    views = views or [view for view in known if view == output.stem.lower()]
+    if len(views) != 1:
+        raise UsageError(
+            f"{output} can hold one view: choose it with --view, or name a folder to get a file "
+            f"for each. The views are: {', '.join(known)}"
+        )
+    return form, {output: views[0]}
+
+
+def _format(output: Path, asked: str | None, is_folder: bool) -> str:
+    if asked and asked not in (*_TABLES, *_WHOLE):
+        raise UsageError(f'"{asked}" is not a format: use {", ".join((*_TABLES, *_WHOLE))}')
+    if is_folder:
+        return asked or "parquet"
+    named = next((f for end, f in _ENDINGS.items() if output.name.lower().endswith(end)), None)
+    if asked and named and asked != named:
+        raise UsageError(f"{output} is named like a {named} file, but --format is {asked}")
+    if form := asked or named:
+        return form
+    raise UsageError(f"{output}: end the name with one of {', '.join(_ENDINGS)}, or give --format")

@@ -1,0 +1,184 @@
+"""The jobs of urlwatch and webchanges. Nothing in them is ever run."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+import yaml
+from cssselect import HTMLTranslator, SelectorError
+
+from recrawl.errors import UsageError
+from recrawl.exchange.entry import Contents, Entry, lines_with, mapping, plainly, texts
+
+_JOB = re.compile(r"""^[ -]*["']?(?:url|navigate|command)["']?\s*:(?:\s|$)""", re.MULTILINE | re.I)
+_CARRIED = {"name", "url", "navigate", "tags", "enabled", "headers", "cookies", "timeout", "note"}
+# What recrawl does unasked: it finds the charset, retries, and bears with passing faults.
+_NEEDLESS = re.compile(
+    r"kind|method|filters?|encoding|max_tries|retries|ignore_\w+_errors|ignore_too_many_redirects"
+    r"|ignore_http_error_codes|is_markdown|use_browser"
+)
+_TO_TEXT = {"html2text", "pdf2text"}
+_TIDYING = {
+    *("strip", "striplines", "beautify", "format-json", "format-xml", "pretty-xml", "sha1sum"),
+    *("sha256sum", "hexdump", "absolute_links"),
+}
+_BY_LINE = {  # and whether the lines that match are the ones that count
+    "grep": True,
+    "keep_lines_containing": True,
+    "grepi": False,
+    "delete_lines_containing": False,
+}
+_TOP_LEVEL_COMMA = re.compile(r",(?![^()\[\]]*[)\]])")
+
+
+def is_urlwatch(text: str) -> bool:
+    return bool(_JOB.search(text))
+
+
+def read_urlwatch(text: str) -> Contents:
+    entries = []
+    try:
+        loader = yaml.SafeLoader(text)
+        while loader.check_node():
+            document = loader.get_node()
+            assert document is not None
+            for node in document.value if isinstance(document, yaml.SequenceNode) else [document]:
+                _refuse_repeats(node)
+                if job := loader.construct_document(node):
+                    entries.append(_entry(f"line {node.start_mark.line + 1}", job))
+    except yaml.MarkedYAMLError as error:
+        # The error's own text quotes the line, which may hold a secret.
+        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+        raise UsageError(f"{line}not valid YAML: {error.problem}") from None
+    except UsageError:
+        raise
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise UsageError(f"not valid YAML: {str(error).splitlines()[0]}") from None
+    return Contents("urlwatch jobs", tuple(entries))
+
+
+def _refuse_repeats(node: yaml.Node) -> None:
+    """YAML would silently keep only the last of two jobs that run together."""
+    keys = [key for key, _ in node.value] if isinstance(node, yaml.MappingNode) else []
+    if len(found := [key for key in keys if key.value == "url"]) > 1:
+        line = found[1].start_mark.line + 1
+        raise UsageError(f"line {line} is a job's second url: put --- between two jobs")
+
+
+def _entry(place: str, document: object) -> Entry:
+    job = {key.lower(): value for key, value in mapping(document).items()}
+    name, address = str(job.get("name") or ""), str(job.get("url") or job.get("navigate") or "")
+    if not address:
+        refusal = "it runs a command" if "command" in job else "it has no url"
+        return Entry(place, "", name, refusal=refusal)
+    if job.get("data") or str(job.get("method") or "GET").upper() not in ("GET", "HEAD"):
+        return Entry(place, "", name, refusal="it sends data, and recrawl only makes GET requests")
+    losses = [f"the key {key}" for key in job if not (key in _CARRIED or _NEEDLESS.fullmatch(key))]
+    if "navigate" in job or job.get("use_browser"):
+        losses.append("the browser: the page is fetched without running its JavaScript")
+    headers = [(key, str(value)) for key, value in mapping(job.get("headers")).items()]
+    timeout_s = None
+    with suppress(ValueError):
+        timeout_s = seconds if 0 < (seconds := float(str(job.get("timeout")))) < 1e6 else None
+    if job.get("timeout") and not timeout_s:
+        losses.append("a timeout that is no number of seconds")
+    entry = Entry(
+        place,
+        address,
+        name,
+        title=str(job.get("note") or ""),
+        tags=texts(job.get("tags")),
+        paused=str(job.get("enabled")).lower() in ("false", "no", "off", "0"),
+        headers=(*headers, ("Cookie", "")) if job.get("cookies") else tuple(headers),
+        timeout_s=timeout_s,
+        losses=tuple(losses),
+    )
+    is_text = False
+    for kind, options in _filters(job.get("filter") or job.get("filters")):
+        is_text |= kind in _TO_TEXT
+        if kind not in _TO_TEXT | _TIDYING:
+            entry = _filtered(entry, kind, options, is_text)
+    return entry
+
+
+def _filters(written: object) -> Iterator[tuple[str, object]]:
+    if isinstance(written, str):
+        for part in written.split(","):
+            kind, _, argument = part.partition(":")
+            yield kind.strip().lower(), argument.strip()
+        return
+    for item in written if isinstance(written, list) else [written] if written else []:
+        for kind, options in (mapping(item) or {str(item): None}).items():
+            yield kind.lower(), options
+
+
+def _filtered(entry: Entry, kind: str, written: object, is_text: bool) -> Entry:
+    """`is_text` is whether the filter was given the page's text, and not its markup."""
+    options = mapping(written)
+
+    def argument(*keys: str) -> str:
+        given = [options.get(key) for key in keys] if options else [written]
+        return next(iter(texts(given)), "")
+
+    def lost(what: str) -> Entry:
+        return replace(entry, losses=(*entry.losses, what))
+
+    if kind in _BY_LINE:
+        # A bare argument is a pattern to urlwatch's filters, and plain text to webchanges'.
+        text = str(options.get("text") or "") if options or "grep" in kind else argument()
+        if not (expression := plainly(text) or argument("re")) or not is_text:
+            return lost(f"the filter {kind}, which works on lines of markup")
+        return replace(entry, ignore=(*entry.ignore, lines_with(expression, _BY_LINE[kind])))
+    if kind == "re.sub":
+        if (
+            not (pattern := argument("pattern"))
+            or "\\" in str(options.get("repl"))
+            or (not is_text and re.search("[<>=]", pattern))
+        ):
+            return lost("a filter re.sub that rewrites text or markup")
+        return replace(entry, ignore=(*entry.ignore, pattern))
+    selector = _selector(kind, argument("selector", "path", "id", "class", "tag"))
+    if not selector or options.get("method") == "xml":
+        return lost(f"the filter {kind}" + (", for XML" if selector else ""))
+    if not (narrowed := _within(entry.select[0], selector) if entry.select else selector):
+        return lost(f"the filter {kind} inside another, so more of the page is watched")
+    for option in sorted(options.keys() & {"skip", "maxitems", "sort", "namespaces"}):
+        entry = lost(f"{option} in the filter {kind}")
+    dropped = (_selector(kind, each) for each in texts(options.get("exclude")))
+    return replace(entry, select=(narrowed,), drop=(*entry.drop, *dropped))
+
+
+def _selector(kind: str, argument: str) -> str:
+    quoted = argument.replace("\\", "\\\\").replace('"', '\\"')
+    is_word = bool(re.fullmatch(r"[A-Za-z_][\w-]*", argument))
+    spellings = {
+        "css": argument,
+        "element-by-tag": argument,
+        "element-by-id": f"#{argument}" if is_word else f'[id="{quoted}"]',
+        "element-by-class": f".{argument}" if is_word else f'[class="{quoted}"]',
+        "element-by-style": f'[style="{quoted}"]',
+        "xpath": argument if _is_xpath(argument) else f"xpath:{argument}",
+    }
+    return spellings.get(kind, "") if argument else ""
+
+
+def _within(outer: str, inner: str) -> str | None:
+    """One selector for what `inner` finds in what `outer` found, where there is one."""
+    if not _is_xpath(outer) and not _is_xpath(inner):
+        outers, inners = (_TOP_LEVEL_COMMA.split(each) for each in (outer, inner))
+        return ", ".join(f"{a.strip()} {b.strip()}" for a in outers for b in inners)
+    try:
+        first, second = (
+            each.removeprefix("xpath:")
+            if _is_xpath(each)
+            else HTMLTranslator().css_to_xpath(each, "//")
+            for each in (outer, inner)
+        )
+    except SelectorError:
+        return None
+    return f"({first}){second}" if second.startswith("//") and "|" not in second else None
+
+
+def _is_xpath(selector: str) -> bool:
+    return selector.startswith(("/", "(", "xpath:"))

@@ -1,0 +1,113 @@
+"""Reducing an entry to what a schedule accepts, with no secret left in it."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from urllib.parse import parse_qsl
+
+from recrawl import urls
+from recrawl.config.patterns import compile_regex
+from recrawl.errors import UsageError
+from recrawl.exchange.entry import Entry
+from recrawl.parse.rules import check_selector
+
+# Any other header may be a credential, whatever it is called.
+_HARMLESS_HEADER = re.compile(
+    r"accept(-language|-charset)?|cache-control|pragma|dnt|origin|content-type|x-requested-with"
+    r"|upgrade-insecure-requests|sec-(fetch-\w+|gpc|ch-ua[\w-]*)|referer",
+    re.IGNORECASE,
+)
+_SET_BY_RECRAWL = re.compile(
+    r"host|user-agent|accept-encoding|connection|range|if-[\w-]+|content-length", re.IGNORECASE
+)
+_SECRET_PARAMETER = re.compile(
+    r"(.*[_-])?(token|secret|pass(word|wd)?|pwd|auth|signature|credential)"
+    r"|.*(api|access|auth|private|secret)[_-]?(key|token)|clientsecret",
+    re.IGNORECASE,
+)
+_LOGIN = re.compile(r"^((?:https?://)?)(?:[^/?#@]*|[^/?#:]*:(?!\d*[/?#])[^?#]*)@", re.IGNORECASE)
+_UNSHOWABLE = re.compile(
+    r"\x1b\[[\d;]*m|[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+_LONG_KEY = 20  # a shorter `key=` is likelier to name a page than to unlock it
+_MAX_LABEL = 100
+
+
+def vet(entry: Entry) -> Entry:
+    """Afterwards its address is normalised, and a header that may be a secret has no value."""
+    entry = replace(
+        entry,
+        name=_label(entry.name),
+        title=_label(entry.title),
+        tags=tuple(filter(None, map(_label, entry.tags))),
+    )
+    if entry.refusal:
+        return entry
+    address, logins = _LOGIN.subn(r"\1", entry.address.strip())
+    if logins and "://" not in entry.address and ":" not in entry.address.partition("@")[0]:
+        return replace(entry, address="", refusal="it is an e-mail address")
+    if parameter := _secret_in(address):
+        refusal = f"its address holds a secret ({parameter}=), so add it by hand if you accept that"
+        return replace(entry, address=address.partition("?")[0], refusal=refusal)
+    try:
+        url = urls.parse_seed(address)
+    except UsageError as error:
+        return replace(entry, address="", refusal=str(error))
+    losses = list(entry.losses)
+    if re.search("#[/!]", address):
+        losses.append("the part after #, which only a browser understands")
+
+    def valid(values: tuple[str, ...], check: Callable[[str], object]) -> tuple[str, ...]:
+        kept = []
+        for value in dict.fromkeys(values):
+            try:
+                check(value.encode().decode())
+                kept.append(value)
+            except (UsageError, UnicodeError) as error:
+                losses.append(f"a rule, since {error}")
+        return tuple(kept)
+
+    headers = {}
+    for name, value in entry.headers:
+        if _SET_BY_RECRAWL.fullmatch(name):
+            losses.append(f"the header {name}, which recrawl sets itself")
+        elif not re.fullmatch(r"[A-Za-z0-9_-]+", name):
+            losses.append("a header with a faulty name")
+        else:
+            is_plain = (
+                value.isascii() and value.isprintable() and not re.search(r"[{@]|\?\w", value)
+            )
+            headers[name] = value if is_plain and _HARMLESS_HEADER.fullmatch(name) else ""
+    return replace(
+        entry,
+        address=url,
+        select=valid(entry.select, check_selector),
+        drop=valid(entry.drop, check_selector),
+        ignore=valid(entry.ignore, compile_regex),
+        appears=valid(entry.appears, _check_trigger),
+        disappears=valid(entry.disappears, _check_trigger),
+        headers=tuple(headers.items()),
+        has_login=bool(logins),
+        losses=tuple(losses),
+    )
+
+
+def _check_trigger(expression: str) -> None:
+    if compile_regex(expression).search(""):
+        raise UsageError(f'"{expression}" matches an empty text, and so everything')
+
+
+def _secret_in(address: str) -> str | None:
+    for name, value in parse_qsl(address.partition("#")[0].partition("?")[2]):
+        is_key = name.lower() in ("key", "sig", "appid") and len(value) >= _LONG_KEY
+        if is_key or _SECRET_PARAMETER.fullmatch(name):
+            return name
+    return None
+
+
+def _label(text: str) -> str:
+    """One short line. A page with no name is often called by its address, secrets and all."""
+    words = _UNSHOWABLE.sub(" ", text).split()
+    return " ".join(word for word in words if not re.search(r"://|\?\w+=", word))[
+        :_MAX_LABEL
+    ].strip()
