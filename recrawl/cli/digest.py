@@ -4,7 +4,7 @@ import sys
 import time
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, cast
+from typing import Annotated
 
 import typer
 
@@ -47,7 +47,7 @@ def digest(
 
     With a schedule file as --data, its watch rules are applied as they are now, also to the past.
     """
-    from recrawl.config.watch import Format, format_for
+    from recrawl.config.watch import format_for
     from recrawl.moments import parse_moment
     from recrawl.report.digest import compose, marks
     from recrawl.report.digest.formats import render
@@ -72,7 +72,7 @@ def digest(
     scope = Scope(since=start, until=end, sites=tuple(site or ()))
     found = compose.digest_of(folder, scope, schedule, now, unread=not (since or until))
 
-    chosen = cast(Format, form.value) if form else format_for(output or Path())
+    chosen = form.value if form else format_for(output or Path())
     if output:
         compose.write_whole(output, render(found, chosen))
     elif chosen != "text":

@@ -55,7 +55,8 @@ def passages(old: str, new: str, *, ordered: bool = True) -> list[Passage]:
     found = []
     for gone, come in places:
         found += [Passage(line, line) for line in come if line in moved]
-        found += _paired(*([line for line in lines if line not in moved] for lines in (gone, come)))
+        went, came = ([line for line in lines if line not in moved] for lines in (gone, come))
+        found += _paired(went, came, in_place=ordered)
     return found
 
 
@@ -68,12 +69,14 @@ def marked(passage: Passage) -> Excerpt:
     pieces, done = [], 0
     for hunk in _bridged(hunks([token[0] for token in a], [token[0] for token in b]), b):
         (i, j), (k, m) = _extent(a, hunk.removed, old), _extent(b, hunk.added, new)
-        pieces += [Piece("same", new[done:k]), Piece("removed", old[i:j]), Piece("added", new[k:m])]
-        if k == m:  # the words only went, and the space beside them is in neither piece
-            if k == len(new) or (i and old[i - 1] == " " and new[k - 1 : k] != " "):
-                pieces.insert(-2, Piece("same", " " * (old[i - 1 : i] == " ")))
-            elif old[j : j + 1] == " " and (k == 0 or new[k - 1] == " "):
-                pieces.append(Piece("same", " "))
+        before = after = ""
+        if k == m:  # the words only went: they keep their old distance from their neighbour
+            k = m = b[hunk.added.start - 1].end() if hunk.added.start else 0
+            before, after = (
+                (" " * (old[i - 1] == " "), "") if k else ("", " " * (old[j:][:1] == " "))
+            )
+        pieces += [Piece("same", new[done:k] + before), Piece("removed", old[i:j])]
+        pieces += [Piece("added", new[k:m]), Piece("same", after)]
         done = m
     return _joined([*pieces, Piece("same", new[done:])])
 
@@ -105,7 +108,8 @@ def whole(old: str, new: str) -> tuple[Excerpt, ...]:
     found, done = list[Excerpt](), 0
     for hunk in hunks(before, after):
         found += [(Piece("same", line),) for line in after[done : hunk.added.start]]
-        found += map(marked, _paired(before[hunk.removed], after[hunk.added]))
+        changed = list(map(marked, _paired(before[hunk.removed], after[hunk.added])))
+        found += changed or [(Piece("same", line),) for line in after[hunk.added]]
         done = hunk.added.stop
     return (*found, *((Piece("same", line),) for line in after[done:]))
 
@@ -137,19 +141,23 @@ def clipped(text: str, chars: int) -> str:
     return f"{head.rpartition(' ')[0] if ' ' in head[-30:] else head} …"
 
 
-def _paired(gone: Sequence[str], come: Sequence[str]) -> Iterator[Passage]:
-    """Each reworded paragraph with its former self, and the rest whole."""
+def _paired(gone: Sequence[str], come: Sequence[str], in_place: bool = True) -> Iterator[Passage]:
+    """Each reworded paragraph with its former self, and the rest whole.
+
+    A short line that is replaced `in_place` counts as reworded, though no word of it is left.
+    """
     if gone and come and len(gone) != len(come):
         old, new = " ".join(gone), " ".join(come)
         if min(len(gone), len(come)) == 1 and _likeness(_words(old), _words(new)) > 0.9:
-            yield Passage(old, new)  # split or joined, which by itself changes no word
+            if old != new:  # split or joined, which by itself changes no word
+                yield Passage(old, new)
             return
     free = dict(enumerate(map(_words, gone))) if len(gone) * len(come) <= _MAX_PAIRINGS else {}
     former = {}
     for number, line in enumerate(come):
         words = _words(line)
         score, best = max(((_likeness(words, free[n]), -n) for n in free), default=(0.0, 0))
-        if score >= _ALIKE or (free and len(gone) == len(come) == 1 and size(line) < 80):
+        if score >= _ALIKE or (in_place and len(gone) == len(come) == 1 and size(line) < 80):
             former[number] = -best
             del free[-best]
     taken = set(former.values())

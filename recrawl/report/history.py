@@ -209,4 +209,7 @@ def comparison_lines(found: Comparison, now: datetime, colour: bool) -> Iterator
         yield from ("", diff_text(excerpt, colour))
     if all(piece.kind == "same" for each in (found.headline, *found.excerpts) for piece in each):
         same = found.old == found.new
-        yield from ("", "That is one and the same version." if same else "The two read the same.")
+        yield from (
+            "",
+            f"No difference: both are version {found.new.version}." if same else "No difference.",
+        )

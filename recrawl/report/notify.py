@@ -5,7 +5,7 @@ import re
 from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote
 
-from recrawl.config.credentials import _expand as expand
+from recrawl.config.credentials import expand
 from recrawl.config.watch import Format
 from recrawl.errors import RecrawlError
 from recrawl.report.digest.formats import render
@@ -41,7 +41,8 @@ def send(digest: Digest, template: str, form: Format | None) -> None:
     page = None
     if not whole and service.attachment_support:
         html = render(digest, "html").encode()
-        page = AttachMemory(html, f"digest-{digest.until:%Y-%m-%d}.html", "text/html")
+        name = f"digest-{digest.until:%Y-%m-%d}.html"
+        page = AttachMemory(html, name, "text/html")  # type: ignore[no-untyped-call]
     result = apprise.Apprise(service).notify(
         body,
         title=outline(digest, 0).subject,

@@ -22,7 +22,7 @@ from recrawl.store.history import Connection
 _LEAD_CHARS = 240
 _UPDATES_TO_BE_LIVE = 3
 _CALLED_LIVE = re.compile(
-    r"(?i:^live\s*[:|–—-]|\blive(?::| ?blog\b| updates\b|$)|\bas it happened\b"
+    r"(?i:^live\s*[:|–—-]|\blive(?::| ?blog\b| updates\b)|[|–—-] live$|\bas it happened\b"
     r"|/live(?:-?blog|-news|-updates)?/|\bliveticker\b|\ben direct\b|\ben (?:directo|vivo)\b)"
 )
 
@@ -133,7 +133,9 @@ def _add_edit(found: Changes, revision: Revision, growing: bool) -> None:
         found.live_updates.append(_text_change(revision, diffs.excerpts(updates)))
         routine = {*updates, *_scrolled_off(revision.old, passages)}
         passages = [passage for passage in passages if passage not in routine]
-    if excerpts := (*field_excerpts(revision.fields), *diffs.excerpts(passages)):
+    excerpts = (*field_excerpts(revision.fields), *diffs.excerpts(passages))
+    # An edit with no words to show, such as that of an image, must still be told somewhere.
+    if excerpts or not (headline or updates or revision.fields):
         found.edits.append(_text_change(revision, excerpts))
 
 

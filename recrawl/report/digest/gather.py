@@ -134,7 +134,7 @@ def _health_line(health: Health, now: datetime, zone: tzinfo | None) -> str:
         troubles.append(f"{named} cannot be seen")
     if troubles:
         return f"PROBLEM: {'; '.join(troubles)} ({', '.join(facts)})."
-    return f"{'Running' if health.problems else 'All is well'}: {', '.join(facts)}."
+    return f"{'No serious problem' if health.problems else 'All is well'}: {', '.join(facts)}."
 
 
 def _blind_spots(

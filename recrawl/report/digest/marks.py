@@ -12,7 +12,7 @@ from pathlib import Path
 from recrawl.errors import StoreError
 from recrawl.store import codec, reader
 from recrawl.store.folder import Folder, open_folder
-from recrawl.store.history import Connection
+from recrawl.store.history import Connection, scalar
 from recrawl.store.state import State, open_state
 
 _TOPIC = "digest"
@@ -32,13 +32,11 @@ Deliveries = dict[str, Mark]  # by destination
 
 def read_mark(connection: Connection) -> Mark:
     """The end of the latest digest that was delivered or marked read."""
-    marks = [codec.decode(Mark, value) for value in _values(connection, "read")]
-    return max(marks, key=lambda mark: (mark.seq, mark.at or 0), default=Mark())
+    return codec.decode(Mark, _saved(connection, "read"))
 
 
 def delivery_marks(connection: Connection) -> Deliveries:
-    values = _values(connection, "deliveries")
-    return codec.decode(Deliveries, values[-1]) if values else {}
+    return codec.decode(Deliveries, _saved(connection, "deliveries"))
 
 
 def save(data: Path, read: Mark | None, deliveries: Deliveries | None = None) -> None:
@@ -59,6 +57,6 @@ def save(data: Path, read: Mark | None, deliveries: Deliveries | None = None) ->
         return write(folder)
 
 
-def _values(connection: Connection, name: str) -> list[str]:
-    query = "SELECT value FROM log.memos WHERE topic = ? AND name = ? ORDER BY seq DESC LIMIT 20"
-    return [value for (value,) in reversed(connection.execute(query, [_TOPIC, name]).fetchall())]
+def _saved(connection: Connection, name: str) -> str:
+    query = "SELECT arg_max(value, seq) FROM log.memos WHERE topic = ? AND name = ?"
+    return str(scalar(connection, query, _TOPIC, name) or "{}")

@@ -91,19 +91,19 @@ def outline(digest: Digest, limit: int | None = None) -> Outline:
     sections = (
         _section("watch", "Watch rules", d.hits, words.hit),
         _section("removed", "Removed", d.removed, words.removal),
-        _section("headlines", "Headlines rewritten", d.headlines, words.rewrite),
+        _section("headlines", "Headlines", d.headlines, words.rewrite),
         _section("edits", "Edits", d.edits, words.edit),
         _new_section(digest, words),
         _live_section(d.live_updates, words),
         _section("listings", "Listings", d.listings, words.listing),
         _section("other", "Other events", d.incidents, words.incident),
     )
-    start = dated_text(d.since, d.until) if d.since else "From the first run"
+    start = dated_text(d.since, d.until) if d.since else "the first run"
     since = f" --since {d.since.isoformat(timespec='minutes')}" if d.since else " --since all"
     summary = _summary(digest)
     return Outline(
         subject=f"recrawl: {'' if d.ok else 'PROBLEM; '}{summary}",
-        period=f"{start} to {dated_text(d.until, d.until)} {d.until:%Z}",
+        period=f"from {start} to {dated_text(d.until, d.until)} {d.until:%Z}",
         summary=summary[0].upper() + summary[1:],
         ok=d.ok,
         health=d.health,

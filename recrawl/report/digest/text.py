@@ -10,7 +10,7 @@ _QUOTE_CHARS = 600
 
 
 def digest_lines(outline: Outline, colour: bool = False) -> Iterator[str]:
-    yield styled(f"recrawl digest: {outline.period}", "strong", colour)
+    yield styled(f"recrawl digest {outline.period}", "strong", colour)
     yield styled(line(outline.health), "" if outline.ok else "removed", colour)
     yield f"{outline.summary}."
     for section in outline.sections:

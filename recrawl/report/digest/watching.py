@@ -100,7 +100,7 @@ def _terms(watch: Watch, old: list[str], new: list[str], scrolls: bool) -> _Foun
         for event, terms in (("appeared", appeared), ("disappeared", asked and lost - gained)):
             for term in terms or ():
                 own = pattern if word else re.compile(re.escape(term))
-                yield term, event, _quoted(own, went, came, event == "appeared")
+                yield term, event, _quoted(own, went, came, event == "appeared", not scrolls)
 
 
 def _reworded(went: list[str], came: list[str], pattern: re.Pattern[str]) -> bool:
@@ -111,11 +111,11 @@ def _reworded(went: list[str], came: list[str], pattern: re.Pattern[str]) -> boo
 
 
 def _quoted(
-    pattern: re.Pattern[str], went: list[str], came: list[str], appeared: bool
+    pattern: re.Pattern[str], went: list[str], came: list[str], appeared: bool, ordered: bool
 ) -> list[Excerpt]:
     """The sentences where it happened: as a diff where they were reworded, else highlighted."""
     excerpts: list[Excerpt] = []
-    for passage in diffs.passages("\n".join(went), "\n".join(came)):
+    for passage in diffs.passages("\n".join(went), "\n".join(came), ordered=ordered):
         line, other = passage[::-1] if appeared else passage
         matches = list(pattern.finditer(plain(line)))
         if not matches:

@@ -1,0 +1,199 @@
+"""Delivery through the real apprise, to mail and webhook servers on loopback."""
+
+import email
+import email.policy
+import json
+import socket
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+from aiosmtpd.controller import Controller
+
+from recrawl.report.delivery import after_run
+from recrawl.store.rebuild import remove_sqlite
+from tests.report.archive import STORY, at, busy_day, cannery, hostile
+from tests.support import pages
+from tests.support.crawler import recrawl
+
+SECRET = "s3cret-token"
+
+
+class Hook(HTTPServer):
+    def __init__(self):
+        self.posts, self.status = [], 200
+        super().__init__(("127.0.0.1", 0), _HookHandler)
+        self.url = f"json://127.0.0.1:{self.server_port}/{SECRET}"
+
+    @property
+    def messages(self):
+        return [post["message"] for post in self.posts]
+
+
+class _HookHandler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        post = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.server.status == 200:
+            self.server.posts.append(post)
+        self.send_response(self.server.status)
+        self.end_headers()
+
+    def log_message(self, *_):
+        pass
+
+
+class Mailbox(list):
+    answer = "250 OK"
+
+    async def handle_DATA(self, _server, _session, envelope):
+        if self.answer.startswith("250"):
+            self.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+        return self.answer
+
+
+@pytest.fixture
+def hook(monkeypatch):
+    with Hook() as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setenv("HOOK", server.url)
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def mailbox(monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    box = Mailbox()
+    controller = Controller(box, "127.0.0.1", port, server_hostname="localhost")
+    controller.start()
+    addresses = "from=recrawl@example.org&to=reader@example.org"
+    monkeypatch.setenv("MAIL", f"mailto://127.0.0.1:{port}?{addresses}")
+    yield box
+    controller.stop()
+
+
+def deliver(archive, hours, *tables, **settings):
+    return after_run(archive.schedule(deliver=list(tables), **settings), at(hours) + 60)
+
+
+def html_of(message):
+    return message.get_body("html").get_content()
+
+
+def test_mail_is_a_page_without_script_under_a_subject_that_sums_it_up(tmp_path, mailbox):
+    archive = cannery(tmp_path)
+    assert deliver(archive, 30, {"to": "${MAIL}"}) == []
+    (message,) = mailbox
+    assert message["Subject"] == "recrawl: 1 edit (1 to a figure), 1 new article"
+    assert "<del>forty</del>" in html_of(message) and "<script" not in html_of(message)
+    assert not archive.digest().has_news
+
+
+def test_a_failure_is_retried_and_neither_loses_nor_repeats_anything(tmp_path, mailbox, hook):
+    archive, both = cannery(tmp_path), ({"to": "${MAIL}"}, {"to": "${HOOK}"})
+    mailbox.answer = "451 try later"
+    (problem,) = deliver(archive, 30, *both)
+    assert problem.startswith("deliver 1: ") and problem.endswith("the next run tries again")
+
+    mailbox.answer, hook.status = "250 OK", 500
+    with archive.run(31):
+        archive.edit("deal", "pleased", "glad")
+    (problem,) = deliver(archive, 31, *both)
+    assert "500" in problem and SECRET not in problem
+
+    hook.status = 200
+    remove_sqlite(tmp_path / "state.sqlite")
+    assert deliver(archive, 32, *both) == deliver(archive, 33, *both) == []
+    (message,) = mailbox
+    assert "<ins>fourteen</ins>" in html_of(message) and "<ins>glad</ins>" in html_of(message)
+    marked = [("{+fourteen+}" in text, "{+glad+}" in text) for text in hook.messages]
+    assert marked == [(True, False), (False, True)]
+
+
+def test_a_corrected_address_gets_what_the_wrong_one_missed(tmp_path, hook):
+    archive, file = cannery(tmp_path), {"file": tmp_path / "d.txt"}
+    (problem,) = deliver(archive, 30, file, {"to": f"jsno://{SECRET}"})
+    assert "does not understand" in problem and SECRET not in problem
+    assert deliver(archive, 31, file, {"to": "${HOOK}"}) == []
+    assert "{+fourteen+}" in hook.messages[0]
+
+
+def test_an_hourly_crawl_delivers_once_each_morning_even_if_nothing_changed(tmp_path, hook):
+    archive, sent_at = cannery(tmp_path), []
+    for hour in (30, 31, 35, 36, 37, 50, 59, 62, 63):  # the run at 60 is missed
+        deliver(archive, hour, {"to": "${HOOK}", "at": "07:00"}, timezone="America/New_York")
+        sent_at += [hour] * (len(hook.posts) - len(sent_at))
+    assert sent_at == [30, 36, 62]  # the first at once, which tries the address
+    assert hook.posts[-1]["title"] == "recrawl: nothing changed"
+
+
+def test_without_a_time_only_news_or_a_new_problem_is_sent(tmp_path, hook):
+    archive = cannery(tmp_path)
+    for hour in (30, 31, 200, 201):
+        deliver(archive, hour, {"to": "${HOOK}"})
+    assert ["PROBLEM" in post["title"] for post in hook.posts] == [False, True]
+
+
+def test_watch_hits_can_go_out_at_once_and_leave_the_rest_for_the_morning(tmp_path, hook):
+    archive, alert = cannery(tmp_path), {"to": "${HOOK}", "only": "watch", "format": "json"}
+    deliver(archive, 30, alert, watch=[{"words": "Roe"}])
+    with archive.run(31):
+        archive.publish("roe", "Roe resigns", STORY)
+    for hour in (31, 32):
+        deliver(archive, hour, alert, watch=[{"words": "Roe"}])
+    (sent,) = map(json.loads, hook.messages)
+    assert (len(sent["hits"]), sent["new"]) == (1, [])
+    assert len(archive.digest().edits) == 1
+
+
+def test_a_huge_digest_is_cut_to_fit_with_the_whole_page_attached(tmp_path, mailbox):
+    assert deliver(busy_day(tmp_path, 400), 24, {"to": "${MAIL}"}) == []
+    (message,) = mailbox
+    (page,) = message.iter_attachments()
+    assert len(html_of(message)) < 100_000 and "more: recrawl digest --since" in html_of(message)
+    assert page.get_payload(decode=True).count(b"<article") == 400
+
+
+def test_a_chat_gets_a_few_short_messages_and_nobody_is_paged(tmp_path, hook, monkeypatch):
+    monkeypatch.setattr("apprise.plugins.custom_json.NotifyJSON.body_maxlen", 2000)
+    assert deliver(hostile(tmp_path), 1, {"to": "${HOOK}"}) == []
+    assert 1 < len(hook.messages) <= 5 and max(map(len, hook.messages)) <= 2000
+    assert "everyone" in "".join(hook.messages) and "@everyone" not in "".join(hook.messages)
+
+
+def test_dated_files_never_replace_each_other_and_a_feed_keeps_its_week(tmp_path):
+    archive, out = cannery(tmp_path / "data"), tmp_path / "out"
+    tables = ({"file": out / "{date}.md"}, {"file": out / "feed.atom"})
+    deliver(archive, 30, *tables)
+    with archive.run(31):
+        archive.edit("deal", "pleased", "glad")
+    assert deliver(archive, 31, *tables) == []
+    texts = {file.name: file.read_text() for file in out.iterdir()}
+    assert {name: ("forty" in text, "glad" in text) for name, text in texts.items()} == {
+        "2026-03-03.md": (True, False),
+        "2026-03-03-2.md": (False, True),
+        "feed.atom": (True, True),
+    }
+
+
+def test_a_missing_variable_or_extra_is_named(tmp_path, monkeypatch):
+    archive = cannery(tmp_path)
+    assert "NO_SUCH_NAME is not set" in deliver(archive, 30, {"to": "${NO_SUCH_NAME}"})[0]
+    monkeypatch.setitem(sys.modules, "apprise", None)
+    assert "pip install 'recrawl[notify]'" in deliver(archive, 30, {"to": "${NO_SUCH_NAME}"})[0]
+    assert archive.digest().has_news
+
+
+def test_a_run_delivers_and_keeps_the_address_out_of_the_data_folder(tmp_path, site, hook):
+    site.routes["/"] = pages.story("a")
+    (tmp_path / "news.toml").write_text(
+        f'delay = 0\n[[site]]\nurl = "{site.url}/"\n'
+        f'[[deliver]]\nto = "{hook.url}"\n[[deliver]]\nfile = "latest.html"\n'
+    )
+    done = recrawl("run", tmp_path / "news.toml")
+    assert done.returncode == 0 and len(hook.posts) == 1 and (tmp_path / "latest.html").exists()
+    memos = recrawl("sql", "--data", tmp_path / "news.toml", "FROM log.memos").stdout
+    stored = b"".join(file.read_bytes() for file in (tmp_path / "news-data").iterdir())
+    assert SECRET not in memos + done.stdout + done.stderr and SECRET.encode() not in stored

@@ -1,0 +1,106 @@
+"""The HTML digest in headless Chromium."""
+
+import shutil
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from recrawl.report.digest.compose import digest_of
+from recrawl.report.digest.formats import render
+from recrawl.report.digest.scope import Scope
+from recrawl.store.reader import query
+from tests.report.archive import busy_day, hostile
+
+PHONE = {"width": 360, "height": 740}
+OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
+# The lowest WCAG contrast of any text against the nearest background behind it.
+LEAST_CONTRAST = """() => {
+  const light = (colour) => colour.match(/[\\d.]+/g).slice(0, 3).map((v) => v / 255)
+    .map((v) => (v <= 0.04045 ? v / 12.92 : ((v + 0.055) / 1.055) ** 2.4))
+    .reduce((sum, v, i) => sum + v * [0.2126, 0.7152, 0.0722][i], 0.05);
+  const behind = (e) => {
+    const colour = getComputedStyle(e).backgroundColor;
+    return colour.endsWith(", 0)") ? behind(e.parentElement) : colour;
+  };
+  return Math.min(...[...document.querySelectorAll(".page :not(svg *, input, option)")].map((e) => {
+    const [a, b] = [light(getComputedStyle(e).color), light(behind(e))];
+    return e.textContent.trim() ? Math.max(a / b, b / a) : 21;
+  }));
+}"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
+    if not path:
+        pytest.skip("needs chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def opened(browser, tmp_path):
+    @contextmanager
+    def open_page(digest, **options):
+        """On a phone. The page must ask for nothing, and give no cause for complaint."""
+        file, heard = tmp_path / "digest.html", []
+        file.write_text(render(digest, "html"), encoding="utf-8")
+        with browser.new_context(viewport=PHONE, offline=True, **options) as context:
+            page = context.new_page()
+            page.on("request", lambda request: heard.append(request.url))
+            for event in ("console", "pageerror", "dialog"):
+                page.on(event, lambda what: heard.append(what))
+            page.goto(file.as_uri())
+            yield page
+        assert heard == [file.as_uri()]
+
+    return open_page
+
+
+@pytest.fixture(scope="module")
+def demo(demo_data):
+    ((now,),) = query(demo_data, "SELECT epoch(max(finished_at)) FROM runs").rows
+    return digest_of(demo_data, Scope(since=now - 11 * 86400), None, now)
+
+
+@pytest.mark.parametrize(("scheme", "paper"), [("light", "255, 255, 255"), ("dark", "20, 23, 28")])
+def test_it_fits_a_phone_and_is_legible_in_both_schemes(opened, demo, scheme, paper):
+    with opened(demo, color_scheme=scheme) as page:
+        assert page.evaluate(OVERFLOW) == 0
+        assert page.evaluate("getComputedStyle(document.body).backgroundColor") == f"rgb({paper})"
+        assert page.evaluate(LEAST_CONTRAST) >= 4.5
+        assert page.locator("article").first.bounding_box()["y"] < PHONE["height"]
+        assert page.locator("#freshness polyline").bounding_box()["width"] > 250
+        bars = page.locator("#changes rect[class^=s-] title").all_text_contents()
+        total = sum(p.new + p.edits + p.headlines + p.removed for p in demo.trend)
+        assert sum(int(tip.split(": ")[1].split()[0]) for tip in bars) == total > 20
+
+
+def test_it_can_be_read_without_scripts(opened, demo):
+    with opened(demo, java_script_enabled=False) as page:
+        assert page.locator("del").first.is_visible() and not page.locator("form").is_visible()
+
+
+def test_hostile_headlines_run_nothing_and_fetch_nothing(opened, tmp_path):
+    with opened(hostile(tmp_path / "data").digest()) as page:
+        assert "<script>alert(1)</script>" in page.locator("h3").first.inner_text()
+        assert page.locator("img").count() == 0 and page.evaluate(OVERFLOW) == 0
+
+
+def test_five_thousand_changes_are_folded_and_can_be_searched(opened, tmp_path):
+    with opened(busy_day(tmp_path / "data", 5000).digest()) as page:
+        shown = (
+            "[...document.querySelectorAll('article')].filter((e) => e.checkVisibility()).length"
+        )
+        assert (page.locator("article").count(), page.evaluate(shown)) == (5000, 30)
+        page.locator(".fold summary").last.click()
+        assert page.evaluate(shown) == 200 and page.evaluate(OVERFLOW) == 0
+
+        page.fill("[name=words]", "NUMBER 4998")
+        assert page.evaluate(shown) == 1 and page.inner_text("output") == "1 found"
+        page.fill("[name=words]", "")
+        page.check("[name=figure]")
+        assert page.inner_text("output") == "2,500 found, 400 shown"
+        page.select_option("[name=site]", "site1.test")
+        assert page.evaluate(shown) == 250

@@ -1,0 +1,120 @@
+import pytest
+
+from recrawl.config.load import schedule_for
+from recrawl.config.watch import Watch
+from recrawl.errors import UsageError
+from recrawl.model.document import Kind
+from recrawl.model.records import Event
+from recrawl.report.digest import watching
+from recrawl.report.digest.compose import digest_of
+from recrawl.report.digest.model import Item
+from recrawl.report.digest.scope import Scope
+from recrawl.report.digest.watching import Step
+from recrawl.report.markup import diff_text
+from recrawl.report.revisions import Copy
+from recrawl.report.settings import last_schedule
+from tests.report.archive import Archive
+from tests.support import pages
+
+
+def told(hits):
+    return sorted((hit.term, hit.event, *map(diff_text, hit.excerpts)) for hit in hits)
+
+
+def hits(old, new, kind=Kind.ARTICLE, **rule):
+    item = Item(1, 1, "https://echo.test/a", "echo.test", "Title", span=None)
+    step = Step(item, "edit", Copy(kind, "Title", old), Copy(kind, "Title", new))
+    return told(watching.hits(step, [Watch(**rule)], body_of=None))
+
+
+@pytest.mark.parametrize(
+    ("rule", "old", "new", "expected"),
+    [
+        ({"words": "acme ltd"}, "A firm paid up.", "ACME Ltd paid up.", [("acme ltd", "appeared")]),
+        ({"words": "Roe"}, "Roe paid. Roe left.", "Roe paid. He left.", [("Roe", "disappeared")]),
+        ({"words": "Roe"}, "Roe paid up late.", "Roe paid up early.", []),
+        ({"words": "art"}, "It was the end.", "It was the start.", []),
+        ({"words": "resign*"}, "She has stayed.", "She has resigned.", [("resign*", "appeared")]),
+        ({"words": "O'Dea"}, "So he said.", "So O’Dea said.", [("O'Dea", "appeared")]),
+        ({"words": "東京"}, "大阪で会議。", "東京で会議。", [("東京", "appeared")]),
+        ({"words": "C++"}, "We use Ada here.", "We use C++ here.", [("C++", "appeared")]),
+        (
+            {"regex": r"£\d+"},
+            "Pay £5 now.",
+            "Pay £7 now.",
+            [("£5", "disappeared"), ("£7", "appeared")],
+        ),
+        ({"regex": r"£\d+", "on": "appears"}, "Pay £5 now.", "Pay £7 now.", [("£7", "appeared")]),
+        ({"words": "Roe", "match": "/sport/"}, "He paid.", "Roe paid.", []),
+        ({"words": "Roe", "sites": "post.test"}, "He paid.", "Roe paid.", []),
+    ],
+)
+def test_a_term_is_hit_when_it_gains_or_loses_a_mention(rule, old, new, expected):
+    found = hits(old, new, **rule)
+    assert [hit[:2] for hit in found] == expected
+    assert all(len(hit) == 3 for hit in found)  # each with the one sentence
+
+
+def test_new_and_removed_pages_are_hits_and_the_backlog_is_not(tmp_path):
+    archive = Archive(tmp_path)
+    with archive.run(0):
+        archive.publish("old", "Old", "It rained. Roe was fined.", backlog=True)
+        archive.publish("new", "Roe appeals", "It snowed.")
+    with archive.run(9):
+        archive.event("old", Event.REMOVED, "HTTP 404")
+    assert told(archive.digest(watch=[{"words": "Roe"}]).hits) == [
+        ("Roe", "appeared", "*Roe* appeals"),
+        ("Roe", "disappeared", "*Roe* was fined."),
+    ]
+
+
+def test_in_a_listing_a_new_item_counts_though_another_scrolls_off():
+    old, new = "Welder wanted at the quarry\nCook", "Cook\nNight shift: senior welder, good pay"
+    found = hits(old, new, Kind.LISTING, words="welder")
+    assert found == [("welder", "appeared", "Night shift: senior *welder*, good pay")]
+
+
+@pytest.mark.parametrize(
+    "selector", ["//button[@class='buy']", "button.buy", "xpath:count(//button) > 0"]
+)
+def test_an_element_outside_the_content_is_seen_to_come_and_go(crawler, site, selector):
+    button = "<aside><button class='buy'>Buy now</button></aside>"
+    for after in ("", button, button, ""):
+        site.routes["/"] = pages.story("a", after=after)
+        crawler.again(watch=[{"name": "stock", "select": selector}])
+    digest = digest_of(crawler.data, Scope(), last_schedule(crawler.data), crawler.clock())
+    assert [(hit.rule, hit.event) for hit in digest.hits] == [
+        ("stock", "disappeared"),
+        ("stock", "appeared"),
+    ]
+    assert not digest.edits and not digest.blind_spots
+
+
+def test_words_can_be_watched_inside_an_element(crawler, site):
+    for state in ("Sold out", "In stock"):
+        site.routes["/"] = pages.story("a", after=f"<aside id='s'>{state}</aside>")
+        crawler.again(watch=[{"select": "#s", "words": ["sold out", "complaints"]}])
+    digest = digest_of(crawler.data, Scope(), last_schedule(crawler.data), crawler.clock())
+    assert told(digest.hits) == [("sold out", "disappeared", "[-Sold out-] {+In stock+}")]
+
+
+@pytest.mark.parametrize(
+    ("table", "values", "message"),
+    [
+        ("watch", {"name": "x"}, "watch 1: say what to watch for"),
+        ("watch", {"words": ["*"]}, "would match everything"),
+        ("watch", {"regex": "a("}, "not a regular expression"),
+        ("watch", {"regex": "a*"}, "matches an empty text"),
+        ("watch", {"select": "//p["}, "neither CSS nor XPath"),
+        ("watch", {"words": "a", "on": "comes"}, "'appears', 'disappears' or 'both'"),
+        ("deliver", {}, "deliver 1: give either to"),
+        ("deliver", {"to": "me@example.org"}, "expected an apprise address"),
+        ("deliver", {"to": "mailto://me:hunter2@example.org"}, "keep secrets out of the file"),
+        ("deliver", {"file": "{day}.html"}, "only {date} and {time}"),
+        ("deliver", {"file": "a.html", "at": "7am"}, 'write it like "07:00"'),
+    ],
+)
+def test_a_bad_table_is_refused_with_its_fix(table, values, message):
+    with pytest.raises(UsageError) as error:
+        schedule_for(["echo.test"], **{table: [values]})
+    assert message in str(error.value) and "hunter2" not in str(error.value)
