@@ -11,6 +11,7 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import duckdb
 import xxhash
 from filelock import FileLock, Timeout
 
@@ -41,8 +42,8 @@ def after_run(schedule: Schedule, now: float | None = None) -> list[str]:
             return _deliver_all(schedule, time.time() if now is None else now)
     except Timeout:
         return ["an earlier run is still delivering its digest; the next run delivers this one"]
-    except (RecrawlError, OSError) as error:
-        return [f"no digest was delivered: {error}"]
+    except (RecrawlError, OSError, duckdb.Error) as error:
+        return [f"delivering the digest stopped: {error}; the next run tries again"]
 
 
 def is_due(delivery: Delivery, last_at: float | None, now: float, zone: tzinfo | None) -> bool:

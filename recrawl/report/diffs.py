@@ -57,7 +57,8 @@ def passages(old: str, new: str, *, ordered: bool = True) -> list[Passage]:
         found += [Passage(line, line) for line in come if line in moved]
         went, came = ([line for line in lines if line not in moved] for lines in (gone, come))
         found += _paired(went, came, in_place=ordered)
-    return found
+    # What left a listing matters less than what came.
+    return found if ordered else sorted(found, key=lambda passage: not passage.new)
 
 
 def marked(passage: Passage) -> Excerpt:
@@ -69,7 +70,7 @@ def marked(passage: Passage) -> Excerpt:
     pieces, done = [], 0
     for hunk in _bridged(hunks([token[0] for token in a], [token[0] for token in b]), b):
         (i, j), (k, m) = _extent(a, hunk.removed, old), _extent(b, hunk.added, new)
-        before = after = ""
+        before, after = " " * (i < j and old[i - 1 : i] == " " != new[k - 1 : k] and k > 0), ""
         if k == m:  # the words only went: they keep their old distance from their neighbour
             k = m = b[hunk.added.start - 1].end() if hunk.added.start else 0
             before, after = (

@@ -1,6 +1,7 @@
 import json
 import re
 
+import duckdb
 import pytest
 
 from recrawl.errors import UsageError
@@ -94,6 +95,7 @@ def test_a_live_blog_is_one_line_but_an_altered_post_is_still_an_edit(tmp_path):
             )
     text = archive.text()
     assert f'Mon 00:00 to 04:00, 4 updates; the latest: "{{+{POST.format(4)}+}}"' in text
+    assert "In full: recrawl diff https://echo.test/storm 1 5" in text
     assert POST.format(2) not in text and "[-Sandbags" not in text
     assert len(archive.digest().edits) == 1 and "[-30-] {+31+} homes" in text
 
@@ -179,3 +181,10 @@ def test_the_demos_digest_has_every_section_in_order(demo_data, tmp_path):
     )
     found = json.loads(render(digest_of(demo_data, Scope(), None, at(24 * 3650)), "json"))
     assert all(rewrite["moved_from"] for rewrite in found["headlines"])
+
+
+def test_an_edit_whose_versions_were_pruned_is_told_by_its_words(tmp_path):
+    archive = cannery(tmp_path)
+    with duckdb.connect(tmp_path / "history.duckdb") as history:
+        history.execute("DELETE FROM log.versions WHERE version = 1")
+    assert 'no notice: "[-forty-] {+fourteen+}"' in archive.text()

@@ -25,6 +25,7 @@ from recrawl.report.spans import Span, dated_text, span_text
 T = TypeVar("T", bound=Item)
 
 _EXCERPTS = 5
+_EARLIER_POSTS = 100
 _PIECE_CHARS = 400
 _NOISE_REASONS = 3
 _CAUSES = {"new": " in a new page", "removed": " with the page"}
@@ -39,6 +40,7 @@ class Note:
     when: str
     verdict: str = ""
     excerpts: tuple[Excerpt, ...] = ()
+    earlier: tuple[Excerpt, ...] = ()  # of a live blog, for a format that can fold them away
     quote: tuple[str, ...] = ()  # paragraphs of the page
     more: str = ""  # where to find what was left out
     figure: bool = False
@@ -122,7 +124,7 @@ class _Wording:
         shown = tuple(shortened(excerpt, _PIECE_CHARS) for excerpt in excerpts[:_EXCERPTS])
         more = ""
         if isinstance(item, TextChange) and shown != tuple(excerpts):
-            command = f"recrawl diff {shlex.quote(item.url)} {item.version - 1} {item.version}"
+            command = _diff_command(item, item)
             rest = len(excerpts) - len(shown)
             more = f"{counted(rest, 'more place') if rest else 'In full'}: {command}"
         when = span_text(item.span, self._now)
@@ -162,6 +164,10 @@ class _Wording:
             "alternating": f"keeps switching {incident.detail}, which is no longer reported",
         }.get(incident.kind, incident.kind)
         return self.note(incident, incident.kind, verdict)
+
+
+def _diff_command(first: TextChange, last: TextChange) -> str:
+    return f"recrawl diff {shlex.quote(last.url)} {first.version - 1} {last.version}"
 
 
 def _notice(added: bool) -> str:
@@ -205,6 +211,10 @@ def _live_section(updates: Sequence[TextChange], words: _Wording) -> Section:
         span = Span(first.span.not_before, last.span.detected_at)
         verdict = f"{len(own):,} updates; the latest" if len(own) > 1 else "1 update"
         note = words.note(replace(last, span=span), "live", verdict, last.excerpts[:2])
+        before = [*last.excerpts[2:], *(x for update in own[-2::-1] for x in update.excerpts)]
+        if before:
+            earlier = tuple(shortened(excerpt, _PIECE_CHARS) for excerpt in before[:_EARLIER_POSTS])
+            note = replace(note, earlier=earlier, more=f"In full: {_diff_command(first, last)}")
         entries.append(_entry(last, [note]))
     groups = (Group("", tuple(entries)),) if entries else ()
     return Section("live", "Live blogs", len(entries), groups)
@@ -232,6 +242,8 @@ def _summary(digest: Digest) -> str:
         (len(digest.incidents), "other event", ""),
     )
     told = [counted(count, noun) + rest for count, noun, rest in parts if count]
+    if not told and (older := sum(digest.backlog.values())):
+        return f"nothing changed; {counted(older, 'page')} stored for the first time"
     return ", ".join(told) or "nothing changed"
 
 

@@ -13,7 +13,7 @@ CREATE OR REPLACE TEMP MACRO wanted(site) AS
     len(getvariable('sites')) = 0 OR list_contains(getvariable('sites'), site);
 CREATE OR REPLACE TEMP MACRO covered(seq, moment) AS
     seq > getvariable('seq') AND moment >= getvariable('since') AND moment < getvariable('until');
-CREATE OR REPLACE TEMP VIEW subjects AS
+CREATE OR REPLACE TEMP TABLE subjects AS
     SELECT o.logged_id, o.page_id, o.url, o.site, p.kind, p.status, p.seed, p.backlog
     FROM log.owners AS o JOIN log.current_pages AS p USING (page_id) WHERE wanted(o.site);
 """
@@ -29,7 +29,7 @@ class Scope:
 
 
 def install(connection: Connection, scope: Scope) -> None:
-    """Define `wanted(site)`, `covered(seq, moment)` and the view `subjects` on this connection."""
+    """Define `wanted(site)`, `covered(seq, moment)` and the table `subjects` on this connection."""
     _check_sites(connection, scope.sites)
     for name, kind, value in (
         ("seq", "BIGINT", scope.after.seq),
