@@ -53,6 +53,12 @@ def run(
         str | None,
         typer.Option(metavar="TEXT", help="An e-mail or web address, sent in the User-Agent."),
     ] = None,
+    cluster: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ADDRESS", help="Fetch and analyse on the workers of a Dask scheduler."
+        ),
+    ] = None,
     snapshot: Annotated[
         str | None,
         typer.Option(metavar="LABEL", help="Crawl afresh from the seeds, and label the result."),
@@ -78,6 +84,7 @@ def run(
         timeout=timeout,
         time_limit=time_limit,
         contact=contact,
+        cluster=cluster,
     )
     with stop_on_signals() as stop, progress_bar("Visits") as progress:
         report = crawl(

@@ -167,6 +167,7 @@ class RunOptions(_Table):
     time_limit_s: Duration = Field(2 * HOUR_S, alias="time_limit", gt=0)
     policy: str = "bayes"
     objective: Annotated[str, AnyCase] = "delay"
+    cluster: str | None = Field(None, min_length=1)
     max_hosts: Positive = 64
     workers: Positive | None = None
     extraction_timeout_s: Seconds = Field(60.0, alias="extraction_timeout", gt=0)

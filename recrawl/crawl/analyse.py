@@ -33,8 +33,11 @@ def analyse(job: Job) -> Analysis:
         body, content_type = job.body, job.response.content_type
         finding = _examine(job, body, content_type, previous)
     is_version = finding.verdict is Verdict.FIRST or finding.edit is not None
-    if (is_version or finding.verdict is Verdict.PAYWALL) and is_cut_short(
-        body, previous.body if previous else None, framed=job.response.framed
+    is_clipped = len(body) == job.task.access.max_bytes  # by us, and on purpose: see fetch/http.py
+    if (
+        (is_version or finding.verdict is Verdict.PAYWALL)
+        and not is_clipped
+        and is_cut_short(body, previous.body if previous else None, framed=job.response.framed)
     ):
         return Analysis("", error="truncated: the markup stops short")
     return Analysis(
@@ -58,5 +61,8 @@ def _examine(job: Job, body: bytes, content_type: str, previous: Baseline | None
 
 def _links(job: Job, body: bytes, content_type: str) -> LinkChanges:
     outlinks = read_outlinks(body, url=job.task.url, content_type=content_type)
+    if len(body) == job.task.access.max_bytes:
+        problem = f"it is larger than the limit of {len(body):,} bytes; the rest is not read"
+        outlinks = replace(outlinks, problem=problem)
     memory = job.task.stored.links if job.task.stored else None
     return link_changes(outlinks, memory, reread=job.task.reread)

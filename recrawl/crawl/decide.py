@@ -10,7 +10,7 @@ from recrawl.discover.admission import plausible
 from recrawl.durations import DAY_S, HOUR_S, MINUTE_S
 from recrawl.model.document import Document, Edit, Finding, Kind, Verdict
 from recrawl.model.host import Trust
-from recrawl.model.page import Page, Status
+from recrawl.model.page import Page, Status, Tier
 from recrawl.model.records import Change, Event, Field, Outcome, Record, Version, Visit
 from recrawl.model.work import Packed, Purpose, Result
 from recrawl.store.packing import checksum
@@ -118,6 +118,16 @@ def after_trouble(page: Page, result: Result, trouble: Trouble, context: Context
         removed_at=removed_at,
     )
     return Update(page, visit, context.trust, records)
+
+
+def after_refusal(page: Page, reason: str, at: float) -> Page:
+    """A request for a pause is nothing against the page, which stays due.
+
+    It goes to the back, though: a page that always brings one must not shut out its whole host.
+    """
+    tier = Tier.ARCHIVE if page.failures and not page.seed else page.tier
+    due = None if page.status is Status.PENDING else at
+    return replace(page, failures=page.failures + 1, reason=reason, tier=tier, next_visit_at=due)
 
 
 def confirms_removal(page: Page, at: float, context: Context) -> bool:

@@ -4,10 +4,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from recrawl import urls
-from recrawl.crawl.frontier import Frontier
-from recrawl.crawl.hosts import Hosts
-from recrawl.crawl.notices import Notices
-from recrawl.crawl.planning import Planner
+from recrawl.crawl.scene import Scene
 from recrawl.crawl.sites import ActiveSite
 from recrawl.discover import admission
 from recrawl.discover.admission import Source
@@ -19,31 +16,19 @@ from recrawl.model.page import Page, Status, Tier
 from recrawl.model.records import Links, Notice, Skipped
 from recrawl.model.revisit import Hint
 from recrawl.model.work import LinkChanges
-from recrawl.store.state import State
 
 _EXAMPLES = 5
 _MAX_ANCHOR = 300
 
 
 class Discovery:
-    """With `afresh`, every link leads to a visit in this run, to known pages too."""
-
-    def __init__(
-        self,
-        state: State,
-        hosts: Hosts,
-        frontier: Frontier,
-        planner: Planner,
-        notices: Notices,
-        *,
-        afresh: bool,
-    ) -> None:
-        self._state = state
-        self._hosts = hosts
-        self._frontier = frontier
-        self._planner = planner
-        self._notices = notices
-        self._afresh = afresh
+    def __init__(self, scene: Scene) -> None:
+        self._state = scene.state
+        self._hosts = scene.hosts
+        self._frontier = scene.frontier
+        self._planner = scene.planner
+        self._notices = scene.notices
+        self._afresh = bool(scene.mode.snapshot)  # then a link to a known page leads to a visit too
         self.hinted: set[int] = set()  # pages whose next visit must be worked out again
 
     def widen_scope(
@@ -89,7 +74,7 @@ class Discovery:
     def add_canonical(self, site: ActiveSite, page: Page, url: str, now: float) -> Page | None:
         """The unfetched page at a canonical address, if that is in scope."""
         if other := self._state.page_at(url):
-            return other if other.status is Status.PENDING else None
+            return other if other.status is Status.PENDING and other.site == site.name else None
         if site.scope.refusal(url):
             return None
         other = replace(page, page_id=self._state.next_page_id(), url=url, first_seen_at=now)

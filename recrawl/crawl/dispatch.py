@@ -9,6 +9,7 @@ from recrawl import urls
 from recrawl.crawl.executor import Executor
 from recrawl.crawl.scene import Scene
 from recrawl.crawl.visitor import TURN_S
+from recrawl.durations import format_duration
 from recrawl.fetch import pacing
 from recrawl.fetch.session import ROBOTS_MAX_REDIRECTS, is_fresh
 from recrawl.model.work import Batch, BatchReport
@@ -32,7 +33,6 @@ class Dispatcher:
             self._deadline, scene.started_at + 0.9 * (scene.schedule.every_s or math.inf)
         )
         self._running: dict[Future[BatchReport], Batch] = {}
-        self._closed: set[str] = set()
         self._next_ready_at: float | None = None
         self.stopped_by: str | None = None
 
@@ -45,7 +45,9 @@ class Dispatcher:
     def waiting(self) -> int:
         """Roughly how many fetches are known to lie ahead."""
         lanes = self._scene.frontier.lanes
-        queued = sum(len(lane) for host, lane in lanes.items() if host not in self._closed)
+        queued = sum(
+            len(lane) for host, lane in lanes.items() if host not in self._scene.tally.closed
+        )
         return queued + sum(len(batch.tasks) for batch in self._running.values())
 
     def dispatch(self) -> None:
@@ -57,7 +59,7 @@ class Dispatcher:
                 self.stopped_by = "signal" if self._stop.is_set() else "time_limit"
                 self._executor.interrupt()
             return
-        away = self._closed | {batch.host for batch in self._running.values()}
+        away = scene.tally.closed.keys() | {batch.host for batch in self._running.values()}
         ready_times = sorted(
             (pacing.ready_at(scene.hosts[host].pace, lane.delay_s), host)
             for host, lane in lanes.items()
@@ -85,8 +87,8 @@ class Dispatcher:
         for report in reports:
             self._scene.tally.requests += report.requests
             if report.unusable:
-                self._closed.add(report.host)
-                self._scene.tally.unusable(report.host, report.unusable)
+                self._scene.tally.tried.add(report.host)
+                self._scene.tally.close(report.host, report.unusable)
         return reports
 
     def _send(self, host: str, rivals: int) -> None:
@@ -109,6 +111,7 @@ class Dispatcher:
             host=host,
             pace=pace,
             robots=tuple(robots),
+            neighbours=scene.hosts.neighbours(host, scene.clock()) if unread else (),
             profile=scene.hosts.profile(host),
             tasks=tuple(tasks),
             # One more for a request that is repeated because a kept connection had been closed.
@@ -134,12 +137,14 @@ class Dispatcher:
         pace, tally = self._scene.hosts[host].pace, self._scene.tally
         held_until = pacing.held_until(pace)
         if held_until - now > MAX_HOLD_S or (held_until > now and pace.failures > 2):
-            self._closed.add(host)
             until = datetime.fromtimestamp(held_until, UTC).astimezone()
             how = "asked for a pause" if held_until == pace.paused_until else "is backed off"
-            tally.problems[host] = f"{host} {how} until {until:%Y-%m-%d %H:%M} ({pace.problem})"
+            tally.close(host, f"it {how} until {until:%Y-%m-%d %H:%M} ({pace.problem})")
             return False
         if ready_at >= self._idle_deadline:
+            if pace.crawl_delay_s > self._idle_deadline - self._scene.started_at:
+                delay = format_duration(pace.crawl_delay_s)
+                tally.close(host, f"its Crawl-delay of {delay} is longer than a run may last")
             self.stopped_by = self.stopped_by or "time_limit"
             return False
         return self._requests_left() >= 1 and self._pages_left() >= 1

@@ -4,10 +4,10 @@ import asyncio
 import threading
 import time
 from collections.abc import Callable, Coroutine
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Protocol, Self
 
-from recrawl.config.settings import Schedule
+from recrawl.config.settings import RunOptions
 from recrawl.crawl.visitor import Visitor
 from recrawl.fetch.network import Resolver, system_resolver, tls_context
 from recrawl.model.work import Batch, BatchReport
@@ -26,12 +26,15 @@ class LocalExecutor:
     """An event loop on a thread of its own, so that no commit ever delays a request."""
 
     def __init__(
-        self, schedule: Schedule, clock: Clock = time.time, resolver: Resolver = system_resolver
+        self, options: RunOptions, clock: Clock = time.time, resolver: Resolver = system_resolver
     ) -> None:
-        self._visitor = Visitor(schedule, tls_context(schedule.ca_file), clock, resolver)
+        self._max_hosts = options.max_hosts
+        self._visitor = Visitor(options, tls_context(options.ca_file), clock, resolver)
 
     def __enter__(self) -> Self:
         self._loop = asyncio.new_event_loop()
+        # Look-ups run on these threads: one each, so that a name that hangs holds up no other.
+        self._loop.set_default_executor(ThreadPoolExecutor(2 * self._max_hosts))
         self._thread = threading.Thread(target=self._loop.run_forever, name="recrawl", daemon=True)
         self._thread.start()
         return self

@@ -81,6 +81,13 @@ class Frontier:
             site = self._state.page(task.page_id).site
             self._lane(site, urls.host_of(task.url)).resumed.appendleft(task)
 
+    def redirected_to(self, host: str) -> list[Task]:
+        """Take out the visits that wait to go on at this host."""
+        lane = self.lanes[host]
+        tasks = [task for task in lane.resumed if task.hops]
+        lane.resumed = deque(task for task in lane.resumed if not task.hops)
+        return tasks
+
     def found(self, site: str, host: str) -> None:
         """The site may have pending pages on this host."""
         if self._draws_pending:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from recrawl.detect.profile import HostProfile
+from recrawl.fetch.pacing import held_until
 from recrawl.model.host import Host, RobotsFile
 from recrawl.store.state import State
 
@@ -36,6 +37,12 @@ class Hosts:
     def put(self, host: Host) -> None:
         self._hosts[host.host] = host
         self._unsaved.add(host.host)
+
+    def neighbours(self, name: str, now: float) -> tuple[Host, ...]:
+        """Its `www` twin, and the hosts known to this run that have a pause or a Crawl-delay."""
+        twin = self[name.removeprefix("www.") if name.startswith("www.") else f"www.{name}"]
+        wary = (h for h in self._hosts.values() if h.pace.crawl_delay_s or held_until(h.pace) > now)
+        return (twin, *wary)
 
     def robots(self, origin: str) -> RobotsFile | None:
         return self._state.recall(RobotsFile, "robots", origin)

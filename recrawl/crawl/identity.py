@@ -48,7 +48,7 @@ def make_alias(
 def take_address(state: State, page: Page, url: str, reason: str, at: float) -> Page:
     """`page` at its new address. An unfetched page that stood there is dissolved into it."""
     other = state.page_at(url)
-    if other and other.page_id != page.page_id:
+    if other and other.page_id != page.page_id and other.url == url:
         if other.version:  # a former page, by now an alias of this one: the two trade places
             state.put(replace(other, url=page.url))
         else:
@@ -58,12 +58,13 @@ def take_address(state: State, page: Page, url: str, reason: str, at: float) -> 
     return replace(page, url=url)
 
 
-def may_take_address(state: State, page: Page, url: str) -> bool:
+def owner_of(state: State, page: Page, url: str) -> Page | None:
+    """The other page that has a claim on `url`; with None, `page` may take the address."""
     other = state.page_at(url)
-    if other is None or other.page_id == page.page_id:
-        return True
-    unclaimed = not other.version and other.alias_of is None
-    return other.url == url and (unclaimed or state.original(other).page_id == page.page_id)
+    if other is None or (other.url == url and not other.version and other.alias_of is None):
+        return None
+    owner = state.original(other)
+    return None if owner.page_id == page.page_id else owner
 
 
 def merge(state: State, page: Page, newer: Page, at: float) -> Page:

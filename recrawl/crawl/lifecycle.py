@@ -3,6 +3,7 @@
 import statistics
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from itertools import pairwise
 
 from recrawl._version import __version__
@@ -97,6 +98,7 @@ def finish(scene: Scene, stopped_by: str | None) -> RunReport:
     state.log(*measures, replace(run, stopped_by=stopped_by, failure=failure))
     runs = state.recall(_Runs, "runs") or _Runs()
     state.remember("runs", "", replace(runs, unfinished=False), log=True)
+    due = queues.earliest_visit(state, scene.sites)
     return RunReport(
         run_id=scene.run_id,
         data=scene.schedule.data,
@@ -106,6 +108,7 @@ def finish(scene: Scene, stopped_by: str | None) -> RunReport:
         outcomes={outcome.value: tally.outcomes[outcome] for outcome in Outcome},
         events={str(kind): count for kind, count in tally.events.items()},
         pending=sum(measure.pending for measure in measures),
+        next_visit_at=datetime.fromtimestamp(due, UTC) if due else None,
         budget_short=any(measure.short for measure in measures),
         stopped_by=stopped_by,
         failure=failure,

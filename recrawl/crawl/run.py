@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
 
 from recrawl.config.settings import Schedule
@@ -40,7 +40,7 @@ def crawl(
     mode = Mode(visit_all, snapshot, size)
     preflight.check(schedule)
     with ExitStack() as stack:
-        executor = executor or stack.enter_context(LocalExecutor(schedule, clock))
+        executor = executor or stack.enter_context(_executor_for(schedule, clock))
         folder = stack.enter_context(open_folder(schedule.data))
         report = make_pass(folder, schedule, mode, clock, executor, stop, progress)
         notes = list(folder.notes)
@@ -81,6 +81,14 @@ def make_pass(
             flushed_at = time.monotonic()
     with folder.state.transaction():
         return lifecycle.finish(scene, dispatcher.stopped_by)
+
+
+def _executor_for(schedule: Schedule, clock: Clock) -> AbstractContextManager[Executor]:
+    if schedule.cluster is None:
+        return LocalExecutor(schedule, clock)
+    from recrawl.crawl.cluster import DaskExecutor
+
+    return DaskExecutor(schedule, clock)
 
 
 def _share_again(scene: Scene, dispatcher: Dispatcher) -> bool:

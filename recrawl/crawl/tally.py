@@ -21,6 +21,7 @@ class Tally:
         self.usable: set[str] = set()  # hosts that showed a page
         self.tried: set[str] = set()
         self.problems: dict[str, str] = {}  # by host
+        self.closed: dict[str, str] = {}  # hosts left alone for the rest of the run, and why
         self._chances: dict[int, float] = {}
 
     def predict(self, planner: Planner, pages: Sequence[Page], now: float) -> None:
@@ -48,10 +49,11 @@ class Tally:
 
     def forbidden(self, page: Page) -> None:
         if page.seed:
-            self.unusable(urls.host_of(page.url), f"robots.txt forbids {page.url}")
+            self.tried.add(host := urls.host_of(page.url))
+            self.problems[host] = f"robots.txt forbids {page.url}"
 
-    def unusable(self, host: str, reason: str) -> None:
-        self.tried.add(host)
+    def close(self, host: str, reason: str) -> None:
+        self.closed[host] = reason
         self.problems[host] = f"{host}: {reason}"
 
     @property

@@ -6,7 +6,7 @@ import random
 import ssl
 from collections.abc import Callable
 
-from recrawl.config.settings import Schedule
+from recrawl.config.settings import RunOptions
 from recrawl.crawl.pool import Pool, WorkerFailed
 from recrawl.detect.trouble import has_page
 from recrawl.fetch import pacing
@@ -24,19 +24,19 @@ _ANALYSE = "recrawl.crawl.analyse:analyse"
 class Visitor:
     def __init__(
         self,
-        schedule: Schedule,
+        options: RunOptions,
         tls: ssl.SSLContext,
         clock: Callable[[], float],
         resolver: Resolver,
     ) -> None:
-        workers = schedule.workers or min(os.cpu_count() or 1, 8)
-        self._pool = Pool(workers, schedule.extraction_timeout_s)
+        workers = options.workers or min(os.cpu_count() or 1, 8)
+        self._pool = Pool(workers, options.extraction_timeout_s)
         # Fetching waits here when it runs ahead of analysis, which bounds the bodies in memory.
         self._room = asyncio.Semaphore(4 * workers)
         self._client = Client(
             Network(tls, resolver),
             clock=clock,
-            bytes_per_s=schedule.bandwidth,
+            bytes_per_s=options.bandwidth,
         )
         self._gates = Gates()
         self._clock = clock

@@ -11,7 +11,7 @@ from recrawl import urls
 from recrawl.crawl.hosts import Hosts
 from recrawl.detect.trouble import Trouble
 from recrawl.model.document import Document, Kind
-from recrawl.model.page import Page
+from recrawl.model.page import SOURCE_KINDS, Page
 from recrawl.model.records import Outcome
 from recrawl.model.work import Result
 from recrawl.store import queues
@@ -21,7 +21,6 @@ SHORT_WORDS = 300
 _SAME_BITS = 3  # a wall may quote the address or a request id
 _WALLS_KEPT = 8
 _MAX_SUSPECTS = 200  # of one host; a site that is rewritten whole must not fill the memory
-_LISTS = (Kind.LISTING, Kind.FEED, Kind.SITEMAP)
 _WALL = Trouble(Outcome.BLOCKED, "one text has replaced several pages of the host")
 
 
@@ -42,7 +41,7 @@ class Walls:
             return _WALL
         if not page.version:
             return None
-        if document.kind not in _LISTS and any(
+        if document.kind not in SOURCE_KINDS and any(
             other.text_hash != page.text_hash and _alike(document.simhash, seen.simhash)
             for other, seen in self._suspects[name]
         ):
@@ -53,7 +52,7 @@ class Walls:
     def suspects(self, page: Page, result: Result) -> bool:
         """Whether to hold the result back for now."""
         finding, document = result.finding, result.document
-        if not finding or not document or document.kind in _LISTS:
+        if not finding or not document or document.kind in SOURCE_KINDS:
             return False
         suspects = self._suspects[urls.host_of(result.response.url)]
         if not page.version:

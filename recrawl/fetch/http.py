@@ -14,10 +14,12 @@ from recrawl.fetch.body import ACCEPT_ENCODING, Body, TooLarge
 from recrawl.fetch.network import FetchError, Network, PageError
 from recrawl.model.page import Validators
 from recrawl.model.work import Access, Response
+from recrawl.parse.sniff import sniff
 
 ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 # A short error page is read to keep the connection; a long one is not worth it.
 MAX_DISCARDED_BYTES = 256 * 1024
+SNIFFED_BYTES = 64 * 1024
 # Idle connections kept, well under the usual limit of 1,024 open files.
 MAX_IDLE_CONNECTIONS = 400
 
@@ -129,7 +131,8 @@ class Client:
                         exchange.throttled_s += await self._throttle(len(chunk), deadline)
                 exchange.body = body.finish() if wanted else b""
             except TooLarge:
-                if wanted and not clip:
+                # Of an oversized sitemap, the entries so far are worth having.
+                if wanted and not clip and sniff(bytes(body.data[:SNIFFED_BYTES])) != "sitemap":
                     raise
                 exchange.body = bytes(body.data) if wanted else b""
         finally:

@@ -12,6 +12,7 @@ MAX_ADAPTIVE_PAUSE_S = 30.0
 FAILURES_BEFORE_BACKOFF = 5
 FIRST_BACKOFF_S = 5 * MINUTE_S
 MAX_BACKOFF_S = 12 * HOUR_S
+MIN_RETRY_AFTER_S = 1.0
 MAX_RETRY_AFTER_S = 30 * DAY_S
 
 
@@ -61,4 +62,4 @@ def retry_after_s(response: Response) -> float | None:
             return None
         # Against the server's own clock, which may differ from ours.
         wait_s = until - (response.date("date") or response.at)
-    return min(max(0.0, wait_s), MAX_RETRY_AFTER_S)
+    return min(max(MIN_RETRY_AFTER_S, wait_s), MAX_RETRY_AFTER_S)

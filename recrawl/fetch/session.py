@@ -10,15 +10,14 @@ from recrawl import urls
 from recrawl.durations import DAY_S
 from recrawl.fetch import pacing
 from recrawl.fetch.http import Client, Fetched
-from recrawl.model.host import RobotsFile
+from recrawl.model.host import Pace, RobotsFile
 from recrawl.model.page import Validators
 from recrawl.model.work import Access, Batch, Task
-from recrawl.parse.robots import Robots
+from recrawl.parse.robots import MAX_ROBOTS_BYTES, Robots
 
-# RFC 9309, sections 2.3.1.2, 2.4 and 2.5.
+# RFC 9309, sections 2.3.1.2 and 2.4.
 ROBOTS_MAX_REDIRECTS = 5
 ROBOTS_TTL_S = DAY_S
-ROBOTS_MAX_BYTES = 500 * 1024
 # A longer wait is spent by the coordinator, where it holds up no other host.
 MAX_WAIT_S = 2.0
 
@@ -89,7 +88,7 @@ class Session:
 
     async def _fetch_robots(self, origin: str, own: Access) -> bytes:
         # One byte more lets the parser see that the last line was cut.
-        own = replace(own, max_bytes=ROBOTS_MAX_BYTES + 1)
+        own = replace(own, max_bytes=MAX_ROBOTS_BYTES + 1)
         url: str | None = f"{origin}/robots.txt"
         for _ in range(1 + ROBOTS_MAX_REDIRECTS):
             if url is None:
@@ -126,8 +125,9 @@ class Session:
             raise HandBack
         host = urls.host_of(url)
         async with self._gates.lock(host):
-            ended_at = max(self.pace.last_request_at, self._gates.ended_at.get(host, 0.0))
-            pace = replace(self.pace, last_request_at=min(ended_at, self._clock()))
+            pace = self._pace_of(host)
+            ended_at = max(pace.last_request_at, self._gates.ended_at.get(host, 0.0))
+            pace = replace(pace, last_request_at=min(ended_at, self._clock()))
             if (wait_s := pacing.ready_at(pace, access.delay_s) - self._clock()) > 0:
                 await asyncio.sleep(wait_s)
             self.requests += 1
@@ -136,6 +136,14 @@ class Session:
             finally:
                 self._gates.ended_at[host] = self._clock()
                 self.pace = replace(self.pace, last_request_at=self._clock())
+
+    def _pace_of(self, host: str) -> Pace:
+        if host == self._batch.host:
+            return self.pace
+        pace = next((each.pace for each in self._batch.neighbours if each.host == host), Pace())
+        if pacing.held_until(pace) > self._clock():
+            raise Unusable(f"its robots.txt is on {host}, which must be left alone for now")
+        return pace
 
 
 def _access_for(url: str, origin: str, own: Access) -> Access:

@@ -6,6 +6,8 @@ from enum import IntEnum, StrEnum
 from recrawl.model.document import Kind
 from recrawl.model.link import Standing
 
+SOURCE_KINDS = (Kind.LISTING, Kind.FEED, Kind.SITEMAP)
+
 
 class Status(StrEnum):
     PENDING = "pending"
@@ -121,4 +123,4 @@ class Page:
     @property
     def is_source(self) -> bool:
         """Whether it is visited chiefly for the pages that it leads to."""
-        return self.kind in (Kind.LISTING, Kind.FEED, Kind.SITEMAP)
+        return self.kind in SOURCE_KINDS

@@ -1,6 +1,7 @@
 """What one run did."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 
@@ -14,6 +15,7 @@ class RunReport:
     outcomes: dict[str, int]  # visits by outcome
     events: dict[str, int]  # changes by kind
     pending: int  # pages found, and yet to be fetched
+    next_visit_at: datetime | None  # the earliest of any page
     budget_short: bool
     stopped_by: str | None  # limit, time_limit or signal
     failure: str | None  # set when every host that was tried was unusable

@@ -9,7 +9,7 @@ from typing import ClassVar
 from urllib.parse import quote
 
 from recrawl.model.document import Document, Finding, Rules
-from recrawl.model.host import Pace, RobotsFile
+from recrawl.model.host import Host, Pace, RobotsFile
 from recrawl.model.link import Link
 from recrawl.model.page import Validators
 
@@ -174,6 +174,7 @@ class Batch:
     host: str
     pace: Pace
     robots: tuple[RobotsFile, ...]
+    neighbours: tuple[Host, ...]  # to go easy on, should robots.txt redirect to one of them
     profile: bytes  # what detection has learned about the host
     tasks: tuple[Task, ...]
     max_requests: int

@@ -2,7 +2,7 @@
 
 from recrawl.durations import format_duration
 from recrawl.model.report import RunReport
-from recrawl.report.plain import counted, format_size
+from recrawl.report.plain import counted, format_size, format_time
 
 _STOPS = {
     "limit": "stopped at the request limit",
@@ -23,6 +23,8 @@ def summary_line(report: RunReport) -> str:
     else:
         held_back = report.requests or report.pending or report.budget_short or report.messages
         parts = ["no page visited" if held_back else "nothing was due"]
+        if report.next_visit_at and not held_back:
+            parts.append(f"the next visit is at {format_time(report.next_visit_at)}, or with --all")
     # Edits and listings are the "changed" of the outcomes.
     others = {kind: n for kind, n in report.events.items() if kind not in ("edit", "listing")}
     if others:

@@ -42,7 +42,7 @@ def write_csv(table: Table, out: TextIO) -> None:
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow(table.columns)
     for row in table.rows:
-        writer.writerow(map(_csv_cell, row))
+        writer.writerow(map(csv_cell, row))
 
 
 def write_json(table: Table, out: TextIO) -> None:
@@ -74,7 +74,7 @@ def _plain(value: object) -> object:
     return str(value)
 
 
-def _csv_cell(value: object) -> object:
+def csv_cell(value: object) -> object:
     plain = _plain(value)
     if isinstance(plain, str):
         return for_spreadsheet(plain)

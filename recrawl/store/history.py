@@ -32,9 +32,9 @@ class Held(StoreError):
     """Another program has the history open."""
 
 
-def connect() -> Connection:
+def connect(**settings: int) -> Connection:
     """An empty in-memory database that will never download an extension."""
-    return duckdb.connect(config={"autoinstall_known_extensions": False})
+    return duckdb.connect(config={"autoinstall_known_extensions": False, **settings})
 
 
 def attach(connection: Connection, path: Path, options: str) -> None:
@@ -54,7 +54,8 @@ def writing(
     path: Path, options: str = _WRITE, shown_as: Path | None = None
 ) -> Iterator[Connection]:
     """A connection to the history, brought up to our format and views."""
-    with connect() as connection:
+    # Each connection's worker threads would leave some memory behind, run after run.
+    with connect(threads=1) as connection:
         attach(connection, path, options)
         try:
             connection.execute("USE history")

@@ -1,6 +1,6 @@
 """Questions about which pages wait for a visit. Each is answered from an index."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 
 from recrawl.model.page import Page, Tier
 from recrawl.store import codec
@@ -39,6 +39,13 @@ def live_count(state: State, site: str) -> int:
 def due_count(state: State, site: str, until: float) -> int:
     query = "SELECT count(*) FROM pages WHERE queue = 'revisit' AND site = ? AND due_at <= ?"
     return int(state.database.execute(query, (site, until)).fetchone()[0])
+
+
+def earliest_visit(state: State, sites: Iterable[str]) -> float | None:
+    revisit = "SELECT min(due_at) FROM pages WHERE queue = 'revisit' AND site = ?"
+    rows = [state.database.execute(revisit, (site,)) for site in sites]
+    rows.append(state.database.execute("SELECT min(due_at) FROM pages WHERE queue = 'retry'"))
+    return min((at for row in rows if (at := row.fetchone()[0])), default=None)
 
 
 def soonest(state: State, site: str, count: int) -> list[Page]:

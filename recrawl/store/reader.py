@@ -42,6 +42,13 @@ class Table:
 
 def query(data: str | Path, sql: str, parameters: Sequence[object] = ()) -> Table:
     """Run read-only SQL on a data folder. No lock is held once this returns."""
+    with querying(data, sql) as connection:
+        return table_of(connection, sql, *parameters)
+
+
+@contextmanager
+def querying(data: str | Path, sql: str) -> Iterator[Connection]:
+    """A connection on which to run the user's `sql`, once that is known only to read."""
     with reading(data) as connection:
         try:
             statements = connection.extract_statements(sql)
@@ -50,7 +57,7 @@ def query(data: str | Path, sql: str, parameters: Sequence[object] = ()) -> Tabl
             for statement in statements:
                 if statement.type.name not in _READING:
                     raise UsageError(f"the history is read-only: {statement.type.name} is refused")
-            return table_of(connection, sql, *parameters)
+            yield connection
         except duckdb.CatalogException as error:
             names = ", ".join(view.name for view in views.public_views())
             raise UsageError(f"{history.first_line(error)}\nThe views are: {names}") from None
@@ -101,7 +108,13 @@ def reading(data: str | Path) -> Iterator[Connection]:
             connection.execute("USE history")
         if state:
             state.close()
-        yield connection
+        try:
+            yield connection
+        except duckdb.IOException as error:
+            cause = history.first_line(error)
+            raise StoreError(
+                f"cannot read {layout.history} ({cause}): try recrawl verify"
+            ) from None
 
 
 @contextmanager

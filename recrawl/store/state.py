@@ -63,6 +63,21 @@ class State:
         finally:
             self._to_log.clear()
 
+    @contextmanager
+    def savepoint(self) -> Iterator[None]:
+        """Within a transaction, a part that is undone if it fails."""
+        to_log = self._to_log.copy()
+        self.database.execute("SAVEPOINT part")
+        try:
+            yield
+        except Exception:
+            if self.database.in_transaction:  # a full disk has undone the whole of it already
+                self.database.execute("ROLLBACK TO part")
+                self.database.execute("RELEASE part")
+            self._to_log = to_log
+            raise
+        self.database.execute("RELEASE part")
+
     def log(self, *records: Record) -> None:
         for record in records:
             self._post(record.table, record)

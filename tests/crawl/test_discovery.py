@@ -357,3 +357,10 @@ def test_two_snapshots_can_be_compared(crawler, site):
     assert crawler.count("snapshots WHERE label = 'small'") == 3
     with pytest.raises(UsageError, match='called "march" already'):
         crawler.run(snapshot="march")
+
+
+def test_an_oversized_sitemap_gives_its_first_entries_and_a_message(crawler, paper):
+    paper.routes["/map"] = sitemap([f"{paper.url}/news/{n}" for n in range(500)])
+    report = crawler.run("/map", max_size="5 kB", limit=2)
+    assert "larger than the limit of 5,000 bytes" in report.messages[0]
+    assert 80 < report.pending < 100

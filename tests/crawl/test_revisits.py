@@ -180,3 +180,18 @@ def test_text_that_no_database_accepts_does_not_stop_a_run(crawler, site):
     site.routes["/nul"] = story("nul", "se\x00ven'); DROP TABLE log.pages; --")
     crawler.run()
     assert crawler.count("versions") == 3
+
+
+def test_a_bug_brought_out_by_one_page_is_undone_reported_and_stops_nothing(
+    crawler, site, monkeypatch
+):
+    def file_version(state, page, document, at):
+        return [] if page.url[-1] != "1" else [1 / 0]
+
+    monkeypatch.setattr("recrawl.crawl.duplicates.file_version", file_version)
+    site.publish(3)
+    (message,) = crawler.run().messages
+    assert "/news/1: a fault in recrawl itself: ZeroDivisionError" in message
+    assert crawler.column(f"SELECT url FROM {STORIES} ORDER BY url") == ["/news/0", "/news/2"]
+    monkeypatch.undo()
+    assert crawler.again().outcomes["new"] == 1

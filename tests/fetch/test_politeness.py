@@ -91,7 +91,7 @@ def test_a_short_retry_after_is_waited_out_within_the_run(crawler, site):
 
 @pytest.mark.parametrize(
     ("value", "wait_s"),
-    [("120", 120), ("-5", 0), ("soon", None), ("nan", 0), ("1e99", pacing.MAX_RETRY_AFTER_S)],
+    [("120", 120), ("-5", 1), ("soon", None), ("nan", 1), ("1e99", pacing.MAX_RETRY_AFTER_S)],
 )
 def test_retry_after_values(value, wait_s):
     response = Response("", 1e9, status=429, headers=(("retry-after", value),))
@@ -207,3 +207,33 @@ def test_a_connection_that_the_server_closed_meanwhile_costs_no_page(crawler, si
     site.routes["/a"] = lambda _: next(answers)
     crawler.run("/a", depth=0)
     assert crawler.column("SELECT outcome FROM visits") == ["new"]
+
+
+def test_a_page_that_always_asks_for_a_pause_does_not_shut_out_its_host(crawler, site):
+    paths = site.publish(3)
+    site.routes[paths[0]] = Reply(status=503, headers={"Retry-After": "600"})
+    for _ in range(3):
+        crawler.run(after="11m")
+    assert crawler.count("versions") == 3
+
+
+def test_a_robots_file_on_a_paused_host_is_not_asked_for(crawler, site, new_site):
+    paused = new_site("127.0.0.2")
+    paused.routes["/"] = Reply(status=429, headers={"Retry-After": "3600"})
+    crawler.run(paused.url)
+    site.routes["/robots.txt"] = moved(paused.url + "/robots.txt")
+    crawler.run("/", paused.url, intranet=True)
+    assert (paused.asked(), site.asked()) == (["/robots.txt", "/"], ["/robots.txt"])
+
+
+def test_a_crawl_delay_longer_than_a_run_is_reported(crawler, site):
+    site.routes["/robots.txt"] = "User-agent: *\nCrawl-delay: 10000"
+    assert "Crawl-delay of 2.8 h is longer than a run" in crawler.run().messages[0]
+
+
+def test_a_redirect_to_a_host_that_is_down_is_the_pages_error(crawler, site, new_site):
+    down = new_site()
+    down.close()
+    site.routes["/a"] = moved(down.url, 302)
+    crawler.run("/a")
+    assert "connection refused" in crawler.column("SELECT error FROM visits")[0]
