@@ -44,7 +44,7 @@ HABITS = (
     Habits("hangs", ("silent", "trickle"), delay_s=0, timeout_s=0.3),
     Habits("errors", ("500", "502", "503")),
     Habits("limits", ("429 seconds", "429 date")),
-    Habits("truncates", ("short length", "short chunks", "short gzip")),
+    Habits("truncates", ("short length", "short chunks", "short gzip", "short unframed")),
     Habits("certificates", tls=True),
     Habits("robots", robots_faults=("500", "503", "429", "reset"), rules_change=True),
     Habits("crawl-delay", crawl_delay_s=0.15),
@@ -195,6 +195,8 @@ class Host:
                     request.wfile.write(bytes([byte]))
             case ["short", "length"]:
                 request.send(entry, 200, promise, part)
+            case ["short", "unframed"]:
+                request.send(entry, 200, {"Connection": "close"}, part)
             case ["short", "chunks"]:
                 chunk = b"%x\r\n%s\r\n" % (len(part), part)
                 request.send(entry, 200, {"Transfer-Encoding": "chunked"}, chunk)

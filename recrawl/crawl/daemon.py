@@ -9,6 +9,7 @@ import traceback
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 from apscheduler.schedulers.background import BackgroundScheduler
@@ -16,11 +17,14 @@ from apscheduler.schedulers.background import BackgroundScheduler
 from recrawl.config.load import load_schedule
 from recrawl.config.settings import Schedule
 from recrawl.crawl import preflight
+from recrawl.crawl.apart import call_apart
 from recrawl.crawl.run import crawl
 from recrawl.crawl.wakes import Cron, Wakes, wakes_of
 from recrawl.errors import RecrawlError, UsageError
 from recrawl.model.report import RunReport
 from recrawl.store.reader import query
+
+AfterRun = Callable[[Schedule], list[str]]
 
 POLL_S = 1.0
 # As in cron, a larger step back is a correction, and the wakes follow the new time at once.
@@ -61,8 +65,8 @@ class _Watch:
 class Daemon:
     """`on_report` gets each finished run and `on_message` all else that the user should hear.
 
-    `after_run` is called after every run, failed ones too, and returns more messages. All three
-    are called on the schedules' own threads.
+    `after_run` is called after every run, failed ones too, and returns more messages. It is called
+    in the run's own process, so it must be a module's function.
     """
 
     def __init__(
@@ -71,7 +75,7 @@ class Daemon:
         *,
         on_report: Callable[[RunReport], None],
         on_message: Callable[[str], None],
-        after_run: Callable[[Schedule], list[str]],
+        after_run: AfterRun,
         data: Path | None = None,
     ) -> None:
         self._on_report = on_report
@@ -173,21 +177,33 @@ class Daemon:
             gap_s = (wakes.after(now) - now).total_seconds()
             schedule = schedule.model_copy(update={"every_s": gap_s})
         try:
-            report = crawl(schedule, stop=stop)
+            report, messages = call_apart(partial(_work, schedule, self._after_run), stop)
         except Exception as error:
-            self._tell(f"{watch.path}: the run failed: {_cause(error)}")
-        else:
+            report, messages = None, [f"{watch.path}: the run failed: {_cause(error)}"]
+        if report:
             with suppress(OSError):
                 self._on_report(report)
-        try:
-            for message in () if stop.is_set() else self._after_run(schedule):
-                self._tell(message)
-        except Exception as error:
-            self._tell(f"{watch.path}: after the run: {_cause(error)}")
+        for message in messages:
+            self._tell(message)
 
     def _tell(self, message: str) -> None:
         with suppress(OSError):  # a full or closed log is no reason to stop crawling
             self._on_message(message)
+
+
+def _work(
+    schedule: Schedule, after_run: AfterRun, stop: threading.Event
+) -> tuple[RunReport | None, list[str]]:
+    report, messages = None, []
+    try:
+        report = crawl(schedule, stop=stop)
+    except Exception as error:
+        messages.append(f"{schedule.source}: the run failed: {_cause(error)}")
+    try:
+        messages += [] if stop.is_set() else after_run(schedule)
+    except Exception as error:
+        messages.append(f"{schedule.source}: after the run: {_cause(error)}")
+    return report, messages
 
 
 def _now() -> datetime:

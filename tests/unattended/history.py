@@ -1,5 +1,6 @@
 """A small history with something of every age, and ways to meddle with it."""
 
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -36,3 +37,7 @@ def notebook(data, read_only=True):
             yield
         finally:
             holder.kill()
+
+
+def die(*_):
+    signal.raise_signal(signal.SIGKILL)

@@ -7,8 +7,10 @@ from queue import Queue
 import pytest
 
 from recrawl.crawl import daemon
-from recrawl.errors import StoreError, UsageError
+from recrawl.crawl.apart import call_apart
+from recrawl.errors import RecrawlError, StoreError, UsageError
 from tests.support.crawler import COMMAND, recrawl
+from tests.unattended.history import die
 
 PATIENCE_S = 30
 
@@ -32,6 +34,7 @@ class Harness:
                 return datetime.now(tz) + harness.ahead
 
         monkeypatch.setattr(daemon, "crawl", self._crawl)
+        monkeypatch.setattr(daemon, "call_apart", lambda call, stop: call(stop))
         monkeypatch.setattr(daemon, "POLL_S", 0.01)
         monkeypatch.setattr(daemon, "datetime", WallClock)
         monkeypatch.setattr("apscheduler.schedulers.base.datetime", WallClock)
@@ -145,6 +148,11 @@ def test_no_failure_ends_the_daemon(harness, error):
     for _ in range(2):
         assert "no room" in harness.hear("the run failed")
         assert "no room" in harness.hear("after the run")
+
+
+def test_a_run_that_crashes_outright_is_only_an_error():
+    with pytest.raises(RecrawlError, match=r"crashed \(Killed"):
+        call_apart(die, threading.Event())
 
 
 def test_what_follows_a_run_is_heard(harness):

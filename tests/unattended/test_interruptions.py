@@ -62,6 +62,17 @@ def test_a_signal_ends_a_run_cleanly_and_the_rest_stays_due(crawler, new_site, c
     assert crawler.run("/", slow.url).outcomes["new"] == 1
 
 
+def test_a_killed_daemon_takes_its_run_and_workers_along(crawler, new_site):
+    with stuck(crawler, new_site, "daemon") as (process, _, slow):
+        assert len(workers_of(process.pid)) == 2
+        process.kill()
+        give_up_at = time.monotonic() + PATIENCE_S
+        while workers_of(process.pid):
+            assert time.monotonic() < give_up_at
+            time.sleep(0.05)
+    assert crawler.run("/", slow.url).outcomes["new"] == 1
+
+
 def test_readers_work_during_a_crawl_and_a_second_run_leaves(crawler, new_site):
     data = ("--data", crawler.data)
     with stuck(crawler, new_site, "run") as (process, release, _):

@@ -148,8 +148,10 @@ def test_a_whole_site_goes_and_can_be_crawled_afresh(crawler, site, new_site):
     with pytest.raises(UsageError, match=f"the sites are: .*{other.host}"):
         prune(crawler.data, Retention(sites=("nowhere",)), crawler.clock())
     apply(crawler, Retention(sites=(other.host,)))
-    for view in ("pages", "versions", "visits", "links", "freshness"):
-        assert crawler.column(f"SELECT DISTINCT site FROM {view}") == [site.host]
+    assert crawler.column("SELECT DISTINCT site FROM pages") == [site.host]
+    columns = "SELECT table_name, column_name FROM duckdb_columns() WHERE schema_name = 'log'"
+    for table, column in crawler.rows(f"{columns} AND column_name IN ('page_id', 'site')"):
+        assert not crawler.count(f"log.{table} WHERE {column} NOT IN (SELECT {column} FROM pages)")
     assert crawler.count("(SELECT DISTINCT body_hash FROM log.bodies)") == 2
     assert not crawler.again("/", other.url).messages
     assert crawler.count("versions") == 5

@@ -1,0 +1,69 @@
+"""A call in a process of its own, which can be asked to stop and never outlives its parent.
+
+A process that opens DuckDB again and again keeps a little more memory each time, and native code
+can crash. Neither may matter to a daemon that stays up for a year.
+"""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import wait
+from typing import TypeVar, cast
+
+from recrawl.errors import RecrawlError
+
+T = TypeVar("T")
+
+_POLL_S = 0.1
+
+
+def call_apart(call: Callable[[threading.Event], T], stop: threading.Event) -> T:
+    """`call` and its result are pickled. The event that it is given follows `stop`."""
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    with subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        bufsize=0,
+        env=environment,
+        process_group=0,  # a terminal's Ctrl-C is for the parent, which passes it on
+    ) as process:
+        assert process.stdin and process.stdout
+        with suppress(BrokenPipeError):
+            pickle.dump(call, process.stdin)
+            while not (stop.is_set() or wait([process.stdout.fileno()], _POLL_S)):
+                pass
+            process.stdin.write(b".")
+        result = process.stdout.read()
+        status = process.wait()
+    if status:
+        how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+        raise RecrawlError(f"its process crashed ({how})")
+    return cast(T, pickle.loads(result))
+
+
+def _serve() -> None:
+    results = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # a library that prints must not corrupt the result
+    stop, orders = threading.Event(), os.fdopen(0, "rb")
+    signal.signal(signal.SIGTERM, lambda *_: None)  # a service manager may signal every process
+    call = pickle.load(orders)
+
+    def obey() -> None:
+        while orders.read(1):
+            stop.set()
+        os._exit(1)  # the parent is dead
+
+    threading.Thread(target=obey, daemon=True).start()
+    with results:
+        pickle.dump(call(stop), results)
+    os._exit(0)  # an orderly exit would wait for the lock on `orders`
+
+
+if __name__ == "__main__":
+    _serve()
