@@ -19,7 +19,7 @@ from recrawl.policy.pooled import (
 )
 from recrawl.policy.trust import learn_trust
 
-_SHRINKAGE_PAGES = 4.0  # a site's share of restless pages leans on the others' like this many
+_SHRINKAGE_PAGES = 25.0  # a site's share of restless pages leans on the others' like this many
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,7 +14,8 @@ Group = tuple[str, ...]  # the first one to four parts of a family
 
 # How far the typical rate of a site strays from its kind's, a section's from its site's, and a
 # subsection's from its section's. How far pages stray from that is learned for each site.
-GROUP_SPREADS = [rates.spread(width) for width in (2.0, 0.3, 0.3)]
+_SECTION_SPREAD = 0.85 * rates.spread(0.2) + 0.15 * rates.spread(1.2)  # mostly alike, a few not
+GROUP_SPREADS = [rates.spread(2.0), _SECTION_SPREAD, _SECTION_SPREAD]
 _PAGE_WIDTHS = np.geomspace(0.3, 2.0, 6)
 PAGE_SPREADS = np.array([rates.spread(width) for width in _PAGE_WIDTHS])
 

@@ -13,8 +13,8 @@ from recrawl.policy.objectives import stale_share
 from recrawl.policy.pages import Pages
 from recrawl.policy.rates import RATES
 
-_TOLERATED = 1.12  # times round robin's share of stale copies
-_RESPONSE = 10.0  # change in the log of the weight, for each round and unit of excess
+_TOLERATED = 1.13  # times round robin's share of stale copies
+_RESPONSE = 3.0  # change in the log of the weight, for each round and unit of excess
 _HEAVIEST = 100.0
 
 
