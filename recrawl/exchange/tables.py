@@ -4,7 +4,7 @@ import csv
 from pathlib import Path
 
 from recrawl.exchange.selection import Selection
-from recrawl.report.tables import _csv_cell as csv_cell
+from recrawl.report.tables import csv_cell
 from recrawl.report.tables import to_json
 from recrawl.store.history import scalar
 from recrawl.store.views import literal

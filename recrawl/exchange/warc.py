@@ -16,7 +16,8 @@ from warcio.warcwriter import WARCWriter
 from recrawl._version import __version__
 from recrawl.errors import StoreError
 from recrawl.exchange.selection import Selection
-from recrawl.store.bodies import raw_body
+from recrawl.model.work import Packed
+from recrawl.store import packing
 from recrawl.store.history import Connection, scalar
 from recrawl.store.views import literal
 
@@ -36,13 +37,19 @@ WITH sights AS (
     UNION ALL BY NAME
     SELECT seq, page_id, version, visited_at AS seen_at FROM log.visits
     WHERE version IS NOT NULL AND outcome IN ('unchanged', 'not_modified')
+), copies AS (
+    SELECT body_hash, seq, base_hash
+    FROM log.bodies
+    QUALIFY row_number() OVER (PARTITION BY body_hash ORDER BY base_hash NULLS FIRST) = 1
 )
 SELECT o.page_id, s.version + o.version_shift, coalesce(v.redirected_to, i.url, o.url), s.seen_at,
-    coalesce(v.http_status, 200), v.reason, v.etag, v.last_modified, s.body_hash, s.headers
+    coalesce(v.http_status, 200), v.reason, v.etag, v.last_modified, b.seq, k.seq, s.headers
 FROM sights AS s
 JOIN log.owners AS o ON o.logged_id = s.page_id
 ASOF LEFT JOIN log.identities AS i ON i.page_id = s.page_id AND i.seq <= s.seq
 LEFT JOIN log.visits AS v ON v.page_id = s.page_id AND v.visited_at = s.seen_at
+LEFT JOIN copies AS b ON b.body_hash = s.body_hash
+LEFT JOIN copies AS k ON k.body_hash = b.base_hash
 WHERE o.site IN (FROM chosen)
     AND (o.page_id, s.version + o.version_shift) NOT IN (SELECT (page_id, version) FROM withheld)
 ORDER BY 1, 2, s.headers IS NULL, s.seen_at
@@ -59,7 +66,8 @@ class _Capture:
     reason: str | None
     etag: str | None
     last_modified: str | None
-    body_hash: str | None
+    body_seq: int | None
+    base_seq: int | None  # of the body against which that one is compressed
     headers: list[list[str]] | None  # only where the version was first seen
 
     @property
@@ -78,7 +86,7 @@ def write_warc(selection: Selection, path: Path) -> tuple[dict[str, int], int]:
         for capture in (_Capture(*row) for row in selection.rows(_CAPTURES)):
             if capture.headers is not None:
                 try:
-                    record = _response(writer, capture, raw_body(bodies, capture.body_hash or ""))
+                    record = _response(writer, capture, _body(bodies, capture))
                 except StoreError:
                     lost += 1
                     continue
@@ -99,6 +107,19 @@ def _beside(connection: Connection) -> Connection:
     """A second connection to the same views, since the first is busy streaming."""
     database = scalar(connection, "SELECT current_database()")
     return connection.cursor().execute(f"SET search_path = {literal(f'{database}.main')}")
+
+
+def _body(connection: Connection, capture: _Capture) -> bytes:
+    """By `seq`, which DuckDB can seek: to look up each body by its hash would scan them all."""
+    stored = "SELECT body_hash, base_hash, data FROM log.bodies WHERE seq = ?"
+    found = [
+        Packed(*connection.execute(stored, [seq]).fetchall()[0])
+        for seq in (capture.body_seq, capture.base_seq)
+        if seq is not None
+    ]
+    if not found:
+        raise StoreError("the body has been pruned")
+    return packing.unpack(*found)
 
 
 def _response(writer: Any, capture: _Capture, body: bytes) -> Any:

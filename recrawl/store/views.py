@@ -17,6 +17,9 @@ _COMMON = {
     "run_id": "The run; see runs.",
 }
 _VIEW = re.compile(r"^CREATE OR REPLACE VIEW (\w+) AS  -- (.+)\n((?:.+\n)+)", re.MULTILINE)
+_MACRO = re.compile(
+    r"^CREATE OR REPLACE MACRO (\w+\(.*\)) AS TABLE  -- (.+)\n((?:.+\n)+)", re.MULTILINE
+)
 _COLUMN = re.compile(r"(\w+),?(?:  -- (.+))?$")
 
 
@@ -29,8 +32,17 @@ class View:
 
 @cache
 def public_views() -> tuple[View, ...]:
+    return _described(_VIEW)
+
+
+def public_macros() -> tuple[View, ...]:
+    """The table macros. Each is named with its parameters."""
+    return _described(_MACRO)
+
+
+def _described(definition: re.Pattern[str]) -> tuple[View, ...]:
     views = []
-    for name, comment, body in _VIEW.findall(script("views")):
+    for name, comment, body in definition.findall(script("views")):
         selected = body.partition("\nFROM ")[0].splitlines()
         found = (_COLUMN.search(line) for line in selected)
         columns = tuple(
@@ -55,6 +67,9 @@ def install(connection: duckdb.DuckDBPyConnection) -> None:
             f'COMMENT ON COLUMN {view.name}."{column}" IS {literal(comment)};'
             for column, comment in view.columns
         ]
+    for macro in public_macros():
+        name = macro.name.partition("(")[0]
+        statements.append(f"COMMENT ON MACRO TABLE {name} IS {literal(macro.comment)};")
     connection.execute("\n".join(statements))
 
 

@@ -339,3 +339,37 @@ FROM log.runs AS r
 LEFT JOIN log.visits AS v ON v.run_id = r.run_id
 WHERE r.seq IN (SELECT max(seq) FROM log.runs GROUP BY run_id)
 GROUP BY ALL;
+
+CREATE OR REPLACE MACRO pages_at(moment) AS TABLE  -- What every page said at a time.
+SELECT
+    v.page_id,
+    v.url,
+    v.site,
+    v.version,  -- The latest version that had been seen by then.
+    v.title,  -- Its headline.
+    v.text,  -- Its text.
+    v.first_seen_at,  -- The first visit that showed it.
+    v.last_seen_at,  -- The last visit that showed it to be current.
+    coalesce(e.kind = 'removed', false) AS removed,  -- Whether the page had been found to be gone.
+    moment::TIMESTAMPTZ <= v.last_seen_at
+        AND NOT removed AS confirmed  -- Whether a later visit found this version still up.
+FROM versions AS v
+LEFT JOIN (
+    SELECT page_id, arg_max(kind, detected_at) AS kind FROM changes
+    WHERE kind IN ('removed', 'restored') AND detected_at <= moment::TIMESTAMPTZ
+    GROUP BY page_id
+) AS e ON e.page_id = v.page_id
+WHERE (v.page_id, v.version) IN (
+    SELECT (o.page_id, max(l.version + o.version_shift))
+    FROM log.versions AS l JOIN log.owners AS o ON o.logged_id = l.page_id
+    WHERE to_timestamp(l.first_seen_at) <= moment::TIMESTAMPTZ
+    GROUP BY o.page_id
+);
+
+CREATE OR REPLACE MACRO page_at(address, moment) AS TABLE  -- One page's row of pages_at.
+SELECT *
+FROM pages_at(moment)
+WHERE page_id = coalesce(
+    (SELECT min(page_id) FROM aliases WHERE url = address),
+    (SELECT min(page_id) FROM pages WHERE url = address)
+);

@@ -1,0 +1,165 @@
+"""recrawl from Python. docs/python.md is the guide; import these names from `recrawl` itself.
+
+Wherever a function takes `data`, that is a data folder, a schedule file or a loaded schedule.
+No function keeps the history open once it has returned.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar, cast
+
+from recrawl.config.load import load_schedule, resolve_schedule
+from recrawl.config.settings import Schedule
+from recrawl.errors import StoreError, UsageError
+from recrawl.exchange import export as exporting
+from recrawl.exchange.extras import require
+from recrawl.model.document import Rules
+from recrawl.model.report import RunReport
+from recrawl.store import bodies, lookup, reader
+from recrawl.store.history import scalar
+from recrawl.store.layout import Layout
+
+if TYPE_CHECKING:
+    import pandas
+
+    from recrawl.api.trials import Trial
+    from recrawl.sim.trace import Trace
+
+Data = str | Path | Schedule
+T = TypeVar("T")
+
+
+def run(
+    *targets: str | Path | Schedule,
+    visit_all: bool = False,
+    snapshot: str | None = None,
+    size: int | None = None,
+    **settings: object,
+) -> RunReport:
+    """Make one pass, as `recrawl run` does, over a schedule or some addresses.
+
+    `settings` are keys of a schedule, such as `data`, `budget` or `delay`, and win over the file's.
+    It blocks until the pass and its deliveries are over, and works inside a running event loop.
+    """
+    from recrawl.crawl.run import crawl
+
+    loaded = [target for target in targets if isinstance(target, Schedule)]
+    named = [target for target in targets if not isinstance(target, Schedule)]
+    if loaded and (settings or len(targets) > 1):
+        raise UsageError("give a loaded schedule alone, and its settings to load_schedule")
+    schedule = loaded[0] if loaded else resolve_schedule(named, **settings)
+    report = crawl(schedule, visit_all=visit_all, snapshot=snapshot, size=size)
+    if not schedule.deliveries:
+        return report
+    from recrawl.report.delivery import after_run
+
+    return replace(report, messages=(*report.messages, *after_run(schedule)))
+
+
+def query(data: Data, sql: str, parameters: Sequence[object] = ()) -> reader.Table:
+    """The rows of a read-only query. Each `?` in it takes one of `parameters`."""
+    return reader.query(_folder(data), sql, _listed(parameters))
+
+
+def dataframe(data: Data, sql: str, parameters: Sequence[object] = ()) -> "pandas.DataFrame":
+    """`query`, as a pandas DataFrame. It needs `recrawl[notebooks]`."""
+    require("pandas", "notebooks", "a DataFrame")
+    with reader.querying(_folder(data), sql) as connection:
+        return connection.execute(sql, _listed(parameters)).df()
+
+
+def raw_body(data: Data, url: str, version: int | None = None) -> bytes:
+    """The bytes of a stored version, by default the latest. `url` may be typed loosely."""
+    with reader.reading(_folder(data)) as connection:
+        page_id, url = lookup.find_page(connection, url)
+        stored = "SELECT version, body_hash FROM versions WHERE page_id = ?"
+        hashes = dict(connection.execute(stored, [page_id]).fetchall())
+        if not hashes:
+            raise UsageError(f"{url} has no stored version")
+        version = max(hashes) if version is None else version
+        if version not in hashes:
+            raise UsageError(f"{url} has no version {version}: its latest is {max(hashes)}")
+        if hashes[version] is None:
+            raise StoreError(f"the raw body of version {version} of {url} has been pruned")
+        return bodies.raw_body(connection, hashes[version])
+
+
+def read_history(data: Data, seed: int = 0) -> "Trace":
+    """The history as a trace to replay. `seed` places each change within its window."""
+    from recrawl.sim import history
+
+    return history.read_history(_folder(data), seed)
+
+
+def export(
+    data: Data,
+    output: str | Path,
+    *,
+    format: str | None = None,
+    views: Sequence[str] = (),
+    sites: Sequence[str] = (),
+    include_noarchive: bool = False,
+) -> exporting.Exported:
+    """Write the history to a file or a folder, as `recrawl export` does."""
+    return exporting.export(
+        _folder(data),
+        output,
+        format=format,
+        views=_listed(views),
+        sites=_listed(sites),
+        include_noarchive=include_noarchive,
+    )
+
+
+def make_demo(data: str | Path = "demo-data", *, afresh: bool = False) -> Path:
+    """The folder of the demo's history, which is crawled first unless it is there already."""
+    from recrawl.demo.fortnight import PASSES, run_demo
+
+    folder = Path(data).expanduser()
+    if not afresh and Layout(folder).history.exists():
+        with reader.reading(folder) as connection:
+            if scalar(connection, "SELECT count(*) FROM runs") == PASSES:
+                return folder
+    run_demo(folder)
+    return folder
+
+
+def try_rules(
+    data: Data,
+    *,
+    ignore: Sequence[str] = (),
+    drop: Sequence[str] = (),
+    select: Sequence[str] = (),
+    site: str | None = None,
+    match: Sequence[str] = (),
+    limit: int = 500,
+) -> "list[Trial]":
+    """Judge past changes again from their stored bodies, newest first, under further rules.
+
+    `ignore` and `drop` add to each page's own rules, and `select` replaces its own. `site` and the
+    URL patterns in `match` choose the pages. Nothing is fetched or written.
+    """
+    from recrawl.api.trials import try_on_history
+
+    extra = Rules(select=_listed(select), drop=_listed(drop), ignore=_listed(ignore))
+    source = _source(data)
+    schedule = source if isinstance(source, Schedule) else None
+    return try_on_history(_folder(source), schedule, extra, site, _listed(match), limit)
+
+
+def _source(data: Data) -> Schedule | Path:
+    if isinstance(data, Schedule):
+        return data
+    path = Path(data).expanduser()
+    return load_schedule(path) if path.suffix.lower() == ".toml" else path
+
+
+def _folder(data: Data) -> Path:
+    source = _source(data)
+    return source.data if isinstance(source, Schedule) else source
+
+
+def _listed(values: Sequence[T]) -> tuple[T, ...]:
+    """A lone string is one value, and not its letters."""
+    return cast("tuple[T, ...]", (values,)) if isinstance(values, str) else tuple(values)

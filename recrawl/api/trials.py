@@ -1,0 +1,123 @@
+"""Trying rules on stored pages, to see which past changes they would have hidden."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from recrawl.config.patterns import compile_regex, first_match
+from recrawl.config.settings import Schedule, Site
+from recrawl.detect.examine import examine
+from recrawl.errors import RecrawlError, StoreError, UsageError
+from recrawl.model.document import Baseline, Finding, Rules
+from recrawl.parse.rules import check_selector
+from recrawl.store import lookup, reader
+from recrawl.store.bodies import raw_body
+from recrawl.store.history import Connection
+
+_BATCH = 50  # changes whose bodies are read at once, before the history is let go again
+_CHANGES = """
+SELECT
+    {url: c.url, site: c.site, version: c.version, detected_at: c.detected_at, kind: c.kind,
+        title: c.new_title, removed_text: c.removed_text, added_text: c.added_text},
+    [(a.body_hash, a.content_type), (b.body_hash, b.content_type)]
+FROM changes AS c
+LEFT JOIN versions AS a ON a.page_id = c.page_id AND a.version = c.version - 1
+LEFT JOIN versions AS b ON b.page_id = c.page_id AND b.version = c.version
+WHERE c.kind IN ('edit', 'listing') AND c.site = coalesce(?, c.site)
+ORDER BY c.detected_at DESC, c.page_id
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """A past change, and what some rules would have made of it."""
+
+    url: str
+    site: str
+    version: int
+    detected_at: datetime
+    kind: str  # edit or listing
+    title: str
+    removed_text: str
+    added_text: str
+    outcome: Literal["stays", "goes", "unknown"] = "unknown"
+    reason: str = ""
+    unmatched: tuple[str, ...] = ()  # selectors that find nothing on the page
+
+
+def try_on_history(
+    folder: Path,
+    schedule: Schedule | None,
+    extra: Rules,
+    site: str | None,
+    patterns: Sequence[str],
+    limit: int,
+) -> list[Trial]:
+    """Without `schedule`, the pages' own rules are those of the latest run."""
+    for selector in (*extra.select, *extra.drop):
+        check_selector(selector)
+    for expression in extra.ignore:
+        compile_regex(expression)
+    if site and not reader.query(folder, "FROM pages WHERE site = ? LIMIT 1", [site]).rows:
+        raise UsageError(f'no site is called "{site}": see the column site of the view pages')
+    found = reader.query(folder, _CHANGES, [site]).rows
+    changes = [row for row in found if not patterns or first_match(patterns, row[0]["url"])][:limit]
+    sites = {each.name: each for each in (schedule.sites if schedule else _latest_sites(folder))}
+    trials = []
+    for start in range(0, len(changes), _BATCH):
+        with reader.reading(folder) as connection:
+            batch = [
+                (Trial(**change), _bodies(connection, versions))
+                for change, versions in changes[start : start + _BATCH]
+            ]
+        for trial, bodies in batch:
+            own = sites.get(trial.site)
+            rules = own.options_for(trial.url).content_rules if own else Rules()
+            trials.append(_judged(trial, bodies, rules, extra))
+    return trials
+
+
+def _latest_sites(folder: Path) -> tuple[Site, ...]:
+    try:
+        with lookup.inspecting(folder) as inspection:
+            return inspection.schedule.sites
+    except StoreError:  # a history alone keeps no settings
+        return ()
+
+
+def _bodies(connection: Connection, versions: list[tuple[Any, Any]]) -> list[Baseline]:
+    try:
+        return [Baseline(raw_body(connection, key or ""), label or "") for key, label in versions]
+    except StoreError:
+        return []
+
+
+def _judged(trial: Trial, bodies: list[Baseline], own: Rules, extra: Rules) -> Trial:
+    if not bodies:
+        return replace(trial, reason="a raw body is pruned or damaged")
+    old, new = bodies
+
+    def finding_under(rules: Rules) -> Finding:
+        return examine(
+            new.body, url=trial.url, content_type=new.content_type, previous=old, rules=rules
+        )
+
+    both = replace(
+        own,
+        select=extra.select or own.select,
+        drop=own.drop + extra.drop,
+        ignore=own.ignore + extra.ignore,
+    )
+    try:
+        finding = finding_under(both)
+        trial = replace(trial, reason=finding.reason, unmatched=finding.broken_rules)
+        if finding.edit:
+            return replace(trial, outcome="stays")
+        # The new rules get the credit only for what is reported without them.
+        if finding_under(own).edit:
+            return replace(trial, outcome="goes")
+        return replace(trial, reason="the page's present rules already hide it")
+    except RecrawlError as error:
+        return replace(trial, reason=str(error))
