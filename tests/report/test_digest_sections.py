@@ -188,3 +188,12 @@ def test_an_edit_whose_versions_were_pruned_is_told_by_its_words(tmp_path):
     with duckdb.connect(tmp_path / "history.duckdb") as history:
         history.execute("DELETE FROM log.versions WHERE version = 1")
     assert 'no notice: "[-forty-] {+fourteen+}"' in archive.text()
+
+
+def test_a_dead_link_is_no_blind_spot_and_a_changed_file_no_figure(crawler, site):
+    site.routes["/"] = pages.front([*site.publish(3), "/gone"])
+    for body in (b"\0\1" * 99, b"\0\2" * 99):
+        site.routes["/f"] = Reply(body, headers={"Content-Type": "application/octet-stream"})
+        crawler.again("/", "/f")
+    digest = crawled(crawler)
+    assert not digest.blind_spots and [edit.figure_changed for edit in digest.edits] == [False]

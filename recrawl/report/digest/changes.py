@@ -8,6 +8,7 @@ from functools import lru_cache, partial
 from itertools import takewhile
 
 from recrawl.config.watch import Watch
+from recrawl.model.document import Kind
 from recrawl.model.records import Event
 from recrawl.report import diffs
 from recrawl.report.diffs import Excerpt, Passage
@@ -151,7 +152,7 @@ def _text_change(revision: Revision, excerpts: Sequence[Excerpt]) -> TextChange:
     return TextChange(
         *_place(revision),
         version=revision.version,
-        figure_changed=bool(figures),
+        figure_changed=bool(figures) and revision.new.kind != Kind.BINARY,  # its text is a hash
         notice_added=revision.notice_added,
         words_changed=revision.words_changed,
         excerpts=(*figures, *(excerpt for excerpt in excerpts if excerpt not in figures)),

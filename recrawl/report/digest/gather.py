@@ -35,6 +35,7 @@ WHERE covered(seq, noticed_at) AND wanted(site) GROUP BY site, kind ORDER BY sit
 _UNSEEN = """
 SELECT site, count(*), mode(reason) FROM log.current_pages
 WHERE status IN ('blocked', 'failing') AND NOT guessed AND merged_into IS NULL AND wanted(site)
+    AND (version > 0 OR seed OR NOT regexp_matches(reason, '^HTTP 4(04|10)'))  -- no dead links
     AND last_visit_at IS NOT NULL AND covered(seq, last_visit_at)
 GROUP BY site ORDER BY site
 """

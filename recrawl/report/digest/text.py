@@ -42,7 +42,8 @@ def _section(section: Section, colour: bool) -> Iterator[str]:
 
 def _entry(entry: Entry, address: str, colour: bool) -> Iterator[str]:
     yield f"  {styled(line(entry.title), 'strong', colour)} ({line(entry.site)})"
-    yield f"  {address}"
+    if entry.title != entry.url:
+        yield f"  {address}"
     for note in entry.notes:
         yield from (f"    {text}" for text in _note(note, colour))
 
