@@ -20,7 +20,6 @@ DataOption = Annotated[
     typer.Option(
         "--data",
         metavar="DIR",
-        envvar="RECRAWL_DATA",
         help="The data folder, or a schedule file that names it.",
     ),
 ]

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -124,6 +124,8 @@ def attached(layout: Layout) -> Iterator[Connection]:
         with history_turn(layout, _WAIT_FOR_WRITER_S):
             connection = stack.enter_context(history.connect())
             try:
+                if _is_open_here(layout.history):
+                    raise history.Held("by this very process")
                 history.attach(connection, layout.history, "READ_ONLY")
                 found = history.format_of(connection, layout.history)
                 usable = not migrations(layout.history, "history", found)
@@ -157,6 +159,16 @@ def pin_state(layout: Layout, stack: ExitStack) -> sqlite3.Connection | None:
     except sqlite3.DatabaseError:
         return None  # damaged: the next run sets it aside
     return state
+
+
+def _is_open_here(path: Path) -> bool:
+    """DuckDB lets a process read a file twice, but closing either drops the lock of both."""
+    wanted = path.stat()
+    for descriptor in Path("/dev/fd").iterdir():
+        with suppress(OSError):
+            if os.path.samestat(os.fstat(int(descriptor.name)), wanted):
+                return True
+    return False
 
 
 def _scratch_copy(layout: Layout, stack: ExitStack) -> Path:
