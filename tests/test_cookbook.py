@@ -142,15 +142,15 @@ def test_where_a_phrase_appeared_first(ask):
 
 def test_how_long_after_publication(ask):
     (row,) = ask("How long")
-    # The median of the demo's script is between 8 and 9 hours.
-    assert row["median_hours_at_least"] <= 9 <= row["median_hours_at_most"] + 1 < 24
+    # In the demo's script, the median edit comes after 9 hours.
+    assert 3 < row["median_hours_at_least"] <= 9 <= row["median_hours_at_most"] < 24
     assert row["edits"] >= 17
 
 
 def test_the_demos_one_outlet(ask):
     (outlet,), (health,) = ask("outlets"), ask("blocked")
     assert outlet["articles"] >= 15
-    assert 0.2 < outlet["edits_a_day"] < 0.6
+    assert 0.2 < outlet["edits_a_day"] < 0.8  # 19 edits in some 40 article-days
     assert (health["blocked"], health["failing"]) == (0, 0)
     assert health["quiet_hours"] <= 12
 

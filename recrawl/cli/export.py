@@ -1,6 +1,5 @@
 """`recrawl export`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,7 +9,7 @@ from recrawl.cli.common import DEFAULT_DATA, DataOption, data_folder, say, warn
 
 def export(
     output: Annotated[
-        Path,
+        str,
         typer.Argument(
             metavar="FILE | FOLDER",
             help="A file such as changes.csv, pages.parquet, versions.jsonl, crawl.warc.gz or "

@@ -50,7 +50,7 @@ def export(
 
     Existing files are replaced only once all the new ones are whole.
     """
-    form, targets = _plan(Path(output), format and format.lower(), views)
+    form, targets = _plan(str(output), format and format.lower(), views)
     if form == "warc":
         require("warcio", "warc", "WARC")
     for path in targets:
@@ -89,16 +89,19 @@ def _bounded(data: str | Path) -> Iterator[Connection]:
             raise RecrawlError(f"the export failed: {first_line(error)}") from None
 
 
-def _plan(output: Path, form: str | None, views: Sequence[str]) -> tuple[str, dict[Path, str]]:
+def _plan(name: str, form: str | None, views: Sequence[str]) -> tuple[str, dict[Path, str]]:
     """The format, and the view that goes to each file."""
     known = [view.name for view in public_views()]
     views = [view.lower() for view in views]
     for view in views:
         if view not in known:
             raise UsageError(f'there is no view "{view}". The views are: {", ".join(known)}')
+    if name == "-":
+        raise UsageError("name a file or a folder; `recrawl sql --format csv` prints to stdout")
+    output = Path(name).expanduser()
     if not output.is_dir():
         check_target(output)
-    is_folder = output.is_dir() or not (output.suffix or output.exists())
+    is_folder = name.endswith("/") or output.is_dir() or not (output.suffix or output.exists())
     form = _format(output, form, is_folder)
     if form in _WHOLE:
         if views:
@@ -123,6 +126,8 @@ def _format(output: Path, asked: str | None, is_folder: bool) -> str:
     named = next((f for end, f in _ENDINGS.items() if output.name.lower().endswith(end)), None)
     if asked and named and asked != named:
         raise UsageError(f"{output} is named like a {named} file, but --format is {asked}")
+    if output.suffix.lower() == ".gz" and (asked or named) != "warc":
+        raise UsageError(f"{output}: only WARC is written gzipped; Parquet is compressed within")
     if form := asked or named:
         return form
     raise UsageError(f"{output}: end the name with one of {', '.join(_ENDINGS)}, or give --format")

@@ -39,7 +39,7 @@ _ADDRESS = re.compile(
 )
 _BULLET = re.compile(r"^(?:[-*•]|\d+[.)])\s+")
 _COMMENT = re.compile(r"(?:^|\s)#.*")
-_MARKDOWN = re.compile(r"\[([^\]]*)\]\((\S+)\)")
+_MARKDOWN = re.compile(r"\[[^\]]*\]\((\S+)\)")
 _HYPERLINK = re.compile(r'=HYPERLINK\(\s*"([^"]*)".*', re.IGNORECASE)
 _NO_ADDRESS = "there is no address in it"
 
@@ -60,17 +60,15 @@ def read_list(text: str, is_table: bool, scope: str) -> Contents:
 def _read_line(number: int, line: str, scope: str) -> Iterator[Entry]:
     line, place = _BULLET.sub("", _COMMENT.sub("", line).strip()), f"line {number}"
     if link := _MARKDOWN.fullmatch(line):
-        line = f"{link[2]} {link[1]}"
+        line = link[1]
     # A comma or a semicolon may be part of an address, but not before a space or another address.
     words = re.split(r"[,;]*(?:\s+|$)|[,;](?=https?://)", line)
     words = [word for each in words if (word := each.strip(_WRAPPING))]
     # Without a scheme, only a leading word counts: a title may well mention example.com.
     bare = all(map(_is_address, words))
     found = [w for n, w in enumerate(words) if _is_address(w) and (bare or not n or "//" in w)]
-    rest = " ".join(word for word in words if word not in found)
-    for address in found:
-        losses = ("the words beside it are kept as a comment, not as part of it",) if rest else ()
-        yield Entry(place, address, title=rest, scope=scope, losses=losses)
+    losses = ("the words beside the address",) if len(found) < len(words) else ()
+    yield from (Entry(place, address, scope=scope, losses=losses) for address in found)
     if words and not found:
         yield Entry(place, "", refusal=_NO_ADDRESS)
 
@@ -85,14 +83,13 @@ def _read_cells(lines: list[str], scope: str) -> Iterator[Entry]:
 
     for number, cells in _rows(lines, 0, max(_DELIMITERS, key=fit)):
         addresses = sorted(filter(_is_address, cells), key=lambda cell: "//" not in cell)
-        if not addresses:
+        if addresses:
+            losses = (
+                ("its other cells, which no header names",) if sum(map(bool, cells)) > 1 else ()
+            )
+            yield Entry(f"line {number}", addresses[0], scope=scope, losses=losses)
+        else:
             yield Entry(f"line {number}", "", refusal=_NO_ADDRESS)
-            continue
-        title = ", ".join(cell for cell in cells if cell and cell != addresses[0])
-        losses = ("its other cells are kept as a comment, as no header row names them",)
-        yield Entry(
-            f"line {number}", addresses[0], title=title, scope=scope, losses=losses if title else ()
-        )
 
 
 def _read_table(

@@ -4,8 +4,7 @@ import csv
 from pathlib import Path
 
 from recrawl.exchange.selection import Selection
-from recrawl.report.tables import csv_cell
-from recrawl.report.tables import to_json
+from recrawl.report.tables import csv_cell, to_json
 from recrawl.store.history import scalar
 from recrawl.store.views import literal
 

@@ -136,6 +136,11 @@ def test_content_that_asks_to_stay_out_does(crawler, site, tmp_path):
     said = recrawl("export", tmp_path / "pages.csv", "--data", crawler.data).stderr
     assert "3 versions of 1 page marked noindex or noarchive" in said
 
+    with duckdb.connect(crawler.data / "history.duckdb") as connection:
+        connection.execute("DELETE FROM log.versions WHERE version < 3")  # as pruning does
+    export(crawler.data, tmp_path / "pruned", format="csv", views=["changes", "fields"])
+    assert not [path for path in (tmp_path / "pruned").iterdir() if "secret" in text_of(path)]
+
 
 def test_fetched_text_stays_text(crawler, site, tmp_path):
     anchor = "<a href='/x?a=1&amp;b'>&lt;/data&gt; \uffff\x1b[2J &amp;</a>"
@@ -186,6 +191,7 @@ def test_the_history_is_never_overwritten(demo_data, tmp_path):
     ("name", "options", "cause"),
     [
         ("a.csv", {}, "choose it with --view"),
+        ("pages.csv.gz", {"format": "csv"}, "only WARC"),
         ("a.xlsx", {}, "end the name with"),
         ("pages.csv", {"format": "parquet"}, "named like a csv"),
         ("out", {"format": "xml"}, "not a format"),

@@ -102,7 +102,7 @@ SELECT
     list_transform(
         v.headers, lambda h: {'name': h[1], 'value': h[2]}
     ) AS headers,  -- The response headers, without cookies.
-    v.body_hash,  -- XXH3-128 of the raw body, which is stored compressed.
+    v.body_hash,  -- XXH3-128 of the raw body, which is stored compressed; NULL once pruned.
     v.extractor  -- The code and rules that extracted the text.
 FROM log.versions AS v
 JOIN log.owners AS o ON o.logged_id = v.page_id
@@ -309,7 +309,7 @@ CREATE OR REPLACE VIEW notices AS  -- What the user was told: walls, broken rule
 SELECT
     site,
     to_timestamp(noticed_at) AS noticed_at,  -- When.
-    kind,  -- wall, extraction, rule, source, validators or scope.
+    kind,  -- wall, extraction, rule, source, validators, scope or fault.
     message,  -- What happened, and what to do.
     url  -- The page on which it was noticed.
 FROM log.notices;
