@@ -35,8 +35,9 @@ _CAPTURES = """
 WITH sights AS (
     SELECT seq, page_id, version, first_seen_at AS seen_at, body_hash, headers FROM log.versions
     UNION ALL BY NAME
-    SELECT seq, page_id, version, visited_at AS seen_at FROM log.visits
-    WHERE version IS NOT NULL AND outcome IN ('unchanged', 'not_modified')
+    SELECT seq, page_id, version, visited_at AS seen_at FROM log.visits AS v
+    ANTI JOIN log.versions AS s ON s.page_id = v.page_id AND s.first_seen_at = v.visited_at
+    WHERE version IS NOT NULL
 ), copies AS (
     SELECT body_hash, seq, base_hash
     FROM log.bodies

@@ -58,13 +58,12 @@ def test_a_folder_gets_every_row_of_every_view(demo_data, tmp_path, form):
 def test_warc_holds_every_version_and_every_confirmation(demo_data, tmp_path):
     export(demo_data, tmp_path / "all.warc.gz")
     found = [fields for fields, _, _ in records(tmp_path / "all.warc.gz")]
-    outcomes = Counter(
-        outcome for (outcome,) in query(demo_data, "SELECT outcome FROM visits").rows
-    )
+    counts = "SELECT (SELECT count(*) FROM versions), count(version) FROM visits"
+    ((versions, sightings),) = query(demo_data, counts).rows
     assert Counter(fields["WARC-Type"] for fields in found) == {
         "warcinfo": 1,
-        "response": outcomes["new"] + outcomes["changed"],
-        "revisit": outcomes["unchanged"] + outcomes["not_modified"],
+        "response": versions,
+        "revisit": sightings - versions,
     }
     by_id = {fields["WARC-Record-ID"]: fields for fields in found}
     for revisit in (fields for fields in found if fields["WARC-Type"] == "revisit"):
