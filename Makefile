@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: run test lint setup
+.PHONY: run test lint bench setup
 
 # The demo, or with SITE=https://... a crawl of that site.
 run: $(READY)
@@ -20,6 +20,11 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Needs nginx and a quiet machine. BENCH='--only sweep --scale 0.1' makes a short trial.
+bench: $(READY)
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[bench]'
+	$(BIN)/python -m benchmarks.speed $(BENCH)
 
 setup: $(READY)
 

@@ -1,6 +1,7 @@
 """Routing each result: a redirect to follow, trouble, a copy, a move, or the page itself."""
 
 import sqlite3
+from collections.abc import Sequence
 from dataclasses import replace
 
 from recrawl import urls
@@ -33,17 +34,20 @@ class Recorder:
         self._asked_again: set[int] = set()
         self._witnessed: set[str] = set()
 
-    def record(self, report: BatchReport) -> None:
+    def record(self, reports: Sequence[BatchReport]) -> None:
+        """All at once, since the scheduler costs little more for many pages than for one."""
         scene = self._scene
-        scene.hosts.put(replace(scene.hosts[report.host], pace=report.pace))
-        for file in report.robots:
-            scene.hosts.put_robots(file)
-        scene.frontier.resume(*report.unvisited)
-        for task in report.forbidden:
-            self._forbidden(task)
-        pages = [self._state.page(result.task.page_id) for result in report.results]
+        for report in reports:
+            scene.hosts.put(replace(scene.hosts[report.host], pace=report.pace))
+            for file in report.robots:
+                scene.hosts.put_robots(file)
+            scene.frontier.resume(*report.unvisited)
+            for task in report.forbidden:
+                self._forbidden(task)
+        results = [result for report in reports for result in report.results]
+        pages = [self._state.page(result.task.page_id) for result in results]
         scene.tally.predict(scene.planner, pages, scene.clock())
-        for result in report.results:
+        for result in results:
             self._settle(result, may_hold=True)
         self._journal.reschedule()
 

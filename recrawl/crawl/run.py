@@ -69,8 +69,7 @@ def make_pass(
     while more:
         reports = dispatcher.collect()
         with folder.state.transaction():
-            for report in reports:
-                recorder.record(report)
+            recorder.record(reports)
             dispatcher.dispatch()
             more = dispatcher.busy or recorder.release() or _share_again(scene, dispatcher)
             lifecycle.save(scene)

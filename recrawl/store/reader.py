@@ -145,19 +145,28 @@ def pin_state(layout: Layout, stack: ExitStack) -> sqlite3.Connection | None:
     """The working state as it is at this instant, for as long as `stack` lasts."""
     if not layout.state.is_file():
         return None
-    # In a read-only folder SQLite cannot make its index of the log; without a log it needs none.
-    frozen = not os.access(layout.root, os.W_OK) and not Path(f"{layout.state}-wal").exists()
-    address = f"{layout.state.absolute().as_uri()}?{'immutable=1' if frozen else 'mode=rw'}"
     try:
-        state = sqlite3.connect(address, uri=True, isolation_level=None, timeout=30)
-        stack.enter_context(closing(state))
-        state.execute("BEGIN")
-        migrations(layout.state, "state", state.execute("PRAGMA user_version").fetchone()[0])
-        outbox.span(state)
+        try:
+            return _begin_reading(layout, "mode=rw", stack)
+        except sqlite3.OperationalError:
+            # In a full or read-only folder SQLite cannot index its log. With no log, it need not.
+            log = Path(f"{layout.state}-wal")
+            if log.exists() and log.stat().st_size:
+                raise
+            return _begin_reading(layout, "immutable=1", stack)
     except sqlite3.OperationalError as error:
-        raise StoreError(f"cannot read {layout.state}: {error}") from None
+        raise StoreError(f"cannot read {layout.state} ({error}): is the disk full?") from None
     except sqlite3.DatabaseError:
         return None  # damaged: the next run sets it aside
+
+
+def _begin_reading(layout: Layout, how: str, stack: ExitStack) -> sqlite3.Connection:
+    address = f"{layout.state.absolute().as_uri()}?{how}"
+    state = sqlite3.connect(address, uri=True, isolation_level=None, timeout=30)
+    stack.enter_context(closing(state))
+    state.execute("BEGIN")
+    migrations(layout.state, "state", state.execute("PRAGMA user_version").fetchone()[0])
+    outbox.span(state)
     return state
 
 

@@ -1,0 +1,1 @@
+"""recrawl against Scrapy, and against itself at ten times the size. `make bench` runs it."""

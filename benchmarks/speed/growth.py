@@ -1,0 +1,97 @@
+"""How a run's cost grows with the pages known, and the folder's size with the versions kept."""
+
+import os
+import shutil
+import statistics
+from collections.abc import Iterator
+from itertools import cycle, islice
+
+from benchmarks.speed.corpus import with_word
+from benchmarks.speed.measure import RECRAWL, Cost, measure
+from benchmarks.speed.origin import HOSTS
+from benchmarks.speed.populate import Template, populate, templates, write_schedule
+from benchmarks.speed.races import Bench, Figures
+from recrawl import compare
+from recrawl.durations import DAY_S
+from recrawl.report.status import disk_used
+from recrawl.store.reader import query
+
+_EDITS = 20
+
+
+def growth(bench: Bench) -> Figures:
+    """5,000 due pages among 100,000 and among 1,000,000."""
+    paths = [f"/due/{number}" for number in range(bench.per_host(5000))]
+    bodies = dict(zip(paths, cycle(bench.corpus.pages)))
+    bench.origin.publish({(host, path): bodies[path] for path in paths for host in HOSTS})
+    model_urls = [bench.origin.url(HOSTS[0], path) for path in paths]
+    overdue = templates(model_urls, bench.folder / "overdue", age_s=31 * DAY_S)
+    recent = next(iter(templates(model_urls[:1], bench.folder / "recent").values()))
+
+    def copies(known: int) -> Iterator[tuple[str, Template, bool]]:
+        for number in range(bench.per_host(known) - len(overdue)):
+            yield from (
+                (bench.origin.url(host, f"/known/{number}"), recent, False) for host in HOSTS
+            )
+        for path, template in overdue.items():
+            yield from ((bench.origin.url(host, path), template, True) for host in HOSTS)
+
+    seeds = [[bench.origin.url(host, next(iter(overdue)))] for host in HOSTS]
+    sizes = {"small": 100_000, "large": 1_000_000}
+    for name, known in sizes.items():
+        (start := bench.folder / name).mkdir()
+        settings = 'data = "data"\ndepth = 1\nmin_interval = "1d"'
+        populate(write_schedule(start / "s.toml", seeds, settings), copies(known))
+    busy: dict[str, list[Cost]] = {name: [] for name in sizes}
+    idle: dict[str, list[Cost]] = {name: [] for name in sizes}
+    turn = bench.folder / "turn"
+    for _ in range(bench.repeats):
+        for name in sizes:
+            shutil.rmtree(turn, ignore_errors=True)
+            shutil.copytree(bench.folder / name, turn)
+            os.sync()
+            bench.origin.served()
+            busy[name].append(measure(*RECRAWL, "run", turn / "s.toml"))
+            idle[name].append(measure(*RECRAWL, "run", turn / "s.toml"))
+            if (served := bench.origin.served())[304] != len(overdue) * len(HOSTS):
+                raise SystemExit(f"growth: not just the due pages were visited: {served}")
+    wall_s = {name: statistics.median(cost.wall_s for cost in busy[name]) for name in sizes}
+    return {
+        "growth_ratio": wall_s["large"] / wall_s["small"],
+        "peak_rss_mb": max(cost.rss_mb for cost in busy["large"]),
+        "growth_small_wall_s": wall_s["small"],
+        "growth_large_wall_s": wall_s["large"],
+        "idle_run_wall_s": statistics.median(cost.wall_s for cost in idle["large"]),
+        "help_wall_s": statistics.median(measure(*RECRAWL, "--help").wall_s for _ in range(5)),
+    }
+
+
+def storage(bench: Bench) -> Figures:
+    """500 pages with 20 one-word edits each."""
+    url = bench.origin.url(HOSTS[0], "/")
+    editable = [p for p in bench.corpus.pages if compare(p, with_word(p, "other"), url=url).changed]
+    count = max(1, round(500 * bench.scale))
+    places = [(HOSTS[number % len(HOSTS)], f"/bare/kept/{number}") for number in range(count)]
+    # Pages that are used twice must not share stored bodies.
+    pages = [
+        page + f"<!-- {number} -->".encode()
+        for number, page in enumerate(islice(cycle(editable), count))
+    ]
+    raw, schedule = 0, bench.folder / "s.toml"
+    for number in range(1 + _EDITS):
+        bodies = [with_word(page, f"word{'abcdefghijklmnopqrstuvwxyz'[number]}") for page in pages]
+        addresses = bench.origin.publish(dict(zip(places, bodies, strict=True)))
+        write_schedule(
+            schedule,
+            (addresses[n :: len(HOSTS)] for n in range(min(count, len(HOSTS)))),
+            'data = "data"\ndepth = 0',
+        )
+        measure(*RECRAWL, "run", schedule, "--all")
+        raw += sum(map(len, bodies))
+    ((versions,),) = query(bench.folder / "data", "SELECT count(*) FROM versions").rows
+    return {
+        "storage_ratio": disk_used(bench.folder / "data") / raw,
+        "storage_raw_mb": raw / 1e6,
+        "storage_versions_made": count * (1 + _EDITS),
+        "storage_versions_kept": versions,
+    }
