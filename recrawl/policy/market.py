@@ -37,7 +37,7 @@ def stretched(market: Market, facts: Records, wake: Wake) -> Market:
     visits_per_day = DAY_S / np.maximum(facts["max_interval_s"], wake.next_in_s)
     vital, others = visits_per_day[facts["vital"]], visits_per_day[~facts["vital"]]
     unoffered = max(wake.pages - len(facts), 0) * (others.min() if len(others) else 0.0)
-    budget = max(wake.budget_per_day, 1e-9)
+    budget = usable_per_day(wake)
     vital_stretch = _stretch(vital.sum() / budget)
     left = budget - vital.sum() / vital_stretch
     stretch = _stretch((others.sum() + unoffered) / left)
@@ -80,6 +80,11 @@ def clear(
 def bucket_size(budget_per_day: float) -> float:
     """The most credit that can be saved up."""
     return max(budget_per_day, 1.0)
+
+
+def usable_per_day(wake: Wake) -> float:
+    """Only a day's worth can be saved up, so runs further apart than that have less to spend."""
+    return max(wake.budget_per_day * DAY_S / max(wake.next_in_s, DAY_S), 1e-9)
 
 
 def _asking_price(market: Market, wake: Wake) -> float:

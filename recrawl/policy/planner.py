@@ -1,5 +1,7 @@
 """Learning and choosing, over arrays. The crawler and the simulator both go through this."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -45,7 +47,8 @@ class Planner:
         if self._adaptive:
             quiet_s = np.where(changed, 0.0, at - memory.last_change_at(record))
             interval_s = record["interval_s"].astype(float)
-            record["interval_s"] = self._adaptive.adapt(interval_s, changed, quiet_s)
+            with _blamed(self._adaptive):
+                record["interval_s"] = self._adaptive.adapt(interval_s, changed, quiet_s)
 
     def refit_is_due(self, now: float) -> bool:
         """Often while the crawl is young, and after that for about every revisit of each page."""
@@ -78,18 +81,9 @@ class Planner:
         if not len(pages):
             return Choice(np.zeros(0, np.intp), short=False, overdue=0)
         facts, now = pages.evidence.facts, wake.now
-        # Only a day's worth can be saved up, so runs further apart than that have less to spend.
-        usable = wake.budget_per_day * DAY_S / max(wake.next_in_s, DAY_S)
-        state = market.stretched(
-            self.market(wake.pool, now), facts, replace(wake, budget_per_day=usable)
-        )
-        round_s = max(DAY_S * wake.pages / max(usable, 1e-9), wake.next_in_s, 1.0)
-        # The pages due soonest are the stalest, so only a whole pool can show how stale it is.
-        whole = len(pages) >= wake.pages * _NEARLY_ALL
-        if whole and isinstance(self.policy, Bayes) and self.policy.gain is objectives.delay:
-            gap_s = max(now - state.at, 0.0)
-            weight = staleness.freshness_weight(state.freshness_weight, pages, now, round_s, gap_s)
-            state = replace(state, freshness_weight=weight)
+        round_s = max(DAY_S * wake.pages / market.usable_per_day(wake), wake.next_in_s, 1.0)
+        state = market.stretched(self.market(wake.pool, now), facts, wake)
+        state = self._guarded(state, pages, wake, round_s)
         pages = Pages(pages.evidence, pages.belief, bursts.surge(pages, now, round_s))
 
         # The choice is between this run and the next, so a page is judged between the two: by the
@@ -115,15 +109,10 @@ class Planner:
         policy = self.policy
         if isinstance(policy, Bayes):
             return replace(policy, freshness_weight=state.freshness_weight).priority(pages, at)
-        name = type(policy).__name__
-        try:
+        with _blamed(policy):
             priority = np.asarray(policy.priority(pages, at), float)
-        except Exception as error:  # a user's policy can fail in any way
-            raise UsageError(
-                f"the policy {name} failed: {type(error).__name__}: {error}"
-            ) from error
-        if priority.shape != (len(pages),):
-            raise UsageError(f"{name}.priority must return an array with one number for each page")
+            if priority.shape != (len(pages),):
+                raise ValueError("priority must return an array with one number for each page")
         return np.asarray(np.nan_to_num(priority, nan=0.0, posinf=1e30, neginf=0.0))
 
     def next_visits(self, pages: Pages, state: Market) -> Floats:
@@ -141,3 +130,21 @@ class Planner:
             due = reached(middle)
             low, high = np.where(due, low, middle), np.where(due, middle, high)
         return np.where(reached(shortest_s), shortest_s, high)
+
+    def _guarded(self, state: Market, pages: Pages, wake: Wake, round_s: float) -> Market:
+        for_delay = isinstance(self.policy, Bayes) and self.policy.gain is objectives.delay
+        # The pages due soonest are the stalest, so only a whole pool can show how stale it is.
+        if not for_delay or len(pages) < wake.pages * _NEARLY_ALL:
+            return state
+        gap_s = max(wake.now - state.at, 0.0)
+        weight = staleness.freshness_weight(state.freshness_weight, pages, wake.now, round_s, gap_s)
+        return replace(state, freshness_weight=weight)
+
+
+@contextmanager
+def _blamed(policy: Policy) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # a user's policy can fail in any way
+        cause = f"{type(error).__name__}: {error}"
+        raise UsageError(f"the policy {type(policy).__name__} failed: {cause}") from error

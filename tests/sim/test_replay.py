@@ -100,6 +100,18 @@ def test_honest_hints_save_fetches_and_dishonest_ones_cost_little():
     assert delay(trace, setup, hints="frozen") <= 1.1 * without
 
 
+def test_a_policy_of_your_own_sees_each_page_and_what_is_believed_of_it():
+    class OneSection:
+        def priority(self, pages, now):
+            believed = pages.rate_per_day(now) * pages.waited_s(now) / DAY
+            assert (pages.change_chance(now) > 0).all() and believed.shape == (len(pages),)
+            return 100 * pages.expected_changes(now) * ["/b/" in url for url in pages.url]
+
+    result = simulate(world("poisson", pages=16, days=10), Setup(5, DAY, OneSection()))
+    assert {url.split("/")[3] for url, _ in result.visits} == {"b"}
+    assert result.row()["policy"] == "OneSection"
+
+
 def test_the_least_budget_is_enough_and_much_less_is_not():
     trace, setup = world("poisson", pages=40, days=20), Setup(1000, 6 * HOUR, policy="uniform")
     found = least_budget(trace, setup, 0.9, DAY)
