@@ -13,7 +13,7 @@ from recrawl.config.load import load_schedule, resolve_schedule
 from recrawl.config.settings import Schedule
 from recrawl.errors import StoreError, UsageError
 from recrawl.exchange import export as exporting
-from recrawl.exchange.extras import require
+from recrawl.extras import require
 from recrawl.model.document import Rules
 from recrawl.model.report import RunReport
 from recrawl.store import bodies, lookup, reader

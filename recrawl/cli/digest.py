@@ -55,6 +55,7 @@ def digest(
     from recrawl.report.digest.outline import outline
     from recrawl.report.digest.scope import Scope
     from recrawl.report.digest.text import digest_lines
+    from recrawl.report.files import write_whole
     from recrawl.report.settings import last_schedule, zone_of
     from recrawl.report.terminal import print_lines
 
@@ -74,7 +75,7 @@ def digest(
 
     chosen = form.value if form else format_for(output or Path())
     if output:
-        compose.write_whole(output, render(found, chosen))
+        write_whole(output, render(found, chosen))
     elif chosen != "text":
         sys.stdout.buffer.write(render(found, chosen).encode())
     else:

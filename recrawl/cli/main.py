@@ -3,7 +3,6 @@
 import io
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from keyword import iskeyword
 from typing import Annotated
 
@@ -28,8 +27,7 @@ app = typer.Typer(
 )
 for name in COMMANDS:
     function = f"{name}_" if iskeyword(name) else name
-    if find_spec(f"recrawl.cli.{function}"):
-        app.command(name)(getattr(import_module(f"recrawl.cli.{function}"), function))
+    app.command(name)(getattr(import_module(f"recrawl.cli.{function}"), function))
 
 
 def _print_version(asked: bool) -> None:

@@ -12,17 +12,14 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Self
 
+import distributed
+
 from recrawl._version import __version__
 from recrawl.config.settings import RunOptions, Schedule
 from recrawl.crawl import remote
 from recrawl.crawl.executor import Clock
-from recrawl.errors import RecrawlError, UsageError
+from recrawl.errors import RecrawlError
 from recrawl.model.work import Batch, BatchReport
-
-try:
-    import distributed
-except ImportError:
-    raise UsageError('a cluster needs the dask extra: pip install ".[dask]"') from None
 
 CONNECT_TIMEOUT_S = 10.0
 WAIT_FOR_WORKERS_S = 20.0
@@ -67,7 +64,7 @@ class DaskExecutor:
             raise
         bandwidth = self._schedule.bandwidth
         names = ("workers", "max_hosts", "extraction_timeout_s", "ca_file")
-        self._options = RunOptions().model_copy(
+        self._options = RunOptions.model_validate({}).model_copy(
             update={name: getattr(self._schedule, name) for name in names}
             | {"bandwidth": bandwidth and max(1, bandwidth // count)}
         )

@@ -12,6 +12,7 @@ from recrawl.crawl.dispatch import Dispatcher
 from recrawl.crawl.executor import Clock, Executor, LocalExecutor
 from recrawl.crawl.recorder import Recorder
 from recrawl.crawl.scene import Mode, Scene
+from recrawl.extras import require
 from recrawl.model.report import RunReport
 from recrawl.store.folder import Folder, open_folder
 
@@ -85,6 +86,7 @@ def make_pass(
 def _executor_for(schedule: Schedule, clock: Clock) -> AbstractContextManager[Executor]:
     if schedule.cluster is None:
         return LocalExecutor(schedule, clock)
+    require("distributed", "dask", "a cluster")
     from recrawl.crawl.cluster import DaskExecutor
 
     return DaskExecutor(schedule, clock)

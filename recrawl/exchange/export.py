@@ -10,10 +10,10 @@ import duckdb
 
 from recrawl.errors import RecrawlError, UsageError
 from recrawl.exchange import tables
-from recrawl.exchange.extras import require
-from recrawl.exchange.files import check_target, replacing
 from recrawl.exchange.graphml import write_graphml
 from recrawl.exchange.selection import Selection, select
+from recrawl.extras import require
+from recrawl.report.files import check_target, replacing
 from recrawl.store import reader
 from recrawl.store.history import Connection, first_line
 from recrawl.store.views import literal, public_views

@@ -13,10 +13,10 @@ from recrawl.config.template import schedule_text
 from recrawl.errors import UsageError
 from recrawl.exchange.blocks import Block, group, spelt
 from recrawl.exchange.entry import Entry
-from recrawl.exchange.files import check_target, replacing
 from recrawl.exchange.lists import SCOPES
 from recrawl.exchange.sources import read_source
 from recrawl.exchange.vetting import vet
+from recrawl.report.files import check_target, replacing
 
 _EVERY = "1h"
 _RULES = ("select", "drop", "ignore")

@@ -120,8 +120,8 @@ def _digest(schedule: Schedule, delivery: Delivery, scope: Scope, now: float) ->
 
 
 def _write(schedule: Schedule, delivery: Delivery, digest: "Digest", now: float) -> None:
-    from recrawl.report.digest.compose import write_whole
     from recrawl.report.digest.formats import render
+    from recrawl.report.files import write_whole
 
     pattern, moment = str(delivery.file), digest.until
     name = pattern.replace("{date}", f"{moment:%Y-%m-%d}").replace("{time}", f"{moment:%H%M}")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from recrawl.detect.align import Hunk, hunks
-from recrawl.parse.words import TOKEN, WORD, plain, size, tokens
+from recrawl.parse.words import TOKEN, WORD, is_figure, plain, size, tokens
 
 Kind = Literal["same", "removed", "added", "moved", "match"]
 
@@ -17,13 +17,6 @@ _BRIDGE_CHARS = 4  # between two changed places that read better as one
 _SENTENCE_BREAK = re.compile(
     r"""(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St|No))(?<!\bMrs)[.!?؟।۔]["'”’»)]*\s+(?![a-z\d])"""
     r"|[。！？][」”）]?\s*"
-)
-_FIGURE = re.compile(
-    r"[\d$€£¥₹₽₩₪₺%]|^(?:(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
-    r"|(?:thir|four|fif|six|seven|eigh|nine)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
-    r"|(?:dozen|hundred|thousand|[mb]illion|trillion|third|quarter|(?:fif|six|eigh|ten)th)s?"
-    r"|half)(?:-|$))",
-    re.IGNORECASE,
 )
 
 
@@ -127,7 +120,7 @@ def changes_a_figure(excerpt: Excerpt) -> bool:
             for piece in excerpt
             if piece.kind == kind
             for token in tokens(piece.text)
-            if _FIGURE.search(token)
+            if is_figure(token)
         ]
         for kind in ("removed", "added")
     )

@@ -8,6 +8,7 @@ from urllib.parse import quote, unquote
 from recrawl.config.credentials import expand
 from recrawl.config.watch import Format
 from recrawl.errors import RecrawlError
+from recrawl.extras import require
 from recrawl.report.digest.formats import render
 from recrawl.report.digest.model import Digest
 from recrawl.report.digest.outline import outline
@@ -26,11 +27,9 @@ _MENTION = re.compile(r"@(?=everyone|here|channel|all\b|room)|<(?=[@!#])")
 
 def send(digest: Digest, template: str, form: Format | None) -> None:
     """Raises RecrawlError, in words that hold no part of the address."""
-    try:
-        import apprise
-        from apprise.attachment.memory import AttachMemory
-    except ImportError:
-        raise RecrawlError("sending needs apprise: pip install 'recrawl[notify]'") from None
+    require("apprise", "notify", "sending")
+    import apprise
+    from apprise.attachment.memory import AttachMemory
 
     address = expand("to", template, secret=False).strip()
     service = apprise.Apprise.instantiate(address)

@@ -1,17 +1,15 @@
 """The digest of a data folder, and its way to a file."""
 
-import os
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from recrawl.config.settings import Schedule
-from recrawl.errors import RecrawlError
 from recrawl.report.digest import marks
 from recrawl.report.digest.formats import render
 from recrawl.report.digest.gather import gather
 from recrawl.report.digest.model import Digest
 from recrawl.report.digest.scope import Scope
+from recrawl.report.files import write_whole
 from recrawl.report.settings import last_schedule
 from recrawl.store.reader import reading
 
@@ -31,20 +29,3 @@ def write_page(data: Path, file: Path, since: float | None, now: float) -> str:
     digest = digest_of(data, Scope(since=since), last_schedule(data), now)
     write_whole(file, render(digest, "html"))
     return render(digest, "text")
-
-
-def write_whole(file: Path, text: str) -> None:
-    """A feed reader or a browser that opens the file meanwhile sees the old one or the new."""
-    target = file.resolve()
-    draft = target.with_name(f".{target.name}.{os.getpid()}")
-    try:
-        if file.exists() and not file.is_file():  # such as a pipe, which must not be replaced
-            file.write_text(text, encoding="utf-8")
-            return
-        target.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(target)
-    except OSError as error:
-        with suppress(OSError):
-            draft.unlink()
-        raise RecrawlError(f"cannot write {file}: {error.strerror}") from None

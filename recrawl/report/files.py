@@ -43,3 +43,15 @@ def replacing(path: Path) -> Iterator[Path]:
             draft.replace(target)
     except OSError as error:
         raise RecrawlError(f"cannot write {path}: {error.strerror or error}") from None
+
+
+def write_whole(file: Path, text: str) -> None:
+    """A feed reader or a browser that opens the file meanwhile sees the old one or the new."""
+    if file.is_fifo() or file.is_char_device():  # such as /dev/stdout, which must not be replaced
+        try:
+            file.write_text(text, encoding="utf-8")
+        except OSError as error:
+            raise RecrawlError(f"cannot write {file}: {error.strerror}") from None
+        return
+    with replacing(file) as draft:
+        draft.write_text(text, encoding="utf-8")
