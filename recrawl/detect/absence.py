@@ -7,6 +7,7 @@ and little has taken its place. Phrases then only name the cause.
 import re
 
 from recrawl.detect import phrases
+from recrawl.detect.gates import is_gate
 from recrawl.detect.loss import FEW_WORDS, PARAGRAPH, Loss, story_size
 from recrawl.detect.paywall import is_paywall
 from recrawl.model.document import Kind, Verdict
@@ -25,6 +26,7 @@ _FORM = (Verdict.WALL, "a form stands in place of the content")
 _LONGEST_WALL = 3500
 _SCRIPT = re.compile(r"<(?:no)?script|http-equiv=.?refresh", re.IGNORECASE)
 _ERROR_CODE = re.compile(r"\b404\b")
+_SET_OFF_CODE = re.compile(r"(?:^|[(\[]|^\w+ )404 ?(?:$|[-–—:|.!)\]])")  # unlike "404 rescued"
 _FRONT_PAGE = re.compile(r"\w+://[^/]+/?")
 _PASSWORD = (
     "//input[@type='password'][not(ancestor::*[self::nav or self::header or self::footer"
@@ -51,12 +53,14 @@ def find_absence(page: Page, new: Reading, old: Reading | None) -> Absence | Non
 
 def _named_cause(page: Page, new: Reading, loss: Loss | None) -> Absence | None:
     """The causes that show on the page itself, even at first sight."""
+    if loss and loss.is_total and _refreshes_to_front_page(page):
+        return Verdict.NOT_FOUND, "the page sends its readers to the front page"
     if not page.all_blocks and _SCRIPT.search(page.html) and not _is_a_picture(page):
         return Verdict.WALL, "the page holds only a script"
     is_gone, amount = bool(loss and loss.is_total), story_size(new)
     is_listing = new.document.kind is Kind.LISTING
-    is_dated_story = bool(page.metadata.is_dated_article and new.lines and not is_gone)
-    if not is_listing and (amount > _LONGEST_WALL or is_dated_story):
+    is_declared = page.metadata.is_dated_article or (not loss and _is_set_as_story(page, new))
+    if not is_listing and (amount > _LONGEST_WALL or (is_declared and new.lines and not is_gone)):
         return None
     titles = [new.headline] if new.headline_position >= 0 else []
     titles += title_ends(page.head.title) or [page.head.title]
@@ -67,6 +71,10 @@ def _named_cause(page: Page, new: Reading, loss: Loss | None) -> Absence | None:
     said = [] if is_listing else _brief_message(page, new, PARAGRAPH if is_gone else FEW_WORDS)
     if any(map(phrases.NOT_FOUND.search, said if is_gone else said[:2])):
         return _NOT_FOUND
+    if amount <= FEW_WORDS and any(map(phrases.SERVER_ERROR.search, titles)):
+        return Verdict.DROPOUT, "the page reports a server error"
+    if said and _is_marked_not_found(page, titles):
+        return _NOT_FOUND
     if amount <= PARAGRAPH and (
         any(map(phrases.CHALLENGE.fullmatch, titles))
         or any(map(phrases.CHALLENGE.search, said))
@@ -75,7 +83,42 @@ def _named_cause(page: Page, new: Reading, loss: Loss | None) -> Absence | None:
         return Verdict.WALL, "a challenge to prove that a person is reading"
     if said and _is_login(page, new):
         return Verdict.WALL, "a login form"
-    return (Verdict.WALL, "a consent page") if _is_consent(page, new, loss) else None
+    if _is_consent(page, new, loss):
+        return Verdict.WALL, "a consent page"
+    return _FORM if (not loss or is_gone) and not is_listing and is_gate(page, new) else None
+
+
+def _is_set_as_story(page: Page, new: Reading) -> bool:
+    """A headline and a paragraph or more in an <article> that has nothing to press."""
+    boxes = page.headline.box.outwards() if page.headline.box else ()
+    article = next((box for box in boxes if box.tag == "article"), None)
+    if not article or phrases.NOT_FOUND_MARKUP.search(article.classes or ""):
+        return False
+    inside = [line.text for line in new.lines if article.holds(line.position)]
+    blocks = page.blocks[article.start : article.end]
+    return (
+        sum(map(size, inside)) > FEW_WORDS
+        and not any(block.is_button or block.is_link for block in blocks)
+        and not any(map(phrases.NOT_FOUND.search, inside[:1]))
+    )
+
+
+def _is_marked_not_found(page: Page, titles: list[str]) -> bool:
+    """In any language: by the code in its title, or by the name of its template."""
+    boxes = page.headline.box.outwards() if page.headline.box else ()
+    if any(phrases.NOT_FOUND_MARKUP.search(box.classes or "") for box in boxes):
+        return True
+    return any(map(_SET_OFF_CODE.search, titles)) and not page.root.xpath("//article")
+
+
+def _refreshes_to_front_page(page: Page) -> bool:
+    contents = page.root.xpath("//meta[@http-equiv='refresh' or @http-equiv='Refresh']/@content")
+    targets = (content.partition("=")[2].strip("'\" ") for content in contents)
+    return not _is_front_page(page.url) and any(map(_leads_home, targets))
+
+
+def _leads_home(href: str) -> bool:
+    return href == "/" or _is_front_page(href)
 
 
 def _brief_message(page: Page, new: Reading, limit: int) -> list[str]:
@@ -143,6 +186,11 @@ def _unnamed_cause(page: Page, loss: Loss) -> Absence | None:
         return _NOT_FOUND
     if is_brief and not loss.has_same_headline and any(block.is_button for block in standing):
         return _FORM
+    if is_brief and any(map(phrases.FAILURE.search, said)):
+        return _ABSENT
+    if is_brief and said and _ends_in_a_way_out(loss, standing[-1]):
+        is_gone = _leads_home(standing[-1].href)
+        return (Verdict.NOT_FOUND, "only a link to the front page is left") if is_gone else _ABSENT
     if _is_front_page(new.canonical_url) and not (
         _is_front_page(old.canonical_url) or _is_front_page(page.url)
     ):
@@ -159,6 +207,18 @@ def _unnamed_cause(page: Page, loss: Loss) -> Absence | None:
         return _FORM
     # Under the same headline even one sentence is the story's new text.
     return _ABSENT if loss.fresh_size < (60 if loss.has_same_headline else FEW_WORDS) else None
+
+
+def _ends_in_a_way_out(loss: Loss, last: Block) -> bool:
+    """In any language: another headline, far fewer words than the story had, and one short link."""
+    return (
+        loss.old.document.kind is Kind.ARTICLE
+        and loss.new.headline_position >= 0
+        and not loss.has_same_headline
+        and 3 * loss.fresh_size < story_size(loss.old)
+        and last.is_link
+        and last.size <= 40
+    )
 
 
 def _is_front_page(url: str | None) -> bool:

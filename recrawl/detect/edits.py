@@ -8,12 +8,11 @@ from recrawl.model.document import Document, Edit
 from recrawl.parse.fingerprint import distance
 from recrawl.parse.reading import UNORDERED
 from recrawl.parse.stamps import is_notice
-from recrawl.parse.words import TOKEN, WORD, plain, tokens
+from recrawl.parse.words import TOKEN, WORD, is_figure, plain, tokens
 
 Passage = tuple[str, str]  # some lines of the old text, and those that took their place
 
 GAP = " … "  # stands between the separate places of one edit
-_FIGURE = re.compile(r"[\d$€£¥₹₽₩₪₺%]")
 
 
 def describe_edit(old: Document, new: Document) -> Edit:
@@ -91,5 +90,5 @@ def _quote(text: str, matches: list[re.Match[str]]) -> str:
 
 def _is_number_change(old: str, new: str) -> bool:
     """A figure, its sign or its currency was altered. One that comes with new text was not."""
-    before, after = (list(filter(_FIGURE.search, tokens(text))) for text in (old, new))
+    before, after = (list(filter(is_figure, tokens(text.casefold()))) for text in (old, new))
     return any(before[hunk.removed] and after[hunk.added] for hunk in hunks(before, after))

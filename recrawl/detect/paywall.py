@@ -5,7 +5,7 @@ from recrawl.detect.loss import PARAGRAPH, Loss, story_size
 from recrawl.model.document import Kind
 from recrawl.parse.furniture import Purpose
 from recrawl.parse.page import Page
-from recrawl.parse.stamps import is_notice
+from recrawl.parse.stamps import is_notice, is_stamp
 
 _OFFER_BLOCKS = 8  # how far after the cut the offer may start
 _OPENING_LETTERS = 40
@@ -40,6 +40,8 @@ def is_paywall(page: Page, loss: Loss) -> bool:
     following = [index for index in loss.fresh_positions if cut < index <= cut + _OFFER_BLOCKS]
     if any(_is_offer(page, index, cut, has_opening) for index in following):
         return True
+    if has_opening and loss.share_left < 0.4 and _is_boxed_message(page, cut, following):
+        return True
     # The offer itself is often left to a script.
     is_declared = page.metadata.is_locked or bool(phrases.OFFER_MARKUP.search(page.html))
     return is_declared and loss.share_left < 0.5 and (has_opening or bool(following))
@@ -58,6 +60,20 @@ def _lead_positions(loss: Loss) -> list[int]:
     """Where the standfirst and captions that came before the story are now."""
     lead = (line for line in loss.old.lines if line.position < loss.story[0].position)
     return [position for line in lead if (position := loss.position_of(line)) is not None]
+
+
+def _is_boxed_message(page: Page, cut: int, following: list[int]) -> bool:
+    """In any language: right after the cut, new words that are not set like the story's."""
+    if cut + 1 not in following or cut + 1 in page.cards:
+        return False
+    block, story = page.blocks[cut + 1], page.blocks[cut].box
+    is_text = block.box.parent is story.parent and block.box.tag not in ("div", "form", "aside")
+    return (
+        not is_text
+        and block.box.tag not in ("li", "td", "th")
+        and block.box.purpose_beside(cut) in (Purpose.NONE, Purpose.MARGIN)
+        and not is_stamp(block.text)
+    )
 
 
 def _is_offer(page: Page, index: int, cut: int, has_opening: bool) -> bool:

@@ -86,6 +86,8 @@ class Block:
     size: int
     linked_size: int  # of the text in links to other pages
     href: str  # of the longest such link
+    link_text: str = ""  # of that link, if the block has other words too
+    has_small_print: bool = False  # some of it is in <time> or <small>
 
     @property
     def is_link(self) -> bool:
@@ -114,6 +116,7 @@ class _Reader:
         self._own_addresses = (url, address.path) if address.path[1:] and not address.query else ()
         self._last_linked = -1  # the index of the latest block with a link
         self._pieces: list[str] = []
+        self._has_small_print = False
         self._linked: list[tuple[str, str]] = []  # (text, href)
 
     def read(self, root: HtmlElement) -> None:
@@ -137,8 +140,12 @@ class _Reader:
                         self._flush()
                 elif tag not in _INLINE:
                     self._open(element, tag)
-                elif text and _is_live_value(element, tag, text):
+                elif text and (
+                    _is_live_value(element, tag, text) or (not pieces and _dates_a_post(element))
+                ):
                     continue
+                elif tag in ("time", "small"):
+                    self._has_small_print = True
             else:
                 text = element.tail if element is not root else None
                 if tag == "a":
@@ -202,11 +209,16 @@ class _Reader:
                 linked_size += piece_size + 1
                 if piece_size > longest:
                     href, longest = target, piece_size
+            block = Block(text, self.box, size(text), linked_size, href)
+            block.has_small_print = self._has_small_print
             if href:
                 self._last_linked = len(self.blocks)
-            self.blocks.append(Block(text, self.box, size(text), linked_size, href))
+                if len(self._pieces) > len(self._linked):
+                    block.link_text = tidy("".join(p for p, to in self._linked if to == href))
+            self.blocks.append(block)
         self._pieces.clear()
         self._linked.clear()
+        self._has_small_print = False
 
 
 def _is_live_value(element: HtmlElement, tag: str, text: str) -> bool:
@@ -217,3 +229,9 @@ def _is_live_value(element: HtmlElement, tag: str, text: str) -> bool:
         classes = element.get("class")
         return bool(classes and len(classes) > 6 and LIVE_VALUE.search(classes))
     return "time" in tag and bool(CLOCK.search(text))
+
+
+def _dates_a_post(element: HtmlElement) -> bool:
+    """A clock that stands before a sentence, and is no part of it."""
+    opening = (element.tail or "").lstrip(" \n\t:-–—|·")[:1]
+    return opening.isupper() and len(element.text) <= 30 and bool(CLOCK.fullmatch(element.text))

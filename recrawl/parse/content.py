@@ -12,10 +12,16 @@ from recrawl.parse.page import Page
 from recrawl.parse.reading import UNORDERED, Line, Reading
 from recrawl.parse.stamps import is_live_value
 from recrawl.parse.story import story_lines
-from recrawl.parse.teasers import is_listing, listing_items, opens_with_prose
+from recrawl.parse.teasers import (
+    is_blog_roll,
+    is_listing,
+    item_text,
+    listing_items,
+    opens_with_prose,
+)
 from recrawl.parse.words import tokens, words_of
 
-REVISION = 1  # raise it with any change that can alter what is extracted from a body
+REVISION = 2  # raise it with any change that can alter what is extracted from a body
 _SHORT_WORDS = 80
 _version = cache(version)
 
@@ -40,6 +46,7 @@ def kind_of(page: Page) -> Kind:
     if metadata.is_live_blog or (is_story and opens_with_prose(page.blocks, following, page.cards)):
         return Kind.ARTICLE
     listing = is_listing(page.blocks, following, page.cards, metadata.is_article)
+    listing = listing or (not metadata.is_article and is_blog_roll(page.blocks, following))
     return Kind.LISTING if listing else Kind.ARTICLE
 
 
@@ -84,14 +91,15 @@ def retitled(document: Document, title: str) -> Document:
 def _lines(page: Page, kind: Kind) -> list[Line]:
     blocks, box = page.blocks, page.headline.box
     if page.applied.selected:
-        indexes = page.main
+        texts = {index: blocks[index].text for index in page.main}
     elif kind is Kind.LISTING:
-        indexes = listing_items(blocks, page.main, page.cards)
+        items = listing_items(blocks, page.main, page.cards)
+        texts = {index: item_text(blocks[index]) for index in items}
     else:
         return story_lines(page)
     return [
-        Line(blocks[index].text, index, href=blocks[index].href)
-        for index in indexes
+        Line(text, index, href=blocks[index].href)
+        for index, text in texts.items()
         if not (box and box.holds(index))
     ]
 

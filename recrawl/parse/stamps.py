@@ -5,37 +5,54 @@ Position and structure decide first. These phrases settle the cases that structu
 
 import re
 
-from recrawl.parse.words import ends_sentence, size
+from recrawl.parse.words import ends_sentence, size, words_of
 
-_AMOUNT = r"(?:\d{1,3}|an?|one|a few|eine[rm]|une?|una?|uma?|een)"
+_AMOUNT = (
+    r"(?:\d{1,3}|an?|one|two|three|four|five|six|seven|eight|nine|ten|a few|eine[rm]|une?|una?|"
+    r"uma?|een)"
+)
 _UNIT = (
     r"(?:[smhdw]|(?:se[ck]|seg|min|dakika|saat|gün|hour|hr|heure|hora|or[ae]|stund|std|uur|tim|"
     r"tunti|godz|hod|day|tag|jour|d[ií]a|giorn|dag|dni|week|woche|sema|settiman|month|monat|mois|"
-    r"mes|menit|jam|hari|detik|phút|giờ|ngày|сек|мин|хв|час|год|дн|ден|λεπτ|ώρ)\w{0,6})\.?"
+    r"mes|menit|jam|hari|detik|phút|giờ|ngày|tund|päev|päiv|valand|dien|sat|dan|zi|"
+    r"сек|мин|хв|час|год|дн|ден|λεπτ|ώρ)\w{0,6})\.?"
 )
-_BEFORE = r"vor|il y a|hace|há|fa|acum|prije|pre|před|pred|prieš|fyrir|för|for|πριν(?: από)?|преди"
-_AFTER = r"ago|fa|geleden|sedan|siden|sitten|temu|önce|atrás|(?:yang )?lalu|trước|назад|тому|síðan"
+_BEFORE = (
+    r"vor|il y a|hace|há|fa|acum|prije|pre|před|pred|prieš|pirms|fyrir|för|for|πριν(?: από)?|"
+    r"преди|пре"
+)
+_AFTER = (
+    r"ago|fa|geleden|sedan|siden|sitten|tagasi|temu|önce|atrás|(?:yang )?lalu|trước|назад|тому|"
+    r"síðan"
+)
 _CLOCK = (
     rf"\b(?:{_BEFORE}) {_AMOUNT} ?{_UNIT}(?: (?:sedan|siden))?(?!\w)"
     rf"|\b{_AMOUNT} ?{_UNIT}(?:,? \d\d? ?{_UNIT})? (?:{_AFTER})\b"
     r"|\b(?:just now|moments ago|gerade eben|soeben|à l['’]instant|только что)\b|刚刚|たった今|방금"
     r"|\d{1,3} ?(?:秒|分钟|分鐘|分|小时|小時|時間|天|日|초|분|시간|일) ?(?:前|전)"
     r"|(?:منذ|قبل|לפני) (?:\d{1,3} )?(?:دق|ساع|يوم|أيام|ثان|דק|שע|ימים|יום)\S*"
-    r"|\d{1,3} ?\S{2,8} ?(?:पहले|আগে|پیش|پہلے|ที่แล้ว)"
+    r"|\d{1,3} ?\S{2,8} ?(?:पहले|আগে|پیش|پہلے|ที่แล้ว|წინ|առաջ)"
+    r"|\b\d{1,3} (?:(?:perce|órája|napja|iliyopita|zilizopita)\b|(?:\S+ ){1,2}முன்)"
 )
 _COUNTED = (
     r"(?:comments?|replies|views?|shares?|likes?|votes?|points|reads|reactions|recommendations|"
+    r"upvotes?|claps|readers online|(?:people|users|readers) (?:found|like) this|"
     r"kommentar\w*|aufrufe|empfehlungen|commentaires?|vues|partages|comentarios?|comentários?|"
     r"vistas|visualiza\w+|commenti|reacties|komentar\w*|wyświetle\w+|yorum|коммент\w+|просмотр\w*|"
     r"تعليق\w*|مشاهد\w+|תגובות|评论|評論|阅读|浏览|コメント|댓글|조회수?)"
 )
 _FIGURE = r"\d[\d.,]{0,11} ?[km件条]?"
-_COUNTER = rf"(?<![\d.,]){_FIGURE} ?{_COUNTED}(?!\w)|\b{_COUNTED} ?[:：(]? ?{_FIGURE}\)?(?!\w)"
+_COUNTER = (
+    rf"(?<![\d.,]){_FIGURE} ?{_COUNTED}(?!\w)|\b{_COUNTED} ?[:：(]? ?{_FIGURE}\)?(?!\w)"
+    r"|[♥❤👍👎👏💬👁] ?\d[\d.,]{0,11}k?(?!\w)"
+)
 
 CLOCK = re.compile(_CLOCK, re.IGNORECASE)
 _LIVE = re.compile(f"{_CLOCK}|{_COUNTER}", re.IGNORECASE)
+_LABEL = r"(?:last |zuletzt )?(?:updated|published|posted|aktualisiert|mis à jour|actualizado)"
+_LABELS = re.compile(_LABEL, re.IGNORECASE)
 _DAY = re.compile(
-    r"(?:(?:last )?(?:updated|published|posted|aktualisiert|mis à jour|actualizado):? )?"
+    rf"(?:{_LABEL}:? )?"
     r"(?:yesterday|today|gestern|heute|hier|aujourd['’]hui|ayer|hoy|ontem|hoje|ieri|oggi|gisteren|"
     r"vandaag|i ?går|i ?dag|eilen|wczoraj|včera|dün|kemarin|вчера|сегодня|вчора|أمس|אתמול|昨[日天]|"
     r"今[日天]|어제|last (?:week|month))(?:,? ?(?:\w{1,3} )?\d\d?[:.h]\d\d(?: ?\w{1,3})?)?",
@@ -82,8 +99,16 @@ def is_live_value(text: str) -> bool:
         return False
     if not _LIVE.search(text):
         return bool(_DAY.fullmatch(text))
-    rest = size(_NUMBER.sub("", without_live_values(text)))
-    return rest <= (12 if ends_sentence(text) else 45 if CLOCK.search(text) else 25)
+    rest = _NUMBER.sub("", without_live_values(text))
+    if ends_sentence(text):  # "Updated 3 days ago.", but not "He left 3 days ago."
+        return size(rest) <= 24 and len(words_of(_LABELS.sub("label", rest))) <= 1
+    return size(rest) <= (45 if CLOCK.search(text) else 25)
+
+
+def is_tally(text: str) -> bool:
+    """A count that is given to a name, as in the results of an election."""
+    name, colon, count = text.partition(": ")
+    return bool(colon and _LIVE.match(count)) and not CLOCK.search(text) and not _LIVE.search(name)
 
 
 def is_stamp(text: str) -> bool:

@@ -5,7 +5,8 @@ cells and short lines at whim: the story is every block in that place that is no
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from functools import cached_property
 from itertools import islice
 
 from recrawl.parse.blocks import Block, Box, Style
@@ -21,9 +22,17 @@ from recrawl.parse.locate import (
 )
 from recrawl.parse.page import Page
 from recrawl.parse.reading import Line, Role
-from recrawl.parse.stamps import TIME_OF_DAY, is_advert_label, is_live_value, is_notice, is_stamp
+from recrawl.parse.stamps import (
+    TIME_OF_DAY,
+    is_advert_label,
+    is_live_value,
+    is_notice,
+    is_stamp,
+    is_tally,
+    without_figures,
+)
 from recrawl.parse.teasers import Card
-from recrawl.parse.words import words_of
+from recrawl.parse.words import ends_sentence, words_of
 
 _COPYRIGHT = re.compile(r"(?:©|Copyright|\(c\)).{0,25}\b[12]\d{3}")
 _FULL_STOPS = (".", "。", "।", ".”", '."')
@@ -88,7 +97,7 @@ class _Story:
             return None
         if not self._zone.holds(index) or not (index in self._between_menus or block.box.in_main):
             return Role.INSET if self._belongs_from_outside(index, purpose) else None
-        if is_live_value(block.text) and not (_is_structured(block) and index in self._span):
+        if is_live_value(block.text) and not self._is_result(index):
             return None
         if purpose and not self._outweighs(index, purpose):
             return None
@@ -109,6 +118,13 @@ class _Story:
             # A standfirst shares the headline's box, whatever that is called.
             return min(purpose, block.box.purpose_beside(headline.start))
         return purpose
+
+    def _is_result(self, index: int) -> bool:
+        """Whether a line that is worded like a counter is one of the story's own figures."""
+        block = self._page.blocks[index]
+        if index in self._span and _is_structured(block):
+            return True
+        return is_tally(block.text) and (_is_entry(block) or self._is_like_text(block))
 
     def _belongs_from_outside(self, index: int, purpose: Purpose) -> bool:
         """A standfirst, a lead picture's caption, or a correction just below the story."""
@@ -162,7 +178,11 @@ class _Story:
         block = self._page.blocks[index]
         if not is_stamp(block.text) or _is_structured(block) or block.box.heading:
             return False
-        if self._is_like_text(block):
+        if block.has_small_print and index < self._run.start and not ends_sentence(block.text):
+            is_post = self._is_news or any(box.tag == "article" for box in block.box.outwards())
+            if is_post and not _is_entry(block):
+                return True
+        if self._is_like_text(block) or block.box.tag == "blockquote":
             return False
         if index < self._run.start:
             if (
@@ -173,14 +193,30 @@ class _Story:
                 return self._is_news  # in a document, "In force from 1 May"
             return not (_is_entry(block) or (index in self._span and self._is_sibling(block, "p")))
         if index in self._run:
-            return block.box.tag in ("div", "header") and bool(TIME_OF_DAY.search(block.text))
-        is_text = _is_entry(block) or block.box.tag in ("p", "li", "blockquote", "address")
+            is_timed = bool(TIME_OF_DAY.search(block.text)) or index in self._post_stamps
+            return block.box.tag in ("div", "header") and is_timed
+        is_text = _is_entry(block) or block.box.tag in ("p", "li", "address")
         is_fact = (
             not self._is_news
             and len(words_of(block.text)) > 4
             and not TIME_OF_DAY.search(block.text)
         )
         return not (is_text or is_fact or self._is_sibling(block, "aside"))
+
+    @cached_property
+    def _post_stamps(self) -> set[int]:
+        """Lines like "5 minutes ago" that head the posts of a live blog: alike but for a figure."""
+        blocks = self._page.blocks
+        alike = defaultdict[tuple[Style, str], list[int]](list)
+        for index in self._run[:-1]:
+            block = blocks[index]
+            if (
+                is_stamp(block.text)
+                and len(words_of(block.text)) > 2
+                and index + 1 in self._anchors
+            ):
+                alike[block.box.style, without_figures(block.text)].append(index)
+        return {index for group in alike.values() if len(group) >= 3 for index in group}
 
     def _is_sibling(self, block: Block, tag: str) -> bool:
         """Whether the block is in a `tag` element that stands among the story's paragraphs."""

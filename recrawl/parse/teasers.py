@@ -1,15 +1,18 @@
 """Teasers, which point to other pages, and listings, which are made of them."""
 
+import re
+from collections import defaultdict
 from dataclasses import dataclass
 from itertools import accumulate, takewhile
 
-from recrawl.parse.blocks import HEADLINE_SIZE, PROSE_SIZE, Block, Box
+from recrawl.parse.blocks import HEADLINE_SIZE, PROSE_SIZE, Block, Box, Style
 from recrawl.parse.furniture import Purpose
 from recrawl.parse.stamps import is_advert_label, is_live_value, is_stamp, without_figures
 from recrawl.parse.words import size
 
 _MAX_CARD_SIZE = 650
 _MAX_CARD_BLOCKS = 14
+_DECIMAL = re.compile(r"\d\.\d")  # a version or a measure, and so no counter
 _AROUND = (Purpose.CHROME, Purpose.MARGIN)
 
 
@@ -136,6 +139,24 @@ def is_listing(
     return links > prose * (5 if declared_article else 2)
 
 
+def is_blog_roll(blocks: list[Block], main: list[int]) -> bool:
+    """Whether the page is a row of like posts, too long for teasers, that each have a page."""
+    rows = defaultdict[tuple[Style, str], dict[str, Box]](dict)
+    for index in main:
+        block = blocks[index]
+        post = block.box.heading and block.box.heading.parent
+        if not post or post.start != index:
+            continue
+        last = blocks[post.end - 1]
+        if block.is_link and post.tag == "article":
+            rows[post.style, ""][block.href] = post
+        elif last.is_link and last.size < HEADLINE_SIZE:  # "Read more", in whatever words
+            rows[post.style, last.text][last.href] = post
+    posts = max(rows.values(), key=len, default={}).values()
+    held = sum(block.size for post in posts for block in blocks[post.start : post.end])
+    return len(posts) >= 2 and held >= 0.85 * sum(blocks[index].size for index in main)
+
+
 def listing_items(blocks: list[Block], main: list[int], cards: dict[int, Card]) -> list[int]:
     """The indexes of the headlines and summaries, without labels, dates and counters."""
     displays = {cards[index] for index in main if index in cards and cards[index].is_display}
@@ -163,6 +184,15 @@ def listing_items(blocks: list[Block], main: list[int], cards: dict[int, Card]) 
         if wanted:
             items.append(index)
     return items
+
+
+def item_text(block: Block) -> str:
+    """An item, less the clock or counter that follows its link on the same line."""
+    if size(block.link_text) < HEADLINE_SIZE or not block.text.startswith(block.link_text):
+        return block.text
+    rest = block.text.removeprefix(block.link_text).strip(" -–—|·•,()")
+    is_count = is_stamp(rest) and size(rest) <= 40 and not _DECIMAL.search(rest)
+    return block.link_text if is_count or is_live_value(rest) else block.text
 
 
 def _is_wordy(block: Block) -> bool:

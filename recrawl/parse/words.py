@@ -28,6 +28,13 @@ _TYPOGRAPHY = re.compile("[‘’‚“”„‐‑–−]")
 _PLAIN = dict(zip("‘’‚“”„‐‑–−", "'''\"\"\"----", strict=True))
 _DIVIDERS = frozenset("—|·•")
 _SENTENCE_END = re.compile(r"""[.!?。！？؟।۔։።]["'”’»)」]*$""")
+_FIGURE = re.compile(
+    r"[\d$€£¥₹₽₩₪₺%]|^(?:(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
+    r"|(?:thir|four|fif|six|seven|eigh|nine)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
+    r"|(?:dozen|hundred|thousand|[mb]illion|trillion|third|quarter|(?:fif|six|eigh|ten)th)s?"
+    r"|half)(?:-|$))",
+    re.IGNORECASE,
+)
 
 
 def tidy(text: str) -> str:
@@ -58,6 +65,11 @@ def size(text: str) -> int:
     if text.isascii():
         return len(text)
     return len(text) + sum(map(len, _UNSPACED_RUN.findall(text))) * 3 // 2
+
+
+def is_figure(token: str) -> bool:
+    """A number, in digits or in English words, or its currency."""
+    return bool(_FIGURE.search(token))
 
 
 def ends_sentence(text: str) -> bool:

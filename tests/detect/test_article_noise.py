@@ -12,7 +12,12 @@ NOISE = [
     ("top", "<p>{}</p>", "منذ 5 دقائق", "منذ ساعتين"),
     ("top", "<div class=x9>dakika {} zilizopita</div>", 5, 40),
     ("top", "<div class=x9>12.03.2025, {}</div>", "09:15", "11:40"),
+    ("top", "<p>{}</p>", "59 minutes ago", "about two hours ago"),
+    ("top", "<p>Last updated {} hours ago.</p>", 2, 5),
+    ("top", "<p>Ane Lasa, <time>duela {} ordu</time></p>", 2, 5),
+    ("top", "<p><small>duela {} ordu</small></p>", 2, 5),
     ("end", "<p>{} comments</p>", 9, 14),
+    ("end", "<p>👍 {}</p>", 9, 14),
     ("middle", "<p>Read more: <a href=/a>{}</a></p>", "Oil falls again", "Pier closes for a week"),
     ("middle", "<div class=ad-slot>{}</div>", sentence(1), sentence(2)),
     ("middle", "{}", "", "<div>Advertisement</div>"),
@@ -59,6 +64,16 @@ def test_the_same_text_in_another_charset_is_no_change(label):
     html = article("<p>Die Fähre nach Rügen fährt künftig öfter über die größere Förde.</p>")
     latin = html.replace("utf-8", "iso-8859-1").encode("latin-1")
     assert between(html, latin, content_type=label).verdict is Verdict.SAME_TEXT
+
+
+@pytest.mark.parametrize(
+    "post", ["<div><div>duela {} minutu</div><p>{}</p></div>", "<p><b>{} min ago</b> {}</p>"]
+)
+def test_the_clocks_of_a_live_blog_are_noise(post):
+    def blog(minutes):
+        return article("".join(post.format(minutes + 5 * n, paragraph(n)) for n in range(4)))
+
+    assert not between(blog(1), blog(3)).changed
 
 
 def test_a_menu_that_nothing_names_ends_the_story():

@@ -22,6 +22,8 @@ def test_separate_places_are_joined_and_counted():
     [
         ("It took 40 days.", "It took 14 days.", True),
         ("It cost 40 $ then.", "It cost 40 € then.", True),
+        ("It took forty days.", "It took fourteen days.", True),
+        ("Forty days passed.", "Then forty days passed.", False),
         ("有40人", "有14人", True),
         ("It took 40 days.", "It took 40 nights.", False),
         ("It sailed.", "It sailed. That was in 1998.", False),

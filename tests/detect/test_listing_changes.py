@@ -1,8 +1,9 @@
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from recrawl.model.document import Kind, Verdict
-from tests.detect.pages import Watch, between, first, listing, page, sentence, teaser
+from tests.detect.pages import Watch, between, first, listing, page, paragraphs, sentence, teaser
 
 
 def test_a_page_of_teasers_is_a_listing():
@@ -96,3 +97,28 @@ def test_a_sitemap_changes_when_it_gains_an_address():
     assert not between(sitemap([1, 2], 1), sitemap([2], 2)).changed
     edit = between(sitemap([1, 2], 1), sitemap([3, 1, 2], 1)).edit
     assert edit.added_text == "https://gazette.example/3"
+
+
+def test_a_count_on_the_line_of_a_link_is_no_part_of_the_item_but_a_price_is():
+    def index(tail):
+        items = (f"<li><a href=/{n}>{sentence(n, 7)}</a> <i>{tail}</i></li>" for n in range(9))
+        return page(f"<h1>Latest</h1><ul>{''.join(items)}</ul>")
+
+    assert not between(index("duela 2 ordu"), index("duela 5 ordu")).changed
+    assert between(index("€2"), index("€5")).changed
+
+
+@pytest.mark.parametrize(
+    "post",
+    [
+        "<article><h2><a href=/{0}>{1}</a></h2>{2}</article>",
+        "<div><h2>{1}</h2>{2}<a href=/{0}>Gehiago</a></div>",
+    ],
+)
+def test_a_blog_that_prints_its_posts_in_full_is_a_listing(post):
+    def blog(keys):
+        posts = (post.format(key, sentence(key, 6), paragraphs(range(4), key)) for key in keys)
+        return page(f"<h1>Notes</h1>{''.join(posts)}", "Notes")
+
+    assert not between(blog([1, 2, 3]), blog([3, 2, 1])).changed
+    assert between(blog([1, 2, 3]), blog([4, 1, 2])).verdict is Verdict.LISTING

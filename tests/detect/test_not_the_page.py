@@ -19,6 +19,8 @@ BANNER = (
     "<div class=cookie-bar><p>We and our partners use cookies, with your consent.</p>"
     "<button>Accept all</button></div>"
 )
+GATE = "<h1>Jarraitu aurretik</h1><p>Guk eta gure kideek zure gailuan datuak gordetzen ditugu.</p>"
+POLL = "<form><p>Was this helpful?</p><button>Yes</button><button>No</button></form>"
 
 
 def message(title, text="", button="", **around):
@@ -41,6 +43,14 @@ PLAIN_TO_SEE = [
     (Verdict.WALL, page("<h1>Ingia</h1><form><input type=password></form>")),
     (Verdict.WALL, "<html><script>location = '/check'</script></html>"),
     (Verdict.WALL, "<html><body><noscript>Turn it on</noscript><div id=app></div></body></html>"),
+    (Verdict.WALL, page(f"{GATE}<form><button>Onartu</button><button>Baztertu</button></form>")),
+    (Verdict.WALL, page(f"<div class=consent-page>{GATE}<a href=/ok>Onartu</a></div>")),
+    (Verdict.WALL, f"{GATE}<form method=post><input type=submit value=Onartu></form>"),
+    (Verdict.WALL, f"{GATE}<a href='/ok?to=%2Fnews%2Fferry'>Onartu</a>"),
+    (Verdict.NOT_FOUND, message("Gwall 404: dim tudalen", "Nid yw yma.")),
+    (Verdict.NOT_FOUND, page("<div class=error-404><h1>Dim tudalen</h1><p>Nid yw yma.</p></div>")),
+    (Verdict.DROPOUT, message("502 Bad Gateway", "The upstream did not answer.")),
+    (Verdict.DROPOUT, message("Gwall 500", "Daw yn ôl cyn hir.")),
     (Verdict.NOT_FOUND, message("Page not found", "Try the search.", rail=RAILS)),
     (Verdict.NOT_FOUND, message("Oops", "Sorry, this article is no longer available.")),
     (Verdict.NOT_FOUND, message("Seite nicht gefunden")),
@@ -53,6 +63,10 @@ PLAIN_ON_A_REVISIT = [
     (Verdict.WALL, message("Kabla ya kuendelea", "Tunatumia vidakuzi hapa.", "Kubali")),
     (Verdict.NOT_FOUND, message("Kosa 404: haupatikani", "Jaribu tena.")),
     (Verdict.NOT_FOUND, listing(range(9), head="<link rel=canonical href=/>")),
+    (Verdict.NOT_FOUND, page("<h1>Dim tudalen</h1><p>Nid yw yma.</p><a href=/>Hafan</a>")),
+    (Verdict.NOT_FOUND, "<meta http-equiv=refresh content='0; url=/'>"),
+    (Verdict.DROPOUT, page(f"{GATE}{paragraphs([9])}<a href=/ok>Onartu</a>")),
+    (Verdict.DROPOUT, cut(f"<p>Something went wrong. {'We are on it. ' * 5}</p>", kept=0)),
     (Verdict.DROPOUT, cut("", kept=0, rail=RAILS)),
     (Verdict.DROPOUT, cut("<p>Loading…</p>", kept=0)),
     (Verdict.DROPOUT, message("Hitilafu", "Jaribu tena baadaye.")),
@@ -81,6 +95,10 @@ def test_an_absence_leaves_the_last_good_text_to_compare_with(verdict, body):
         message("Cookies", "We and our partners use cookies.", rail=BANNER),
         message("Opening hours", "Nine to five.", footer="<input type=password>"),
         article(title="Page not found"),
+        cut("", "Access denied", kept=2),
+        cut("", "Police file not found", kept=2),
+        page(f"<h1>Returns</h1><p>Bring the receipt to any of our shops.</p>{POLL}"),
+        "<h1>Kettle</h1><p>It holds two litres, for £29.</p><form method=post><button>Buy</button>",
         article("<p>Verify you are human, it said. Accept the partners' cookies.</p>", end=BANNER),
         page("<img src=strip.png>"),
         f"<body><noscript><h1>Thread</h1>{paragraphs(range(4))}</noscript><script></script>",
@@ -98,6 +116,9 @@ def test_a_real_page_however_short_is_a_first_version(body):
         cut("<p>Soma zaidi kwa €1 kwa mwezi</p>"),
         cut("<div><a href=/jiunge>Jiunge sasa</a></div>", rail=RAILS),
         cut("<div class=paywall></div>"),
+        cut("<div><h3>Harpidedunentzat</h3><p>Lehen hilabetea doan da.</p></div>"),
+        cut("<form><p>Idatzi zure helbidea.</p><input><input type=submit></form>"),
+        cut("<p>You have read all your free articles.</p>"),
         cut(f"{paragraphs([0])[:90]}…</p><button>Fungua</button>", kept=0),
         cut("<p>Weiterlesen mit einem Abo</p>", kept=0),
     ],
