@@ -39,7 +39,7 @@ def assert_as_clean(trace):
 
 SAVED = {
     "clean": CLEAN,
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "utf-16 without a bom": CLEAN.encode("utf-16-le"),
@@ -87,7 +87,7 @@ def test_ambiguous_dates_are_refused_until_their_order_is_given(tmp_path):
         (CLEAN.replace(",2025-03-02T00:00:00Z", ""), "line 3 has no time"),
         (CLEAN.replace("feed.xml", "a,b"), "line 3 has too many cells"),
         (with_times("13/03/2025", "03/14/2025", "15/03/2025", "16/03/2025"), "line 3.*order"),
-        (gzip.compress(CLEAN.encode())[:40], "cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:40], "cut short"),
         (b"PK\x03\x04", "save the table as CSV"),
     ],
 )
