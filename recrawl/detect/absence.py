@@ -189,8 +189,9 @@ def _unnamed_cause(page: Page, loss: Loss) -> Absence | None:
     if is_brief and any(map(phrases.FAILURE.search, said)):
         return _ABSENT
     if is_brief and said and _ends_in_a_way_out(loss, standing[-1]):
-        is_gone = _leads_home(standing[-1].href)
-        return (Verdict.NOT_FOUND, "only a link to the front page is left") if is_gone else _ABSENT
+        if _leads_home(standing[-1].href) and not _is_front_page(page.url):
+            return Verdict.NOT_FOUND, "only a link to the front page is left"
+        return Verdict.WALL, "a few words and a link stand in place of the content"
     if _is_front_page(new.canonical_url) and not (
         _is_front_page(old.canonical_url) or _is_front_page(page.url)
     ):
@@ -210,12 +211,13 @@ def _unnamed_cause(page: Page, loss: Loss) -> Absence | None:
 
 
 def _ends_in_a_way_out(loss: Loss, last: Block) -> bool:
-    """In any language: another headline, far fewer words than the story had, and one short link."""
+    """In any language: another headline, a message in place of the content, and one short link."""
+    was_listing = loss.old.document.kind is Kind.LISTING
     return (
-        loss.old.document.kind is Kind.ARTICLE
+        loss.new.document.kind is Kind.ARTICLE
         and loss.new.headline_position >= 0
         and not loss.has_same_headline
-        and 3 * loss.fresh_size < story_size(loss.old)
+        and (was_listing or 3 * loss.fresh_size < story_size(loss.old))
         and last.is_link
         and last.size <= 40
     )

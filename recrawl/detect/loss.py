@@ -4,6 +4,7 @@ from functools import cached_property
 
 from recrawl.detect.align import hunks
 from recrawl.detect.duplicates import surviving_share
+from recrawl.model.document import Kind
 from recrawl.parse.reading import Line, Reading, Role
 from recrawl.parse.words import size, tokens
 
@@ -39,8 +40,14 @@ class Loss:
     @cached_property
     def is_total(self) -> bool:
         """Next to nothing is left. A text of a few words may well be replaced whole."""
-        has_nothing_new = not self.fresh_lines
-        return self.share_left < 0.1 and (story_size(self.old) > FEW_WORDS or has_nothing_new)
+        if self.share_left >= 0.1:
+            return False
+        is_another_page = (
+            self.old.document.kind is Kind.LISTING
+            and self.new.document.kind is Kind.ARTICLE
+            and not self.has_same_headline
+        )
+        return story_size(self.old) > FEW_WORDS or not self.fresh_lines or is_another_page
 
     @cached_property
     def fresh_positions(self) -> list[int]:

@@ -65,7 +65,7 @@ PLAIN_ON_A_REVISIT = [
     (Verdict.NOT_FOUND, listing(range(9), head="<link rel=canonical href=/>")),
     (Verdict.NOT_FOUND, page("<h1>Dim tudalen</h1><p>Nid yw yma.</p><a href=/>Hafan</a>")),
     (Verdict.NOT_FOUND, "<meta http-equiv=refresh content='0; url=/'>"),
-    (Verdict.DROPOUT, page(f"{GATE}{paragraphs([9])}<a href=/ok>Onartu</a>")),
+    (Verdict.WALL, page(f"{GATE}{paragraphs([9])}<a href=/ok>Onartu</a>")),
     (Verdict.DROPOUT, cut(f"<p>Something went wrong. {'We are on it. ' * 5}</p>", kept=0)),
     (Verdict.DROPOUT, cut("", kept=0, rail=RAILS)),
     (Verdict.DROPOUT, cut("<p>Loading…</p>", kept=0)),
@@ -156,3 +156,9 @@ def test_a_story_that_is_shortened_or_withdrawn_is_edited(body):
 
 def test_a_listing_that_loses_all_its_items_has_dropped_out():
     assert between(listing(range(5)), listing([])).verdict is Verdict.DROPOUT
+
+
+@pytest.mark.parametrize("items", [1, 5])
+def test_a_listing_that_gives_way_to_a_message_and_a_link_is_walled(items):
+    wall = page(f"{GATE}{paragraphs([9])}<a href=/ok>Onartu</a>")
+    assert between(listing(range(items)), wall).verdict is Verdict.WALL
