@@ -130,7 +130,7 @@ def test_a_rule_takes_the_alerts_that_it_matches_and_no_others(demo_data):
     trials = recrawl.try_rules(demo_data, ignore=r"£[\d,]+", match=["/business/", "/town/"])
     assert [trial.removed_text for trial in trials if trial.outcome == "goes"] == ["£2,150"]
     assert {trial.outcome for trial in trials} == {"goes", "stays"}
-    (trial,) = recrawl.try_rules(demo_data, drop=".absent", limit=1)
+    (trial,) = recrawl.try_rules(demo_data, drop=".absent", match="-coins-", limit=1)
     assert (trial.outcome, trial.unmatched) == ("stays", (".absent",))
 
 

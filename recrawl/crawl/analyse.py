@@ -8,7 +8,7 @@ from recrawl.detect.profile import HostProfile
 from recrawl.detect.truncation import is_cut_short
 from recrawl.discover.novelty import link_changes
 from recrawl.model.document import Baseline, Finding, Verdict
-from recrawl.model.work import Analysis, Job, LinkChanges
+from recrawl.model.work import Analysis, Job, LinkChanges, Task
 from recrawl.parse.links import read_outlinks
 from recrawl.store import packing
 
@@ -44,7 +44,7 @@ def analyse(job: Job) -> Analysis:
         body_hash=packing.hash_body(body),
         finding=finding,
         packed=packing.pack(body, stored.key if stored else None) if is_version else None,
-        links=_links(job, body, content_type) if finding.verdict not in _NOT_THE_PAGE else None,
+        links=_links(job, body, content_type) if _may_have_new_links(job.task, finding) else None,
     )
 
 
@@ -57,6 +57,13 @@ def _examine(job: Job, body: bytes, content_type: str, previous: Baseline | None
         rules=job.task.rules,
         host=_profile(job.profile),
     )
+
+
+def _may_have_new_links(task: Task, finding: Finding) -> bool:
+    """Under the same visible text, an article's links differ only by their tokens."""
+    if finding.verdict is Verdict.SAME_TEXT:
+        return task.is_source or task.reread
+    return finding.verdict not in _NOT_THE_PAGE
 
 
 def _links(job: Job, body: bytes, content_type: str) -> LinkChanges:

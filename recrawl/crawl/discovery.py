@@ -75,7 +75,7 @@ class Discovery:
         """The unfetched page at a canonical address, if that is in scope."""
         if other := self._state.page_at(url):
             return other if other.status is Status.PENDING and other.site == site.name else None
-        if site.scope.refusal(url):
+        if page.seed or site.scope.refusal(url):
             return None
         other = replace(page, page_id=self._state.next_page_id(), url=url, first_seen_at=now)
         self._state.put(other := replace(other, status=Status.PENDING, alias_of=None, failures=0))
@@ -101,10 +101,11 @@ class Discovery:
         source = self._source(site, page, links.format, links.total, now, watched)
         source = replace(source, nofollow=nofollow)
         cut: dict[str, list[str]] = defaultdict(list)
+        ageless = admission.despite_their_dates(links.added, source)
         for position, link in enumerate((*links.added, *links.repeated, *links.updated)):
             is_new = position < len(links.added)
             is_update = position >= len(links.added) + len(links.repeated)
-            refusal = admission.refusal(link, source)
+            refusal = admission.refusal(link, source, any_date=link.url in ageless)
             if known := self._state.page_at(link.url):
                 self._meet(self._state.original(known), link, source, refusal, is_new, is_update)
             elif refusal or not self._add(link, position, source):

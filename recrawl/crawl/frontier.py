@@ -219,6 +219,7 @@ class Frontier:
             validators=page.validators if conditional else None,
             body_hash=page.body_hash,
             stored=stored,
+            is_source=page.is_source or page.seed,
             reread=bool(stored)
             and (page.settings_key != site.settings_key or not self._draws_pending),
         )

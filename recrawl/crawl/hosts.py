@@ -26,12 +26,16 @@ class Hosts:
         if name not in self._hosts:
             host = self._state.recall(Host, "host", name) or Host(name)
             last_request_at = max(host.pace.last_request_at, self._last_request_at)
+            ahead_s = max(0.0, last_request_at - self._now)  # where the clock has gone back
             pace = replace(
                 host.pace,
-                last_request_at=min(last_request_at, self._now),  # the clock may have gone back
-                backoff_until=0.0 if self._forced else host.pace.backoff_until,
+                last_request_at=last_request_at - ahead_s,
+                paused_until=max(0.0, host.pace.paused_until - ahead_s),
+                backoff_until=0.0 if self._forced else max(0.0, host.pace.backoff_until - ahead_s),
             )
             self._hosts[name] = replace(host, pace=pace)
+            if ahead_s:
+                self._unsaved.add(name)
         return self._hosts[name]
 
     def put(self, host: Host) -> None:

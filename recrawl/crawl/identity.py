@@ -25,7 +25,7 @@ def make_alias(
 ) -> None:
     """Stop visiting `page`, which is another address of `original`. `at` is when it was fetched."""
     found_at = at or max(page.first_seen_at, original.last_visit_at or 0.0)
-    other_path = page.url.partition("?")[0] != original.url.partition("?")[0]
+    may_part = reason == "same_text" and _paths_differ(page, original)
     wait_s = max(RECHECK_COPY_S, 2 * (found_at - page.first_seen_at))
     if page.alias_of != original.page_id:
         state.log(Alias(original.page_id, page.url, reason, found_at))
@@ -38,7 +38,7 @@ def make_alias(
             seed=False,
             failures=0,
             last_visit_at=at or page.last_visit_at,
-            next_visit_at=found_at + wait_s if reason == "same_text" and other_path else None,
+            next_visit_at=found_at + wait_s if may_part else None,
         )
     )
     if page.seed and not original.seed:
@@ -92,13 +92,14 @@ def merge(state: State, page: Page, newer: Page, at: float) -> Page:
 
 def original_of(state: State, page: Page, document: Document) -> tuple[Page, str] | None:
     """The known page that a newly fetched one is a copy of, and how that is known."""
-    if page.seed or not document.words:
+    if not document.words:
         return None
     named = state.page_at(document.canonical_url) if document.canonical_url else None
     if named and _agrees(state, named := state.original(named), page, document):
         return named, "canonical"
     for twin in queues.with_text(state, document.text_hash):
-        if _may_absorb(twin, page):
+        # Two pages that the user named are both wanted, though they read the same today.
+        if _may_absorb(twin, page) and not (page.seed and _paths_differ(page, twin)):
             return twin, "same_text"
     # A copy that is being looked at again may just have been quicker to show an edit.
     if page.alias_of and _agrees(state, former := state.original(page), page, document):
@@ -109,7 +110,7 @@ def original_of(state: State, page: Page, document: Document) -> tuple[Page, str
 def claimants(state: State, page: Page, document: Document) -> list[Page]:
     """Pages that name this one's address as their canonical one, and tell the same story."""
     naming = queues.naming_canonical(state, page.url)
-    return [other for other in naming if not other.seed and _agrees(state, other, page, document)]
+    return [other for other in naming if _agrees(state, other, page, document)]
 
 
 def surviving_copy(state: State, page: Page) -> Page | None:
@@ -127,6 +128,10 @@ def is_front_page(state: State, url: str) -> bool:
 def is_twin_address(old: str, new: str) -> bool:
     """Whether the two differ only in `https` or `www`, which is nothing to report."""
     return (urls.site_of(old), urls.path_of(old)) == (urls.site_of(new), urls.path_of(new))
+
+
+def _paths_differ(a: Page, b: Page) -> bool:
+    return a.url.partition("?")[0] != b.url.partition("?")[0]
 
 
 def _may_absorb(original: Page, page: Page) -> bool:

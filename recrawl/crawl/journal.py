@@ -68,7 +68,8 @@ class Journal:
             for other in duplicates.file_version(self._state, page, update.document, at):
                 if other.site == page.site:
                     self.pull(other)  # the story may have moved here from there
-        if result.finding and result.finding.replaced:
+        edit = result.finding.edit if result.finding else None
+        if edit and update.document and 2 * edit.words_changed >= update.document.words:
             for copy in queues.aliases_of(self._state, page.page_id):
                 self.pull(copy)  # what they shared may have been a placeholder, or a wall
         if update.visit.outcome is Outcome.NEW and not page.backlog:

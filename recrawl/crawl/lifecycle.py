@@ -27,11 +27,13 @@ from recrawl.store.lookup import remember_schedule
 from recrawl.store.state import State
 
 _STARTS_KEPT = 8
+_CLOCK_SLACK_S = 3600.0
 
 
 @dataclass(frozen=True, slots=True)
 class _Runs:
     last_id: int = 0
+    latest_at: float = 0.0
     starts: tuple[float, ...] = ()  # of the latest ordinary runs
     unfinished: bool = False
 
@@ -46,8 +48,11 @@ def begin(state: State, schedule: Schedule, mode: Mode, clock: Clock) -> Scene:
             )
         state.remember("snapshot", snapshot, True, log=True)
     before = state.recall(_Runs, "runs") or _Runs()
+    if before.latest_at > now + _CLOCK_SLACK_S:
+        relearn.after_the_clock_went_back(state, now)
+        before = replace(before, starts=())
     starts = before.starts if forced else (*before.starts, now)[-_STARTS_KEPT:]
-    state.remember("runs", "", _Runs(before.last_id + 1, starts, unfinished=True), log=True)
+    state.remember("runs", "", _Runs(before.last_id + 1, now, starts, unfinished=True), log=True)
     gaps = [max(0.0, later - earlier) for earlier, later in pairwise(starts)]
     gap_s = schedule.every_s or (statistics.median_low(gaps) if gaps else 0.0)
 

@@ -129,9 +129,8 @@ class Planner:
         pages = queues.soonest(self._state, site, count)
         if due > count:
             # A backlog of slow pages must not hide the seeds, or busy pages that just fell due.
-            latest = "queue = 'revisit' AND site = ? AND due_at <= ? ORDER BY due_at DESC LIMIT ?"
             seeds = map(self._state.page_at, self._sites[site].seeds[: self._per_site])
-            pages += self._state.pages(latest, site, until, self._per_site // 4)
+            pages += queues.lately_due(self._state, site, until, self._per_site // 4)
             pages += [p for p in seeds if p and p.queue is Queue.REVISIT and p.site == site]
         return pages
 

@@ -90,7 +90,10 @@ class Recorder:
             else:
                 self._troubled(page, result, step)
         elif trouble := (
-            trouble_in(result) or _not_as_promised(page, result) or self._walls.judge(page, result)
+            redirects.lost_on_the_way(self._state, page, result)
+            or trouble_in(result)
+            or _not_as_promised(page, result)
+            or self._walls.judge(page, result)
         ):
             self._troubled(page, result, trouble)
         elif may_hold and self._holds(page, result):
@@ -163,13 +166,13 @@ class Recorder:
             return False
         if self._walls.suspects(page, result):
             host = urls.host_of(page.url)
-            if document.words < SHORT_WORDS and host not in self._witnessed:
+            if page.version and document.words < SHORT_WORDS and host not in self._witnessed:
                 self._witnessed.add(host)
                 if witness := self._walls.witness(page):
                     self._journal.pull(witness)
             return True
         canonical, site = document.canonical_url, self._scene.sites[page.site]
-        if not canonical or page.version or page.seed or canonical == result.response.url:
+        if not canonical or page.version or canonical == result.response.url:
             return False
         other = self._discovery.add_canonical(site, page, canonical, result.response.at)
         if other is None or other.page_id in (page.page_id, *self._held):
@@ -194,6 +197,9 @@ class Recorder:
         update = decide.after_sight(page, result, context)
         page = self._journal.commit(replace(update, records=(*events, *update.records)), result)
         self._journal.follow_up(page, result, update)
+        if update.document and page.version == 1:
+            for claimant in identity.claimants(state, page, update.document):
+                identity.make_alias(state, claimant, page, "canonical")
         return self._close(page, page.text_hash)
 
     def _joined(self, page: Page, result: Result, owner: Page, events: list[Change]) -> None:
@@ -236,8 +242,6 @@ class Recorder:
             journal.log_visit(page, result, Outcome.UNCHANGED, reason)
             state.put(replace(page, status=Status.EXCLUDED, reason=reason, next_visit_at=None))
             return False
-        for claimant in identity.claimants(state, page, document):
-            identity.make_alias(state, claimant, page, "canonical")
         if page.alias_of is not None:
             state.log(Alias(None, page.url, "parted", at))
         return True

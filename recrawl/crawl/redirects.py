@@ -1,18 +1,22 @@
 """What to do about a redirect: follow it, or take it for a sign that the page is not there."""
 
+import re
 from dataclasses import replace
 
 from recrawl import urls
 from recrawl.crawl.identity import is_front_page
 from recrawl.crawl.sites import ActiveSite
 from recrawl.detect.trouble import Trouble
-from recrawl.model.document import Kind
+from recrawl.model.document import Kind, Verdict
 from recrawl.model.page import Page
 from recrawl.model.records import Outcome
 from recrawl.model.work import Result, Task
 from recrawl.store.state import State
 
 MAX_REDIRECTS = 10
+_FRONT = re.compile(
+    r"^/[a-z]{2}(?:-[a-z]{2})?/?$|/(?:index|default|home)(?:\.\w+)?$", re.IGNORECASE
+)
 
 
 def follow(state: State, site: ActiveSite, page: Page, result: Result) -> Task | Trouble:
@@ -39,6 +43,26 @@ def follow(state: State, site: ActiveSite, page: Page, result: Result) -> Task |
         outcome = Outcome.MISSING if task.moved or not page.version else Outcome.BLOCKED
         return Trouble(outcome, f"redirects out of scope, to {address}", final=True)
     return task
+
+
+def lost_on_the_way(state: State, page: Page, result: Result) -> Trouble | None:
+    """For an article that newly redirects to something that lacks its content."""
+    finding, url = result.finding, result.response.url
+    is_new = result.task.hops and not (page.validators and page.validators.url == url)
+    if not (is_new and finding and page.version and page.kind is Kind.ARTICLE):
+        return None
+    dropped = finding.verdict is Verdict.DROPOUT
+    if not (dropped or finding.replaced or finding.verdict is Verdict.LISTING):
+        return None
+    folder = _FRONT.sub("/", urls.path_of(url).partition("?")[0])
+    is_above = urls.path_of(page.url).startswith(folder.rstrip("/") + "/")
+    is_listing = result.document is not None and result.document.kind is Kind.LISTING
+    if is_listing or is_above or is_front_page(state, url) or (dropped and result.task.moved):
+        return Trouble(Outcome.MISSING, f"redirects to {url}, which lacks its content")
+    # A seed like /latest is meant to lead to one text after another.
+    if not result.task.moved and (dropped or not page.seed):
+        return Trouble(Outcome.BLOCKED, f"redirects for now to another text, at {url}")
+    return None
 
 
 def hop_to(site: ActiveSite, result: Result, target: str) -> Task:

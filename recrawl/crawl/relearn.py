@@ -1,7 +1,8 @@
-"""Work at the start of a run that needs the whole history, and is therefore seldom done."""
+"""Work at the start of a run that goes over every page, and is therefore seldom done."""
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -46,6 +47,19 @@ def after_rebuild(state: State, data: Path, sites: Sites, planner: Planner) -> N
             if kind in STORY_KINDS and words >= MIN_WORDS:
                 simhashes.index(state, page_id, simhash, index_keys)
     state.forget(REBUILT)
+
+
+def after_the_clock_went_back(state: State, now: float) -> None:
+    """Pages last visited in what is now the future would wait for it: make them due."""
+    state.forget("scheduler")
+    for page in state.all_pages():
+        if (page.last_visit_at or 0.0) > now:
+            times = ("confirmed_at", "read_at", "changed_at", "missing_since", "removed_at")
+            past: dict[str, Any] = {name: now for name in times if (getattr(page, name) or 0) > now}
+            due = None if page.next_visit_at is None else now
+            # As a retry, since the scheduler's record of it cannot be trusted either.
+            page = replace(page, last_visit_at=None, next_visit_at=due, memory=b"", **past)
+            state.put(replace(page, failures=max(1, page.failures)))
 
 
 def rank_by_graph(state: State, data: Path, sites: Sites) -> None:

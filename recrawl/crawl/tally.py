@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from recrawl import urls
 from recrawl.crawl.planning import Planner
 from recrawl.model.page import Page
-from recrawl.model.records import Change, Record, Visit
+from recrawl.model.records import Change, Outcome, Record, Visit
 
 
 class Tally:
@@ -18,7 +18,7 @@ class Tally:
         self.pages_seen = 0
         # By site: (the chance of a change that the model gave a revisit, whether it found one).
         self.revisits: dict[str, list[tuple[float, bool]]] = defaultdict(list)
-        self.usable: set[str] = set()  # hosts that showed a page
+        self.usable: set[str] = set()  # hosts that showed a page, or that one had gone
         self.tried: set[str] = set()
         self.problems: dict[str, str] = {}  # by host
         self.closed: dict[str, str] = {}  # hosts left alone for the rest of the run, and why
@@ -42,7 +42,7 @@ class Tally:
             self.revisits[page.site].append((chance, visit.changed))
         host = urls.host_of(page.url)
         self.tried.add(host)
-        if visit.outcome.saw_the_page:
+        if visit.outcome.saw_the_page or (visit.outcome is Outcome.MISSING and page.version):
             self.usable.add(host)
         elif page.seed:
             self.problems.setdefault(host, f"{page.url}: {visit.reason}")

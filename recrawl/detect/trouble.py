@@ -56,8 +56,6 @@ def trouble_in(result: Result) -> Trouble | None:
     if response.status == 202 and (lost or not result.task.version):
         return Trouble(Outcome.BLOCKED, "HTTP 202 in place of the page")
     if finding.verdict is Verdict.DROPOUT:
-        if result.task.moved and result.task.version:
-            return Trouble(Outcome.MISSING, f"redirects to {response.url}, which lacks its content")
         return Trouble(Outcome.ERROR, finding.reason, dropout=True)
     return None
 

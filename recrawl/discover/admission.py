@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from recrawl import urls
@@ -16,6 +17,7 @@ from recrawl.model.link import Link, Standing, Target
 from recrawl.model.page import Page, Tier
 from recrawl.parse.dates import date_in_url
 
+TOO_OLD = "older than backfill"
 MAX_NESTING = 4  # sitemaps within sitemaps, or pages of a feed
 # Either end of an undated index may be its newest, and a short one is all ends.
 _INDEX_ENDS = 3
@@ -40,8 +42,8 @@ class Source:
     now: float
 
 
-def refusal(link: Link, source: Source) -> str | None:
-    """The rule that cuts the link, if one does."""
+def refusal(link: Link, source: Source, *, any_date: bool = False) -> str | None:
+    """The rule that cuts the link, if one does. `any_date` sets the backfill horizon aside."""
     site = source.site
     if link.nofollow or source.nofollow:
         return "nofollow"
@@ -59,10 +61,23 @@ def refusal(link: Link, source: Source) -> str | None:
     # What a publisher lists is no trap, though an address can still be too long to request.
     if source.format == "html" or len(link.url) > urls.MAX_URL_LENGTH:
         return trap_in(link.url, now=source.now)
-    date = date_of(link, source.now)
+    date = None if any_date else date_of(link, source.now)
     # A date alone stands for its whole day.
     too_old = date is not None and date + DAY_S < source.started_at - site.backfill_s
-    return "older than backfill" if too_old else None
+    return TOO_OLD if too_old else None
+
+
+def despite_their_dates(links: Sequence[Link], source: Source) -> set[str]:
+    """Of a source's new links, those to follow however old they say they are: dates can be stuck.
+
+    What has just appeared is new. And an index whose every sitemap is old is read at its ends.
+    """
+    if source.watched:
+        return {link.url for link in links}
+    if any(link.target is not Target.SITEMAP or refusal(link, source) != TOO_OLD for link in links):
+        return set()
+    by_date = sorted(links, key=lambda link: date_of(link, source.now) or 0.0)
+    return {link.url for link in (*links[:1], *links[-1:], *by_date[-_INDEX_ENDS:])}
 
 
 def credit(link: Link, source: Source, child: Standing | None) -> Standing | None:

@@ -108,6 +108,7 @@ class Task:
     validators: Validators | None = None
     body_hash: str | None = None  # a body with this hash needs no analysis
     stored: Stored | None = None
+    is_source: bool = False
     reread: bool = False  # the settings have changed: analyse even an unchanged page
     hops: tuple[Response, ...] = ()  # the redirects that led to `url`
 

@@ -52,6 +52,11 @@ def soonest(state: State, site: str, count: int) -> list[Page]:
     return state.pages("queue = 'revisit' AND site = ? ORDER BY due_at LIMIT ?", site, count)
 
 
+def lately_due(state: State, site: str, until: float, count: int) -> list[Page]:
+    condition = "queue = 'revisit' AND site = ? AND due_at <= ? ORDER BY due_at DESC LIMIT ?"
+    return state.pages(condition, site, until, count)
+
+
 def sample(state: State, site: str, count: int) -> list[Page]:
     """A random sample of a site's live pages that is the same from run to run."""
     return state.pages("queue = 'revisit' AND site = ? ORDER BY lot LIMIT ?", site, count)

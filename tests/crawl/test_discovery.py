@@ -364,3 +364,12 @@ def test_an_oversized_sitemap_gives_its_first_entries_and_a_message(crawler, pap
     report = crawler.run("/map", max_size="5 kB", limit=2)
     assert "larger than the limit of 5,000 bytes" in report.messages[0]
     assert 80 < report.pending < 100
+
+
+def test_dates_that_never_move_do_not_blind_the_crawler(crawler, paper, clock):
+    stuck = clock() - 900 * DAY_S
+    paper.routes["/index"] = sitemap({paper.url + "/map": stuck}, index=True)
+    for names in (["old"], ["old", "new"]):
+        paper.routes["/map"] = sitemap(stories(paper, dict.fromkeys(names, stuck)))
+        crawler.again("/index", depth=1)
+    assert paper.asked("/news/") == ["/news/new"]

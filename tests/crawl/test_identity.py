@@ -160,3 +160,18 @@ def test_a_wire_story_on_two_sites_is_a_duplicate_and_no_alias(crawler, site, ne
         (other.url + "/w", "/news/1", True)
     ]
     assert crawler.count("aliases") == 0
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_seeds_that_are_forms_of_one_page_give_one_edit(crawler, site, order):
+    seeds = ["/a", "/a/amp", "/a?from=list"][::order]
+    for word in ("seven", "nine"):
+        site.routes |= {"/a": story("a", word), "/a/amp": story("a", word, head=canonical("/a"))}
+        crawler.again(*seeds, depth=0)
+    assert (crawler.events(), crawler.count("aliases")) == (["edit"], 2)
+
+
+def test_seeds_at_two_paths_are_both_watched_though_they_read_the_same(crawler, site):
+    site.routes |= dict.fromkeys(["/a", "/b"], story("a"))
+    crawler.run("/a", "/b", depth=0)
+    assert crawler.count("pages WHERE status = 'live'") == 2

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.pages import frame, paragraphs, story
+from tests.support.pages import frame, front, headline, paragraphs, story
 from tests.support.web import Reply, moved, tagged
 
 STORIES = "versions WHERE url LIKE '%/news/%'"
@@ -205,3 +205,51 @@ def test_a_flapping_page_that_settles_on_the_other_text_gets_it_as_a_version(cra
     serve(crawler, site, "ABABA" + "A" * 7)
     assert crawler.events() == ["edit", "edit", "edit", "alternating", "edit"]
     assert "variantA" in crawler.column("SELECT arg_max(text, version) FROM versions")[0]
+
+
+@pytest.mark.parametrize("status", [301, 302])
+@pytest.mark.parametrize("target", ["/index.html", "/?from=gone", "/en/", "/news/"])
+def test_a_watched_story_that_redirects_to_any_front_page_is_removed(crawler, site, target, status):
+    site.routes |= {"/news/1": story(1), "*": front([f"/news/{n}" for n in range(2, 12)])}
+    crawler.run("/news/1", depth=0)
+    site.routes["/news/1"] = moved(target, status)
+    for _ in range(2):
+        crawler.again("/news/1", depth=0)
+    assert crawler.rows("SELECT url, kind FROM changes") == [("/news/1", "removed")]
+
+
+def test_one_brief_text_on_several_new_pages_is_a_wall(crawler, site):
+    brief = frame(
+        "Velo", "<h1>Velo tamir</h1><p>Oru pelin dasot mirane kolu, ve tanor isel sar.</p>"
+    )
+    site.routes |= dict.fromkeys(site.publish(4), brief)
+    assert crawler.run().outcomes["blocked"] == 4
+    site.publish(4)
+    crawler.again()
+    assert (crawler.count(STORIES), crawler.events()) == (4, [])
+
+
+def test_a_brief_story_with_two_copies_is_no_wall(crawler, site):
+    copies = ["/news/ferry", "/news/ferry/print", "/amp/news/ferry"]
+    site.routes |= {"/": front(copies), **dict.fromkeys(copies, story("brief", count=1))}
+    crawler.run()
+    assert (crawler.count(STORIES), crawler.count("aliases")) == (1, 2)
+
+
+def test_stories_withdrawn_with_one_notice_are_edits(crawler, site):
+    paths = site.publish(2)
+    crawler.run()
+    notice = "<p>Correction: this article has been retracted, as it did not meet our standards.</p>"
+    for path in paths:
+        site.routes[path] = frame(
+            headline(path), f"<article><h1>{headline(path)}</h1>{notice}</article>"
+        )
+    crawler.again()
+    assert crawler.events() == ["edit", "edit"]
+
+
+def test_the_removal_of_the_only_watched_page_does_not_fail_the_run(crawler, site):
+    assert crawler.run("/a", depth=0).failure
+    for body in (story("a"), GONE):
+        site.routes["/a"] = body
+        assert crawler.again("/a", depth=0).failure is None

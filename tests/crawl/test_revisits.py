@@ -190,6 +190,7 @@ def test_a_bug_brought_out_by_one_page_is_undone_reported_and_stops_nothing(
 
     monkeypatch.setattr("recrawl.crawl.duplicates.file_version", file_version)
     site.publish(3)
+    crawler.expects_a_bug = True
     (message,) = crawler.run().messages
     assert "/news/1: a fault in recrawl itself: ZeroDivisionError" in message
     assert crawler.column(f"SELECT url FROM {STORIES} ORDER BY url") == ["/news/0", "/news/2"]

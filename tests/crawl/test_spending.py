@@ -87,3 +87,27 @@ def test_what_a_run_does_not_reach_in_its_time_stays_due(crawler, site):
     site.publish(3)
     crawler.run()
     assert crawler.count("visits WHERE purpose = 'revisit'") == 4
+
+
+def test_a_run_under_a_clock_that_was_far_ahead_blinds_no_later_one(crawler, site):
+    site.publish(1)
+    crawler.run()
+    crawler.run(after="400d")
+    site.publish(2)
+    crawler.run(after=-399 * 86400)
+    site.publish(3)
+    crawler.run(after="25h")
+    assert crawler.count("pages WHERE status = 'live'") == 4
+
+
+def test_a_backlog_larger_than_the_planning_window_does_not_hide_the_seed(
+    crawler, site, monkeypatch
+):
+    monkeypatch.setattr("recrawl.crawl.planning.WINDOW", 1)
+    monkeypatch.setattr("recrawl.crawl.planning._MIN_PER_SITE", 2)
+    site.publish(12)
+    crawler.run(budget=20, sitemaps=False)
+    crawler.run("/", "/news/11", budget=20, sitemaps=False, after="1d")
+    site.log.clear()
+    crawler.run(budget=2, sitemaps=False, after="40d")
+    assert "/" in site.asked()

@@ -68,7 +68,10 @@ def test_the_output_file_chooses_the_format_and_a_failure_marks_nothing(tmp_path
     done = recrawl("digest", "--data", tmp_path, "--output", tmp_path / "out" / "d.html")
     assert not done.stdout and "<del>forty</del>" in (tmp_path / "out" / "d.html").read_text()
     done = recrawl("digest", "--data", tmp_path, "--output", tmp_path / "out", "--mark-read")
-    assert done.returncode == 1 and "cannot write" in done.stderr and archive.digest().has_news
+    assert done.returncode == 2 and "not an ordinary file" in done.stderr
+    done = recrawl("digest", "--data", tmp_path, "--output", tmp_path / "history.duckdb")
+    assert done.returncode == 2 and "a data folder's own files" in done.stderr
+    assert archive.digest().has_news
 
 
 def test_flags_that_contradict_each_other_are_refused(tmp_path):

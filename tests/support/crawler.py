@@ -42,6 +42,7 @@ class Crawler:
         self.site = site
         self.clock = clock
         self.executor = executor  # None gives each run its own
+        self.expects_a_bug = False
 
     def run(self, *seeds, after=0, visit_all=False, snapshot=None, size=None, **settings):
         """`seeds` are paths on the site, or whole addresses; `settings` are schedule keys."""
@@ -82,7 +83,10 @@ class Crawler:
 
     def _crawl(self, schedule, after, **mode):
         self.clock.skip(after)
-        return crawl(schedule, clock=self.clock, executor=self.executor, **mode)
+        report = crawl(schedule, clock=self.clock, executor=self.executor, **mode)
+        # A run survives its own bugs, but a test must not.
+        assert self.expects_a_bug or "a fault in recrawl" not in str(report.messages)
+        return report
 
 
 def recrawl(*arguments, **options):
