@@ -33,10 +33,9 @@ def analyse(job: Job) -> Analysis:
         body, content_type = job.body, job.response.content_type
         finding = _examine(job, body, content_type, previous)
     is_version = finding.verdict is Verdict.FIRST or finding.edit is not None
-    is_clipped = len(body) == job.task.access.max_bytes  # by us, and on purpose: see fetch/http.py
     if (
         (is_version or finding.verdict is Verdict.PAYWALL)
-        and not is_clipped
+        and not _is_clipped(job, body)
         and is_cut_short(body, previous.body if previous else None, framed=job.response.framed)
     ):
         return Analysis("", error="truncated: the markup stops short")
@@ -59,6 +58,11 @@ def _examine(job: Job, body: bytes, content_type: str, previous: Baseline | None
     )
 
 
+def _is_clipped(job: Job, body: bytes) -> bool:
+    """Cut by us, and on purpose: see fetch/http.py."""
+    return len(body) == job.task.access.max_bytes
+
+
 def _may_have_new_links(task: Task, finding: Finding) -> bool:
     """Under the same visible text, an article's links differ only by their tokens."""
     if finding.verdict is Verdict.SAME_TEXT:
@@ -68,7 +72,7 @@ def _may_have_new_links(task: Task, finding: Finding) -> bool:
 
 def _links(job: Job, body: bytes, content_type: str) -> LinkChanges:
     outlinks = read_outlinks(body, url=job.task.url, content_type=content_type)
-    if len(body) == job.task.access.max_bytes:
+    if _is_clipped(job, body):
         problem = f"it is larger than the limit of {len(body):,} bytes; the rest is not read"
         outlinks = replace(outlinks, problem=problem)
     memory = job.task.stored.links if job.task.stored else None

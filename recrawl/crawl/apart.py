@@ -15,6 +15,7 @@ from contextlib import suppress
 from multiprocessing.connection import wait
 from typing import TypeVar, cast
 
+from recrawl.crawl.children import child_environment, describe_exit
 from recrawl.errors import RecrawlError
 
 T = TypeVar("T")
@@ -24,13 +25,12 @@ _POLL_S = 0.1
 
 def call_apart(call: Callable[[threading.Event], T], stop: threading.Event) -> T:
     """`call` and its result are pickled. The event that it is given follows `stop`."""
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
     with subprocess.Popen(
         [sys.executable, "-P", "-m", __name__],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         bufsize=0,
-        env=environment,
+        env=child_environment(),
         process_group=0,  # a terminal's Ctrl-C is for the parent, which passes it on
     ) as process:
         assert process.stdin and process.stdout
@@ -42,8 +42,7 @@ def call_apart(call: Callable[[threading.Event], T], stop: threading.Event) -> T
         result = process.stdout.read()
         status = process.wait()
     if status:
-        how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
-        raise RecrawlError(f"its process crashed ({how})")
+        raise RecrawlError(f"its process crashed ({describe_exit(status)})")
     return cast(T, pickle.loads(result))
 
 

@@ -13,6 +13,8 @@ from contextlib import suppress
 from queue import Empty, LifoQueue
 from typing import Any
 
+from recrawl.crawl.children import child_environment, describe_exit
+
 Process = subprocess.Popen[bytes]
 
 
@@ -58,8 +60,7 @@ class Pool:
             while (process := self._idle.get_nowait()).poll() is not None:
                 self._end(process)
             return process
-        environment = os.environ | {
-            "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
+        environment = child_environment() | {
             "PYTHONSAFEPATH": "1",
             "OPENBLAS_NUM_THREADS": "1",
         }
@@ -88,5 +89,4 @@ class Pool:
     def _cause(self, status: int) -> str:
         if status == -signal.SIGALRM:
             return f"extraction took longer than the limit of {self._timeout_s:g} s"
-        how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
-        return f"the extraction worker crashed ({how})"
+        return f"the extraction worker crashed ({describe_exit(status)})"
