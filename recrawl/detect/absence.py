@@ -13,7 +13,7 @@ from recrawl.detect.paywall import is_paywall
 from recrawl.model.document import Kind, Verdict
 from recrawl.parse.blocks import Block
 from recrawl.parse.headline import title_ends
-from recrawl.parse.page import Page
+from recrawl.parse.page import HtmlPage
 from recrawl.parse.reading import Reading, Role
 from recrawl.parse.stamps import is_notice
 from recrawl.parse.words import size
@@ -35,7 +35,7 @@ _PASSWORD = (
 )
 
 
-def find_absence(page: Page, new: Reading, old: Reading | None) -> Absence | None:
+def find_absence(page: HtmlPage, new: Reading, old: Reading | None) -> Absence | None:
     """None if this is the page."""
     loss = Loss(old, new) if old and old.lines else None
     if loss and is_paywall(page, loss):
@@ -51,7 +51,7 @@ def find_absence(page: Page, new: Reading, old: Reading | None) -> Absence | Non
     return None
 
 
-def _named_cause(page: Page, new: Reading, loss: Loss | None) -> Absence | None:
+def _named_cause(page: HtmlPage, new: Reading, loss: Loss | None) -> Absence | None:
     """The causes that show on the page itself, even at first sight."""
     if loss and loss.is_total and _refreshes_to_front_page(page):
         return Verdict.NOT_FOUND, "the page sends its readers to the front page"
@@ -88,7 +88,7 @@ def _named_cause(page: Page, new: Reading, loss: Loss | None) -> Absence | None:
     return _FORM if (not loss or is_gone) and not is_listing and is_gate(page, new) else None
 
 
-def _is_set_as_story(page: Page, new: Reading) -> bool:
+def _is_set_as_story(page: HtmlPage, new: Reading) -> bool:
     """A headline and a paragraph or more in an <article> that has nothing to press."""
     boxes = page.headline.box.outwards() if page.headline.box else ()
     article = next((box for box in boxes if box.tag == "article"), None)
@@ -103,7 +103,7 @@ def _is_set_as_story(page: Page, new: Reading) -> bool:
     )
 
 
-def _is_marked_not_found(page: Page, titles: list[str]) -> bool:
+def _is_marked_not_found(page: HtmlPage, titles: list[str]) -> bool:
     """In any language: by the code in its title, or by the name of its template."""
     boxes = page.headline.box.outwards() if page.headline.box else ()
     if any(phrases.NOT_FOUND_MARKUP.search(box.classes or "") for box in boxes):
@@ -111,7 +111,7 @@ def _is_marked_not_found(page: Page, titles: list[str]) -> bool:
     return any(map(_SET_OFF_CODE.search, titles)) and not page.root.xpath("//article")
 
 
-def _refreshes_to_front_page(page: Page) -> bool:
+def _refreshes_to_front_page(page: HtmlPage) -> bool:
     contents = page.root.xpath("//meta[@http-equiv='refresh' or @http-equiv='Refresh']/@content")
     targets = (content.partition("=")[2].strip("'\" ") for content in contents)
     return not _is_front_page(page.url) and any(map(_leads_home, targets))
@@ -121,7 +121,7 @@ def _leads_home(href: str) -> bool:
     return href == "/" or _is_front_page(href)
 
 
-def _brief_message(page: Page, new: Reading, limit: int) -> list[str]:
+def _brief_message(page: HtmlPage, new: Reading, limit: int) -> list[str]:
     """The page's lines, if they are so few that a phrase in them is what the page is about."""
     texts = [line.text for line in new.lines] or [block.text for block in page.all_blocks]
     return texts if sum(map(size, texts)) <= limit and not any(map(is_notice, texts)) else []
@@ -141,13 +141,13 @@ def _opens_an_essay(new: Reading) -> bool:
     return sum(size(line.text) for line in opening if line.role is Role.STORY) > FEW_WORDS
 
 
-def _is_login(page: Page, new: Reading) -> bool:
+def _is_login(page: HtmlPage, new: Reading) -> bool:
     """A password field in the open, on a page with little else. Many sites hide one everywhere."""
     links = sum(block.is_link for block in page.all_blocks)
     return (links <= 30 or not new.lines) and bool(page.root.xpath(_PASSWORD))
 
 
-def _is_consent(page: Page, new: Reading, loss: Loss | None) -> bool:
+def _is_consent(page: HtmlPage, new: Reading, loss: Loss | None) -> bool:
     """The text itself, and not a banner laid over it, is about consent and ends in a choice."""
     blocks = page.blocks
     text = f"{new.headline}\n{new.document.text}"
@@ -174,7 +174,7 @@ def _is_in_banner(block: Block, centre: int) -> bool:
     return any(mark.tag not in ("form", "button") and mark.end - mark.start > 1 for mark in marks)
 
 
-def _unnamed_cause(page: Page, loss: Loss) -> Absence | None:
+def _unnamed_cause(page: HtmlPage, loss: Loss) -> Absence | None:
     """The old text is gone. None if a real text has taken its place."""
     old, new, fresh = loss.old.document, loss.new.document, loss.fresh_lines
     standing = [page.blocks[index] for index in loss.stand_ins]
@@ -227,7 +227,7 @@ def _is_front_page(url: str | None) -> bool:
     return bool(url and _FRONT_PAGE.fullmatch(url))
 
 
-def _has_new_button(page: Page, loss: Loss) -> bool:
+def _has_new_button(page: HtmlPage, loss: Loss) -> bool:
     if any(page.blocks[index].is_button for index in loss.fresh_positions):
         return True
     # A search form, as on many error pages, is sent by GET.
@@ -235,7 +235,7 @@ def _has_new_button(page: Page, loss: Loss) -> bool:
     return len(page.blocks) < 20 and bool(page.root.xpath(posted))
 
 
-def _is_a_picture(page: Page) -> bool:
+def _is_a_picture(page: HtmlPage) -> bool:
     """A real page may have no words: a comic strip, a scan, a frameset."""
     if page.root.xpath("//frame | //main//img | //article//img"):
         return True

@@ -22,7 +22,7 @@ from recrawl.parse.content import extractor_name, kind_of, read_content, read_pa
 from recrawl.parse.fingerprint import full_hash
 from recrawl.parse.formats import Content, read_other
 from recrawl.parse.headline import title_ends, without_end
-from recrawl.parse.page import Page
+from recrawl.parse.page import HtmlPage
 from recrawl.parse.reading import UNORDERED, Reading
 
 _SAME_TEXT = "the visible text is the same"
@@ -51,7 +51,7 @@ def examine(
     return replace(finding, broken_rules=source.applied.broken)
 
 
-def _examine_page(page: Page, memory: Memory | None, kept: bytes, host: HostProfile) -> Finding:
+def _examine_page(page: HtmlPage, memory: Memory | None, kept: bytes, host: HostProfile) -> Finding:
     if memory:
         if page.visible_hash == memory.visible_hash:
             calm = replace(memory, streaks={}).to_bytes() if memory.streaks else kept
@@ -171,11 +171,11 @@ def _is_current(document: Document, rules: Rules) -> bool:
     return document.extractor == extractor_name(rules, document.kind)
 
 
-def _open(body: bytes, url: str, content_type: str, rules: Rules) -> Content | Page:
-    return read_other(body, url, content_type) or Page(decode(body, content_type), url, rules)
+def _open(body: bytes, url: str, content_type: str, rules: Rules) -> Content | HtmlPage:
+    return read_other(body, url, content_type) or HtmlPage(decode(body, content_type), url, rules)
 
 
-def _read(page: Page, host: HostProfile, old: Reading | None) -> Reading:
+def _read(page: HtmlPage, host: HostProfile, old: Reading | None) -> Reading:
     reading = read_page(page, _steady_kind(page, old))
     if reading.headline_position < 0:
         for end in reversed(title_ends(reading.headline)):
@@ -185,7 +185,7 @@ def _read(page: Page, host: HostProfile, old: Reading | None) -> Reading:
     return reading
 
 
-def _steady_kind(page: Page, old: Reading | None) -> Kind:
+def _steady_kind(page: HtmlPage, old: Reading | None) -> Kind:
     """A page near the line between article and listing keeps its kind while it is the same page."""
     kind = kind_of(page)
     if not old or not old.keys or old.document.kind is kind or old.document.words < 60:
@@ -201,7 +201,7 @@ def _steady_kind(page: Page, old: Reading | None) -> Kind:
     return old.document.kind if 2 * kept > len(old.document.text) else kind
 
 
-def _remember(page: Page, reading: Reading) -> Memory:
+def _remember(page: HtmlPage, reading: Reading) -> Memory:
     return Memory(reading, page.visible_hash, page.titles_hash)
 
 

@@ -4,7 +4,7 @@ from urllib.parse import unquote, urlsplit
 
 from recrawl.detect import phrases
 from recrawl.detect.loss import PARAGRAPH, story_size
-from recrawl.parse.page import Page
+from recrawl.parse.page import HtmlPage
 from recrawl.parse.reading import Reading
 
 _MAX_LINKS = 6  # a wall has no menu, or next to none
@@ -15,7 +15,7 @@ _FIELDS = (
 )
 
 
-def is_gate(page: Page, new: Reading) -> bool:
+def is_gate(page: HtmlPage, new: Reading) -> bool:
     """A page wrongly taken for a wall is never tracked, so one button alone is not enough."""
     links = sum(block.is_link for block in page.all_blocks)
     if not new.lines or links > _MAX_LINKS or story_size(new) > 2 * PARAGRAPH:
@@ -36,7 +36,7 @@ def is_gate(page: Page, new: Reading) -> bool:
     return (not links and (is_posted or has_choice)) or _leads_back(page)
 
 
-def _is_named_a_gate(page: Page, new: Reading) -> bool:
+def _is_named_a_gate(page: HtmlPage, new: Reading) -> bool:
     """By the class of a box that holds all of the text. A banner over a real page holds none."""
     first = new.headline_position if new.headline_position >= 0 else new.lines[0].position
     return any(
@@ -47,7 +47,7 @@ def _is_named_a_gate(page: Page, new: Reading) -> bool:
     )
 
 
-def _leads_back(page: Page) -> bool:
+def _leads_back(page: HtmlPage) -> bool:
     """Whether its one link carries the page's own address, to return to."""
     path = unquote(urlsplit(page.url).path)
     queries = (unquote(block.href.partition("?")[2]) for block in page.blocks if block.is_link)

@@ -4,14 +4,14 @@ from recrawl.detect import phrases
 from recrawl.detect.loss import PARAGRAPH, Loss, story_size
 from recrawl.model.document import Kind
 from recrawl.parse.furniture import Purpose
-from recrawl.parse.page import Page
+from recrawl.parse.page import HtmlPage
 from recrawl.parse.stamps import is_notice, is_stamp
 
 _OFFER_BLOCKS = 8  # how far after the cut the offer may start
 _OPENING_LETTERS = 40
 
 
-def is_paywall(page: Page, loss: Loss) -> bool:
+def is_paywall(page: HtmlPage, loss: Loss) -> bool:
     """The story's opening or its headline is left, the rest is not, and an offer follows."""
     amount = story_size(loss.old)
     if loss.old.document.kind is not Kind.ARTICLE or amount < PARAGRAPH or loss.share_left >= 0.7:
@@ -47,7 +47,7 @@ def is_paywall(page: Page, loss: Loss) -> bool:
     return is_declared and loss.share_left < 0.5 and (has_opening or bool(following))
 
 
-def _end_of_opening(page: Page, loss: Loss, kept: int) -> int | None:
+def _end_of_opening(page: HtmlPage, loss: Loss, kept: int) -> int | None:
     """Where the story stops on the new page, perhaps in the middle of a paragraph."""
     start = loss.story[min(kept, len(loss.story) - 1)].text[:_OPENING_LETTERS]
     for index in loss.fresh_positions:
@@ -62,7 +62,7 @@ def _lead_positions(loss: Loss) -> list[int]:
     return [position for line in lead if (position := loss.position_of(line)) is not None]
 
 
-def _is_boxed_message(page: Page, cut: int, following: list[int]) -> bool:
+def _is_boxed_message(page: HtmlPage, cut: int, following: list[int]) -> bool:
     """In any language: right after the cut, new words that are not set like the story's."""
     if cut + 1 not in following or cut + 1 in page.cards:
         return False
@@ -76,7 +76,7 @@ def _is_boxed_message(page: Page, cut: int, following: list[int]) -> bool:
     )
 
 
-def _is_offer(page: Page, index: int, cut: int, has_opening: bool) -> bool:
+def _is_offer(page: HtmlPage, index: int, cut: int, has_opening: bool) -> bool:
     block = page.blocks[index]
     if phrases.OFFER.search(block.text):
         return True

@@ -9,12 +9,12 @@ from recrawl.model.document import Kind
 from recrawl.parse.blocks import PROSE_SIZE, Block, Style
 from recrawl.parse.furniture import Purpose
 from recrawl.parse.locate import is_pointer
-from recrawl.parse.page import Page
+from recrawl.parse.page import HtmlPage
 from recrawl.parse.reading import Reading
 from recrawl.parse.stamps import is_live_value, is_notice, is_stamp
 
 
-def dismiss(page: Page, memory: Memory) -> tuple[str, Reading] | None:
+def dismiss(page: HtmlPage, memory: Memory) -> tuple[str, Reading] | None:
     """The reason, and the known content at its new positions; None unless it is surely noise."""
     old = memory.reading
     if (
@@ -58,7 +58,7 @@ def _new_positions(changes: list[Hunk], count: int) -> dict[int, int]:
     return moved
 
 
-def _is_harmless(page: Page, hunk: Hunk, content: Reading, styles: set[Style]) -> bool:
+def _is_harmless(page: HtmlPage, hunk: Hunk, content: Reading, styles: set[Style]) -> bool:
     """Whether extraction would leave these new blocks out, wherever it found the story's edges."""
     lines, added = content.lines, range(hunk.added.start, hunk.added.stop)
     centre = lines[len(lines) // 2].position

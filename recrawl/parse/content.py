@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from recrawl.model.document import Document, Kind, Rules
 from recrawl.parse.fingerprint import full_hash, simhash
 from recrawl.parse.formats import Content
-from recrawl.parse.page import Page
+from recrawl.parse.page import HtmlPage
 from recrawl.parse.reading import UNORDERED, Line, Reading
 from recrawl.parse.stamps import is_live_value
 from recrawl.parse.story import story_lines
@@ -39,7 +39,7 @@ def extractor_name(rules: Rules, kind: Kind) -> str:
     return f"{name} rules/{full_hash(repr(astuple(extracting)))[:8]}"
 
 
-def kind_of(page: Page) -> Kind:
+def kind_of(page: HtmlPage) -> Kind:
     box, metadata = page.headline.box, page.metadata
     following = [index for index in page.main if not box or index >= box.end]
     is_story = box and metadata.is_dated_article
@@ -50,7 +50,7 @@ def kind_of(page: Page) -> Kind:
     return Kind.LISTING if listing else Kind.ARTICLE
 
 
-def read_page(page: Page, kind: Kind) -> Reading:
+def read_page(page: HtmlPage, kind: Kind) -> Reading:
     lines, box, metadata = _lines(page, kind), page.headline.box, page.metadata
     texts = [line.text for line in lines]
     document = _document(kind, page.headline.text, texts, page.rules)
@@ -88,7 +88,7 @@ def retitled(document: Document, title: str) -> Document:
     return replace(document, title=title, text_hash=_text_hash(title, document.text))
 
 
-def _lines(page: Page, kind: Kind) -> list[Line]:
+def _lines(page: HtmlPage, kind: Kind) -> list[Line]:
     blocks, box = page.blocks, page.headline.box
     if page.applied.selected:
         texts = {index: blocks[index].text for index in page.main}
@@ -123,7 +123,7 @@ def _text_hash(title: str, text: str) -> str:
     return full_hash(" ".join([*tokens(title), "\n", *tokens(text)]))
 
 
-def _distinguishing_marks(page: Page, has_text: bool) -> list[str]:
+def _distinguishing_marks(page: HtmlPage, has_text: bool) -> list[str]:
     """What else tells two pages apart when they have little text: pictures, figures, links."""
     blocks = (
         (page.all_blocks[index] for index in page.main)

@@ -16,7 +16,7 @@ from recrawl.parse.tree import parse_html, strip_hidden_values, strip_unseen
 _MEDIA = ("img", "iframe", "video", "audio", "source", "embed", "frame")
 
 
-class Page:
+class HtmlPage:
     def __init__(self, html: str, url: str, rules: Rules) -> None:
         self.html, self.url, self.rules = html, url, rules
         self.root: HtmlElement = parse_html(html)

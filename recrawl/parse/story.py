@@ -20,7 +20,7 @@ from recrawl.parse.locate import (
     is_prose,
     middle_of,
 )
-from recrawl.parse.page import Page
+from recrawl.parse.page import HtmlPage
 from recrawl.parse.reading import Line, Role
 from recrawl.parse.stamps import (
     TIME_OF_DAY,
@@ -39,7 +39,7 @@ _FULL_STOPS = (".", "。", "।", ".”", '."')
 _STRUCTURED = frozenset({"td", "th", "dt", "dd", "pre", "caption"})
 
 
-def story_lines(page: Page) -> list[Line]:
+def story_lines(page: HtmlPage) -> list[Line]:
     blocks, cards, headline = page.blocks, page.cards, page.headline.box
     anchors = find_anchors(page.root, blocks, cards, headline)
     if not anchors:
@@ -59,7 +59,7 @@ def story_lines(page: Page) -> list[Line]:
 class _Story:
     """Where the story lies: a zone of the page, and within it a run of like paragraphs."""
 
-    def __init__(self, page: Page, anchors: list[int]) -> None:
+    def __init__(self, page: HtmlPage, anchors: list[int]) -> None:
         self._page, blocks, headline = page, page.blocks, page.headline.box
         self._centre = middle_of(blocks, anchors)
         self._wrappers = blocks[self._centre].box.wrappers()

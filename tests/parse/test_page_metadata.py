@@ -3,13 +3,13 @@ import json
 import pytest
 
 from recrawl.model.document import Rules
-from recrawl.parse.page import Page
+from recrawl.parse.page import HtmlPage
 
 MARCH_1 = 1709287200.0
 
 
 def read(html):
-    return Page(html, "https://www.gazette.example/news/ferry", Rules())
+    return HtmlPage(html, "https://www.gazette.example/news/ferry", Rules())
 
 
 def test_linked_data_gives_dates_and_authors():
