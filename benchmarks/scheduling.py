@@ -137,14 +137,14 @@ def calibration():
         first_fetches, last_at = [(url, trace.appears_at[0]) for url in pages], {}
         for url, at in [*first_fetches, *simulate(trace, setup).visits]:
             found = (changes[url] > last_at.get(url, at)) & (changes[url] <= at)
-            memory = scheduler.observe(pages[url], Observation(at, bool(found.any())))
+            (memory,) = scheduler.observe([pages[url]], [Observation(at, bool(found.any()))])
             pages[url], last_at[url] = replace(pages[url], memory=memory), at
         tracked = list(pages.values())
         scheduler.refit(tracked, trace.end)
-        pairs = zip(scheduler.forecast(tracked, trace.end, ""), trace.rates_per_day, strict=True)
+        pairs = zip(scheduler.forecast(tracked, trace.end, [""]), trace.rates_per_day, strict=True)
         return (
             np.mean([found.rate_low <= rate <= found.rate_high for found, rate in pairs]),
-            scheduler.freshness(tracked, trace.end).expected_freshness,
+            scheduler.freshness(tracked, trace.end)[tracked[0].site].expected_freshness,
             np.mean([not (changes[url] > at).any() for url, at in last_at.items()]),
         )
 

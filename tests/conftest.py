@@ -6,7 +6,8 @@ from filelock import FileLock
 from hypothesis import settings
 
 from recrawl.config.load import schedule_for
-from recrawl.crawl.executor import LocalExecutor
+from recrawl.crawl.executor import Capacity
+from recrawl.crawl.local import LocalExecutor
 from tests.support.crawler import Clock, Crawler, Names, recrawl
 from tests.support.web import Site
 
@@ -43,7 +44,9 @@ def demo_data(tmp_path_factory, worker_id):
 def _warm():
     """One executor for all tests, since starting a worker takes longer than most of them."""
     clock, names = Clock(), Names()
-    with LocalExecutor(schedule_for(["localhost"], workers=1), clock, names) as executor:
+    with LocalExecutor(
+        Capacity.of(schedule_for(["localhost"], workers=1)), clock, names
+    ) as executor:
         yield clock, names, executor
 
 

@@ -15,9 +15,9 @@ from typing import Self
 import distributed
 
 from recrawl._version import __version__
-from recrawl.config.settings import RunOptions, Schedule
+from recrawl.config.settings import Schedule
 from recrawl.crawl import remote
-from recrawl.crawl.executor import Clock
+from recrawl.crawl.executor import Capacity, Clock
 from recrawl.errors import RecrawlError
 from recrawl.model.work import Batch, BatchReport
 
@@ -63,11 +63,8 @@ class DaskExecutor:
             self._client.close()
             raise
         bandwidth = self._schedule.bandwidth
-        names = ("workers", "max_hosts", "extraction_timeout_s", "ca_file")
-        self._options = RunOptions.model_validate({}).model_copy(
-            update={name: getattr(self._schedule, name) for name in names}
-            | {"bandwidth": bandwidth and max(1, bandwidth // count)}
-        )
+        share = bandwidth and max(1, bandwidth // count)
+        self._capacity = replace(Capacity.of(self._schedule), bandwidth=share)
         self._threads = ThreadPoolExecutor(self._schedule.max_hosts)
         return self
 
@@ -100,7 +97,7 @@ class DaskExecutor:
     def _wait_on(self, worker: str, batch: Batch) -> BatchReport:
         future = self._client.submit(
             remote.visit,
-            *(self._crawl, self._run, self._options, self._clock(), pickle.dumps(batch)),
+            *(self._crawl, self._run, self._capacity, self._clock(), pickle.dumps(batch)),
             key=f"visit-{uuid.uuid4().hex}",
             workers=[worker],
         )
@@ -113,7 +110,7 @@ class DaskExecutor:
                     break
         finally:
             future.release()  # Dask would compute a result that is still wanted again
-        return BatchReport(batch.host, batch.pace, (), (), (), batch.tasks, batch.max_requests)
+        return BatchReport(batch.pace, (), {}, (), batch.max_requests)
 
     def _place(self, host: str) -> str:
         workers = self._live_workers(wait=True)

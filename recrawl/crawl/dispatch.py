@@ -8,11 +8,10 @@ from datetime import UTC, datetime
 from recrawl import urls
 from recrawl.crawl.executor import Executor
 from recrawl.crawl.scene import Scene
-from recrawl.crawl.visitor import TURN_S
 from recrawl.durations import format_duration
 from recrawl.fetch import pacing
-from recrawl.fetch.session import ROBOTS_MAX_REDIRECTS, is_fresh
-from recrawl.model.work import Batch, BatchReport
+from recrawl.model.host import ROBOTS_MAX_REDIRECTS
+from recrawl.model.work import TURN_S, Batch, BatchReport
 
 MAX_BATCH = 32
 # A host that asks for a longer pause than this is left to a later run.
@@ -20,6 +19,10 @@ MAX_HOLD_S = 60.0
 # When every page is to be visited, only a host that is plainly down is given up on.
 FORCED_FAILURES_BEFORE_BACKOFF = 50
 _POLL_S = 0.2
+# Visits in one commit. Hosts are lent out again between commits, so fetching goes on meanwhile.
+_MAX_COMMIT = 400
+_CROWD = 8  # batches
+_GATHER_S = 0.05
 
 
 class Dispatcher:
@@ -73,23 +76,32 @@ class Dispatcher:
             elif self._is_worth_waiting_for(host, ready_at, now):
                 self._next_ready_at = min(ready_at, self._next_ready_at or ready_at)
 
-    def collect(self) -> list[BatchReport]:
-        """Wait for a report, or for a host to become ready."""
+    def collect(self) -> list[tuple[Batch, BatchReport]]:
+        """Wait for reports, or for a host to become ready."""
         until_ready_s = (self._next_ready_at or math.inf) - self._scene.clock()
         timeout_s = min(max(0.0, until_ready_s), _POLL_S)
         if not self._running:
             self._stop.wait(timeout_s if self.busy else 0)
             return []
-        done, _ = wait(self._running, timeout_s, FIRST_COMPLETED)
-        reports = [future.result() for future in self._running if future in done]
-        for future in done:
-            del self._running[future]
-        for report in reports:
+        if wait(self._running, timeout_s, FIRST_COMPLETED).done:
+            self._wait_for_company()
+        turns, visits = [], 0
+        for future in [future for future in self._running if future.done()]:
+            batch, report = self._running.pop(future), future.result()
+            turns.append((batch, report))
             self._scene.tally.requests += report.requests
             if report.unusable:
-                self._scene.tally.tried.add(report.host)
-                self._scene.tally.close(report.host, report.unusable)
-        return reports
+                self._scene.tally.tried.add(batch.host)
+                self._scene.tally.close(batch.host, report.unusable)
+            if (visits := visits + len(report.answers)) >= _MAX_COMMIT:
+                break
+        return turns
+
+    def _wait_for_company(self) -> None:
+        """Much of a commit's cost is the same for one report as for many."""
+        out = [future for future in self._running if not future.done()]
+        if len(out) >= _CROWD and len(self._running) - len(out) < _CROWD:
+            wait(out, _GATHER_S)
 
     def _send(self, host: str, rivals: int) -> None:
         scene, lane = self._scene, self._scene.frontier.lanes[host]
@@ -106,7 +118,7 @@ class Dispatcher:
             return
         origins = {urls.origin_of(task.url) for task in tasks}
         robots = [file for origin in origins if (file := scene.hosts.robots(origin))]
-        unread = len(origins) - sum(is_fresh(file, scene.clock() + 2 * TURN_S) for file in robots)
+        unread = len(origins) - sum(file.is_fresh(scene.clock() + 2 * TURN_S) for file in robots)
         batch = Batch(
             host=host,
             pace=pace,

@@ -1,16 +1,15 @@
-"""Where batches are visited. The coordinator sees only futures."""
+"""The seam between the coordinator and wherever batches are visited. It sees only futures."""
 
-import asyncio
-import threading
-import time
-from collections.abc import Callable, Coroutine
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, Protocol, Self
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol, Self
 
-from recrawl.config.settings import RunOptions
-from recrawl.crawl.visitor import Visitor
-from recrawl.fetch.network import Resolver, system_resolver, tls_context
 from recrawl.model.work import Batch, BatchReport
+
+if TYPE_CHECKING:
+    from recrawl.config.settings import RunOptions
 
 Clock = Callable[[], float]
 
@@ -22,42 +21,16 @@ class Executor(Protocol):
         """Have every batch under way report soon, with what it has."""
 
 
-class LocalExecutor:
-    """An event loop on a thread of its own, so that no commit ever delays a request."""
+@dataclass(frozen=True, slots=True)
+class Capacity:
+    """The few settings of a schedule that go to another process once, not with each task."""
 
-    def __init__(
-        self, options: RunOptions, clock: Clock = time.time, resolver: Resolver = system_resolver
-    ) -> None:
-        self._max_hosts = options.max_hosts
-        self._visitor = Visitor(options, tls_context(options.ca_file), clock, resolver)
+    max_hosts: int
+    workers: int | None
+    extraction_timeout_s: float
+    bandwidth: int | None
+    ca_file: Path | None
 
-    def __enter__(self) -> Self:
-        self._loop = asyncio.new_event_loop()
-        # Look-ups run on these threads: one each, so that a name that hangs holds up no other.
-        self._loop.set_default_executor(ThreadPoolExecutor(2 * self._max_hosts))
-        self._thread = threading.Thread(target=self._loop.run_forever, name="recrawl", daemon=True)
-        self._thread.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._wait_for(self._shut_down())
-        self._loop.call_soon_threadsafe(self._loop.stop)
-        self._thread.join()
-        self._loop.close()
-
-    def submit(self, batch: Batch) -> Future[BatchReport]:
-        return asyncio.run_coroutine_threadsafe(self._visitor.visit(batch), self._loop)
-
-    def interrupt(self) -> None:
-        self._wait_for(self._visitor.interrupt())
-
-    def _wait_for(self, work: Coroutine[Any, Any, None]) -> None:
-        asyncio.run_coroutine_threadsafe(work, self._loop).result()
-
-    async def _shut_down(self) -> None:
-        unfinished = asyncio.all_tasks() - {asyncio.current_task()}
-        for task in unfinished:
-            task.cancel()
-        await asyncio.gather(*unfinished, return_exceptions=True)
-        await self._visitor.close()
-        await self._loop.shutdown_asyncgens()
+    @classmethod
+    def of(cls, options: "RunOptions") -> Self:
+        return cls(*(getattr(options, each.name) for each in fields(cls)))

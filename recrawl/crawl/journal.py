@@ -41,8 +41,8 @@ class Journal:
         if seen:
             page = self._keep_reading(page, update, result)
         if page.version:
-            observation = Observation(visit.visited_at, visit.changed, seen, visit.changed_at)
-            page = scene.planner.observe(page, observation)
+            look = Observation(visit.visited_at, visit.changed, seen, visit.changed_at)
+            scene.planner.observe(page.page_id, look)
         self._state.put(page)
         self._state.log(visit, *update.records)
         scene.tally.count(page, visit, update.records)
@@ -82,8 +82,8 @@ class Journal:
     def reschedule(self) -> None:
         """Work out the next visits of the pages just visited or hinted at, all in one go."""
         scene, hinted = self._scene, self._discovery.hinted
-        now, pages = scene.clock(), map(self._state.page, sorted(self._visited | hinted))
-        for page in scene.planner.reschedule(pages, now):
+        now = scene.clock()
+        for page in scene.planner.reschedule(sorted(self._visited | hinted), now):
             if page.page_id in hinted and (page.next_visit_at or now) <= now + scene.gap_s / 2:
                 self.pull(page)
         self._visited.clear()

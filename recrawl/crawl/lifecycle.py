@@ -22,6 +22,7 @@ from recrawl.errors import UsageError
 from recrawl.model.page import Page, Status
 from recrawl.model.records import Outcome, Run, SiteMeasure
 from recrawl.model.report import RunReport
+from recrawl.model.revisit import Freshness
 from recrawl.store import queues
 from recrawl.store.lookup import remember_schedule
 from recrawl.store.state import State
@@ -98,7 +99,8 @@ def finish(scene: Scene, stopped_by: str | None) -> RunReport:
     scene.frontier.close()
     scene.planner.save()
     save(scene, final=True)
-    measures = [_measure(scene, site, now) for site in scene.sites]
+    freshness = scene.planner.freshness(now)
+    measures = [_measure(scene, site, freshness.get(site), now) for site in scene.sites]
     run = replace(_run(scene), finished_at=now, requests=tally.requests)
     state.log(*measures, replace(run, stopped_by=stopped_by, failure=failure))
     runs = state.recall(_Runs, "runs") or _Runs()
@@ -160,11 +162,10 @@ def _run(scene: Scene) -> Run:
     )
 
 
-def _measure(scene: Scene, site: str, now: float) -> SiteMeasure:
+def _measure(scene: Scene, site: str, freshness: Freshness | None, now: float) -> SiteMeasure:
     pool = scene.schedule.pool_of(scene.sites[site].settings)
     account, plan = scene.ledger.accounts[pool], scene.planner.plans.get(pool)
-    sample, revisits = scene.planner.sample(site), scene.tally.revisits[site]
-    freshness = scene.planner.scheduler.freshness(sample, now) if sample else None
+    revisits = scene.tally.revisits[site]
     return SiteMeasure(
         site=site,
         run_id=scene.run_id,

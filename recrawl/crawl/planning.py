@@ -10,7 +10,7 @@ from recrawl.discover.order import importance
 from recrawl.durations import HOUR_S
 from recrawl.model.document import Kind
 from recrawl.model.page import Page, Queue
-from recrawl.model.revisit import Forecast, Hint, Observation, Plan, Tracked, Wake
+from recrawl.model.revisit import Forecast, Freshness, Hint, Observation, Plan, Tracked, Wake
 from recrawl.policy.explanation import Explanation
 from recrawl.policy.scheduler import Scheduler
 from recrawl.store import queues
@@ -27,8 +27,9 @@ _MATERIAL_SHIFT = 0.25
 class Planner:
     def __init__(self, state: State, schedule: Schedule) -> None:
         self._state = state
-        self._schedule = schedule
         self._sites = {site.name: site for site in schedule.sites}
+        self._pools = {site.name: schedule.pool_of(site) for site in schedule.sites}
+        self._looks: dict[int, list[Observation]] = {}  # not yet in their pages' memories
         self._per_site = max(_MIN_PER_SITE, WINDOW // len(self._sites))
         self.scheduler = Scheduler(schedule.policy, schedule.objective, state.blob("scheduler"))
         self.plans: dict[str, Plan] = {}
@@ -58,21 +59,22 @@ class Planner:
         )
 
     def pool_of(self, page: Page) -> str:
-        return self._schedule.pool_of(self._sites[page.site])
-
-    def sample(self, site: str) -> list[Tracked]:
-        return [self.tracked(page) for page in queues.sample(self._state, site, self._per_site)]
+        return self._pools[page.site]
 
     def refit(self, now: float) -> None:
         if self.scheduler.refit_is_due(now):
-            self.scheduler.refit([page for site in self._sites for page in self.sample(site)], now)
+            self.scheduler.refit(self._sample(), now)
 
     def plan(self, ledger: Ledger, now: float, gap_s: float) -> tuple[list[Page], list[Page]]:
         """The revisits to make now, most valuable first, and the troubled pages to try again."""
         retries = self._due_retries(ledger, now, gap_s)
         revisits: list[Page] = []
-        for pool, account in ledger.accounts.items():
-            names = [n for n, site in self._sites.items() if self._schedule.pool_of(site) == pool]
+        passed_over: list[Page] = []
+        sites_by_pool: dict[str, list[str]] = defaultdict(list)
+        for name, pool in self._pools.items():
+            sites_by_pool[pool].append(name)
+        for pool, names in sites_by_pool.items():
+            account = ledger.accounts[pool]
             pages = {
                 page.page_id: page
                 for name in names
@@ -93,22 +95,33 @@ class Planner:
             )
             ledger.set_aside(pool, len(plan.page_ids) + for_retries)
             revisits += [pages.pop(page_id) for page_id in plan.page_ids]
-            self._refresh(list(pages.values()), now)
+            passed_over += pages.values()
+        self._refresh(passed_over, now)
         return revisits, [page for pages in retries.values() for page in pages]
 
-    def observe(self, page: Page, observation: Observation) -> Page:
-        return replace(page, memory=self.scheduler.observe(self.tracked(page), observation))
+    def observe(self, page_id: int, look: Observation) -> None:
+        """It counts from the next `reschedule` or `hint`: many cost hardly more than one."""
+        self._looks.setdefault(page_id, []).append(look)
 
     def hint(self, page: Page, hint: Hint) -> Page:
+        (page,) = self._caught_up([page])
         return replace(page, memory=self.scheduler.hint(self.tracked(page), hint))
 
-    def reschedule(self, pages: Iterable[Page], now: float) -> list[Page]:
-        """Give the live ones of `pages` a new estimate and next visit, and store them."""
-        live = [page for page in pages if page.queue is Queue.REVISIT]
+    def remember_looks(self) -> None:
+        for page in self._caught_up(list(map(self._state.page, self._looks))):
+            self._state.put(page, log=False)
+
+    def reschedule(self, page_ids: Iterable[int], now: float) -> list[Page]:
+        """Give the live ones of these pages a new estimate and next visit, and store them."""
+        self.remember_looks()
+        live = [page for page in map(self._state.page, page_ids) if page.queue is Queue.REVISIT]
         done = [_with(page, forecast) for page, forecast in self._forecasts(live, now)]
         for page in done:
             self._state.put(page)
         return done
+
+    def freshness(self, now: float) -> dict[str, Freshness]:
+        return self.scheduler.freshness(self._sample(), now)
 
     def explain(self, page: Page, now: float) -> Explanation | None:
         """None for a page that was never fetched, or whose site has left the schedule."""
@@ -123,8 +136,22 @@ class Planner:
     def save(self) -> None:
         self._state.put_blob("scheduler", "", self.scheduler.save())
 
+    def _sample(self) -> list[Tracked]:
+        samples = (queues.sample(self._state, site, self._per_site) for site in self._sites)
+        return [self.tracked(page) for pages in samples for page in pages]
+
+    def _caught_up(self, pages: list[Page]) -> list[Page]:
+        """With the looks that wait for them in their memories."""
+        looks = [self._looks.pop(page.page_id, []) for page in pages]
+        while rows := [row for row, waiting in enumerate(looks) if waiting]:
+            tracked = [self.tracked(pages[row]) for row in rows]
+            memories = self.scheduler.observe(tracked, [looks[row].pop(0) for row in rows])
+            for row, memory in zip(rows, memories, strict=True):
+                pages[row] = replace(pages[row], memory=memory)
+        return pages
+
     def _candidates(self, site: str, until: float, credit: float) -> list[Page]:
-        due = queues.due_count(self._state, site, until)
+        due = queues.due_count(self._state, site, until, self._per_site + 2 * int(credit) + 1)
         count = max(self._per_site, min(due, 2 * int(credit)))
         pages = queues.soonest(self._state, site, count)
         if due > count:
@@ -151,19 +178,9 @@ class Planner:
             if abs(new - old) > max(_MATERIAL_SHIFT * wait_s, HOUR_S):
                 self._state.put(_with(page, forecast))
 
-    def _forecasts(self, pages: Sequence[Page], now: float) -> list[tuple[Page, Forecast]]:
-        by_pool: dict[str, list[Page]] = defaultdict(list)
-        for page in pages:
-            by_pool[self.pool_of(page)].append(page)
-        return [
-            pair
-            for pool, group in by_pool.items()
-            for pair in zip(
-                group,
-                self.scheduler.forecast(list(map(self.tracked, group)), now, pool),
-                strict=True,
-            )
-        ]
+    def _forecasts(self, pages: Sequence[Page], now: float) -> Iterable[tuple[Page, Forecast]]:
+        tracked, pools = list(map(self.tracked, pages)), list(map(self.pool_of, pages))
+        return zip(pages, self.scheduler.forecast(tracked, now, pools), strict=True)
 
 
 def _with(page: Page, forecast: Forecast) -> Page:

@@ -7,7 +7,7 @@ from recrawl.config.credentials import headers_of
 from recrawl.config.settings import Schedule
 from recrawl.discover.order import DEFAULT_ORDER, make_order
 from recrawl.errors import UsageError
-from recrawl.fetch.network import tls_context
+from recrawl.fetch.tls import tls_context
 from recrawl.parse.rules import check_selector
 from recrawl.policy.scheduler import Scheduler
 

@@ -17,7 +17,7 @@ from recrawl.fetch.pacing import retry_after_s
 from recrawl.model.document import Document, Kind
 from recrawl.model.page import SOURCE_KINDS, Page, Status
 from recrawl.model.records import Alias, Change, Event, Outcome
-from recrawl.model.work import BatchReport, Result, Task
+from recrawl.model.work import Batch, BatchReport, Result, Task
 
 
 class Recorder:
@@ -34,17 +34,18 @@ class Recorder:
         self._asked_again: set[int] = set()
         self._witnessed: set[str] = set()
 
-    def record(self, reports: Sequence[BatchReport]) -> None:
+    def record(self, turns: Sequence[tuple[Batch, BatchReport]]) -> None:
         """All at once, since the scheduler costs little more for many pages than for one."""
-        scene = self._scene
-        for report in reports:
-            scene.hosts.put(replace(scene.hosts[report.host], pace=report.pace))
+        scene, results = self._scene, list[Result]()
+        for batch, report in turns:
+            scene.hosts.put(replace(scene.hosts[batch.host], pace=report.pace))
             for file in report.robots:
                 scene.hosts.put_robots(file)
-            scene.frontier.resume(*report.unvisited)
-            for task in report.forbidden:
-                self._forbidden(task)
-        results = [result for report in reports for result in report.results]
+            unvisited = dict(enumerate(batch.tasks))
+            results += [Result(unvisited.pop(n), *answer) for n, answer in report.answers.items()]
+            for place in report.forbidden:
+                self._forbidden(unvisited.pop(place))
+            scene.frontier.resume(*unvisited.values())
         pages = [self._state.page(result.task.page_id) for result in results]
         scene.tally.predict(scene.planner, pages, scene.clock())
         for result in results:

@@ -1,6 +1,7 @@
 """Work at the start of a run that goes over every page, and is therefore seldom done."""
 
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from recrawl.store.state import State
 
 # Ranking reads every link, so it waits until the crawl has grown by this factor.
 _RERANK_GROWTH = 1.1
+_REPLAYED_AT_ONCE = 5000
 
 
 def after_rebuild(state: State, data: Path, sites: Sites, planner: Planner) -> None:
@@ -34,10 +36,11 @@ def after_rebuild(state: State, data: Path, sites: Sites, planner: Planner) -> N
             "FROM log.visits AS v JOIN log.owners AS o ON o.logged_id = v.page_id "
             "WHERE v.version IS NOT NULL ORDER BY v.visited_at",
         )
-        for page_id, at, changed, changed_at in visits:
-            if (page := state.page(page_id)).site in sites:
-                observation = Observation(at, changed, changed_at=changed_at)
-                state.put(planner.observe(page, observation), log=False)
+        while chunk := list(islice(visits, _REPLAYED_AT_ONCE)):
+            for page_id, at, changed, changed_at in chunk:
+                if state.page(page_id).site in sites:
+                    planner.observe(page_id, Observation(at, changed, changed_at=changed_at))
+            planner.remember_looks()
         latest = stream(
             connection,
             "SELECT page_id, kind, words, simhash FROM versions "

@@ -6,19 +6,19 @@ import time
 from contextlib import ExitStack
 
 from recrawl._version import __version__
-from recrawl.config.settings import RunOptions
-from recrawl.crawl.executor import LocalExecutor
+from recrawl.crawl.executor import Capacity
+from recrawl.crawl.local import LocalExecutor
 from recrawl.model.work import BatchReport
 
 
 class _Post:
     """One run's executor, on the coordinator's clock as nearly as can be told from here."""
 
-    def __init__(self, run: str, options: RunOptions) -> None:
+    def __init__(self, run: str, capacity: Capacity) -> None:
         self.run = run
         self._offset_s = float("-inf")
         self._stack = ExitStack()
-        self.executor = self._stack.enter_context(LocalExecutor(options, self.now))
+        self.executor = self._stack.enter_context(LocalExecutor(capacity, self.now))
 
     def now(self) -> float:
         return time.monotonic() + self._offset_s
@@ -36,7 +36,7 @@ _posts: dict[str, _Post] = {}
 _lock = threading.Lock()
 
 
-def visit(crawl: str, run: str, options: RunOptions, sent_at: float, batch: bytes) -> BatchReport:
+def visit(crawl: str, run: str, capacity: Capacity, sent_at: float, batch: bytes) -> BatchReport:
     """`batch` comes pickled, or Dask would search every value in it for futures."""
     from distributed import secede
 
@@ -45,7 +45,7 @@ def visit(crawl: str, run: str, options: RunOptions, sent_at: float, batch: byte
         if post is None or post.run != run:
             if post:
                 post.close()
-            post = _posts[crawl] = _Post(run, options)
+            post = _posts[crawl] = _Post(run, capacity)
         post.set_clock(sent_at)
     secede()  # a batch mostly waits, and must not keep one of the worker's few threads
     return post.executor.submit(pickle.loads(batch)).result()

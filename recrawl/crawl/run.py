@@ -9,7 +9,8 @@ from dataclasses import replace
 from recrawl.config.settings import Schedule
 from recrawl.crawl import lifecycle, preflight
 from recrawl.crawl.dispatch import Dispatcher
-from recrawl.crawl.executor import Clock, Executor, LocalExecutor
+from recrawl.crawl.executor import Capacity, Clock, Executor
+from recrawl.crawl.fetcher import ProcessExecutor
 from recrawl.crawl.recorder import Recorder
 from recrawl.crawl.scene import Mode, Scene
 from recrawl.extras import require
@@ -68,9 +69,9 @@ def make_pass(
     dispatcher, recorder = Dispatcher(scene, executor, stop or threading.Event()), Recorder(scene)
     flushed_at, more = time.monotonic(), True
     while more:
-        reports = dispatcher.collect()
+        turns = dispatcher.collect()
         with folder.state.transaction():
-            recorder.record(reports)
+            recorder.record(turns)
             dispatcher.dispatch()
             more = dispatcher.busy or recorder.release() or _share_again(scene, dispatcher)
             lifecycle.save(scene)
@@ -85,7 +86,7 @@ def make_pass(
 
 def _executor_for(schedule: Schedule, clock: Clock) -> AbstractContextManager[Executor]:
     if schedule.cluster is None:
-        return LocalExecutor(schedule, clock)
+        return ProcessExecutor(Capacity.of(schedule), clock)
     require("distributed", "dask", "a cluster")
     from recrawl.crawl.cluster import DaskExecutor
 

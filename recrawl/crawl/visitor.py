@@ -4,39 +4,37 @@ import asyncio
 import os
 import random
 import ssl
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
-from recrawl.config.settings import RunOptions
+from recrawl.crawl.executor import Capacity
 from recrawl.crawl.pool import Pool, WorkerFailed
 from recrawl.detect.trouble import has_page
 from recrawl.fetch import pacing
 from recrawl.fetch.http import Client, Fetched
 from recrawl.fetch.network import Network, Resolver
 from recrawl.fetch.session import Gates, HandBack, Session, Unusable
-from recrawl.model.work import Analysis, Batch, BatchReport, Job, Result, Task
+from recrawl.model.work import TURN_S, Analysis, Answer, Batch, BatchReport, Job, Task
 from recrawl.store.packing import hash_body
 
-# A batch is reported after about this long, so that little is uncommitted at any moment.
-TURN_S = 2.0
 _ANALYSE = "recrawl.crawl.analyse:analyse"
 
 
 class Visitor:
     def __init__(
         self,
-        options: RunOptions,
+        capacity: Capacity,
         tls: ssl.SSLContext,
         clock: Callable[[], float],
         resolver: Resolver,
     ) -> None:
-        workers = options.workers or min(os.cpu_count() or 1, 8)
-        self._pool = Pool(workers, options.extraction_timeout_s)
+        workers = capacity.workers or min(os.cpu_count() or 1, 8)
+        self._pool = Pool(workers, capacity.extraction_timeout_s)
         # Fetching waits here when it runs ahead of analysis, which bounds the bodies in memory.
         self._room = asyncio.Semaphore(4 * workers)
         self._client = Client(
             Network(tls, resolver),
             clock=clock,
-            bytes_per_s=options.bandwidth,
+            bytes_per_s=capacity.bandwidth,
         )
         self._gates = Gates()
         self._clock = clock
@@ -45,39 +43,34 @@ class Visitor:
 
     async def visit(self, batch: Batch) -> BatchReport:
         session = Session(batch, self._client, self._gates, self._clock, self._rng)
-        pending: list[asyncio.Future[Result]] = []
-        forbidden: list[Task] = []
+        pending: dict[int, asyncio.Future[Answer]] = {}
+        forbidden: list[int] = []
         unusable, began = None, self._clock()
         try:
             async with asyncio.timeout(batch.deadline - began) as deadline:
                 self._deadlines.add(deadline)
-                for task in batch.tasks:
+                for place, task in enumerate(batch.tasks):
                     if (fetched := await session.fetch(task)) is None:
-                        forbidden.append(task)
+                        forbidden.append(place)
                         continue
-                    pending.append(await self._result(task, fetched, batch.profile))
+                    pending[place] = await self._answer(task, fetched, batch.profile)
                     now = self._clock()
                     if now - began > TURN_S or pacing.held_until(session.pace) > now:
                         break
-                await asyncio.gather(*map(asyncio.shield, pending))
+                await _done(pending.values())
         except Unusable as reason:
             unusable = str(reason)
         except (HandBack, TimeoutError):
             pass
         finally:
             self._deadlines.discard(deadline)
-        if pending:
-            # Past the deadline, an analysis that is nearly done is still worth a moment.
-            await asyncio.wait(pending, timeout=TURN_S if deadline.expired() else None)
-        results = tuple(future.result() for future in pending if not future.cancel())
-        settled = {task.page_id for task in (*forbidden, *(result.task for result in results))}
+        # Past the deadline, an analysis that is nearly done is still worth a moment.
+        await _done(pending.values(), TURN_S if deadline.expired() else None)
         return BatchReport(
-            host=batch.host,
             pace=session.pace,
             robots=tuple(session.new_robots),
-            results=results,
+            answers={place: each.result() for place, each in pending.items() if not each.cancel()},
             forbidden=tuple(forbidden),
-            unvisited=tuple(task for task in batch.tasks if task.page_id not in settled),
             requests=session.requests,
             unusable=unusable,
         )
@@ -92,7 +85,7 @@ class Visitor:
         await self._client.close()
         self._pool.close()
 
-    async def _result(self, task: Task, fetched: Fetched, profile: bytes) -> asyncio.Future[Result]:
+    async def _answer(self, task: Task, fetched: Fetched, profile: bytes) -> asyncio.Future[Answer]:
         """Starts the analysis, unless the status or the bytes already decide."""
         response, analysis = fetched.response, None
         if has_page(response):
@@ -101,19 +94,24 @@ class Visitor:
                 return await self._start(Job(task, response, fetched.body, profile))
         elif response.status == 304 and task.reread and task.stored:
             return await self._start(Job(task, response, None, profile))
-        done: asyncio.Future[Result] = asyncio.Future()
-        done.set_result(Result(task, response, analysis))
+        done: asyncio.Future[Answer] = asyncio.Future()
+        done.set_result((response, analysis))
         return done
 
-    async def _start(self, job: Job) -> asyncio.Future[Result]:
-        async def finish() -> Result:
+    async def _start(self, job: Job) -> asyncio.Future[Answer]:
+        async def finish() -> Answer:
             try:
                 analysis = await asyncio.wrap_future(self._pool.submit(_ANALYSE, job))
             except WorkerFailed as failure:
                 analysis = Analysis("", error=str(failure))
-            return Result(job.task, job.response, analysis)
+            return job.response, analysis
 
         await self._room.acquire()
         future = asyncio.ensure_future(finish())
         future.add_done_callback(lambda _: self._room.release())
         return future
+
+
+async def _done(futures: Iterable[asyncio.Future[Answer]], patience_s: float | None = None) -> None:
+    if unfinished := [future for future in futures if not future.done()]:
+        await asyncio.wait(unfinished, timeout=patience_s)

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from recrawl.config.settings import Schedule, Site
-from recrawl.crawl.executor import LocalExecutor
+from recrawl.crawl.executor import Capacity
+from recrawl.crawl.local import LocalExecutor
 from recrawl.crawl.run import make_pass
 from recrawl.crawl.scene import Mode
 from recrawl.demo.markup import PAPER
@@ -41,7 +42,7 @@ def run_demo(data: Path, progress: Callable[[int, int], None] | None = None) -> 
             {"sites": [site], "data": data, "every": f"{EVERY_H}h", "watch": [_WATCH]}
         )
         os.environ["no_proxy"] = ",".join(filter(None, ("127.0.0.1", os.environ.get("no_proxy"))))
-        with LocalExecutor(schedule, clock) as executor:
+        with LocalExecutor(Capacity.of(schedule), clock) as executor:
             for number in range(PASSES):
                 skipped_s = began_at + number * EVERY_H * HOUR_S - time.time()
                 make_pass(folder, schedule, Mode(), clock, executor)

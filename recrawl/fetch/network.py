@@ -2,20 +2,16 @@
 
 import asyncio
 import ipaddress
-import os
 import socket
 import ssl
 import time
 import urllib.request
 from collections.abc import Awaitable, Callable, Iterable
-from pathlib import Path
 
-import certifi
 import httpcore
 import httpx
 
 from recrawl import urls
-from recrawl.errors import UsageError
 
 Resolver = Callable[[str], Awaitable[list[str]]]
 
@@ -52,21 +48,6 @@ def is_public(address: str) -> bool:
         if ip.is_site_local or ip.is_reserved:
             return False
     return ip.is_global and not ip.is_multicast
-
-
-def tls_context(ca_file: Path | None) -> ssl.SSLContext:
-    """Verifies against the usual authorities and, where given, a private one."""
-    bundle = os.environ.get("SSL_CERT_FILE") or certifi.where()
-    for path, name in ((bundle, "SSL_CERT_FILE"), (ca_file, "ca_file")):
-        if path and not Path(path).is_file():
-            raise UsageError(f"{name}: there is no file {path}")
-    context = ssl.create_default_context(cafile=bundle, capath=os.environ.get("SSL_CERT_DIR"))
-    if ca_file:
-        try:
-            context.load_verify_locations(ca_file)
-        except OSError:
-            raise UsageError(f"ca_file: {ca_file} holds no certificate in PEM form") from None
-    return context
 
 
 class Network:

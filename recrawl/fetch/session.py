@@ -7,17 +7,13 @@ from dataclasses import replace
 from functools import lru_cache
 
 from recrawl import urls
-from recrawl.durations import DAY_S
 from recrawl.fetch import pacing
 from recrawl.fetch.http import Client, Fetched
-from recrawl.model.host import Pace, RobotsFile
+from recrawl.model.host import ROBOTS_MAX_REDIRECTS, Pace, RobotsFile
 from recrawl.model.page import Validators
 from recrawl.model.work import Access, Batch, Task
 from recrawl.parse.robots import MAX_ROBOTS_BYTES, Robots
 
-# RFC 9309, sections 2.3.1.2 and 2.4.
-ROBOTS_MAX_REDIRECTS = 5
-ROBOTS_TTL_S = DAY_S
 # A longer wait is spent by the coordinator, where it holds up no other host.
 MAX_WAIT_S = 2.0
 
@@ -30,10 +26,6 @@ class HandBack(Exception):
 
 class Unusable(HandBack):
     """The host must be left alone for the rest of the run. The message says why."""
-
-
-def is_fresh(file: RobotsFile, now: float) -> bool:
-    return 0 <= now - file.fetched_at < ROBOTS_TTL_S
 
 
 class Gates:
@@ -80,7 +72,7 @@ class Session:
     async def _robots_for(self, task: Task) -> Robots:
         origin = urls.origin_of(task.url)
         file = self._robots.get(origin)
-        if file is None or not is_fresh(file, self._clock() + MAX_WAIT_S):
+        if file is None or not file.is_fresh(self._clock() + MAX_WAIT_S):
             file = RobotsFile(origin, self._clock(), await self._fetch_robots(origin, task.access))
             self._robots[origin] = file
             self.new_robots.append(file)

@@ -2,6 +2,12 @@
 
 from dataclasses import dataclass, field
 
+from recrawl.durations import DAY_S
+
+# RFC 9309, sections 2.3.1.2 and 2.4.
+ROBOTS_MAX_REDIRECTS = 5
+ROBOTS_TTL_S = DAY_S
+
 
 @dataclass(frozen=True, slots=True)
 class Pace:
@@ -42,3 +48,6 @@ class RobotsFile:
     origin: str
     fetched_at: float
     body: bytes  # empty where there is none
+
+    def is_fresh(self, now: float) -> bool:
+        return 0 <= now - self.fetched_at < ROBOTS_TTL_S

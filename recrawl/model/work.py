@@ -15,6 +15,8 @@ from recrawl.model.page import Validators
 
 TEMPORARY = (302, 303, 307)
 REDIRECTS = (301, 308, *TEMPORARY)
+# A batch is reported after about this long, so that little is uncommitted at any moment.
+TURN_S = 2.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,6 +155,9 @@ class Analysis:
     error: str | None = None
 
 
+Answer = tuple[Response, Analysis | None]
+
+
 @dataclass(frozen=True, slots=True)
 class Result:
     task: Task
@@ -185,11 +190,11 @@ class Batch:
 
 @dataclass(frozen=True, slots=True)
 class BatchReport:
-    host: str
     pace: Pace
     robots: tuple[RobotsFile, ...]  # newly fetched
-    results: tuple[Result, ...]
-    forbidden: tuple[Task, ...]  # by robots.txt
-    unvisited: tuple[Task, ...]
+    # By place in `Batch.tasks`, since sending tasks back would double the traffic. A task that
+    # is in neither has not been visited.
+    answers: dict[int, Answer]
+    forbidden: tuple[int, ...]  # by robots.txt
     requests: int
     unusable: str | None = None  # why the host must be left alone for the rest of the run

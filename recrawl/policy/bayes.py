@@ -19,12 +19,12 @@ LEAST_GAIN_DAYS = 30 / DAY_S
 @dataclass(frozen=True, slots=True)
 class Bayes:
     gain: objectives.Gain = objectives.delay
-    freshness_weight: float = 0.0  # of a day out of date, against the objective's own unit
+    freshness_weight: float | Floats = 0.0  # of a day out of date, against the gain's own unit
 
     def priority(self, pages: Pages, now: Floats) -> Floats:
         outlook = pages.outlook(now)
         gain = _expected(self.gain, pages, outlook)
-        if self.freshness_weight:
+        if np.any(self.freshness_weight):
             fresher = _expected(objectives.freshness, pages, outlook)
             gain = (gain + self.freshness_weight * fresher) / (1 + self.freshness_weight)
         # Changes found now would otherwise wait for the next visit, and the quieter the time ahead

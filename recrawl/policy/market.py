@@ -1,6 +1,7 @@
 """Spending a budget: which pages go now, and the going price that follows from it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -27,9 +28,22 @@ class Market:
     stretch: float = 1.0  # and those of other pages
     freshness_weight: float = 0.0
 
-    def longest_s(self, facts: Records) -> Floats:
-        stretch = np.where(facts["vital"], self.vital_stretch, self.stretch)
-        return np.asarray(facts["max_interval_s"] * stretch)
+
+@dataclass(frozen=True, slots=True)
+class Terms:
+    """What its market asks of each page. Pages on many budgets can so be worked on at once."""
+
+    price: Floats
+    longest_s: Floats  # the maximum interval, stretched
+    freshness_weight: Floats
+
+
+def terms(facts: Records, markets: Sequence[Market], places: Rows | int = 0) -> Terms:
+    """`places` says which of `markets` each page is in."""
+    table = np.array([(m.price, m.vital_stretch, m.stretch, m.freshness_weight) for m in markets])
+    price, vital_stretch, stretch, weight = table[np.broadcast_to(places, len(facts))].T
+    longest_s = facts["max_interval_s"] * np.where(facts["vital"], vital_stretch, stretch)
+    return Terms(price, longest_s, weight)
 
 
 def stretched(market: Market, facts: Records, wake: Wake) -> Market:

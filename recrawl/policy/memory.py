@@ -56,8 +56,9 @@ def unpack(blobs: Iterable[bytes]) -> Records:
     return np.frombuffer(bytearray().join(padded), MEMORY)
 
 
-def pack(record: Records) -> bytes:
-    return record.tobytes().rstrip(b"\0")
+def pack(records: Records) -> list[bytes]:
+    data, size = records.tobytes(), MEMORY.itemsize
+    return [data[start : start + size].rstrip(b"\0") for start in range(0, len(data), size)]
 
 
 def record_baseline(memory: Records, at: Times) -> None:
@@ -72,7 +73,7 @@ def record_baseline(memory: Records, at: Times) -> None:
 
 
 def record_look(
-    memory: Records, at: float, changed: Flags, changed_at: Floats, listed: Flags
+    memory: Records, at: Times, changed: Flags, changed_at: Floats, listed: Flags
 ) -> None:
     """Add one look at each page. `changed_at` is NaN where the time is not known."""
     before = memory["last_at"].copy()

@@ -1,6 +1,6 @@
 """Learning and choosing, over arrays. The crawler and the simulator both go through this."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
@@ -10,11 +10,11 @@ from recrawl.durations import DAY_S
 from recrawl.errors import UsageError
 from recrawl.model.revisit import Wake
 from recrawl.policy import bursts, market, memory, objectives, staleness
-from recrawl.policy.arrays import Flags, Floats, Rows
+from recrawl.policy.arrays import Flags, Floats, Rows, Times, numbered
 from recrawl.policy.bayes import Bayes
 from recrawl.policy.facts import Evidence
 from recrawl.policy.learning import learn
-from recrawl.policy.market import Market
+from recrawl.policy.market import Market, Terms
 from recrawl.policy.pages import Pages, believe
 from recrawl.policy.protocol import Adaptive, Policy
 from recrawl.policy.saved import Learned
@@ -39,7 +39,7 @@ class Planner:
         self.learned = learned or Learned()
         self._adaptive = policy if isinstance(policy, Adaptive) else None
 
-    def observe(self, evidence: Evidence, at: float, changed: Flags, changed_at: Floats) -> None:
+    def observe(self, evidence: Evidence, at: Times, changed: Flags, changed_at: Floats) -> None:
         """Add a revisit of each page to its memory."""
         record = evidence.memory
         memory.record_look(record, at, changed, changed_at, evidence.facts["listed_in"] > 0)
@@ -76,6 +76,11 @@ class Planner:
     def market(self, pool: str, now: float) -> Market:
         return self.learned.markets.get(pool) or Market(now, now)
 
+    def terms(self, pages: Pages, pools: Sequence[str], now: float) -> Terms:
+        """`pools` names each page's, or one for all."""
+        names, places = numbered(pools)
+        return market.terms(pages.evidence.facts, [self.market(n, now) for n in names], places)
+
     def choose(self, pages: Pages, wake: Wake) -> Choice:
         """Spend one run's credit, and set the pool's going price."""
         if not len(pages):
@@ -84,6 +89,7 @@ class Planner:
         round_s = max(DAY_S * wake.pages / market.usable_per_day(wake), wake.next_in_s, 1.0)
         state = market.stretched(self.market(wake.pool, now), facts, wake)
         state = self._guarded(state, pages, wake, round_s)
+        terms = market.terms(facts, [state])
         pages = Pages(pages.evidence, pages.belief, bursts.surge(pages, now, round_s))
 
         # The choice is between this run and the next, so a page is judged between the two: by the
@@ -91,10 +97,10 @@ class Planner:
         waited_s = pages.waited_s(now)
         judged_s = np.sqrt(waited_s * (waited_s + wake.next_in_s))
         allowed = (waited_s >= facts["min_interval_s"]) & (waited_s > 0)
-        priority = self.priority(pages, pages.last_visit_at + judged_s, state)
+        priority = self.priority(pages, pages.last_visit_at + judged_s, terms)
         priority = np.maximum(priority, np.where(judged_s >= facts["max_interval_s"], 1.0, 0.0))
         priority[~allowed] = 0.0
-        lateness = allowed * judged_s / state.longest_s(facts)
+        lateness = allowed * judged_s / terms.longest_s
         # Rounding must not decide between equal pages, or a replay would depend on batch sizes.
         rounded = np.minimum(priority, 1e30).astype(np.float32).astype(float)
         rows, self.learned.markets[wake.pool] = market.clear(
@@ -105,24 +111,24 @@ class Planner:
         overdue = int(np.count_nonzero(left & (waited_s > facts["max_interval_s"])))
         return Choice(rows, bool((left & (rounded >= 1)).any()), overdue)
 
-    def priority(self, pages: Pages, at: Floats, state: Market) -> Floats:
+    def priority(self, pages: Pages, at: Floats, terms: Terms) -> Floats:
         policy = self.policy
         if isinstance(policy, Bayes):
-            return replace(policy, freshness_weight=state.freshness_weight).priority(pages, at)
+            return replace(policy, freshness_weight=terms.freshness_weight).priority(pages, at)
         with _blamed(policy):
             priority = np.asarray(policy.priority(pages, at), float)
             if priority.shape != (len(pages),):
                 raise ValueError("priority must return an array with one number for each page")
         return np.asarray(np.nan_to_num(priority, nan=0.0, posinf=1e30, neginf=0.0))
 
-    def next_visits(self, pages: Pages, state: Market) -> Floats:
+    def next_visits(self, pages: Pages, terms: Terms) -> Floats:
         """The wait after each page's last visit at which it reaches the going price."""
         facts = pages.evidence.facts
         shortest_s = np.maximum(facts["min_interval_s"], 1.0)
-        longest_s = facts["max_interval_s"] if state.price <= 1 else state.longest_s(facts)
+        longest_s = np.where(terms.price <= 1, facts["max_interval_s"], terms.longest_s)
 
         def reached(wait_s: Floats) -> Flags:
-            return self.priority(pages, pages.last_visit_at + wait_s, state) >= state.price
+            return self.priority(pages, pages.last_visit_at + wait_s, terms) >= terms.price
 
         low, high = shortest_s, longest_s
         for _ in range(12):

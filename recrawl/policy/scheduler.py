@@ -7,12 +7,12 @@ import numpy as np
 from recrawl.durations import DAY_S, HOUR_S
 from recrawl.model.revisit import Forecast, Freshness, Hint, Observation, Plan, Tracked, Wake
 from recrawl.policy import memory, rates
-from recrawl.policy.arrays import Floats
+from recrawl.policy.arrays import Floats, numbered
 from recrawl.policy.bayes import Bayes
 from recrawl.policy.catalogue import policy_named
 from recrawl.policy.explanation import Explanation, Prior, Window
 from recrawl.policy.facts import evidence_of
-from recrawl.policy.market import Market
+from recrawl.policy.market import Terms
 from recrawl.policy.objectives import stale_share
 from recrawl.policy.pages import Pages
 from recrawl.policy.planner import Planner
@@ -31,17 +31,20 @@ class Scheduler:
     def save(self) -> bytes:
         return dump(self._planner.learned, self._name)
 
-    def observe(self, page: Tracked, observation: Observation) -> bytes:
-        """The page's memory after a look at it."""
-        if not observation.seen:
-            return page.memory
-        evidence = evidence_of([page])
-        if observation.changed is None or not evidence.memory["format"][0]:
-            memory.record_baseline(evidence.memory, observation.at)
-        else:
-            changed_at = np.array([observation.changed_at], float)
-            changed = np.array([observation.changed], bool)
-            self._planner.observe(evidence, observation.at, changed, changed_at)
+    def observe(self, pages: Sequence[Tracked], looks: Sequence[Observation]) -> list[bytes]:
+        """Each page's memory after one look at it."""
+        evidence = evidence_of(pages)
+        fields = [(look.at, look.seen, look.changed, look.changed_at) for look in looks]
+        at, seen, changed, changed_at = np.array(fields, float).reshape(-1, 4).T  # None is NaN
+        telling = ~np.isnan(changed) & (evidence.memory["format"] > 0)
+        if len(rows := np.flatnonzero((seen > 0) & ~telling)):
+            records = evidence.memory[rows]
+            memory.record_baseline(records, at[rows])
+            evidence.memory[rows] = records
+        if len(rows := np.flatnonzero((seen > 0) & telling)):
+            revisited = evidence.take(rows)
+            self._planner.observe(revisited, at[rows], changed[rows] > 0, changed_at[rows])
+            evidence.memory[rows] = revisited.memory
         return memory.pack(evidence.memory)
 
     def hint(self, page: Tracked, hint: Hint) -> bytes:
@@ -49,7 +52,7 @@ class Scheduler:
         record = memory.unpack([page.memory])
         if record["format"][0]:
             memory.record_hint(record, hint.at, hint.source, np.array([hint.modified_at], float))
-        return memory.pack(record)
+        return memory.pack(record)[0]
 
     def refit_is_due(self, now: float) -> bool:
         """Whether `refit` would do anything, for a caller whose sample is costly to draw."""
@@ -65,29 +68,37 @@ class Scheduler:
         page_ids = assessed.evidence.facts["page_id"][choice.rows]
         return Plan(tuple(page_ids.tolist()), choice.short, choice.overdue)
 
-    def forecast(self, pages: Sequence[Tracked], now: float, pool: str) -> list[Forecast]:
-        return self._forecasts(self._assess(pages), now, self._planner.market(pool, now))
+    def forecast(
+        self, pages: Sequence[Tracked], now: float, pools: Sequence[str]
+    ) -> list[Forecast]:
+        """`pools` names each page's, or one for all."""
+        if not pages:
+            return []
+        assessed = self._assess(pages)
+        return self._forecasts(assessed, now, self._planner.terms(assessed, pools, now))
 
-    def freshness(self, pages: Sequence[Tracked], now: float) -> Freshness:
-        """Of the pages that have a stored copy."""
+    def freshness(self, pages: Sequence[Tracked], now: float) -> dict[str, Freshness]:
+        """By site, of the pages that have a stored copy."""
         assessed = self._assess(pages)
         assessed = assessed.take(np.flatnonzero(assessed.evidence.memory["format"]))
-        if not len(assessed):
-            return Freshness(1.0, 0.0)
         outlook, belief = assessed.outlook(now), assessed.belief
         shares = stale_share(outlook.exposure_days[:, None] * rates.RATES)
         age_s = (belief["posterior"] * shares).sum(axis=1) * assessed.waited_s(now)
         since_hint_s = np.maximum(now - assessed.evidence.memory["hint_at"], age_s)
         age_s += belief["announced"] * (since_hint_s - age_s)
-        return Freshness(
-            float(1 - assessed.change_chance(now).mean()), float(age_s.mean() / HOUR_S)
+        sites, places = numbered(site for _, site, *_ in assessed.evidence.families)
+        fresh, hours = (
+            (np.bincount(places, each) / np.bincount(places)).tolist()
+            for each in (1 - assessed.change_chance(now), age_s / HOUR_S)
         )
+        return dict(zip(sites, map(Freshness, fresh, hours), strict=True))
 
     def change_chances(self, pages: Sequence[Tracked], now: float) -> list[float]:
         return [float(chance) for chance in self._assess(pages).change_chance(now)]
 
     def explain(self, page: Tracked, now: float, pool: str) -> Explanation:
-        assessed, market = self._assess([page]), self._planner.market(pool, now)
+        assessed = self._assess([page])
+        terms = self._planner.terms(assessed, [pool], now)
         record, belief = assessed.evidence.memory[0], assessed.belief[0]
         seen, hint = bool(record["format"]), int(record["hint_source"])
         return Explanation(
@@ -107,9 +118,9 @@ class Scheduler:
             hint_trust=float(belief["announced"]),
             covered=float(1 - belief["unannounced"]),
             change_chance=float(assessed.change_chance(now)[0]),
-            priority=float(self._planner.priority(assessed, np.array([now]), market)[0]),
-            price=market.price,
-            forecast=self._forecasts(assessed, now, market)[0],
+            priority=float(self._planner.priority(assessed, np.array([now]), terms)[0]),
+            price=float(terms.price[0]),
+            forecast=self._forecasts(assessed, now, terms)[0],
         )
 
     def _assess(self, pages: Sequence[Tracked]) -> Pages:
@@ -122,11 +133,9 @@ class Scheduler:
         mean, low, high = _summary(prior, page.pace(now))
         return Prior(group, size, float(mean[0]), float(low[0]), float(high[0]))
 
-    def _forecasts(self, pages: Pages, now: float, market: Market) -> list[Forecast]:
-        if not len(pages):
-            return []
+    def _forecasts(self, pages: Pages, now: float, terms: Terms) -> list[Forecast]:
         posterior, seen = pages.belief["posterior"], pages.evidence.memory["format"] > 0
-        wait_s = self._planner.next_visits(pages, market)
+        wait_s = self._planner.next_visits(pages, terms)
         next_at = np.where(seen, pages.last_visit_at + wait_s, now)
         pace = pages.pace(now)
         mean, low, high = _summary(posterior, pace)
@@ -135,13 +144,13 @@ class Scheduler:
         unchanged = (posterior * np.exp(-(pace * days)[:, None] * rates.RATES)).sum(axis=1)
         shape = rates.gamma_shape(mean * days, unchanged)
         columns = [column.tolist() for column in (mean, low, high, shape, next_at)]
-        return list(map(Forecast, *columns, self._reasons(pages, wait_s, market)))
+        return list(map(Forecast, *columns, self._reasons(pages, wait_s, terms)))
 
-    def _reasons(self, pages: Pages, wait_s: Floats, market: Market) -> list[str]:
+    def _reasons(self, pages: Pages, wait_s: Floats, terms: Terms) -> list[str]:
         facts, belief = pages.evidence.facts, pages.belief
         heeds_hints = isinstance(self._planner.policy, Bayes)
         soonest = wait_s <= np.maximum(facts["min_interval_s"], 1)
-        stretched = wait_s == market.longest_s(facts)
+        stretched = wait_s == terms.longest_s
         vouched = heeds_hints & (belief["unannounced"] < 0.5)
         cases = {
             "not fetched yet": pages.evidence.memory["format"] == 0,
@@ -150,7 +159,7 @@ class Scheduler:
             "at the maximum interval": wait_s == facts["max_interval_s"],
             "at the maximum interval, stretched to fit the budget": stretched,
             "later than usual, since it is listed as not modified": vouched,
-            "when its priority reaches the going price": np.full(len(pages), market.price > 1),
+            "when its priority reaches the going price": terms.price > 1,
             "when it is worth a fetch; the budget has room": np.full(len(pages), True),
         }
         reasons = list(cases)

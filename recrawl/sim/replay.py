@@ -111,7 +111,7 @@ class Replay:
 
     def _due(self, rows: Rows, now: float) -> Rows:
         pages = self._assess(rows)
-        wait_s = self._planner.next_visits(pages, self._planner.market(POOL, now))
+        wait_s = self._planner.next_visits(pages, self._planner.terms(pages, [POOL], now))
         waited_s, early_s = pages.waited_s(now), self._setup.wake_s / 2
         return rows[(wait_s <= waited_s + early_s) & (waited_s >= self._setup.min_interval_s)]
 

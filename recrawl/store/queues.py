@@ -9,21 +9,22 @@ from recrawl.store.state import State
 
 def pending_hosts(state: State, site: str) -> dict[str, int]:
     """How many pages of a site wait for their first fetch, by host."""
-    query = "SELECT host, count(*) FROM pages WHERE queue = 'new' AND site = ? GROUP BY host"
-    return dict(state.database.execute(query, (site,)))
+    query = "SELECT host, pages FROM queue_sizes WHERE site = ? AND queue = 'new' AND pages"
+    return dict(state.select(query, site))
 
 
 def has_pending(state: State, site: str, tier: Tier) -> bool:
     query = "SELECT 1 FROM pages WHERE queue = 'new' AND site = ? AND tier = ? LIMIT 1"
-    return state.database.execute(query, (site, tier)).fetchone() is not None
+    return state.select(query, site, tier).fetchone() is not None
 
 
 def pending(state: State, site: str, host: str, skip: set[int]) -> Generator[Page, None, None]:
     """In frontier order. No page may be written while this is being read."""
-    rows = state.database.execute(
+    rows = state.select(
         "SELECT page_id, page FROM pages WHERE queue = 'new' AND site = ? AND host = ? "
         "ORDER BY tier, rank DESC, page_id",
-        (site, host),
+        site,
+        host,
     )
     try:
         yield from (codec.decode(Page, text) for page_id, text in rows if page_id not in skip)
@@ -32,19 +33,19 @@ def pending(state: State, site: str, host: str, skip: set[int]) -> Generator[Pag
 
 
 def live_count(state: State, site: str) -> int:
-    query = "SELECT count(*) FROM pages WHERE queue = 'revisit' AND site = ?"
-    return int(state.database.execute(query, (site,)).fetchone()[0])
+    query = "SELECT total(pages) FROM queue_sizes WHERE site = ? AND queue = 'revisit'"
+    return int(state.select(query, site).fetchone()[0])
 
 
-def due_count(state: State, site: str, until: float) -> int:
-    query = "SELECT count(*) FROM pages WHERE queue = 'revisit' AND site = ? AND due_at <= ?"
-    return int(state.database.execute(query, (site, until)).fetchone()[0])
+def due_count(state: State, site: str, until: float, most: int) -> int:
+    due = "SELECT 1 FROM pages WHERE queue = 'revisit' AND site = ? AND due_at <= ? LIMIT ?"
+    return int(state.select(f"SELECT count(*) FROM ({due})", site, until, most).fetchone()[0])
 
 
 def earliest_visit(state: State, sites: Iterable[str]) -> float | None:
     revisit = "SELECT min(due_at) FROM pages WHERE queue = 'revisit' AND site = ?"
-    rows = [state.database.execute(revisit, (site,)) for site in sites]
-    rows.append(state.database.execute("SELECT min(due_at) FROM pages WHERE queue = 'retry'"))
+    rows = [state.select(revisit, site) for site in sites]
+    rows.append(state.select("SELECT min(due_at) FROM pages WHERE queue = 'retry'"))
     return min((at for row in rows if (at := row.fetchone()[0])), default=None)
 
 

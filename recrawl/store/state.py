@@ -6,6 +6,8 @@ Whatever is written inside one `transaction` reaches the working state and the o
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,6 +22,13 @@ T = TypeVar("T")
 
 _BUSY_TIMEOUT_S = 60
 _MAX_ALIAS_CHAIN = 20
+_MAX_HELD = 4000  # pages or rows in memory, however large the transaction
+_SEARCHED = (
+    *("site", "host", "queue", "tier", "rank", "due_at"),
+    *("text_hash", "canonical_url", "alias_of"),
+)
+_IDENTITY = ("page_id", "url", "site", "merged_into", "version_shift")
+_identity_of = attrgetter(*_IDENTITY)
 
 
 def open_state(path: Path) -> sqlite3.Connection:
@@ -32,6 +41,7 @@ def open_state(path: Path) -> sqlite3.Connection:
         database.executescript(
             "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;"
             "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -65536;"
+            "PRAGMA wal_autocheckpoint = 8192;"
         )
         for number, step in steps:
             database.executescript(f"BEGIN; {step}; PRAGMA user_version = {number}; COMMIT;")
@@ -41,32 +51,43 @@ def open_state(path: Path) -> sqlite3.Connection:
     return database
 
 
+@dataclass(slots=True)
+class _Unwritten:
+    """What a transaction has yet to tell SQLite. A page is often put several times in one."""
+
+    pages: dict[int, Page] = field(default_factory=dict)
+    logged: dict[int, Page] = field(default_factory=dict)  # the history gets each one's last form
+    rows: list[tuple[str, str]] = field(default_factory=list)  # for the outbox
+
+    def copy(self) -> "_Unwritten":
+        return _Unwritten(self.pages.copy(), self.logged.copy(), self.rows.copy())
+
+
 class State:
     def __init__(self, database: sqlite3.Connection) -> None:
-        self.database = database
-        self._to_log: dict[int, str] = {}
+        self.database = database  # ask about pages through `select`, which sees the latest
+        self._unwritten = _Unwritten()
+        self._written: dict[int, Page] = {}  # as the table has them; kept within a transaction
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
         self.database.execute("BEGIN IMMEDIATE")
+        self._written.clear()
         try:
             yield
-            # However often a page was written, the history gets only where it ended up.
-            self.database.executemany(
-                "INSERT INTO outbox (name, row) VALUES ('pages', ?)",
-                ((row,) for row in self._to_log.values()),
-            )
+            self._write_all()
             self.database.execute("COMMIT")
         except BaseException:
             self.database.rollback()
             raise
         finally:
-            self._to_log.clear()
+            self._unwritten = _Unwritten()
+            self._written.clear()
 
     @contextmanager
     def savepoint(self) -> Iterator[None]:
         """Within a transaction, a part that is undone if it fails."""
-        to_log = self._to_log.copy()
+        unwritten = self._unwritten.copy()
         self.database.execute("SAVEPOINT part")
         try:
             yield
@@ -74,7 +95,8 @@ class State:
             if self.database.in_transaction:  # a full disk has undone the whole of it already
                 self.database.execute("ROLLBACK TO part")
                 self.database.execute("RELEASE part")
-            self._to_log = to_log
+            self._unwritten = unwritten
+            self._written.clear()
             raise
         self.database.execute("RELEASE part")
 
@@ -84,12 +106,18 @@ class State:
 
     # Pages
 
+    def select(self, query: str, *parameters: object) -> sqlite3.Cursor:
+        self._write_pages()
+        return self.database.execute(query, parameters)
+
     def page(self, page_id: int) -> Page:
-        (page,) = self.pages("page_id = ?", page_id)
+        page = self._unwritten.pages.get(page_id) or self._as_written(page_id)
+        if page is None:
+            raise KeyError(page_id)
         return page
 
     def pages(self, condition: str = "true", *parameters: object) -> list[Page]:
-        rows = self.database.execute(f"SELECT page FROM pages WHERE {condition}", parameters)
+        rows = self.select(f"SELECT page FROM pages WHERE {condition}", *parameters)
         return [codec.decode(Page, text) for (text,) in rows]
 
     def all_pages(self) -> Iterator[Page]:
@@ -101,8 +129,9 @@ class State:
 
     def page_at(self, url: str) -> Page | None:
         """The page that has, or once had, this address. It may be an alias."""
-        found = self.pages("page_id = (SELECT page_id FROM addresses WHERE url = ?)", url)
-        return found[0] if found else None
+        query = "SELECT page_id FROM addresses WHERE url = ?"
+        row = self.database.execute(query, (url,)).fetchone()
+        return self.page(row[0]) if row else None
 
     def original(self, page: Page) -> Page:
         """The page that `page` is an alias of, or else itself."""
@@ -118,37 +147,22 @@ class State:
 
     def put(self, page: Page, *, log: bool = True) -> None:
         """Without `log`, the history hears of the change with the page's next one."""
-        identity = f"{page.merged_into} {page.version_shift} {page.url} {page.site}"
-        before = self.database.execute(
-            "SELECT identity FROM pages WHERE page_id = ?", (page.page_id,)
-        ).fetchone()
-        text = codec.encode(page)
-        self.database.execute(
-            "INSERT OR REPLACE INTO pages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                page.page_id,
-                identity,
-                page.site,
-                urls.host_of(page.url),
-                page.queue,
-                page.tier,
-                page.rank,
-                page.next_visit_at,
-                page.page_id * 2654435761 % 2**32,
-                page.text_hash,
-                page.canonical_url if page.canonical_url != page.url else None,
-                page.alias_of,
-                text,
-            ),
-        )
-        if before != (identity,):
+        unwritten, page_id = self._unwritten, page.page_id
+        before = unwritten.pages.get(page_id) or self._as_written(page_id)
+        if before is None:
+            self._insert(page)
+        else:
+            unwritten.pages[page_id] = page
+        if before is None or _identity_of(before) != _identity_of(page):
             if page.merged_into is None:
-                self.point(page.url, page.page_id)
+                self.point(page.url, page_id)
             if log:
-                names = ("page_id", "url", "site", "merged_into", "version_shift")
-                self._post("identities", {name: getattr(page, name) for name in names})
-        if log or page.page_id in self._to_log:
-            self._to_log[page.page_id] = text
+                self._post("identities", dict(zip(_IDENTITY, _identity_of(page), strict=True)))
+        if log or page_id in unwritten.logged:
+            unwritten.logged[page_id] = page
+        if len(self._written) > _MAX_HELD:
+            self._write_all()
+            self._written.clear()
 
     def point(self, url: str, page_id: int) -> None:
         self.database.execute("INSERT OR REPLACE INTO addresses VALUES (?, ?)", (url, page_id))
@@ -224,7 +238,59 @@ class State:
     def forget(self, topic: str, name: str = "") -> None:
         self.database.execute("DELETE FROM memos WHERE topic = ? AND name = ?", (topic, name))
 
+    # Writing
+
     def _post(self, table: str, row: object) -> None:
+        self._unwritten.rows.append((table, codec.encode(row)))
+
+    def _as_written(self, page_id: int) -> Page | None:
+        if page_id not in self._written:
+            query = "SELECT page FROM pages WHERE page_id = ?"
+            if row := self.database.execute(query, (page_id,)).fetchone():
+                self._written[page_id] = codec.decode(Page, row[0])
+        return self._written.get(page_id)
+
+    def _insert(self, page: Page) -> None:
+        lot = page.page_id * 2654435761 % 2**32
         self.database.execute(
-            "INSERT INTO outbox (name, row) VALUES (?, ?)", (table, codec.encode(row))
+            f"INSERT INTO pages (page_id, lot, page, {', '.join(_SEARCHED)}) "
+            f"VALUES (?, ?, ?{', ?' * len(_SEARCHED)})",
+            (page.page_id, lot, codec.encode(page), *_searched(page)),
         )
+        self._written[page.page_id] = page
+
+    def _write_pages(self) -> None:
+        for page_id, page in self._unwritten.pages.items():
+            before = self._as_written(page_id)
+            assert before
+            # SQLite rewrites the index entries of every column that is set, changed or not.
+            columns = zip(_SEARCHED, _searched(before), _searched(page), strict=True)
+            changed = {name: new for name, old, new in columns if new != old}
+            self.database.execute(
+                f"UPDATE pages SET {''.join(f'{name} = ?, ' for name in changed)}page = ? "
+                "WHERE page_id = ?",
+                (*changed.values(), codec.encode(page), page_id),
+            )
+            self._written[page_id] = page
+        self._unwritten.pages.clear()
+
+    def _write_all(self) -> None:
+        self._write_pages()
+        for page in self._unwritten.logged.values():
+            self._post("pages", page)
+        rows, self._unwritten = self._unwritten.rows, _Unwritten()
+        self.database.executemany("INSERT INTO outbox (name, row) VALUES (?, ?)", rows)
+
+
+def _searched(page: Page) -> tuple[object, ...]:
+    return (
+        page.site,
+        urls.host_of(page.url),
+        page.queue,
+        page.tier,
+        page.rank,
+        page.next_visit_at,
+        page.text_hash,
+        page.canonical_url if page.canonical_url != page.url else None,
+        page.alias_of,
+    )

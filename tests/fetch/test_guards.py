@@ -7,7 +7,8 @@ import pytest
 import trustme
 
 from recrawl.config.load import schedule_for
-from recrawl.crawl.executor import LocalExecutor
+from recrawl.crawl.executor import Capacity
+from recrawl.crawl.local import LocalExecutor
 from recrawl.fetch.network import Network, PageError, is_public
 from tests.support.pages import front, story
 from tests.support.web import moved
@@ -90,7 +91,7 @@ def test_certificates_are_verified_by_name_with_a_private_authority(
     names["example.org"] = "127.0.0.1"
     url = f"https://example.org:{secure.port}/"
     schedule = schedule_for([url], ca_file=tmp_path / "ca.pem" if trusted else None)
-    with LocalExecutor(schedule, clock, names) as crawler.executor:
+    with LocalExecutor(Capacity.of(schedule), clock, names) as crawler.executor:
         report = crawler.run(url, depth=0)
     assert report.outcomes["new"] == (cause is None)
     assert not cause or (
@@ -132,6 +133,6 @@ def test_the_usual_proxy_variables_work(
     proxy.routes[site.url + "/"] = site.routes["/"] = story("a")
     monkeypatch.setenv("http_proxy", proxy.url)
     monkeypatch.setenv("no_proxy", "127.0.0.1" if bypassed else "elsewhere.invalid")
-    with LocalExecutor(schedule_for([site.url]), clock, names) as crawler.executor:
+    with LocalExecutor(Capacity.of(schedule_for([site.url])), clock, names) as crawler.executor:
         assert crawler.run(depth=0).outcomes["new"] == 1
     assert (bool(site.log), bool(proxy.log)) == (bypassed, not bypassed)

@@ -25,7 +25,7 @@ def page(number=0, path="a", site="example.com", **fields):
 
 
 def seen(tracked, at, changed, scheduler=None, **more):
-    memory = (scheduler or Scheduler()).observe(tracked, Observation(at, changed, **more))
+    (memory,) = (scheduler or Scheduler()).observe([tracked], [Observation(at, changed, **more)])
     return replace(tracked, memory=memory)
 
 
@@ -43,7 +43,7 @@ def wake(pages, after, credit=1000, budget=1000, every=HOUR):
 
 
 def forecast(tracked, scheduler=None, now=START):
-    return (scheduler or Scheduler()).forecast([tracked], now, "pool")[0]
+    return (scheduler or Scheduler()).forecast([tracked], now, ["pool"])[0]
 
 
 def copies(tracked, numbers):

@@ -144,4 +144,4 @@ def test_any_history_gives_a_small_memory_and_a_sound_forecast(steps, born_at):
     assert all(math.isfinite(number) for number in astuple(found)[:5])
     assert 0 < found.rate_low <= found.rate_per_day <= found.rate_high
     assert 900 <= round(found.next_visit_at - explanation.last_visit_at) <= 30 * DAY
-    assert 0 <= scheduler.freshness([tracked], at).expected_freshness <= 1
+    assert 0 <= scheduler.freshness([tracked], at)[tracked.site].expected_freshness <= 1

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recrawl.model.document import Kind
-from recrawl.model.revisit import Freshness, Plan
+from recrawl.model.revisit import Plan
 from recrawl.policy.catalogue import NAMES
 from recrawl.policy.scheduler import Scheduler
 from tests.policy.pages import DAY, HOUR, START, copies, forecast, page, seen, wake, watched
@@ -75,7 +75,7 @@ def test_the_next_visit_is_when_the_priority_reaches_the_price_that_the_budget_s
     then = scheduler.explain(SLOW, due_at, "pool")
     assert due_at > unhurried + 2 * DAY
     assert then.priority == pytest.approx(then.price, 0.02)
-    assert scheduler.forecast([SLOW], START, "another pool")[0].next_visit_at == unhurried
+    assert scheduler.forecast([SLOW], START, ["another pool"])[0].next_visit_at == unhurried
 
 
 def test_changes_among_siblings_bring_a_page_forward():
@@ -89,8 +89,8 @@ def test_no_pages_and_pages_never_fetched():
     scheduler = Scheduler()
     scheduler.refit([], START)
     assert planned([], 0, scheduler) == Plan((), short=False)
-    assert scheduler.forecast([], START, "pool") == scheduler.change_chances([], START) == []
-    assert scheduler.freshness([page()], START) == Freshness(1.0, 0.0)
+    assert scheduler.forecast([], START, []) == scheduler.change_chances([], START) == []
+    assert scheduler.freshness([page()], START) == {}
     assert forecast(page(), scheduler).next_visit_at == START
 
 

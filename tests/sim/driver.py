@@ -27,7 +27,7 @@ def runs(trace, setup):
     scheduler, credit, last_at = Scheduler(setup.policy), 0.0, course.first_at.copy()
 
     def look(number, at, changed):
-        memory = scheduler.observe(pages[number], Observation(at, changed))
+        (memory,) = scheduler.observe([pages[number]], [Observation(at, changed)])
         pages[number], last_at[number] = replace(pages[number], memory=memory), at
 
     for number, at in enumerate(course.first_at):

@@ -12,9 +12,9 @@ def measure(trace, budget):
     for number, run in enumerate(runs(trace, Setup(budget, 2 * DAY))):
         if number >= 10 and number % 2 == 0:
             stale = len(set(pages[(at > run.last_at[pages]) & (at <= run.now)])) / len(trace.urls)
-            estimate = run.scheduler.freshness(run.pages, run.now).expected_freshness
-            errors.append(estimate - (1 - stale))
-    forecasts = run.scheduler.forecast(run.pages, run.now, "pool")
+            (estimate,) = run.scheduler.freshness(run.pages, run.now).values()
+            errors.append(estimate.expected_freshness - (1 - stale))
+    forecasts = run.scheduler.forecast(run.pages, run.now, ["pool"])
     pairs = zip(forecasts, trace.rates_per_day, strict=True)
     return np.mean([f.rate_low <= rate <= f.rate_high for f, rate in pairs]), np.mean(errors)
 

@@ -3,7 +3,8 @@
 import pytest
 
 from recrawl.config.load import schedule_for
-from recrawl.crawl.executor import LocalExecutor
+from recrawl.crawl.executor import Capacity
+from recrawl.crawl.local import LocalExecutor
 from recrawl.crawl.run import crawl
 from recrawl.sim import Event, Setup, Trace, What, read_history, simulate, world
 from recrawl.store.reader import query
@@ -46,7 +47,7 @@ def test_a_real_crawl_over_http(site, tmp_path):
     def clock():
         return now
 
-    with LocalExecutor(schedule, clock) as executor:
+    with LocalExecutor(Capacity.of(schedule), clock) as executor:
         while now < trace.end:
             crawl(schedule, clock=clock, executor=executor)
             now += 4 * HOUR

@@ -64,7 +64,7 @@ def test_a_signal_ends_a_run_cleanly_and_the_rest_stays_due(crawler, new_site, c
 
 def test_a_killed_daemon_takes_its_run_and_workers_along(crawler, new_site):
     with stuck(crawler, new_site, "daemon") as (process, _, slow):
-        assert len(workers_of(process.pid)) == 2
+        assert len(workers_of(process.pid)) == 3  # the run, its fetcher and a worker
         process.kill()
         give_up_at = time.monotonic() + PATIENCE_S
         while workers_of(process.pid):

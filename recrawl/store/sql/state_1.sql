@@ -3,7 +3,6 @@
 -- `page` is the whole Page as JSON; the other columns are copies of what is searched by.
 CREATE TABLE pages (
     page_id INTEGER PRIMARY KEY,
-    identity TEXT NOT NULL,
     site TEXT NOT NULL,
     host TEXT NOT NULL,
     queue TEXT,
@@ -23,6 +22,21 @@ CREATE INDEX retried_pages ON pages (due_at) WHERE queue = 'retry';
 CREATE INDEX pages_by_text ON pages (text_hash) WHERE text_hash IS NOT NULL;
 CREATE INDEX pages_by_canonical ON pages (canonical_url) WHERE canonical_url IS NOT NULL;
 CREATE INDEX pages_by_original ON pages (alias_of) WHERE alias_of IS NOT NULL;
+
+-- How many pages each queue holds, so that no run has to count them.
+CREATE TABLE queue_sizes (
+    site TEXT, queue TEXT, host TEXT, pages INTEGER NOT NULL, PRIMARY KEY (site, queue, host)
+) WITHOUT ROWID;
+CREATE TRIGGER page_added AFTER INSERT ON pages WHEN new.queue IS NOT NULL BEGIN
+    INSERT INTO queue_sizes VALUES (new.site, new.queue, new.host, 1)
+    ON CONFLICT DO UPDATE SET pages = pages + 1;
+END;
+CREATE TRIGGER page_requeued AFTER UPDATE OF site, queue, host ON pages BEGIN
+    UPDATE queue_sizes SET pages = pages - 1
+    WHERE (site, queue, host) = (old.site, old.queue, old.host);
+    INSERT INTO queue_sizes SELECT new.site, new.queue, new.host, 1 WHERE new.queue IS NOT NULL
+    ON CONFLICT DO UPDATE SET pages = pages + 1;
+END;
 
 -- Current and former addresses.
 CREATE TABLE addresses (url TEXT PRIMARY KEY, page_id INTEGER NOT NULL) WITHOUT ROWID;
