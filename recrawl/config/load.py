@@ -1,6 +1,5 @@
 """Reading a schedule from a TOML file or from bare addresses."""
 
-import json
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -9,10 +8,12 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from recrawl import urls
+from recrawl import textfiles, urls
 from recrawl.config.mistakes import describe, keys_of
 from recrawl.config.settings import RunOptions, Schedule, Site, SiteOptions
 from recrawl.errors import UsageError
+
+ENCODING = "utf-8"  # as TOML demands. A guess could silently garble an address or a pattern
 
 T = TypeVar("T", bound=BaseModel)
 
@@ -61,12 +62,12 @@ def _read_toml(path: Path) -> dict[str, Any]:
         raise UsageError(f"{path}: no such file; `recrawl init URL` writes a schedule") from None
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from None
-    try:
-        # Like JSON, TOML begins with ASCII, which gives away UTF-16 even without a BOM.
-        text = re.sub(r"\r\n?", "\n", raw.decode(json.detect_encoding(raw)))
-    except UnicodeDecodeError as error:
-        line = raw.count(b"\n", 0, error.start) + 1
-        raise UsageError(f"{path}: line {line} is not UTF-8: save the file as UTF-8") from None
+    return parse_toml(textfiles.decode(raw, ENCODING), path)
+
+
+def parse_toml(text: str, path: Path) -> dict[str, Any]:
+    if problem := textfiles.unreadable(text):
+        raise UsageError(f"{path}: {problem}")
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
@@ -77,10 +78,16 @@ def _syntax_hint(text: str, error: Exception) -> str:
     place = re.search(r"at line (\d+)", str(error))
     line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
     key, equals, value = (part.strip() for part in line.partition("#")[0].partition("="))
+    if re.search(r"[^\S \t]|\u200b", line.partition("#")[0]):
+        return "; the line has a no-break or invisible space, as web pages do: type it again"
     if re.search("[“”‘’]", value):
         return f'; {key} has curly quotes: use straight ones (")'
     if "\\" in value and value.startswith('"'):
         return f"; put a value with backslashes in single quotes: {key} = '...'"
+    if re.fullmatch(r"\d[\d ,]*\d", value):
+        return f"; write numbers like 1500 or 1.5, not {value}"
+    if value in ("True", "False", "TRUE", "FALSE", "yes", "no"):
+        return "; write true or false, in lower case"
     if equals and value and value[0] not in "\"'[{" and "overwrite" not in str(error):
         return f'; text needs quotes: {key} = "{value}"'
     if key in ("[site]", "[rule]", "[site.rule]"):

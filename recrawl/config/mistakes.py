@@ -61,6 +61,8 @@ def _problem(item: ErrorDetails, in_site: bool) -> str:
             return f"expected a whole number without quotes, not {item['input']!r}"
         case "tuple_type" if key in _TABLES:
             return f"write [[{'site.' if in_site else ''}{key}]], in double brackets"
+        case "string_too_short":
+            return "it is empty: give it a value, or take the line out"
         case "dict_type":
             return f'expected a table, like {key} = {{ name = "value" }}'
     message = item["msg"].removeprefix("Input ")

@@ -15,7 +15,17 @@ from recrawl import urls
 from recrawl._version import __version__
 from recrawl.config.cron import check_cron
 from recrawl.config.patterns import compile_pattern, compile_regex, first_match
-from recrawl.config.units import AnyCase, Count, Duration, Horizon, Positive, Seconds, Size, Strings
+from recrawl.config.units import (
+    AnyCase,
+    Count,
+    Duration,
+    Horizon,
+    Phrases,
+    Positive,
+    Seconds,
+    Size,
+    Strings,
+)
 from recrawl.config.watch import Delivery, Watch
 from recrawl.durations import DAY_S, HOUR_S, MINUTE_S, format_duration
 from recrawl.errors import UsageError
@@ -79,7 +89,7 @@ class PageOptions(_Table):
     retire_after_s: Horizon = Field(90 * DAY_S, alias="retire_after")
     select: Strings = ()
     drop: Strings = ()
-    ignore: Annotated[Strings, _each(compile_regex)] = ()
+    ignore: Annotated[Phrases, _each(compile_regex)] = ()
     fields: dict[str, str] = {}
     min_simhash_distance: Annotated[Count, Field(le=64)] = 0
 

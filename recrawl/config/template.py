@@ -1,6 +1,7 @@
 """A commented schedule for someone's first sites, and the cron line that runs it."""
 
 import json
+import re
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
@@ -48,7 +49,9 @@ def schedule_text(sites: Sequence[Sequence[str]], data: str, every: str, contact
 
 def toml(value: str | list[str]) -> str:
     """JSON's strings and arrays are also TOML's."""
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+    text = json.dumps(value, ensure_ascii=False)
+    # TOML forbids the first, and loading would not take the others for text.
+    return re.sub("[\x7f\ufeff\ufffd]", lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def cron_line(command: Sequence[str], schedule: Path, every_s: float, minute: int) -> str:

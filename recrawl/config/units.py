@@ -2,8 +2,9 @@
 
 import re
 from typing import Annotated
+from unicodedata import normalize
 
-from pydantic import BeforeValidator, Field, ValidationInfo
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
 from recrawl.durations import parse_duration
 from recrawl.errors import UsageError
@@ -40,10 +41,14 @@ def _seconds(value: object, info: ValidationInfo) -> float:
     return _duration(value, info)
 
 
-def _size(value: object) -> int:
+def _size(value: object, info: ValidationInfo) -> int:
     match = re.fullmatch(r"(\d+(?:\.\d+)?)\s*([kmg]i?)?b?(?:/s)?", str(value).strip().lower())
     if not match:
         raise UsageError(f'"{value}" is not a size: write it like "500 kB" or "10 MB"')
+    if re.search(r"[KkMG]b/s", str(value)):
+        raise UsageError(f'"{value}" could be bits or bytes: give bytes, like "2 MB"')
+    if info.context != SAVED and match[0] == match[1] and float(match[1]) < _BYTES["k"]:
+        raise UsageError(f'{value} has no unit: write "{value} kB" or "{value} MB"')
     return round(float(match[1]) * _BYTES[match[2] or ""])
 
 
@@ -52,6 +57,10 @@ def _strings(value: object) -> tuple[str, ...]:
     if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
         raise UsageError('expected text in quotes, or a list like ["one", "two"]')
     return tuple(items)
+
+
+def _composed(values: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(normalize("NFC", value).replace("\xa0", " ") for value in values)
 
 
 def _lower(value: object) -> object:
@@ -65,4 +74,6 @@ Size = Annotated[int, BeforeValidator(_size), Field(gt=0)]
 Count = Annotated[int, Field(strict=True, ge=0)]
 Positive = Annotated[int, Field(strict=True, ge=1)]
 Strings = Annotated[tuple[str, ...], BeforeValidator(_strings)]
+# For what is looked for in a page's text, which has composed accents and ordinary spaces.
+Phrases = Annotated[Strings, AfterValidator(_composed)]
 AnyCase = BeforeValidator(_lower)

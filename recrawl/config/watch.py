@@ -10,7 +10,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from recrawl.config.patterns import compile_pattern, compile_regex, first_match
-from recrawl.config.units import AnyCase, Strings
+from recrawl.config.units import AnyCase, Phrases, Strings
 from recrawl.errors import UsageError
 from recrawl.model.document import Rules
 
@@ -35,8 +35,8 @@ class Watch(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     label: str | None = Field(None, alias="name", min_length=1)
-    words: Strings = ()
-    regex: Strings = ()
+    words: Phrases = ()
+    regex: Phrases = ()
     select: str | None = None
     on: Annotated[Literal["appears", "disappears", "both"], AnyCase] = "both"
     match: Strings = ()

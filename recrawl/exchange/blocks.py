@@ -105,7 +105,7 @@ def _strings(values: Sequence[str]) -> str:
     """In single quotes where that saves escaping: patterns are hard enough to read."""
     quoted = [
         f"'{value}'"
-        if re.search(r'["\\]', value) and "'" not in value and value.isprintable()
+        if re.search(r'["\\]', value) and not re.search("['\ufffd]", value) and value.isprintable()
         else toml(value)
         for value in values
     ]

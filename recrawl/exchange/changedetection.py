@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from recrawl.durations import DAY_S, HOUR_S, MINUTE_S
 from recrawl.errors import UsageError
 from recrawl.exchange.entry import Contents, Entry, lines_with, mapping, plainly, texts
-from recrawl.parse.charset import decode
+from recrawl.textfiles import decode
 
 _MAX_MEMBER_BYTES = 200 * 2**20
 _USUAL_INTERVAL_S = 3 * HOUR_S  # its own default
@@ -51,7 +51,7 @@ def _read_archive(archive: zipfile.ZipFile) -> Contents:
     def text_of(name: PurePosixPath) -> str:
         if members[name].file_size > _MAX_MEMBER_BYTES:
             raise UsageError(f"{name} is larger than {_MAX_MEMBER_BYTES >> 20} MB")
-        return decode(archive.read(members[name]), "text/plain")
+        return decode(archive.read(members[name]))
 
     damaged = []
 

@@ -1,13 +1,12 @@
 """Adding other programs' watches to a schedule, which is only ever appended to."""
 
-import codecs
 import re
-import tomllib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from recrawl.config.load import load_schedule
+from recrawl import textfiles
+from recrawl.config.load import ENCODING, load_schedule, parse_toml
 from recrawl.config.settings import RunOptions, SiteOptions
 from recrawl.config.template import schedule_text
 from recrawl.errors import UsageError
@@ -21,7 +20,6 @@ from recrawl.report.files import check_target, replacing
 _EVERY = "1h"
 _RULES = ("select", "drop", "ignore")
 _COMMENTED_ADDRESS = re.compile(r'^\s*#[#\s]*(?:url\s*=\s*\[?\s*)?"(https?://[^"]+)"', re.MULTILINE)
-_WIDE = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,10 +148,9 @@ def _existing(schedule: Path) -> _Existing:
         raise UsageError(f"cannot read {schedule}: {error.strerror}") from None
     if not body.strip():
         body = schedule_text([], f"{schedule.stem}-data", _EVERY, "").encode()
-    encoding = _WIDE.get(body[:2], "utf-8")
+    encoding, text = textfiles.encoding_of(body, ENCODING), textfiles.decode(body, ENCODING)
+    table = parse_toml(text, schedule)
     try:
-        text = body.decode(encoding).removeprefix("\ufeff")
-        table = tomllib.loads(re.sub(r"\r\n?", "\n", text))
         every_s = RunOptions.model_validate(_only("every", table)).every_s
         options = SiteOptions.model_validate(_only("min_interval", table) | {"max_interval": "99y"})
     except ValueError as error:
@@ -164,7 +161,7 @@ def _existing(schedule: Path) -> _Existing:
     return _Existing(
         body=body,
         encoding=encoding,
-        newline="\r\n" if "\r\n" in text else "\n",
+        newline="\r\n" if "\r\n".encode(encoding) in body else "\n",
         names=frozenset(site.name for site in sites),
         addresses=frozenset((*seeds, *_COMMENTED_ADDRESS.findall(text))),
         min_interval_s=options.min_interval_s,

@@ -1,18 +1,18 @@
 """Addresses one to a line, or in a column of a spreadsheet."""
 
-import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from math import inf
 
+from recrawl import textfiles
 from recrawl.durations import parse_duration
 from recrawl.errors import UsageError
 from recrawl.exchange.entry import Contents, Entry, texts
+from recrawl.textfiles import Row
 
 SCOPES = ("list", "host", "domain", "prefix")
 
-_DELIMITERS = "\t;,|"
-_HEADER_WITHIN_LINES = 50
 # Spellings are in order of preference, without case, spaces or punctuation.
 _COLUMNS = {
     "url": (
@@ -43,14 +43,12 @@ _MARKDOWN = re.compile(r"\[[^\]]*\]\((\S+)\)")
 _HYPERLINK = re.compile(r'=HYPERLINK\(\s*"([^"]*)".*', re.IGNORECASE)
 _NO_ADDRESS = "there is no address in it"
 
-_Row = tuple[int, list[str]]  # its line, and its cells
-
 
 def read_list(text: str, is_table: bool, scope: str) -> Contents:
     """`is_table` says what the file's name promises; a header row makes any file a table."""
     lines = text.split("\n")
     if header := _header(lines):
-        return _read_table(lines, *header, scope)
+        return _read_table(lines, header, scope)
     if is_table:
         return Contents("CSV", tuple(_read_cells(lines, scope)))
     entries = (each for n, line in enumerate(lines, 1) for each in _read_line(n, line, scope))
@@ -76,12 +74,15 @@ def _read_line(number: int, line: str, scope: str) -> Iterator[Entry]:
 def _read_cells(lines: list[str], scope: str) -> Iterator[Entry]:
     """A table without a header: the first address in each row."""
 
+    def rows_by(delimiter: str) -> list[Row]:
+        return _uncommented(textfiles.rows(lines, delimiter), lines)
+
     def fit(delimiter: str) -> tuple[int, bool]:
-        rows = [cells for _, cells in _rows(lines, 0, delimiter) if any(map(_is_address, cells))]
+        rows = [row.cells for row in rows_by(delimiter) if any(map(_is_address, row.cells))]
         # A delimiter that only some rows have is part of their addresses.
         return (len(rows), all(len(cells) > 1 for cells in rows))
 
-    for number, cells in _rows(lines, 0, max(_DELIMITERS, key=fit)):
+    for number, cells, _ in rows_by(max(textfiles.DELIMITERS, key=fit)):
         addresses = sorted(filter(_is_address, cells), key=lambda cell: "//" not in cell)
         if addresses:
             losses = (
@@ -92,33 +93,29 @@ def _read_cells(lines: list[str], scope: str) -> Iterator[Entry]:
             yield Entry(f"line {number}", "", refusal=_NO_ADDRESS)
 
 
-def _read_table(
-    lines: list[str], start: int, delimiter: str, header: list[str], scope: str
-) -> Contents:
-    names = _names(header)
-    rows = [row for row in _rows(lines, start + 1, delimiter) if _names(row[1]) != names]
-    columns = _columns(names, rows)
-    entries = []
-    for number, cells in rows:
-        if len(header) == 1:
-            cells = [delimiter.join(cells)]
-        if any(cells[len(header) :]):
-            refusal = f'it has too many cells: quote any that holds "{delimiter}"'
-            entries.append(Entry(f"line {number}", "", refusal=refusal))
+def _read_table(lines: list[str], header: Row, scope: str) -> Contents:
+    rows = _uncommented(textfiles.rows_below(lines, header), lines)
+    if len(header.cells) == 1:
+        rows = [row._replace(cells=[row.delimiter.join(row.cells)]) for row in rows]
+    columns = _columns(header.names, rows)
+    entries = [
+        Entry(f"line {number}", "", refusal="it has an address, but is above the header row")
+        for number, line in enumerate(lines[: header.line - 1], 1)
+        if _is_address(line.split(header.delimiter)[0])
+    ]
+    for row in rows:
+        place, cells = f"line {row.line}", row.cells
+        if overflow := row.overflow(header):
+            entries.append(Entry(place, "", refusal=f"it {overflow}"))
         else:
-            row = {column: cells[n] for column, n in columns.items() if n < len(cells) and cells[n]}
-            entries.append(_entry(f"line {number}", row, scope))
+            named = {name: cells[n] for name, n in columns.items() if n < len(cells) and cells[n]}
+            entries.append(_entry(place, named, scope))
     losses = [
         f'the column "{name or n + 1}"'
-        for n, name in enumerate(header)
-        if n not in columns.values() and any(any(cells[n : n + 1]) for _, cells in rows)
+        for n, name in enumerate(header.cells)
+        if n not in columns.values() and any(any(row.cells[n : n + 1]) for row in rows)
     ]
-    above = [
-        Entry(f"line {number}", "", refusal="it has an address, but is above the header row")
-        for number, line in enumerate(lines[:start], 1)
-        if _is_address(line.split(delimiter)[0])
-    ]
-    return Contents("CSV", (*above, *entries), tuple(losses))
+    return Contents("CSV", tuple(entries), tuple(losses))
 
 
 def _entry(place: str, row: dict[str, str], scope: str) -> Entry:
@@ -143,25 +140,25 @@ def _entry(place: str, row: dict[str, str], scope: str) -> Entry:
         return replace(entry, losses=(*entry.losses, f"the interval, since {error}"))
 
 
-def _header(lines: list[str]) -> tuple[int, str, list[str]] | None:
-    """The header's line, below any titles, with its delimiter and its cells."""
-    found = []
-    for start, line in enumerate(lines[:_HEADER_WITHIN_LINES]):
-        splits = [(d, _cells(line[:2000], d)) for d in _DELIMITERS]
-        if any(_is_address(cell) for _, cells in splits for cell in cells):
-            break
-        for delimiter, cells in splits:
-            if {*_names(cells)} & {*_COLUMNS["url"]} and not line.startswith("# "):
-                found.append((start, delimiter, cells))
+def _header(lines: list[str]) -> Row | None:
+    splits = list(textfiles.possible_headers(lines))
+    first_data = next((row.line for row in splits if any(map(_is_address, row.cells))), inf)
+    found = [
+        row
+        for row in splits
+        if row.line < first_data
+        and {*row.names} & {*_COLUMNS["url"]}
+        and not lines[row.line - 1].startswith("# ")
+    ]
     # A title such as "Links" is a header of one column, so the fullest and then the last one wins.
-    return max(found, key=lambda h: (sum(map(bool, h[2])), h[0], len(h[2])), default=None)
+    return max(found, key=lambda h: (sum(map(bool, h.cells)), h.line, len(h.cells)), default=None)
 
 
-def _columns(names: list[str], rows: list[_Row]) -> dict[str, int]:
+def _columns(names: list[str], rows: list[Row]) -> dict[str, int]:
     """Of the columns that might hold the address, the one that does so most often."""
 
     def addresses_in(n: int) -> int:
-        return sum(_is_address(cells[n]) for _, cells in rows if n < len(cells))
+        return sum(_is_address(cells[n]) for _, cells, _ in rows if n < len(cells))
 
     candidates = [names.index(name) for name in _COLUMNS["url"] if name in names]
     columns = {"url": max(candidates, key=addresses_in)}
@@ -172,34 +169,14 @@ def _columns(names: list[str], rows: list[_Row]) -> dict[str, int]:
     return columns
 
 
-def _rows(lines: list[str], start: int, delimiter: str) -> Iterator[_Row]:
-    source = (f"{line}\n" for line in lines[start:])
-    reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
-    number = start + 1
-    try:
-        for raw in reader:
-            cells = [cell.strip() for cell in raw]
-            runs_on = any("\n" in cell for cell in cells)
-            if runs_on and '"' not in lines[start + reader.line_num - 1]:
-                raise UsageError(f"line {number} opens a quote that is never closed")
-            # A cell may begin with the mark of a comment, as the selector `#main` does.
-            is_comment = lines[number - 1].lstrip().startswith("#") and not (
-                cells[0][1:2].strip() and any(map(_is_address, cells[1:]))
-            )
-            if any(cells) and not is_comment:
-                yield number, cells
-            number = start + reader.line_num + 1
-    except csv.Error as error:
-        raise UsageError(f"line {number}: {error}") from None
-
-
-def _cells(line: str, delimiter: str) -> list[str]:
-    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-    return [cell.strip() for cell in cells]
-
-
-def _names(cells: list[str]) -> list[str]:
-    return [re.sub(r"\(.*\)|[\W_]", "", cell.lower()) for cell in cells]
+def _uncommented(rows: Iterable[Row], lines: list[str]) -> list[Row]:
+    """A cell may begin with the mark of a comment, as the selector `#main` does."""
+    return [
+        row
+        for row in rows
+        if not lines[row.line - 1].lstrip().startswith("#")
+        or (row.cells[0][1:2].strip() and any(map(_is_address, row.cells[1:])))
+    ]
 
 
 def _is_address(text: str) -> bool:

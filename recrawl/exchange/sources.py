@@ -1,15 +1,16 @@
 """Reading a file to import, by what it holds rather than by what it is called."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
+from recrawl import textfiles
 from recrawl.errors import UsageError
 from recrawl.exchange.changedetection import read_backup, read_store
 from recrawl.exchange.entry import Contents
 from recrawl.exchange.lists import read_list
 from recrawl.exchange.opml import is_opml, read_opml
 from recrawl.exchange.urlwatch import is_urlwatch, read_urlwatch
-from recrawl.parse.charset import decode
 
 _KINDS = "a list of addresses, CSV, OPML, urlwatch's YAML or a changedetection.io backup"
 
@@ -25,16 +26,24 @@ def read_source(path: Path, scope: str) -> Contents:
 
 
 def _read(path: Path, scope: str) -> Contents:
-    body, ending = path.read_bytes(), path.suffix.lower()
+    body = path.read_bytes()
     if body.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return read_backup(path)
     if body.startswith(b"\xd0\xcf\x11\xe0"):
         raise UsageError("this is a workbook: save the sheet as CSV")
     if body.startswith(b"\x1f\x8b"):
         raise UsageError("this file is compressed: gunzip it first")
-    # Files that were joined have a byte-order mark at each seam.
-    text = re.sub(r"\r+\n?", "\n", decode(body, "text/plain")).replace("\ufeff", "")
-    text = re.sub(r"(?m)^```\w*$", "", text.rstrip("\x1a\x00"))  # copied with its code fence
+    text = textfiles.decode(body)
+    problem = textfiles.unreadable(text)
+    if "\x00" in text:
+        raise UsageError(f"{problem}, if it is {_KINDS}")
+    contents = _read_text(text, path.suffix.lower(), scope)
+    if problem:
+        return replace(contents, losses=(f"some letters, since {problem}", *contents.losses))
+    return contents
+
+
+def _read_text(text: str, ending: str, scope: str) -> Contents:
     if is_opml(text):
         return read_opml(text)
     looks_like_json = re.match(r'\s*(?:\{|\[\s*[{"])', text) and ending not in (".yaml", ".yml")
@@ -44,6 +53,6 @@ def _read(path: Path, scope: str) -> Contents:
         return read_urlwatch(text)
     if re.search(r"^\[\[site\]\]", text, re.MULTILINE):
         raise UsageError("this is a schedule already: to add to it, name it with --output")
-    if "\x00" in text or re.match(r"\s*<(?![a-z]+://)|\{\\rtf|%PDF", text):
+    if re.match(r"\s*<(?![a-z]+://)|\{\\rtf|%PDF", text):
         raise UsageError(f"this is not {_KINDS}. A feed or a sitemap is crawled by its address")
     return read_list(text, ending in (".csv", ".tsv"), scope)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from unicodedata import normalize
 from urllib.parse import parse_qsl
 
 from recrawl import urls
@@ -27,7 +28,7 @@ _SECRET_PARAMETER = re.compile(
 )
 _LOGIN = re.compile(r"^((?:https?://)?)(?:[^/?#@]*|[^/?#:]*:(?!\d*[/?#])[^?#]*)@", re.IGNORECASE)
 _UNSHOWABLE = re.compile(
-    r"\x1b\[[\d;]*m|[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+    r"\x1b\[[\d;]*m|[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffd]"
 )
 _LONG_KEY = 20  # a shorter `key=` is likelier to name a page than to unlock it
 _MAX_LABEL = 100
@@ -43,6 +44,8 @@ def vet(entry: Entry) -> Entry:
     )
     if entry.refusal:
         return entry
+    if "\ufffd" in entry.address:
+        return replace(entry, address="", refusal="its address has unreadable letters")
     address, logins = _LOGIN.subn(r"\1", entry.address.strip())
     if logins and "://" not in entry.address and ":" not in entry.address.partition("@")[0]:
         return replace(entry, address="", refusal="it is an e-mail address")
@@ -107,7 +110,7 @@ def _secret_in(address: str) -> str | None:
 
 def _label(text: str) -> str:
     """One short line. A page with no name is often called by its address, secrets and all."""
-    words = _UNSHOWABLE.sub(" ", text).split()
+    words = _UNSHOWABLE.sub(" ", normalize("NFC", text)).split()
     return " ".join(word for word in words if not re.search(r"://|\?\w+=", word))[
         :_MAX_LABEL
     ].strip()

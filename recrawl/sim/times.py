@@ -1,8 +1,8 @@
 """A column of times. Whether 03/04 is March or April is settled by the whole column, or refused."""
 
 import re
-from collections.abc import Mapping
-from datetime import UTC, date, datetime
+from collections.abc import Iterable, Mapping
+from datetime import UTC, date, datetime, timedelta
 
 from recrawl.errors import UsageError
 from recrawl.parse.dates import parse_date
@@ -43,7 +43,7 @@ def _in_iso(
 ) -> dict[str, str]:
     if not numeric:
         return {}
-    # Dotted dates put the day first wherever they are used; a short year first must be asked for.
+    # Dotted dates put the day first wherever they are used.
     dotted = all(found[2] == "." for found in numeric.values())
     orders = [order] if order else ["dmy"] if dotted else ["dmy", "mdy"]
     readings = {o: {text: _date(found, o) for text, found in numeric.items()} for o in orders}
@@ -53,6 +53,12 @@ def _in_iso(
         fewest = min(misfits, key=len)
         text = min(fewest, key=lines.__getitem__)
         raise UsageError(f'line {lines[text]}: "{text}" is not a date in the order of the others')
+    if not order and _years_may_come_first(numeric, valid):
+        text = min(numeric, key=lines.__getitem__)
+        raise UsageError(
+            f'line {lines[text]}: "{text}" may have the year first; say which comes first with '
+            "--dates ymd, --dates dmy or --dates mdy"
+        )
     if doubtful := [text for text in numeric if valid[0][text] != valid[-1][text]]:
         text = min(doubtful, key=lines.__getitem__)
         raise UsageError(
@@ -60,6 +66,19 @@ def _in_iso(
             "say which with --dates dmy or --dates mdy"
         )
     return {text: f"{day} {numeric[text][5]}".strip() for text, day in valid[0].items()}
+
+
+def _years_may_come_first(
+    numeric: Mapping[str, re.Match[str]], others: list[dict[str, date | None]]
+) -> bool:
+    """Days taken for years spread a trace over decades, so the shorter reading is the likelier."""
+
+    def span(days: Iterable[date | None]) -> timedelta:
+        known = [day for day in days if day]
+        return max(known) - min(known) if len(known) == len(numeric) else timedelta.max
+
+    year_first = span(_date(found, "ymd") for found in numeric.values())
+    return all(year_first < span(reading.values()) for reading in others)
 
 
 def _date(found: re.Match[str], order: str) -> date | None:

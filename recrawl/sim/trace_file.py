@@ -1,17 +1,14 @@
 """Reading a trace from CSV, however it was saved."""
 
-import csv
 import gzip
-import io
-import re
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TypeVar
 
+from recrawl import textfiles
 from recrawl.errors import UsageError
 from recrawl.model.document import Kind
-from recrawl.parse.charset import decode
 from recrawl.sim.times import read_times
 from recrawl.sim.trace import Event, Trace, What
 
@@ -21,19 +18,19 @@ _COLUMNS = {
     "event": ("event",),
     "kind": ("kind",),
 }
-_HEADER_WITHIN_LINES = 50
+_NEEDED = ("url", "event", "time")
 _EVENTS = {what.value: what for what in What} | {"changed": What.CHANGE}
 _KINDS = {kind.value: kind for kind in Kind}
 _Choice = TypeVar("_Choice", What, Kind)
 
 
-def read_trace(path: str | Path, dates: str | None = None) -> Trace:
+def read_trace(path: str | Path, *, dates: str | None = None) -> Trace:
     """Read the columns `url`, `event` and `time`, and `kind` if there is one.
 
     `dates` is `dmy`, `mdy` or `ymd`, for a file whose dates can be read in more than one order.
     """
     try:
-        rows = list(_rows(_text(Path(path))))
+        rows = list(_rows(_text(Path(path).expanduser())))
         times = read_times({row["time"]: line for line, row in reversed(rows)}, dates)
         events = [
             Event(row["url"], _one_of(_EVENTS, row, "event", line), times[row["time"]])
@@ -58,53 +55,47 @@ def _text(path: Path) -> str:
         raise UsageError(f"cannot read it: {error.strerror}") from error
     if body.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1")):
         raise UsageError("this is a workbook, zip or Parquet file: save the table as CSV")
-    return decode(body, "text/plain").replace("\ufeff", "").rstrip("\x1a")
+    text = textfiles.decode(body)
+    if problem := textfiles.unreadable(text):
+        raise UsageError(problem)
+    return text
 
 
 def _rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:
-    lines = list(io.StringIO(text, newline=None))
-    start, delimiter, header, columns = _header(lines)
-    reader = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True)
-    try:
-        for raw in reader:
-            line, cells = start + 1 + reader.line_num, [cell.strip() for cell in raw]
-            filled = [cell for cell in cells if cell]
-            if not filled or filled[0].startswith("#") or _names(cells) == header:
-                continue
-            if any(cells[len(header) :]):
-                raise UsageError(
-                    f'line {line} has too many cells: quote any that holds "{delimiter}"'
-                )
-            row = {name: cells[n] if n < len(cells) else "" for name, n in columns.items()}
-            for name in ("url", "event", "time"):
-                if not row[name]:
-                    raise UsageError(f'line {line} has no {name}: "{delimiter.join(cells)[:80]}"')
-            yield line, row
-    except csv.Error as error:
-        raise UsageError(f"line {start + 1 + reader.line_num}: {error}") from error
+    lines = text.split("\n")
+    header, columns = _header(lines)
+    for row in textfiles.rows_below(lines, header):
+        line, cells, delimiter = row
+        if next(filter(None, cells)).startswith("#"):
+            continue
+        if overflow := row.overflow(header):
+            raise UsageError(f"line {line} {overflow}")
+        named = {name: cells[n] if n < len(cells) else "" for name, n in columns.items()}
+        for name in _NEEDED:
+            if not named[name]:
+                raise UsageError(f'line {line} has no {name}: "{delimiter.join(cells)[:80]}"')
+        yield line, named
 
 
-def _header(lines: list[str]) -> tuple[int, str, list[str], dict[str, int]]:
-    """The header's line, below any titles, with its delimiter, its names and where each is."""
-    for start, line in enumerate(lines[:_HEADER_WITHIN_LINES]):
-        for delimiter in ",;\t|":
-            cells = next(csv.reader([line[:1000]], delimiter=delimiter, skipinitialspace=True), [])
-            names = _names(cells)
-            columns = {
-                column: names.index(found[0])
-                for column, spellings in _COLUMNS.items()
-                if (found := [name for name in spellings if name in names])
-            }
-            if {"url", "event", "time"} <= columns.keys():
-                if twice := [names[n] for n in columns.values() if names.count(names[n]) > 1]:
-                    raise UsageError(f'line {start + 1} has two columns named "{twice[0]}"')
-                return start, delimiter, names, columns
-    raise UsageError('no header row: a trace starts with "url,event,time"')
-
-
-def _names(cells: list[str]) -> list[str]:
-    """Column names without case, spaces, punctuation or a unit in brackets."""
-    return [re.sub(r"\(.*\)|[\W_]", "", cell.lower()) for cell in cells]
+def _header(lines: list[str]) -> tuple[textfiles.Row, dict[str, int]]:
+    """With the place of each column."""
+    problem = 'no header row: a trace starts with "url,event,time"'
+    for row in textfiles.possible_headers(lines):
+        names = row.names
+        columns = {
+            column: names.index(found[0])
+            for column, spellings in _COLUMNS.items()
+            if (found := [name for name in spellings if name in names])
+        }
+        missing = [name for name in _NEEDED if name not in columns]
+        if len(missing) == 1:
+            problem = f'line {row.line} has no column "{missing[0]}": a trace needs url,event,time'
+        if missing:
+            continue
+        if twice := [names[n] for n in columns.values() if names.count(names[n]) > 1]:
+            raise UsageError(f'line {row.line} has two columns named "{twice[0]}"')
+        return row, columns
+    raise UsageError(problem)
 
 
 def _one_of(choices: dict[str, _Choice], row: dict[str, str], column: str, line: int) -> _Choice:

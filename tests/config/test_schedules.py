@@ -61,11 +61,17 @@ def test_budgets(load):
     assert load(f"budget = 100\n{sites}").budgets() == {"example.com": 30, "*": 70}
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
 @pytest.mark.parametrize("newline", ["\r\n", "\r"])
 def test_a_file_is_read_as_editors_save_it(load, encoding, newline):
     text = f'# Café\nevery = "1 Hour"\n\n{SITE}scope = "Domain"\n'
-    assert load(text.replace("\n", newline).encode(encoding)) == load(text)
+    assert load(f"\ufeff{text}".replace("\n", newline).encode(encoding)) == load(text)
+
+
+def test_what_is_pasted_from_a_page_is_read_as_if_typed(load):
+    text = f'{SITE}ignore = "Café du jour"\n[[watch]]\nwords = "café noir"\n'
+    pasted = text.replace("é ", "e\u0301\xa0")
+    assert load(f"```toml\n{pasted}```\n") == load(text)
 
 
 @pytest.mark.parametrize(
@@ -109,6 +115,13 @@ def test_a_file_is_read_as_editors_save_it(load, encoding, newline):
         (f"{SITE}headers = {{ Cookie = 'id=1' }}", "keep secrets out of the file"),
         (f"{SITE}headers = {{ X-A = '${{NOT_SET_HERE}}' }}", "variable NOT_SET_HERE is not set"),
         (f"# caf\xe9\n{SITE}".encode("latin-1"), "line 1 is not UTF-8"),
+        (SITE.encode("utf-16-le"), "line 1 is not UTF-8"),
+        (f"every =\xa0'1h'\n{SITE}", "no-break or invisible space"),
+        (f"budget = 1,500\n{SITE}", "write numbers like 1500 or 1.5"),
+        (f"feeds = False\n{SITE}", "write true or false"),
+        (f"max_size = 50\n{SITE}", 'max_size: 50 has no unit: write "50 kB" or "50 MB"'),
+        (f"bandwidth = '8 Mb/s'\n{SITE}", "bits or bytes"),
+        (f"{SITE}name = ''", "name: it is empty"),
     ],
     ids=lambda value: repr(value[:25]),
 )

@@ -100,8 +100,15 @@ def test_files_saved_on_windows_give_the_same_schedule(take, name, encoding):
     take(name)
     clean = take.schedule.read_bytes()
     take.schedule.unlink()
-    take(name, (SAMPLES / name).read_text("utf-8").replace("\n", "\r\n").encode(encoding))
+    text = (SAMPLES / name).read_text("utf-8").replace("UTF-8", encoding)
+    take(name, text.replace("\n", "\r\n").encode(encoding))
     assert take.schedule.read_bytes() == clean
+
+
+def test_unreadable_letters_are_reported_and_reach_no_address(take):
+    take("a.txt", b"\xef\xbb\xbfhttps://a.example/\nhttps://b.example/caf\xe9")
+    assert take.seeds == ["https://a.example/"]
+    assert "line 2 is not UTF-8 text" in take.losses and "line 2: left out" in take.losses
 
 
 def test_opml_gives_feeds_their_names_and_folders(take):
