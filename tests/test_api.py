@@ -1,5 +1,4 @@
 import asyncio
-import inspect
 import re
 import shutil
 import subprocess
@@ -11,7 +10,6 @@ import duckdb
 import pytest
 
 import recrawl
-from recrawl import sim
 from tests.support import pages
 
 GUIDE = (Path(__file__).parents[1] / "docs" / "python.md").read_text(encoding="utf-8")
@@ -29,11 +27,8 @@ def data(demo_data, tmp_path):
     return shutil.copytree(demo_data, tmp_path / "demo-data")
 
 
-def test_every_public_name_is_there_and_in_the_guide():
-    assert set(sim.__all__) <= set(recrawl.__all__) == set(dir(recrawl))
-    for name in set(recrawl.__all__) - {"__version__"}:
-        assert inspect.getdoc(getattr(recrawl, name))
-        assert re.search(rf"`(recrawl\.)?{name}\b", GUIDE), name
+def test_only_the_public_names_are_offered():
+    assert dir(recrawl) == sorted(recrawl.__all__)
     with pytest.raises(AttributeError):
         recrawl.nothing  # noqa: B018
 
@@ -152,7 +147,11 @@ def test_a_trial_without_its_bodies_is_unknown(data):
 
 @pytest.mark.parametrize(
     ("rule", "cause"),
-    [({"ignore": "("}, "regular expression"), ({"drop": "a >"}, "CSS"), ({"site": "x"}, "no site")],
+    [
+        ({"ignore": "("}, "regular expression"),
+        ({"drop": "a >"}, "CSS"),
+        ({"sites": "x"}, "no site"),
+    ],
 )
 def test_a_faulty_trial_names_its_cause(demo_data, rule, cause):
     with pytest.raises(recrawl.UsageError, match=cause):

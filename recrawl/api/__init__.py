@@ -9,13 +9,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
 
-from recrawl.config.load import load_schedule, resolve_schedule
-from recrawl.config.settings import Schedule
+from recrawl.api.trials import RuleTrial, try_on_history
+from recrawl.config.data import Data, data_folder, schedule_in
+from recrawl.config.load import load_schedule as load_schedule
+from recrawl.config.load import resolve_schedule
+from recrawl.config.settings import Schedule as Schedule
+from recrawl.detect.compare import compare as compare
 from recrawl.errors import StoreError, UsageError
 from recrawl.exchange import export as exporting
 from recrawl.extras import require
-from recrawl.model.document import Rules
+from recrawl.model.document import Rules as Rules
 from recrawl.model.report import RunReport
+from recrawl.parse.links import read_links as read_links
 from recrawl.store import bodies, lookup, reader
 from recrawl.store.history import scalar
 from recrawl.store.layout import Layout
@@ -23,10 +28,6 @@ from recrawl.store.layout import Layout
 if TYPE_CHECKING:
     import pandas
 
-    from recrawl.api.trials import Trial
-    from recrawl.sim.trace import Trace
-
-Data = str | Path | Schedule
 T = TypeVar("T")
 
 
@@ -59,19 +60,19 @@ def run(
 
 def query(data: Data, sql: str, parameters: Sequence[object] = ()) -> reader.Table:
     """The rows of a read-only query. Each `?` in it takes one of `parameters`."""
-    return reader.query(_folder(data), sql, _listed(parameters))
+    return reader.query(data_folder(data), sql, _listed(parameters))
 
 
 def dataframe(data: Data, sql: str, parameters: Sequence[object] = ()) -> "pandas.DataFrame":
     """`query`, as a pandas DataFrame. It needs `recrawl[notebooks]`."""
     require("pandas", "notebooks", "a DataFrame")
-    with reader.querying(_folder(data), sql) as connection:
+    with reader.querying(data_folder(data), sql) as connection:
         return connection.execute(sql, _listed(parameters)).df()
 
 
 def raw_body(data: Data, url: str, version: int | None = None) -> bytes:
     """The bytes of a stored version, by default the latest. `url` may be typed loosely."""
-    with reader.reading(_folder(data)) as connection:
+    with reader.reading(data_folder(data)) as connection:
         page_id, url = lookup.find_page(connection, url)
         stored = "SELECT version, body_hash FROM versions WHERE page_id = ?"
         hashes = dict(connection.execute(stored, [page_id]).fetchall())
@@ -85,13 +86,6 @@ def raw_body(data: Data, url: str, version: int | None = None) -> bytes:
         return bodies.raw_body(connection, hashes[version])
 
 
-def read_history(data: Data, seed: int = 0) -> "Trace":
-    """The history as a trace to replay. `seed` places each change within its window."""
-    from recrawl.sim import history
-
-    return history.read_history(_folder(data), seed)
-
-
 def export(
     data: Data,
     output: str | Path,
@@ -100,10 +94,10 @@ def export(
     views: Sequence[str] = (),
     sites: Sequence[str] = (),
     include_noarchive: bool = False,
-) -> exporting.Exported:
+) -> exporting.ExportReport:
     """Write the history to a file or a folder, as `recrawl export` does."""
     return exporting.export(
-        _folder(data),
+        data_folder(data),
         output,
         format=format,
         views=_listed(views),
@@ -112,12 +106,12 @@ def export(
     )
 
 
-def make_demo(data: str | Path = "demo-data", *, afresh: bool = False) -> Path:
+def make_demo(data: str | Path = "demo-data") -> Path:
     """The folder of the demo's history, which is crawled first unless it is there already."""
     from recrawl.demo.fortnight import PASSES, run_demo
 
     folder = Path(data).expanduser()
-    if not afresh and Layout(folder).history.exists():
+    if Layout(folder).history.exists():
         with reader.reading(folder) as connection:
             if scalar(connection, "SELECT count(*) FROM runs") == PASSES:
                 return folder
@@ -131,33 +125,19 @@ def try_rules(
     ignore: Sequence[str] = (),
     drop: Sequence[str] = (),
     select: Sequence[str] = (),
-    site: str | None = None,
+    sites: Sequence[str] = (),
     match: Sequence[str] = (),
     limit: int = 500,
-) -> "list[Trial]":
+) -> list[RuleTrial]:
     """Judge past changes again from their stored bodies, newest first, under further rules.
 
-    `ignore` and `drop` add to each page's own rules, and `select` replaces its own. `site` and the
-    URL patterns in `match` choose the pages. Nothing is fetched or written.
+    `ignore` and `drop` add to each page's own rules, and `select` replaces its own. `sites` and
+    the URL patterns in `match` choose the pages. Nothing is fetched or written.
     """
-    from recrawl.api.trials import try_on_history
-
     extra = Rules(select=_listed(select), drop=_listed(drop), ignore=_listed(ignore))
-    source = _source(data)
-    schedule = source if isinstance(source, Schedule) else None
-    return try_on_history(_folder(source), schedule, extra, site, _listed(match), limit)
-
-
-def _source(data: Data) -> Schedule | Path:
-    if isinstance(data, Schedule):
-        return data
-    path = Path(data).expanduser()
-    return load_schedule(path) if path.suffix.lower() == ".toml" else path
-
-
-def _folder(data: Data) -> Path:
-    source = _source(data)
-    return source.data if isinstance(source, Schedule) else source
+    schedule = schedule_in(data)
+    folder = data_folder(schedule or data)
+    return try_on_history(folder, schedule, extra, _listed(sites), _listed(match), limit)
 
 
 def _listed(values: Sequence[T]) -> tuple[T, ...]:

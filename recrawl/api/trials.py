@@ -25,13 +25,13 @@ SELECT
 FROM changes AS c
 LEFT JOIN versions AS a ON a.page_id = c.page_id AND a.version = c.version - 1
 LEFT JOIN versions AS b ON b.page_id = c.page_id AND b.version = c.version
-WHERE c.kind IN ('edit', 'listing') AND c.site = coalesce(?, c.site)
+WHERE c.kind IN ('edit', 'listing') AND (len($1::VARCHAR[]) = 0 OR list_contains($1, c.site))
 ORDER BY c.detected_at DESC, c.page_id
 """
 
 
 @dataclass(frozen=True, slots=True)
-class Trial:
+class RuleTrial:
     """A past change, and what some rules would have made of it."""
 
     url: str
@@ -51,29 +51,30 @@ def try_on_history(
     folder: Path,
     schedule: Schedule | None,
     extra: Rules,
-    site: str | None,
+    sites: Sequence[str],
     patterns: Sequence[str],
     limit: int,
-) -> list[Trial]:
+) -> list[RuleTrial]:
     """Without `schedule`, the pages' own rules are those of the latest run."""
     for selector in (*extra.select, *extra.drop):
         check_selector(selector)
     for expression in extra.ignore:
         compile_regex(expression)
-    if site and not reader.query(folder, "FROM pages WHERE site = ? LIMIT 1", [site]).rows:
-        raise UsageError(f'no site is called "{site}": see the column site of the view pages')
-    found = reader.query(folder, _CHANGES, [site]).rows
+    for site in sites:
+        if not reader.query(folder, "FROM pages WHERE site = ? LIMIT 1", [site]).rows:
+            raise UsageError(f'no site is called "{site}": see the column site of the view pages')
+    found = reader.query(folder, _CHANGES, [list(sites)]).rows
     changes = [row for row in found if not patterns or first_match(patterns, row[0]["url"])][:limit]
-    sites = {each.name: each for each in (schedule.sites if schedule else _latest_sites(folder))}
+    named = {each.name: each for each in (schedule.sites if schedule else _latest_sites(folder))}
     trials = []
     for start in range(0, len(changes), _BATCH):
         with reader.reading(folder) as connection:
             batch = [
-                (Trial(**change), _bodies(connection, versions))
+                (RuleTrial(**change), _bodies(connection, versions))
                 for change, versions in changes[start : start + _BATCH]
             ]
         for trial, bodies in batch:
-            own = sites.get(trial.site)
+            own = named.get(trial.site)
             rules = own.options_for(trial.url).content_rules if own else Rules()
             trials.append(_judged(trial, bodies, rules, extra))
     return trials
@@ -94,7 +95,7 @@ def _bodies(connection: Connection, versions: list[tuple[Any, Any]]) -> list[Bas
         return []
 
 
-def _judged(trial: Trial, bodies: list[Baseline], own: Rules, extra: Rules) -> Trial:
+def _judged(trial: RuleTrial, bodies: list[Baseline], own: Rules, extra: Rules) -> RuleTrial:
     if not bodies:
         return replace(trial, reason="a raw body is pruned or damaged")
     old, new = bodies

@@ -6,14 +6,13 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-if TYPE_CHECKING:
-    from recrawl.config.settings import Schedule
-
-DEFAULT_DATA = Path("recrawl-data")
+from recrawl.config.data import DEFAULT_DATA as DEFAULT_DATA
+from recrawl.config.data import data_folder as data_folder
+from recrawl.config.data import schedule_in as schedule_in
 
 DataOption = Annotated[
     Path,
@@ -24,20 +23,19 @@ DataOption = Annotated[
     ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object, for scripts.")]
-
-
-def schedule_in(data: Path) -> "Schedule | None":
-    """The schedule, if --data names one rather than a folder."""
-    if data.suffix.lower() != ".toml":
-        return None
-    from recrawl.config.load import load_schedule
-
-    return load_schedule(data)
-
-
-def data_folder(data: Path) -> Path:
-    schedule = schedule_in(data)
-    return schedule.data if schedule else data
+SitesOption = Annotated[
+    list[str] | None,
+    typer.Option("--site", metavar="NAME", help="Only this site; may be repeated."),
+]
+ContactOption = Annotated[
+    str | None,
+    typer.Option(
+        "--contact", metavar="TEXT", help="An e-mail or web address, sent in the User-Agent."
+    ),
+]
+UrlArgument = Annotated[
+    str, typer.Argument(metavar="URL", help="The page's address; an old or loose one will do.")
+]
 
 
 def say(text: str = "") -> None:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from recrawl.cli.common import DEFAULT_DATA, DataOption, data_folder, say, warn
+from recrawl.cli.common import DEFAULT_DATA, DataOption, SitesOption, data_folder, say, warn
 
 
 def export(
@@ -21,18 +21,15 @@ def export(
         str | None,
         typer.Option(
             "--format",
-            metavar="NAME",
-            help="parquet, csv, jsonl, warc or graphml: by default FILE's ending, or parquet.",
+            metavar="<parquet|csv|jsonl|warc|graphml>",
+            help="By default what the file's suffix says, or parquet.",
         ),
     ] = None,
     views: Annotated[
         list[str] | None,
-        typer.Option("--view", metavar="NAME", help="Only this view. May be repeated."),
+        typer.Option("--view", metavar="NAME", help="Only this view; may be repeated."),
     ] = None,
-    sites: Annotated[
-        list[str] | None,
-        typer.Option("--site", metavar="NAME", help="Only this site. May be repeated."),
-    ] = None,
+    sites: SitesOption = None,
     include_noarchive: Annotated[
         bool,
         typer.Option(

@@ -24,9 +24,8 @@ def import_(
     scope: Annotated[
         str,
         typer.Option(
-            metavar="NAME",
-            help="For lists and CSV: list watches just those pages; host, domain or prefix "
-            "crawls from them.",
+            metavar="<list|host|domain|prefix>",
+            help="For lists and CSV: list watches just those pages; the others crawl from them.",
         ),
     ] = "list",
 ) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from recrawl.cli.common import warn
+from recrawl.cli.common import ContactOption, warn
 from recrawl.errors import RecrawlError, UsageError
 
 
@@ -19,22 +19,22 @@ def init(
         Path, typer.Option("--output", "-o", metavar="FILE", help="The schedule to write.")
     ] = Path("recrawl.toml"),
     data: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="The data folder: by default beside FILE.")
+        Path | None, typer.Option(metavar="DIR", help="The data folder (default beside FILE).")
     ] = None,
     every: Annotated[str, typer.Option(metavar="DURATION", help="How often cron runs it.")] = "1h",
-    contact: Annotated[
-        str, typer.Option(metavar="TEXT", help="An e-mail or web address, sent in the User-Agent.")
-    ] = "",
+    contact: ContactOption = None,
 ) -> None:
     """Write a commented schedule for some sites, and print its line for crontab."""
     from recrawl.config.load import schedule_for
     from recrawl.config.template import cron_line, schedule_text
 
+    if output.suffix.lower() != ".toml":
+        raise UsageError("--output: end the name with .toml, by which --data knows a schedule")
     schedule = schedule_for(urls, every=every, contact=contact)
     minute = zlib.crc32(schedule.sites[0].name.encode()) % 60
     line = cron_line(_command(), output.absolute(), schedule.every_s or 0.0, minute)
-    folder = str(data.absolute()) if data else f"{output.stem}-data"
-    text = schedule_text([site.seeds for site in schedule.sites], folder, every, contact)
+    folder = str(data.expanduser().absolute()) if data else f"{output.stem}-data"
+    text = schedule_text([site.seeds for site in schedule.sites], folder, every, schedule.contact)
     try:
         with output.open("x", encoding="utf-8") as file:
             file.write(text)

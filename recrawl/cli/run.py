@@ -6,7 +6,15 @@ from typing import Annotated
 
 import typer
 
-from recrawl.cli.common import JsonOption, data_folder, progress_bar, say, stop_on_signals, warn
+from recrawl.cli.common import (
+    ContactOption,
+    JsonOption,
+    data_folder,
+    progress_bar,
+    say,
+    stop_on_signals,
+    warn,
+)
 
 
 def run(
@@ -20,12 +28,12 @@ def run(
     data: Annotated[
         Path | None,
         typer.Option(
-            metavar="DIR", help="The data folder: by default the schedule's, or recrawl-data."
+            metavar="DIR", help="The data folder (default the schedule's, or recrawl-data)."
         ),
     ] = None,
     budget: Annotated[
         int | None,
-        typer.Option(metavar="N", help="Fetches a day in all: by default 1,000 for each site."),
+        typer.Option(metavar="N", help="Fetches a day in all (default 1,000 for each site)."),
     ] = None,
     limit: Annotated[
         int | None, typer.Option(metavar="N", help="At most N requests of any kind in this run.")
@@ -49,10 +57,7 @@ def run(
         str | None,
         typer.Option(metavar="DURATION", help="Stop the run after this long (default 2h)."),
     ] = None,
-    contact: Annotated[
-        str | None,
-        typer.Option(metavar="TEXT", help="An e-mail or web address, sent in the User-Agent."),
-    ] = None,
+    contact: ContactOption = None,
     cluster: Annotated[
         str | None,
         typer.Option(
@@ -64,11 +69,15 @@ def run(
         typer.Option(metavar="LABEL", help="Crawl afresh from the seeds, and label the result."),
     ] = None,
     size: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="Pages in the snapshot (default 1,000).")
+        int | None,
+        typer.Option(metavar="N", min=1, help="With --snapshot: its pages (default 1,000)."),
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Fetch what is due, follow what that discovers, store it and exit. Made for cron."""
+    """Fetch what is due, follow what that discovers, store it and exit. Made for cron.
+
+    A flag wins over the schedule's key of the same name.
+    """
     from recrawl.config.load import resolve_schedule
     from recrawl.crawl.run import crawl
     from recrawl.report.summary import summary_line

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from recrawl.cli.common import JsonOption, data_folder, say, warn
+from recrawl.cli.common import JsonOption, say, warn
 from recrawl.durations import format_duration, parse_duration
 from recrawl.errors import UsageError
 
@@ -30,24 +30,28 @@ def simulate(
         typer.Option(metavar="DIR", help="Or your own history: a data folder or its schedule."),
     ] = None,
     budget: Annotated[
-        _Several, typer.Option(metavar="N,...", help="Revisits a day.  [default: 1000]")
+        _Several, typer.Option(metavar="N,...", help="Revisits a day (default 1000).")
     ] = None,
     wake: Annotated[
-        _Several, typer.Option(metavar="TIME,...", help="Time between runs.  [default: 1h]")
+        _Several, typer.Option(metavar="DURATION,...", help="Time between runs (default 1h).")
     ] = None,
     policy: Annotated[
         _Several,
-        typer.Option(metavar="NAME,...", help="A name, module:Class, or all.  [default: bayes]"),
+        typer.Option(metavar="NAME,...", help="A name (default bayes), FILE.py:Class, or all."),
     ] = None,
     objective: Annotated[
         str, typer.Option(metavar="NAME", help="delay, freshness, age or harmonic.")
     ] = "delay",
-    min_interval: Annotated[str, typer.Option(metavar="TIME")] = "15m",
-    max_interval: Annotated[str, typer.Option(metavar="TIME")] = "30d",
+    min_interval: Annotated[
+        str, typer.Option(metavar="DURATION", help="No page is visited more often.")
+    ] = "15m",
+    max_interval: Annotated[
+        str, typer.Option(metavar="DURATION", help="Or more seldom, budget permitting.")
+    ] = "30d",
     hints: Annotated[
         str,
         typer.Option(
-            metavar="KIND", help="Give each site a sitemap: honest, noisy, lying, frozen."
+            metavar="NAME", help="Give each site a sitemap: honest, noisy, lying or frozen."
         ),
     ] = "none",
     last_modified: Annotated[
@@ -58,14 +62,14 @@ def simulate(
         typer.Option(metavar="SHARE", help="Find the budget that catches, say, 90% --within 6h."),
     ] = None,
     within: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Report the share caught in this time.")
+        str | None, typer.Option(metavar="DURATION", help="Report the share caught in this time.")
     ] = None,
-    pages: Annotated[int, typer.Option(metavar="N", help="Of a synthetic site.")] = 500,
-    days: Annotated[float, typer.Option(metavar="N", help="Of a synthetic site.")] = 90,
+    pages: Annotated[int, typer.Option(metavar="N", help="With --world: its pages.")] = 500,
+    days: Annotated[float, typer.Option(metavar="N", help="With --world: how long it lasts.")] = 90,
     rate: Annotated[
-        float, typer.Option(metavar="N", help="Changes a day of its median page.")
+        float, typer.Option(metavar="N", help="With --world: changes a day of its median page.")
     ] = 0.05,
-    seed: Annotated[int, typer.Option(metavar="N", min=0, help="For all that is drawn.")] = 0,
+    seed: Annotated[int, typer.Option(metavar="N", min=0, help="Seeds the random draws.")] = 0,
     dates: Annotated[
         str | None, typer.Option(metavar="ORDER", help="dmy, mdy or ymd, if the trace is unclear.")
     ] = None,
@@ -89,7 +93,7 @@ def simulate(
     setups = sim.variations(
         first,
         policies=_policies(_each(policy), objective),
-        budgets=map(_budget, _each(budget)),
+        budgets_per_day=map(_budget, _each(budget)),
         wakes_s=map(parse_duration, _each(wake)),
     )
     within_s = None if within is None else parse_duration(within)
@@ -104,9 +108,9 @@ def simulate(
         raise UsageError(f"--visits would overwrite the trace {trace}")
 
     if trace is not None:
-        changes = sim.read_trace(trace, dates)
+        changes = sim.read_trace(trace, dates=dates)
     elif data is not None:
-        changes = sim.read_history(data_folder(data), seed)
+        changes = sim.read_history(data, seed=seed)
     else:
         changes = sim.world(world or "", pages=pages, days=days, rate_per_day=rate, seed=seed)
     results = [_answer(changes, setup, share, within_s) for setup in setups]

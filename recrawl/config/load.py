@@ -18,15 +18,24 @@ ENCODING = "utf-8"  # as TOML demands. A guess could silently garble an address 
 T = TypeVar("T", bound=BaseModel)
 
 
-def load_schedule(path: str | Path, **overrides: object) -> Schedule:
-    """Read a schedule file. `overrides` are schedule keys, and win over every site's own."""
-    path = Path(path)
+def load_schedule(path: str | Path, **settings: object) -> Schedule:
+    """Read a schedule file. `settings` are schedule keys, and win over every site's own."""
+    path = Path(path).expanduser()
     table = _read_toml(path)
     table.setdefault("data", f"{path.stem}-data")
     for key in ("data", "ca_file"):
         if isinstance(table.get(key), str):
             table[key] = path.absolute().parent / Path(table[key]).expanduser()
-    return _build(table, overrides, source=path)
+    if isinstance(table.get("policy"), str):
+        table["policy"] = _policy_beside(table["policy"], path.absolute().parent)
+    return _build(table, settings, source=path)
+
+
+def _policy_beside(policy: str, folder: Path) -> str:
+    """`mine.py:Class` by its whole path, and `mine:Class` too if there is such a file."""
+    module, _, name = policy.strip().rpartition(":")
+    file = folder / Path(f"{module.removesuffix('.py')}.py").expanduser()
+    return f"{file}:{name}" if module.endswith(".py") or (module and file.is_file()) else policy
 
 
 def schedule_for(addresses: Sequence[str], **overrides: object) -> Schedule:

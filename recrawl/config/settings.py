@@ -14,6 +14,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, mo
 from recrawl import urls
 from recrawl._version import __version__
 from recrawl.config.cron import check_cron
+from recrawl.config.data import DEFAULT_DATA
 from recrawl.config.patterns import compile_pattern, compile_regex, first_match
 from recrawl.config.units import (
     AnyCase,
@@ -31,7 +32,6 @@ from recrawl.durations import DAY_S, HOUR_S, MINUTE_S, format_duration
 from recrawl.errors import UsageError
 from recrawl.model.document import Rules
 
-DEFAULT_DATA = Path("recrawl-data")
 DEFAULT_SITE_BUDGET = 1000
 SEED_MAX_INTERVAL_S = DAY_S
 SHARED_POOL = "*"

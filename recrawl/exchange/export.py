@@ -28,7 +28,7 @@ _MEMORY = "512MB"  # beyond it, DuckDB's sorts and joins go to a scratch folder
 
 
 @dataclass(frozen=True, slots=True)
-class Exported:
+class ExportReport:
     """What `export` wrote, and what it left out."""
 
     files: dict[Path, dict[str, int]]  # for each: how many rows, or records, or nodes and edges
@@ -45,7 +45,7 @@ def export(
     views: Sequence[str] = (),
     sites: Sequence[str] = (),
     include_noarchive: bool = False,
-) -> Exported:
+) -> ExportReport:
     """Write one file, in the format that its name gives, or a folder with a file for each view.
 
     Existing files are replaced only once all the new ones are whole.
@@ -60,7 +60,7 @@ def export(
         selection = select(connection, sites, include_noarchive)
         for path, view in targets.items():
             files[path], lost = _write(selection, form, view, drafts.enter_context(replacing(path)))
-        return Exported(files, *selection.withheld(), lost)
+        return ExportReport(files, *selection.withheld(), lost)
 
 
 def _write(selection: Selection, form: str, view: str, path: Path) -> tuple[dict[str, int], int]:

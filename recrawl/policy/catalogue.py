@@ -2,6 +2,7 @@
 
 import difflib
 import pkgutil
+import runpy
 from collections.abc import Callable, Iterable
 
 from recrawl.errors import UsageError
@@ -28,7 +29,7 @@ def objective_named(name: str) -> Gain:
 
 
 def policy_named(name: str, objective: str = "delay", also: Iterable[str] = ()) -> Policy:
-    """A built-in policy, or the class at `package.module:Class`. An error lists `also` too."""
+    """A built-in policy, `file.py:Class` or `package.module:Class`. An error lists `also`."""
     gain, spelt = objective_named(objective), name.strip().lower()
     if spelt == "bayes":
         return Bayes(gain)
@@ -37,18 +38,24 @@ def policy_named(name: str, objective: str = "delay", also: Iterable[str] = ()) 
     if ":" not in name:
         raise UsageError(
             f'"{name}" is not a policy. {_choices(name, [*NAMES, *also])}, '
-            'or a class of your own as "package.module:Class"'
+            'or a class of your own as "my_policy.py:Class"'
         )
     return _imported(name.strip())
 
 
 def _imported(path: str) -> Policy:
+    file, _, name = path.rpartition(":")
     try:
-        policy = pkgutil.resolve_name(path)()
+        if not file.endswith(".py"):
+            policy = pkgutil.resolve_name(path)()
+        elif name in (defined := runpy.run_path(file)):
+            policy = defined[name]()
+        else:
+            raise AttributeError(f"{file} defines no {name}")
     except ImportError as error:
         raise UsageError(
             f'cannot import the policy "{path}": {error}. '
-            "Install it, or put its folder on PYTHONPATH"
+            'Install what is missing, or name a file, like "my_policy.py:Class"'
         ) from error
     except Exception as error:  # the user's module can fail in any way
         raise UsageError(

@@ -1,4 +1,4 @@
-"""Replaying change traces against revisit policies."""
+"""Replaying change traces against revisit policies. docs/simulation.md is the guide."""
 
 from recrawl.policy.pages import Pages
 from recrawl.policy.protocol import Adaptive, Policy
@@ -7,13 +7,12 @@ from recrawl.sim.history import read_history
 from recrawl.sim.score import Score
 from recrawl.sim.sitemaps import Hints
 from recrawl.sim.terms import Setup
-from recrawl.sim.trace import Event, Trace, What
+from recrawl.sim.trace import Trace
 from recrawl.sim.trace_file import read_trace
 from recrawl.sim.worlds import world
 
 __all__ = [
     "Adaptive",
-    "Event",
     "Hints",
     "Pages",
     "Policy",
@@ -21,7 +20,6 @@ __all__ = [
     "Score",
     "Setup",
     "Trace",
-    "What",
     "least_budget",
     "read_history",
     "read_trace",

@@ -25,6 +25,8 @@ _BUDGET_PRECISION = 1.05
 
 @dataclass(frozen=True, slots=True)
 class Result:
+    """What one replay did."""
+
     setup: Setup
     score: Score
     visits: list[tuple[str, float]] = field(repr=False)  # every revisit, in order of time
@@ -41,9 +43,10 @@ class Result:
         caught = {} if within_s is None else {"caught_in_time": self.caught_within(within_s)}
         return {"policy": setup.policy_name, **terms, **asdict(self.score), **caught}
 
-    def write_visits(self, path: Path) -> None:
+    def write_visits(self, path: str | Path) -> None:
+        """Write `url,time` for every revisit, as CSV."""
         try:
-            with path.open("w", encoding="utf-8", newline="") as file:
+            with Path(path).open("w", encoding="utf-8", newline="") as file:
                 writer = csv.writer(file, lineterminator="\n")
                 writer.writerow(["url", "time"])
                 writer.writerows(
@@ -67,13 +70,13 @@ def variations(
     setup: Setup,
     *,
     policies: Iterable[str | Policy] = (),
-    budgets: Iterable[float] = (),
+    budgets_per_day: Iterable[float] = (),
     wakes_s: Iterable[float] = (),
 ) -> list[Setup]:
     """`setup` with every combination of the values given."""
     combinations = itertools.product(
         list(wakes_s) or [setup.wake_s],
-        list(budgets) or [setup.budget_per_day],
+        list(budgets_per_day) or [setup.budget_per_day],
         list(policies) or [setup.policy],
     )
     return [

@@ -1,10 +1,10 @@
 """The user's own history as a trace."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
+from recrawl.config.data import Data, data_folder
 from recrawl.errors import UsageError
 from recrawl.model.document import Kind
 from recrawl.sim.trace import Event, Trace, What
@@ -30,16 +30,17 @@ _CHANGES = """
 """
 
 
-def read_history(data: str | Path, seed: int = 0) -> Trace:
+def read_history(data: Data, *, seed: int = 0) -> Trace:
     """Each page from its first fetch, and each change somewhere in the window that held it."""
     from recrawl.store.reader import reading  # DuckDB is slow to import, and a trace needs none
 
-    with reading(data) as connection:
+    folder = data_folder(data)
+    with reading(folder) as connection:
         pages, changes = (connection.execute(query).fetchall() for query in (_PAGES, _CHANGES))
     published = {url: published_at for url, _, _, published_at, _, _ in pages}
     changes = [change for change in changes if change[0] in published]
     if not changes:
-        raise UsageError(f"{data} holds no changes yet, so there is nothing to replay")
+        raise UsageError(f"{folder} holds no changes yet, so there is nothing to replay")
     shares = np.random.default_rng(seed).random(len(changes)).tolist()
     events = [
         Event(url, What.CHANGE, latest - share * (latest - earliest))

@@ -8,6 +8,7 @@ from recrawl.config.patterns import first_match
 from recrawl.config.settings import Rule, RunOptions, Site
 from recrawl.crawl import preflight
 from recrawl.errors import UsageError
+from recrawl.policy.catalogue import policy_named
 
 ROOT = Path(__file__).resolve().parents[2]
 SITE = '[[site]]\nurl = "https://example.com/"\n'
@@ -109,6 +110,7 @@ def test_what_is_pasted_from_a_page_is_read_as_if_typed(load):
         (f"{SITE}select = 'div >'", "site 1, select: "),
         (f"{SITE}order = 'focused'", "site 1, order: "),
         (f"policy = 'nuch'\n{SITE}", "policy: "),
+        (f"policy = 'none.py:Mine'\n{SITE}", "No such file"),
         (f"ca_file = 'none.pem'\n{SITE}", "ca_file: there is no file"),
         (SITE + SITE, "two sites are called example.com"),
         ("[[site]]\nurl = 'ftp://example.com'", "site 1, url: "),
@@ -130,6 +132,29 @@ def test_a_mistake_names_the_file_the_key_and_the_fix(load, tmp_path, text, mess
         load(text)
     assert str(caught.value).startswith(f"{tmp_path / 'news.toml'}: ")
     assert message in str(caught.value) and "\n" not in str(caught.value)
+
+
+POLICY = """
+from __future__ import annotations
+from dataclasses import dataclass
+import numpy as np
+
+@dataclass
+class Never:
+    level: float = {}
+    def priority(self, pages, now):
+        return np.full(len(pages), self.level)
+"""
+
+
+@pytest.mark.parametrize("name", ["mine:Never", "mine.py:Never"])
+def test_each_schedule_finds_the_policy_beside_it(tmp_path, name):
+    for level in (1, 2):
+        (folder := tmp_path / str(level)).mkdir()
+        (folder / "mine.py").write_text(POLICY.format(level))
+        (folder / "news.toml").write_text(f'policy = "{name}"\n{SITE}')
+        policy = policy_named(load_schedule(folder / "news.toml").policy)
+        assert policy.priority(["a page"], 0).tolist() == [level]
 
 
 def test_all_mistakes_of_the_sites_are_listed_at_once(load):

@@ -65,7 +65,7 @@ def test_each_rule_gives_its_own_interval(policy, looks, every, expected):
         ("nutsh", "delay", 'Did you mean "nutch".*bayes, uniform'),
         ("true-rates", "delay", "is not a policy"),
         ("bayes", "fresh", 'Did you mean "freshness"'),
-        ("no_such_module:Policy", "delay", "PYTHONPATH"),
+        ("no_such_module:Policy", "delay", "or name a file"),
         ("json:Nothing", "delay", "has no attribute 'Nothing'"),
         ("json:JSONDecoder", "delay", "needs a method priority"),
     ],

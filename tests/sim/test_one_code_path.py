@@ -6,7 +6,8 @@ from recrawl.config.load import schedule_for
 from recrawl.crawl.executor import Capacity
 from recrawl.crawl.local import LocalExecutor
 from recrawl.crawl.run import crawl
-from recrawl.sim import Event, Setup, Trace, What, read_history, simulate, world
+from recrawl.sim import Setup, Trace, read_history, simulate, world
+from recrawl.sim.trace import Event, What
 from recrawl.store.reader import query
 from tests.sim.driver import runs
 from tests.support.pages import story

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from recrawl.errors import UsageError
-from recrawl.sim import Event, Setup, Trace, What, least_budget, read_trace, simulate, world
-from recrawl.sim.trace import Moments
+from recrawl.sim import Setup, Trace, least_budget, read_trace, simulate, world
+from recrawl.sim.trace import Event, Moments, What
 
 HOUR, DAY = 3600.0, 86400.0
 

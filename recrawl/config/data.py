@@ -1,0 +1,28 @@
+"""Where the data is. Light to import: a schedule is loaded only if one is named."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+if TYPE_CHECKING:
+    from recrawl.config.settings import Schedule
+
+DEFAULT_DATA = Path("recrawl-data")
+
+# A data folder, a schedule file or a loaded schedule.
+Data: TypeAlias = "str | Path | Schedule"
+
+
+def schedule_in(data: Data) -> "Schedule | None":
+    """The schedule, unless `data` is a folder."""
+    if not isinstance(data, str | Path):
+        return data
+    if Path(data).suffix.lower() != ".toml":
+        return None
+    from recrawl.config.load import load_schedule
+
+    return load_schedule(data)
+
+
+def data_folder(data: Data) -> Path:
+    schedule = schedule_in(data)
+    return schedule.data if schedule else Path(str(data)).expanduser()
