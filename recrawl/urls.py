@@ -37,7 +37,6 @@ _NEEDLESS_PARAMETER = re.compile(f"{_TRACKER} | {_SESSION}", re.IGNORECASE | re.
 # Java's path parameter, and the segment of ASP.NET's cookieless sessions.
 _SESSION_IN_PATH = re.compile(r";jsessionid=[^/;]*|/\(S\([0-9a-z]{24}\)\)(?=/)", re.IGNORECASE)
 
-_PARTS = re.compile(r"([^:]*://)(?:[^/]*@)?([^/]*)(.*)", re.DOTALL)
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _WRAPPING = " \t\r\n\xa0\ufeff\u200b<>\"'“”‘’"  # what comes along with a pasted address
@@ -113,13 +112,13 @@ def parse_seed(text: str) -> str:
 
 def origin_of(url: str) -> str:
     """`scheme://host[:port]`. This and the functions below take normalised addresses."""
-    scheme, host, _ = _parts(url)
-    return scheme + host
+    return f"{url.partition(':')[0]}://{host_of(url)}"
 
 
 def host_of(url: str) -> str:
     """`host[:port]`."""
-    return _parts(url)[1]
+    host = url.split("/", 3)[2]
+    return host.rpartition("@")[2] if "@" in host else host
 
 
 def hostname_of(url: str) -> str:
@@ -135,7 +134,8 @@ def site_of(url: str) -> str:
 
 def path_of(url: str) -> str:
     """The path with its query."""
-    return _parts(url)[2]
+    start = url.find("/", len("https://"))
+    return url[start:] if start > 0 else ""
 
 
 def has_credentials(url: str) -> bool:
@@ -148,13 +148,6 @@ def registered_domain(hostname: str) -> str | None:
         return None
     domain: str | None = _suffixes().privatesuffix(hostname)
     return domain
-
-
-def _parts(url: str) -> tuple[str, str, str]:
-    parts = _PARTS.match(url)
-    if parts is None:
-        raise ValueError(f"{url!r} is not an absolute address")
-    return parts[1], parts[2], parts[3]
 
 
 def _is_local(hostname: str) -> bool:

@@ -1,6 +1,7 @@
 """Turning a page's new links into pending pages, and what sources say of known ones into hints."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 from recrawl import urls
@@ -8,7 +9,7 @@ from recrawl.crawl.scene import Scene
 from recrawl.crawl.sites import ActiveSite
 from recrawl.discover import admission
 from recrawl.discover.admission import Source
-from recrawl.discover.scope import feed_adoption, redirect_adoption
+from recrawl.discover.scope import OUT_OF_SCOPE, feed_adoption, redirect_adoption
 from recrawl.fetch.session import read_robots
 from recrawl.model.document import Kind
 from recrawl.model.link import Link, Target
@@ -30,6 +31,10 @@ class Discovery:
         self._notices = scene.notices
         self._afresh = bool(scene.mode.snapshot)  # then a link to a known page leads to a visit too
         self.hinted: set[int] = set()  # pages whose next visit must be worked out again
+        self._searched: set[tuple[str, str, bool]] = set()  # for sitemaps, in this run
+        # A site's menus are on all its pages, and writing their targets for each would cost more
+        # than the rest of a visit. So further links to an address wait here for `settle`.
+        self._further: dict[str, list[tuple[Link, Source]]] = {}
 
     def widen_scope(
         self, site: ActiveSite, seed: Page, url: str, links: LinkChanges | None
@@ -37,7 +42,7 @@ class Discovery:
         """A seed's scope takes in where it redirects to and, for a feed, where its entries are."""
         entries = [link.url for link in (*links.added, *links.repeated)] if links else []
         whole_feed = links and links.format == "feed" and len(entries) == links.total
-        if site.scope.refusal(url) is None and not whole_feed:
+        if site.scope.refusal(url) != OUT_OF_SCOPE and not whole_feed:
             return
         for name in site.settings.seeds:
             named = self._state.page_at(name)
@@ -49,16 +54,19 @@ class Discovery:
 
     def find_sitemaps(self, site: ActiveSite, seed: Page, url: str, now: float) -> None:
         """Those in the robots.txt of a seed's origin, or else the one at the usual address."""
-        robots = self._hosts.robots(urls.origin_of(url))
         wanted = site.settings.sitemaps and site.settings.max_depth
-        if not robots or not wanted or seed.kind in (Kind.FEED, Kind.SITEMAP):
+        if not wanted or seed.kind in (Kind.FEED, Kind.SITEMAP):
             return
+        search = (site.name, urls.origin_of(url), bool(seed.version))
+        if search in self._searched or not (robots := self._hosts.robots(urls.origin_of(url))):
+            return
+        self._searched.add(search)
         robots_url = f"{robots.origin}/robots.txt"
         named = [urls.normalise(each, robots_url) for each in read_robots(robots.body).sitemaps]
         usual = [f"{robots.origin}/sitemap.xml"] if seed.version else []
         links = [Link(each, Target.SITEMAP) for each in named or usual if each]
-        origin = replace(seed, url=robots_url, backlog=True)
-        source = self._source(site, origin, "sitemap", len(links), now, watched=False)
+        robots_page = replace(seed, url=robots_url, backlog=True)
+        source = self._source(site, robots_page, "sitemap", len(links), now, watched=False)
         for position, link in enumerate(links):
             page = self._state.page_at(link.url)
             if page is None and admission.refusal(link, source) is None:
@@ -78,7 +86,8 @@ class Discovery:
         if page.seed or site.scope.refusal(url):
             return None
         other = replace(page, page_id=self._state.next_page_id(), url=url, first_seen_at=now)
-        self._state.put(other := replace(other, status=Status.PENDING, alias_of=None, failures=0))
+        other = replace(other, status=Status.PENDING, alias_of=None, failures=0)
+        self._state.put(other)
         return other
 
     def harvest(
@@ -99,27 +108,50 @@ class Discovery:
             message = f"{page.url}: {links.problem}"
             self._notices.tell(Notice(site.name, now, "source", message, page.url), page.url)
         source = self._source(site, page, links.format, links.total, now, watched)
-        source = replace(source, nofollow=nofollow)
+        self._report(self._follow(links, replace(source, nofollow=nofollow)), source)
+        if links.format != "html":
+            self._unlist(links.dropped, links.format)
+
+    def settle(self) -> None:
+        """Count the links that were put by. Call it before the transaction ends."""
+        further, self._further = self._further, {}
+        for url, links in further.items():
+            if links and (known := self._state.page_at(url)):
+                known = self._state.original(known)
+                page = _credited(known, [each for each in links if _has_a_say(each[1], known)])
+                if page != known:
+                    self._state.put(page, log=False)
+
+    def _follow(self, links: LinkChanges, source: Source) -> dict[str, list[str]]:
+        """Returns the addresses that were cut, by reason."""
         cut: dict[str, list[str]] = defaultdict(list)
         ageless = admission.despite_their_dates(links.added, source)
+        # Such links tell nothing about a known page, but that they are there.
+        only_count = source.format == "html" and not source.watched and not self._afresh
         for position, link in enumerate((*links.added, *links.repeated, *links.updated)):
             is_new = position < len(links.added)
             is_update = position >= len(links.added) + len(links.repeated)
             refusal = admission.refusal(link, source, any_date=link.url in ageless)
-            if known := self._state.page_at(link.url):
+            if only_count and is_new and link.url in self._further:
+                if not refusal:
+                    self._further[link.url].append((link, source))
+            elif known := self._state.page_at(link.url):
                 self._meet(self._state.original(known), link, source, refusal, is_new, is_update)
+                self._further.setdefault(link.url, [])
             elif refusal or not self._add(link, position, source):
                 cut[refusal or "too many irrelevant pages in a row"].append(link.url)
+        return cut
+
+    def _report(self, cut: dict[str, list[str]], source: Source) -> None:
+        name, page, now = source.site.name, source.page, source.now
         for reason, lost in cut.items():
-            self._state.log(
-                Skipped(site.name, now, page.url, reason, len(lost), tuple(lost[:_EXAMPLES]))
-            )
-        if page.seed and links.format != "html" and sum(map(len, cut.values())) == links.total > 0:
+            examples = tuple(lost[:_EXAMPLES])
+            self._state.log(Skipped(name, now, page.url, reason, len(lost), examples))
+        all_cut = sum(map(len, cut.values())) == source.links > 0
+        if all_cut and page.seed and source.format != "html":
             reason = max(cut, key=lambda reason: len(cut[reason]))
-            message = f"{page.url}: none of its {links.total} entries is followed ({reason})"
-            self._notices.tell(Notice(site.name, now, "scope", message, page.url), page.url)
-        if links.format != "html":
-            self._unlist(links.dropped, links.format)
+            message = f"{page.url}: none of its {source.links} entries is followed ({reason})"
+            self._notices.tell(Notice(name, now, "scope", message, page.url), page.url)
 
     def _source(
         self, site: ActiveSite, page: Page, form: str, links: int, now: float, watched: bool
@@ -150,7 +182,8 @@ class Discovery:
         if standing is None:
             return None
         page = admission.newcomer(link, position, standing, source, self._state.next_page_id())
-        self._queue(page := _as_listed(page, link, source))
+        page = _as_listed(page, link, source)
+        self._queue(page)
         return page
 
     def _queue(self, page: Page) -> None:
@@ -163,17 +196,13 @@ class Discovery:
         self, known: Page, link: Link, source: Source, refusal: str | None, new: bool, update: bool
     ) -> None:
         """A link to a page that is known already."""
-        if (
-            known.page_id == source.page.page_id
-            or known.resume_as
-            or known.site != source.site.name
-        ):
+        if not _has_a_say(source, known):
             return
         page = _as_listed(known, link, source)
-        if refusal is None and (new or self._afresh):
-            page = _credited(page, link, source) if new else page
-            if self._afresh:
-                self._frontier.want(page)
+        if refusal is None and new:
+            page = _credited(page, [(link, source)])
+        if refusal is None and self._afresh:
+            self._frontier.want(page)
         if page.status is Status.PENDING and page.tier > Tier.DATED and source.format != "html":
             date = admission.date_of(link, source.now)
             page = replace(page, tier=Tier.DATED, rank=date) if date and not refusal else page
@@ -196,9 +225,8 @@ class Discovery:
 
     def _unlist(self, dropped: tuple[str, ...], form: str) -> None:
         """Leaving a sitemap is no removal; it only ends what the sitemap can tell of the page."""
-        for url in dropped:
-            page = self._state.page_at(url)
-            if page and page.listed_in == form:
+        for page in map(self._state.original, filter(None, map(self._state.page_at, dropped))):
+            if page.listed_in == form:
                 self._state.put(replace(page, listed_in=None), log=False)
 
 
@@ -214,8 +242,17 @@ def _as_listed(page: Page, link: Link, source: Source) -> Page:
     )
 
 
-def _credited(page: Page, link: Link, source: Source) -> Page:
-    standing = admission.credit(link, source, page.standing) or page.standing
+def _has_a_say(source: Source, known: Page) -> bool:
+    is_other = known.page_id != source.page.page_id
+    return is_other and not known.resume_as and known.site == source.page.site
+
+
+def _credited(page: Page, links: Sequence[tuple[Link, Source]]) -> Page:
+    if not links:
+        return page
+    standing = page.standing
+    for link, source in links:
+        standing = admission.credit(link, source, standing) or standing
     if page.status is Status.PENDING:
         rank = source.order.score(standing) if page.tier is Tier.LINKED else page.rank
         return replace(page, standing=standing, rank=rank)

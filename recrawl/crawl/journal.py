@@ -81,6 +81,7 @@ class Journal:
 
     def reschedule(self) -> None:
         """Work out the next visits of the pages just visited or hinted at, all in one go."""
+        self._discovery.settle()
         scene, hinted = self._scene, self._discovery.hinted
         now = scene.clock()
         for page in scene.planner.reschedule(sorted(self._visited | hinted), now):

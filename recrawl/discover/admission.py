@@ -21,6 +21,7 @@ TOO_OLD = "older than backfill"
 MAX_NESTING = 4  # sitemaps within sitemaps, or pages of a feed
 # Either end of an undated index may be its newest, and a short one is all ends.
 _INDEX_ENDS = 3
+_DEFAULT_PRIORITY = 0.5  # of the sitemap protocol
 _KINDS = {Target.FEED: Kind.FEED, Target.SITEMAP: Kind.SITEMAP}
 _COMMENTS = re.compile(r"\bcomments?\b", re.IGNORECASE)
 
@@ -96,6 +97,8 @@ def credit(link: Link, source: Source, child: Standing | None) -> Standing | Non
 
 def newcomer(link: Link, position: int, standing: Standing, source: Source, page_id: int) -> Page:
     date, published_at = date_of(link, source.now), plausible(link.published_at, source.now)
+    if link.target is Target.SITEMAP:
+        published_at = _in_address(link, source.now)
     lists_news = source.format != "html" and not source.page.backlog
     is_news = (source.watched or lists_news) and (date or source.now) + DAY_S > source.started_at
     tier, rank = _place(link, position, date, source.order.score(standing), source)
@@ -111,9 +114,7 @@ def newcomer(link: Link, position: int, standing: Standing, source: Source, page
         standing=standing,
         tier=tier,
         rank=rank,
-        published_at=_in_address(link, source.now)
-        if link.target is Target.SITEMAP
-        else published_at,
+        published_at=published_at,
     )
 
 
@@ -174,4 +175,6 @@ def _place(
     if on_the_front or (source.watched and source.page.is_source):
         # Showing there now dates it now. The order only ranks what was found in the same second.
         return Tier.DATED, source.now + math.atan(score) / math.pi
-    return (Tier.LINKED, score) if source.format == "html" else (Tier.UNDATED, link.priority or 0.5)
+    if source.format == "html":
+        return Tier.LINKED, score
+    return Tier.UNDATED, _DEFAULT_PRIORITY if link.priority is None else link.priority

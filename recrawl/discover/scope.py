@@ -16,7 +16,8 @@ class Scope:
 
     def __init__(self, site: Site, adopted: Mapping[str, str]) -> None:
         self._site = site
-        extra = [value for seed, value in adopted.items() if seed.partition(" ")[0] in site.seeds]
+        seeds = set(site.seeds)
+        extra = [value for key, value in adopted.items() if key.partition(" ")[0] in seeds]
         roots = [*site.seeds, *(value for value in extra if not value.startswith(_DOMAIN))]
         self._hosts = {urls.site_of(root) for root in roots}
         self._domains = {value[len(_DOMAIN) :] for value in extra if value.startswith(_DOMAIN)}

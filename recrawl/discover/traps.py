@@ -3,7 +3,9 @@
 import re
 from collections import Counter
 from datetime import UTC, datetime
+from functools import lru_cache
 
+from recrawl.durations import DAY_S
 from recrawl.parse.dates import date_in_url
 from recrawl.urls import MAX_URL_LENGTH, path_of
 
@@ -35,6 +37,11 @@ _ESCAPED_OVER_AND_OVER = re.compile(r"%(?:25){3}|(?:amp(?:;|%3b)){3}")
 
 def trap_in(url: str, *, now: float) -> str | None:
     """Why this normalised address looks like part of a trap, or None if it does not."""
+    return _trap_in(url, int(now // DAY_S))
+
+
+@lru_cache(maxsize=4096)  # a site's menus are on every one of its pages
+def _trap_in(url: str, day: int) -> str | None:
     if len(url) > MAX_URL_LENGTH:
         return "over-long address"
     path, _, query = path_of(url).lower().partition("?")
@@ -48,7 +55,7 @@ def trap_in(url: str, *, now: float) -> str | None:
         return "piled-up query parameters"
     if _ESCAPED_OVER_AND_OVER.search(path + query) or query.count("?") >= 3:
         return "address nested in itself"
-    if _is_far_in_calendar(url, path, pairs, now):
+    if _is_far_in_calendar(url, path, pairs, day * DAY_S):
         return "endless calendar"
     return None
 

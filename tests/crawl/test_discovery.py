@@ -373,3 +373,30 @@ def test_dates_that_never_move_do_not_blind_the_crawler(crawler, paper, clock):
         paper.routes["/map"] = sitemap(stories(paper, dict.fromkeys(names, stuck)))
         crawler.again("/index", depth=1)
     assert paper.asked("/news/") == ["/news/new"]
+
+
+def test_undated_entries_go_by_priority_which_is_one_half_unless_given(crawler, paper):
+    tags = ["<priority>0.0</priority>", "<priority>0.4</priority>", "", "<priority>1</priority>"]
+    entries = (f"<url><loc>{paper.url}/news/{n}</loc>{tag}</url>" for n, tag in enumerate(tags))
+    paper.routes["/map"] = f"<urlset>{''.join(entries)}</urlset>"
+    crawler.run("/map", depth=1)
+    assert paper.asked("/news/") == ["/news/3", "/news/2", "/news/1", "/news/0"]
+
+
+def test_every_page_that_shows_a_menu_counts_as_one_backlink(crawler, paper):
+    menu = "<nav><a href='/news/0'>First</a><a href='/news/1' rel='nofollow'>Next</a></nav>"
+    paper.routes |= {path: story(path, after=menu) for path in paper.publish(9)}
+    crawler.run()
+    crawler.again()
+    assert [crawler.page(f"/news/{n}")["backlinks"] for n in range(3)] == [9, 1, 1]
+
+
+def test_a_sitemap_that_drops_a_copys_address_no_longer_speaks_for_the_page(crawler, paper, clock):
+    paper.routes["/news/copy"] = story("/news/0")
+    crawler.run("/news/0", depth=0)
+    for name in ("copy", "other"):
+        for _ in range(2):
+            paper.routes["/map"] = sitemap(stories(paper, {name: clock()}))
+            crawler.again("/news/0", "/map", depth=1, sitemaps=False)
+        latest = "SELECT listed_in FROM log.pages WHERE page_id = 1 ORDER BY last_visit_at DESC"
+        assert crawler.column(latest)[0] == ("sitemap" if name == "copy" else None)
