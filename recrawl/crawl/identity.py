@@ -9,7 +9,7 @@ from recrawl import urls
 from recrawl.detect.duplicates import SAME_STORY, similarity
 from recrawl.detect.memory import remembered_document
 from recrawl.durations import DAY_S
-from recrawl.model.document import Document, Kind
+from recrawl.model.document import Document
 from recrawl.model.page import Page, Status
 from recrawl.model.records import Alias
 from recrawl.store import queues
@@ -117,12 +117,6 @@ def surviving_copy(state: State, page: Page) -> Page | None:
     """An address that had the same text as a page that is now missing: it may have moved there."""
     copies = queues.aliases_of(state, page.page_id)
     return next((copy for copy in copies if copy.next_visit_at and not copy.version), None)
-
-
-def is_front_page(state: State, url: str) -> bool:
-    """Where sites send the readers of an article that is gone."""
-    page = state.page_at(url)
-    return urls.path_of(url) == "/" or bool(page and state.original(page).kind is Kind.LISTING)
 
 
 def is_twin_address(old: str, new: str) -> bool:

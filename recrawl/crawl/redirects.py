@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 
 from recrawl import urls
-from recrawl.crawl.identity import is_front_page
 from recrawl.crawl.sites import ActiveSite
 from recrawl.detect.trouble import Trouble
 from recrawl.model.document import Kind, Verdict
@@ -14,7 +13,8 @@ from recrawl.model.work import Result, Task
 from recrawl.store.state import State
 
 MAX_REDIRECTS = 10
-_FRONT = re.compile(
+# The ends of a path that name nothing but its folder: a language's front, or an index file.
+_FOLDER_ITSELF = re.compile(
     r"^/[a-z]{2}(?:-[a-z]{2})?/?$|/(?:index|default|home)(?:\.\w+)?$", re.IGNORECASE
 )
 
@@ -35,7 +35,7 @@ def follow(state: State, site: ActiveSite, page: Page, result: Result) -> Task |
     if len(task.hops) > MAX_REDIRECTS:
         return Trouble(Outcome.ERROR, f"redirects more than {MAX_REDIRECTS} times")
     address = urls.normalise(target) or target
-    if site.scope.has_host(address) and _is_turned_away(state, page, address):
+    if site.scope.has_host(address) and _is_sent_to_the_front(state, page, address):
         return Trouble(Outcome.MISSING, f"redirects to the front page {address}")
     # Seeds, feeds and sitemaps may live anywhere. So may a wanted page, within its site.
     may_leave = page.seed or page.kind in (Kind.FEED, Kind.SITEMAP)
@@ -54,10 +54,9 @@ def lost_on_the_way(state: State, page: Page, result: Result) -> Trouble | None:
     dropped = finding.verdict is Verdict.DROPOUT
     if not (dropped or finding.replaced or finding.verdict is Verdict.LISTING):
         return None
-    folder = _FRONT.sub("/", urls.path_of(url).partition("?")[0])
-    is_above = urls.path_of(page.url).startswith(folder.rstrip("/") + "/")
+    is_above = urls.path_of(page.url).startswith(_folder(urls.path_of(url).partition("?")[0]))
     is_listing = result.document is not None and result.document.kind is Kind.LISTING
-    if is_listing or is_above or is_front_page(state, url) or (dropped and result.task.moved):
+    if is_listing or is_above or (dropped and result.task.moved):
         return Trouble(Outcome.MISSING, f"redirects to {url}, which lacks its content")
     # A seed like /latest is meant to lead to one text after another.
     if not result.task.moved and (dropped or not page.seed):
@@ -70,12 +69,21 @@ def hop_to(site: ActiveSite, result: Result, target: str) -> Task:
     return replace(result.task, url=target, access=site.access(target), hops=hops)
 
 
-def _is_turned_away(state: State, page: Page, address: str) -> bool:
-    path = urls.path_of(page.url)
-    if urls.site_of(address) != urls.site_of(page.url) and not state.page_at(address):
+def _is_sent_to_the_front(state: State, page: Page, address: str) -> bool:
+    """Sites send the readers of an article that is gone to their front page, or to a section's.
+
+    This goes by the address alone, and spares the request. `lost_on_the_way` goes by the content.
+    """
+    path, known = urls.path_of(page.url), state.page_at(address)
+    if _folder(path) == "/" or not (known or urls.site_of(address) == urls.site_of(page.url)):
         return False
+    is_root = urls.path_of(address) == "/"
     if page.version:
-        return page.kind is Kind.ARTICLE and path != "/" and is_front_page(state, address)
-    # /index.html and /home may well be the front page, but /news/123 never was.
-    is_deep = "/" in path.strip("/")
-    return not page.seed and (is_deep or page.guessed) and urls.path_of(address) == "/"
+        is_listing = known is not None and state.original(known).kind is Kind.LISTING
+        return page.kind is Kind.ARTICLE and (is_root or is_listing)
+    # /start may well be the front page, but /news/123 never was.
+    return is_root and not page.seed and ("/" in path.strip("/") or page.guessed)
+
+
+def _folder(path: str) -> str:
+    return _FOLDER_ITSELF.sub("/", path).rstrip("/") + "/"

@@ -175,3 +175,13 @@ def test_seeds_at_two_paths_are_both_watched_though_they_read_the_same(crawler, 
     site.routes |= dict.fromkeys(["/a", "/b"], story("a"))
     crawler.run("/a", "/b", depth=0)
     assert crawler.count("pages WHERE status = 'live'") == 2
+
+
+@pytest.mark.parametrize("path", ["/index.html", "/en/"])
+def test_a_front_page_that_moves_to_the_root_is_not_removed(crawler, site, path):
+    site.routes[path] = story("home")
+    crawler.run(path, depth=0)
+    site.routes |= {path: moved("/"), "/": story("home")}
+    for _ in range(2):
+        crawler.again(path, depth=0)
+    assert crawler.events() == ["moved"]
