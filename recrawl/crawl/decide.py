@@ -113,6 +113,7 @@ def after_trouble(page: Page, result: Result, trouble: Trouble, context: Context
         reason=trouble.reason,
         last_visit_at=at,
         next_visit_at=next_visit_at,
+        validators=validators.after_failure(page.validators, result.response),
         failures=failures,
         missing_since=missing_since,
         removed_at=removed_at,

@@ -13,7 +13,7 @@ from recrawl.crawl.scene import Scene
 from recrawl.crawl.walls import SHORT_WORDS, Walls
 from recrawl.detect.trouble import Trouble, directives, trouble_in
 from recrawl.durations import DAY_S
-from recrawl.fetch.pacing import retry_after_s
+from recrawl.fetch.pacing import is_refusal
 from recrawl.model.document import Document, Kind
 from recrawl.model.page import SOURCE_KINDS, Page, Status
 from recrawl.model.records import Alias, Change, Event, Outcome
@@ -82,7 +82,7 @@ class Recorder:
             reason = "the page was recorded under another address"
             self._journal.log_visit(page, result, Outcome.UNCHANGED, reason)
             self._close(page, None)
-        elif response.status == 429 or retry_after_s(response) is not None:
+        elif is_refusal(response):
             self._refused(page, result)
         elif response.location:
             step = redirects.follow(self._state, self._scene.sites[page.site], page, result)

@@ -10,7 +10,9 @@ from recrawl.model.work import Response, Result
 
 _GONE = (404, 410)
 _REFUSED = (401, 402, 403, 451)
-_WHOLE_BODY = (200, 202, 203)
+_EMPTY = (204, 205)
+_WHOLE_RANGE = re.compile(r"bytes 0-(\d{1,18})/(\d{1,18})", re.IGNORECASE)
+_PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _CHALLENGE_HEADERS = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated")
 _VALUED_DIRECTIVE = re.compile(r"unavailable_after|max-[\w-]+")
 
@@ -25,7 +27,7 @@ class Trouble:
 
 def has_page(response: Response) -> bool:
     """Whether the body is worth analysing."""
-    return response.status in _WHOLE_BODY and not response.error and not _challenge(response)
+    return _is_whole(response) and not response.error and not _challenge(response)
 
 
 def trouble_in(result: Result) -> Trouble | None:
@@ -43,7 +45,7 @@ def trouble_in(result: Result) -> Trouble | None:
     if response.status in _REFUSED:
         return Trouble(Outcome.BLOCKED, _status(response))
     if analysis is None:
-        return Trouble(Outcome.ERROR, _status(response), dropout=response.status == 204)
+        return Trouble(Outcome.ERROR, _status(response), dropout=response.status in _EMPTY)
     if analysis.error:
         return Trouble(Outcome.ERROR, analysis.error)
     if finding is None:
@@ -74,10 +76,18 @@ def directives(response: Response, document: Document | None) -> frozenset[str]:
     return frozenset(found | ({"noindex", "nofollow"} if "none" in found else set()))
 
 
+def _is_whole(response: Response) -> bool:
+    """By RFC 9110, an unknown 2xx means 200, and a 206 holds what its Content-Range says."""
+    status = response.status or 0
+    if status == 206:
+        span = _WHOLE_RANGE.fullmatch(response.header("content-range") or "")
+        return span is not None and int(span[1]) + 1 == int(span[2])
+    return 200 <= status < 300 and status not in _EMPTY
+
+
 def _challenge(response: Response) -> str | None:
     return next((name for name in _CHALLENGE_HEADERS if response.header(name)), None)
 
 
 def _status(response: Response) -> str:
-    phrases = {status.value: status.phrase for status in HTTPStatus}
-    return f"HTTP {response.status} {phrases.get(response.status or 0, '')}".strip()
+    return f"HTTP {response.status} {_PHRASES.get(response.status or 0, '')}".strip()

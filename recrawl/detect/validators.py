@@ -28,6 +28,11 @@ def refreshed(validators: Validators, response: Response) -> Validators:
     )
 
 
+def after_failure(validators: Validators | None, response: Response) -> Validators | None:
+    """A server that chokes on its own validators would otherwise do so at every visit."""
+    return None if response.status in (400, 412) else validators
+
+
 def after_304(trust: Trust) -> Trust:
     return replace(trust, unaudited=trust.unaudited + 1)
 
@@ -77,12 +82,16 @@ def _edit_time(page: Page, response: Response) -> float | None:
     modified = response.date("last-modified")
     if modified is None or page.confirmed_at is None:
         return None
-    # Date is the time a cache got its copy, and Age how long ago that was.
-    age = response.header("age") or ""
-    sent = (response.date("date") or response.at) + (int(age) if age.isdecimal() else 0)
-    at = response.at - (sent - modified)
+    at = response.at - (_server_time(response) - modified)
     inside = page.confirmed_at - _CLOCK_SLACK_S <= at <= response.at
     return max(at, page.confirmed_at) if inside else None
+
+
+def _server_time(response: Response) -> float:
+    """A cache should keep the origin's Date and count Age from it, but many put in their own."""
+    date, age = response.date("date") or response.at, response.header("age") or ""
+    age_s = float(age) if age.isdecimal() else 0.0
+    return min(date, date + age_s, key=lambda time: abs(time - response.at))
 
 
 def _count(trust: Trust, right: int = 0, wrong: int = 0, now: int = 0) -> Trust:

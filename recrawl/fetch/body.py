@@ -8,6 +8,7 @@ import zlib
 from recrawl.fetch.network import PageError
 
 ACCEPT_ENCODING = "gzip, deflate"
+_NOT_OFFERED = frozenset(("br", "zstd", "compress", "x-compress", "dcb", "dcz", "aes128gcm", "exi"))
 _GZIP_MAGIC = b"\x1f\x8b"
 
 
@@ -18,8 +19,8 @@ class TooLarge(PageError):
 class Body:
     def __init__(self, content_encoding: str | None, max_bytes: int) -> None:
         codings = [part.strip() for part in (content_encoding or "").lower().split(",")]
-        if unasked := {"br", "zstd", "compress"}.intersection(codings):
-            raise PageError(f"the body is encoded as {unasked.pop()}, which was not offered")
+        if unasked := _NOT_OFFERED.intersection(codings):
+            raise PageError(f"the body is encoded as {min(unasked)}, which was not offered")
         # Other labels, such as "utf-8" or "none", are servers' slips and mean no encoding.
         self._inflaters = [
             _Inflater(coding)

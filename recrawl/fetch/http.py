@@ -47,7 +47,13 @@ class Client:
         self._idle: OrderedDict[tuple[str, bool], httpx.AsyncBaseTransport] = OrderedDict()
 
     async def get(
-        self, url: str, access: Access, validators: Validators | None = None, *, clip: bool = False
+        self,
+        url: str,
+        access: Access,
+        validators: Validators | None = None,
+        *,
+        clip: bool = False,
+        spent_s: float = 0.0,  # of the timeout, by the requests that led here
     ) -> Fetched:
         """A failure is returned, not raised. With `clip`, an oversized body is cut, not refused."""
         key = (urls.origin_of(url), access.private)
@@ -57,7 +63,7 @@ class Client:
         try:
             transport = transport or self._network.transport(*key)
             request = httpx.Request("GET", url, headers=self._headers_for(url, access, validators))
-            async with asyncio.timeout(access.timeout_s) as deadline:
+            async with asyncio.timeout(access.timeout_s - spent_s) as deadline:
                 reply = await transport.handle_async_request(request)
                 await self._read(reply, exchange, access, deadline, clip)
         except TimeoutError:

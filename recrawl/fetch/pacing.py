@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from recrawl.durations import DAY_S, HOUR_S, MINUTE_S
 from recrawl.model.host import Pace
-from recrawl.model.work import Response
+from recrawl.model.work import REDIRECTS, Response
 
 # Mercator's rule: a server that took long to answer is left alone ten times as long.
 RESPONSE_TIME_FACTOR = 10
@@ -33,16 +33,24 @@ def after(
     pace: Pace, response: Response, *, failed: bool, max_failures: int, jitter: float
 ) -> Pace:
     """The pace once `response` has come. `jitter` is between 0 and 1."""
-    wait_s = retry_after_s(response)
-    refused = response.status == 429 or wait_s is not None
-    pace = replace(pace, last_request_at=response.at, last_seconds=response.seconds)
+    wait_s, refused = retry_after_s(response), is_refusal(response)
+    paused_until = pace.paused_until if wait_s is None else response.at + wait_s
     if not (failed or refused):
-        return replace(pace, failures=0, backoffs=0, problem=None) if pace.problem else pace
+        return Pace(
+            last_request_at=response.at,
+            last_seconds=response.seconds,
+            crawl_delay_s=pace.crawl_delay_s,
+            paused_until=paused_until,
+            backoff_until=pace.backoff_until,
+        )
     pace = replace(
-        pace, failures=pace.failures + 1, problem=response.error or f"HTTP {response.status}"
+        pace,
+        last_request_at=response.at,
+        last_seconds=response.seconds,
+        paused_until=paused_until,
+        failures=pace.failures + 1,
+        problem=response.error or f"HTTP {response.status}",
     )
-    if wait_s is not None:
-        pace = replace(pace, paused_until=response.at + wait_s)
     if (refused and wait_s is None) or pace.failures >= max_failures:
         backoff_s = min(FIRST_BACKOFF_S * 2 ** min(pace.backoffs, 20), MAX_BACKOFF_S)
         until = response.at + backoff_s * (1 + jitter / 2)
@@ -50,16 +58,26 @@ def after(
     return pace
 
 
+def is_refusal(response: Response) -> bool:
+    """Whether the host asks for a pause in place of an answer."""
+    status = response.status or 0
+    return status == 429 or (status >= 400 and retry_after_s(response) is not None)
+
+
 def retry_after_s(response: Response) -> float | None:
-    value = (response.header("retry-after") or "").strip()
-    # Some caches add the header to every reply; it has a meaning only on a refusal.
-    if not value or (response.status or 0) < 400 or response.status in (404, 410):
+    """Some caches put the header, often as 0, on every reply of their own: that means nothing."""
+    status = response.status or 0
+    if (status < 400 and status not in REDIRECTS) or status in (404, 410):
         return None
     try:
-        wait_s = float(value)
+        wait_s = float(response.header("retry-after") or "")
     except ValueError:
         if (until := response.date("retry-after")) is None:
             return None
         # Against the server's own clock, which may differ from ours.
         wait_s = until - (response.date("date") or response.at)
-    return min(max(MIN_RETRY_AFTER_S, wait_s), MAX_RETRY_AFTER_S)
+    if wait_s <= 0 and status not in (429, 503):
+        return None
+    # A redirect is not kept between runs, so its wait must fit in this one.
+    longest_s = MAX_ADAPTIVE_PAUSE_S if status in REDIRECTS else MAX_RETRY_AFTER_S
+    return min(max(MIN_RETRY_AFTER_S, wait_s), longest_s)

@@ -60,7 +60,8 @@ class Response:
     @property
     def framed(self) -> bool:
         """Whether the end of the body could be told from a lost connection."""
-        return any(map(self.header, ("content-length", "transfer-encoding", "content-encoding")))
+        inflated = (self.header("content-encoding") or "").lower().endswith(("gzip", "deflate"))
+        return inflated or any(map(self.header, ("content-length", "transfer-encoding")))
 
     @property
     def location(self) -> str | None:

@@ -4,6 +4,10 @@ from email.utils import formatdate
 
 import pytest
 
+from recrawl.detect.validators import changed_at
+from recrawl.model.host import Trust
+from recrawl.model.page import Page
+from recrawl.model.work import Response
 from tests.support.pages import story
 from tests.support.web import Reply, moved, tagged
 
@@ -131,3 +135,27 @@ def test_a_last_modified_that_moves_by_itself_is_not_believed(crawler, site, clo
         crawler.again("/a", depth=0, after="1h")
     assert crawler.column("SELECT last_modified FROM hosts") == [verdict]
     assert crawler.column("SELECT changed_at FROM changes") == [None] * 3
+
+
+@pytest.mark.parametrize("status", [400, 412])
+def test_a_server_that_fails_every_conditional_request_still_shows_its_edits(crawler, site, status):
+    def serve(word):
+        full = Reply(story("a", word), headers={"ETag": f'"{word}"'})
+        site.routes["/a"] = lambda r: Reply(status=status) if r.headers["If-None-Match"] else full
+
+    for word in ("seven", "nine", "nine"):
+        serve(word)
+        crawler.again("/a", depth=0)
+    assert crawler.events() == ["edit"]
+
+
+@pytest.mark.parametrize(
+    ("date_ago_s", "age"), [(600, "600"), (0, "600"), (0, "soon"), (0, "9" * 5000)], ids=range(4)
+)
+def test_the_time_of_an_edit_is_right_whether_or_not_a_cache_restamps_the_date(date_ago_s, age):
+    now = 1_800_000_000
+    dates = {"date": now - date_ago_s, "last-modified": now - 3600}
+    headers = (*((name, formatdate(at, usegmt=True)) for name, at in dates.items()), ("age", age))
+    page = Page(1, "", "", "seed", 0.0, confirmed_at=now - 7200)
+    response = Response("", now, status=200, headers=headers)
+    assert changed_at(Trust(dates="truthful"), page, response) == now - 3600

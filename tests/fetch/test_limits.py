@@ -35,9 +35,14 @@ FAULTS = {
     "short chunks": (Raw([OK + b"Transfer-Encoding: chunked\r\n\r\nffff\r\n" + PAGE]), "truncated"),
     "short gzip": (Reply(gzip.compress(PAGE)[:-20], headers=GZIP), "truncated"),
     "short, with no length": (Raw([OK + b"\r\n" + PAGE[:-900]]), "truncated"),
+    "short, as identity": (
+        Raw([OK + b"Content-Encoding: identity\r\n\r\n" + PAGE[:-900]]),
+        "trunc",
+    ),
     "corrupt gzip": (Reply(b"\x1f\x8b" + PAGE, headers=GZIP), "corrupt"),
     "brotli": (Reply(PAGE, headers={"Content-Encoding": "br"}), "not offered"),
-    "partial": (Reply(PAGE, 206), "HTTP 206"),
+    "compress": (Reply(PAGE, headers={"Content-Encoding": "X-Compress"}), "not offered"),
+    "partial": (Reply(PAGE, 206, {"Content-Range": f"bytes 0-{len(PAGE) - 1}/99999"}), "HTTP 206"),
     "not http": (Raw([b"SSH-2.0\r\n\r\n"]), "no response"),
     "loop": (moved("/news/0"), "loop"),
     "chain": (
@@ -64,6 +69,26 @@ def test_a_faulty_reply_is_an_error_and_never_a_version(crawler, site, fault):
     assert url == bad and cause in error
     assert crawler.rows("SELECT url, kind FROM changes") == [(good, "edit")]
     assert report.failure is None
+
+
+def test_the_timeout_spans_a_chain_of_redirects_but_not_our_own_pauses(crawler, site):
+    def slowly(reply):
+        return lambda _: time.sleep(0.2) or reply
+
+    site.routes |= {f"/slow/{n}": slowly(moved(f"/slow/{n + 1}")) for n in range(4)}
+    site.routes |= {"/slow/4": story("slow"), "/a": moved("/b"), "/b": moved("/c"), "/c": story(1)}
+    crawler.run("/slow/0", depth=0, timeout=0.5)
+    assert crawler.column("SELECT error FROM visits") == ["timeout: no whole response in 0.5 s"]
+    assert crawler.run("/a", depth=0, timeout=0.5, delay=0.3, after="1m").outcomes["new"] == 1
+
+
+def test_any_success_that_holds_the_whole_page_is_a_version(crawler, site):
+    whole = story(206).encode()
+    site.routes |= {f"/{status}": Reply(story(status), status) for status in (201, 203, 299)}
+    span = f"bytes 0-{len(whole) - 1}/{len(whole)}"
+    site.routes["/206"] = Reply(whole, 206, {"Content-Range": span})
+    site.routes["/103"] = Raw([b"HTTP/1.1 103 Early Hints\r\n\r\n", OK + b"\r\n" + PAGE])
+    assert crawler.run(*site.routes, depth=0).outcomes["new"] == 5
 
 
 def test_a_location_in_raw_utf_8_is_followed(crawler, site):

@@ -90,12 +90,40 @@ def test_a_short_retry_after_is_waited_out_within_the_run(crawler, site):
 
 
 @pytest.mark.parametrize(
-    ("value", "wait_s"),
-    [("120", 120), ("-5", 1), ("soon", None), ("nan", 1), ("1e99", pacing.MAX_RETRY_AFTER_S)],
+    ("status", "value", "wait_s"),
+    [
+        (429, "120", 120),
+        (429, "-5", 1),
+        (429, "soon", None),
+        (429, "nan", 1),
+        (429, "1e99", pacing.MAX_RETRY_AFTER_S),
+        (503, "Sun, 09 Sep 2001 01:48:40 GMT", 120),
+        (503, "Sunday, 09-Sep-01 01:48:40 GMT", 120),
+        (503, "Sun Sep  9 01:48:40 2001", 120),
+        (403, "120", 120),
+        (403, "0", None),
+        (301, "0", None),
+        (302, "3600", 30),
+        (200, "120", None),
+    ],
 )
-def test_retry_after_values(value, wait_s):
-    response = Response("", 1e9, status=429, headers=(("retry-after", value),))
+def test_retry_after_values(status, value, wait_s):
+    response = Response("", 1e9, status=status, headers=(("retry-after", value),))
     assert pacing.retry_after_s(response) == wait_s
+
+
+def test_a_redirect_is_followed_once_its_retry_after_is_over(crawler, site):
+    site.routes["/a"] = Reply(status=307, headers={"Location": "/b", "Retry-After": "1"})
+    site.routes["/b"] = story("b")
+    crawler.run("/a", depth=0)
+    assert crawler.column("SELECT outcome FROM visits") == ["new"]
+    assert gaps(site)[-1] >= 0.99
+
+
+def test_a_wall_that_asks_for_no_wait_is_still_a_wall(crawler, site):
+    site.routes["/a"] = Reply(status=403, headers={"Retry-After": "0"})
+    crawler.run("/a", depth=0)
+    assert crawler.column("SELECT outcome FROM visits") == ["blocked"]
 
 
 @pytest.mark.parametrize(("status", "requests"), [(429, 1), (500, 5)])
@@ -159,10 +187,12 @@ class TestRobots:
         [
             Reply(status=500),
             Reply(status=429),
+            Reply(status=407),
+            Reply(status=403, headers={"Retry-After": "300"}),
             Raw([]),
             Raw([b"HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\nUser-agent: *\n"]),
         ],
-        ids=["500", "429", "no answer", "truncated"],
+        ids=["500", "429", "the proxy's 407", "a pause", "no answer", "truncated"],
     )
     def test_a_failure_forbids_everything_and_is_not_cached(self, crawler, site, answer):
         site.publish(1)
