@@ -101,12 +101,16 @@ class DaskExecutor:
             key=f"visit-{uuid.uuid4().hex}",
             workers=[worker],
         )
+        patience_s = _POLL_S
         try:
             while not self._closing and worker in self._live_workers():
-                with suppress(TimeoutError, CancelledError, distributed.KilledWorker):
-                    report: BatchReport = future.result(_POLL_S)
+                try:
+                    report: BatchReport = future.result(patience_s)
                     return report
-                if future.done():
+                except TimeoutError:
+                    # The timeout also cuts off the transfer of a report that is ready.
+                    patience_s *= 2 if future.done() else 1
+                except (CancelledError, distributed.KilledWorker):
                     break
         finally:
             future.release()  # Dask would compute a result that is still wanted again

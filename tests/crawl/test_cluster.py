@@ -52,7 +52,7 @@ def cluster(tmp_path):
 
 
 def test_a_cluster_writes_the_history_of_a_local_run_and_survives_a_killed_worker(
-    crawler, new_site, cluster, tmp_path
+    crawler, new_site, cluster, tmp_path, monkeypatch
 ):
     address, workers = cluster
     (tmp_path / "remote").mkdir()
@@ -75,8 +75,12 @@ def test_a_cluster_writes_the_history_of_a_local_run_and_survives_a_killed_worke
             f'cluster = "{address}"\nworkers = 1\n{schedule}delay = 0.1', visit_all=True
         )
 
-    run_both()
+    with monkeypatch.context() as patch:
+        # Every report takes longer to arrive than one look, as it would over a slow line.
+        patch.setattr("recrawl.crawl.cluster._POLL_S", 0.002)
+        run_both()
     assert sites[0].asked("/shared") == ["/shared"]
+    assert [len(site.asked("/news/")) for site in sites] == [4, 4, 4]
     sites[0].routes |= {"/news/0": moved("/new"), "/new": story(sites[0].host + "/news/0", "two")}
     sites[1].routes["/news/1"] = Reply(status=404)
     edited, asked = story(sites[2].host + "/news/2", "nine"), itertools.count()
