@@ -8,7 +8,7 @@ import threading
 import traceback
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
@@ -27,8 +27,6 @@ from recrawl.store.reader import query
 AfterRun = Callable[[Schedule], list[str]]
 
 POLL_S = 1.0
-# As in cron, a larger step back is a correction, and the wakes follow the new time at once.
-_CLOCK_CORRECTION = timedelta(hours=3)
 
 
 class _Watch:
@@ -114,7 +112,7 @@ class Daemon:
             for watch in self._watches:
                 if watch.has_changed():
                     self._reload(watch)
-                if before - looked_at > _CLOCK_CORRECTION:
+                if before - looked_at > watch.wakes.correction:
                     self._plan(watch)
             # APScheduler waits on a clock that stands still while the machine sleeps.
             self._scheduler.wakeup()

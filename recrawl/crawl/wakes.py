@@ -18,6 +18,11 @@ from recrawl.errors import UsageError
 
 
 class Wakes(BaseTrigger):  # type: ignore[misc]
+    @property
+    def correction(self) -> timedelta:
+        """After a larger step back, wakes follow the new time at once. Three hours, as in cron."""
+        return timedelta(hours=3)
+
     def after(self, moment: datetime) -> datetime:
         raise NotImplementedError
 
@@ -32,6 +37,10 @@ class Every(Wakes):
 
     interval: timedelta
     start: datetime
+
+    @property
+    def correction(self) -> timedelta:
+        return min(self.interval, super().correction)
 
     def after(self, moment: datetime) -> datetime:
         return self.start + ((moment - self.start) // self.interval + 1) * self.interval

@@ -90,11 +90,12 @@ def test_one_run_is_made_up_after_a_long_sleep(harness):
     assert harness.settle() == 0
 
 
-def test_a_clock_that_is_set_back_does_not_stall_the_wakes(harness):
+@pytest.mark.parametrize("hours", [2, 720])
+def test_a_clock_that_is_set_back_does_not_stall_the_wakes(harness, hours):
     harness.start(harness.write("a", 'every = "1h"'))
     harness.run()
     harness.settle()
-    harness.ahead -= timedelta(days=30)
+    harness.ahead -= timedelta(hours=hours)
     harness.hear("next at")
     harness.ahead += timedelta(hours=1)
     assert harness.run()
