@@ -6,10 +6,11 @@ Half of what a budget earns is set aside for each. Either may spend what the oth
 import math
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from recrawl.config.settings import Schedule
 from recrawl.durations import DAY_S
+from recrawl.model.values import replace
 from recrawl.model.work import Purpose
 from recrawl.store.state import State
 
@@ -17,7 +18,7 @@ _TOPIC = "budget"
 _AVERAGED_OVER_S = 3 * DAY_S
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Account:
     per_day: int
     credit: float  # never more than `per_day`

@@ -1,6 +1,6 @@
 """What one fetch means for one page. Pure: a page and a result in, an update out."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from recrawl.config.settings import PageOptions
 from recrawl.detect import flapping, validators
@@ -12,6 +12,7 @@ from recrawl.model.document import Document, Edit, Finding, Kind, Verdict
 from recrawl.model.host import Trust
 from recrawl.model.page import Page, Status, Tier
 from recrawl.model.records import Change, Event, Field, Outcome, Record, Version, Visit
+from recrawl.model.values import replace
 from recrawl.model.work import Packed, Purpose, Result
 from recrawl.store.packing import checksum
 
@@ -24,7 +25,7 @@ _FIRST_WALL_RETRY_S = HOUR_S
 _MAX_SEED_RETRY_S = 6 * HOUR_S
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Context:
     run_id: int
     run_started_at: float
@@ -33,7 +34,7 @@ class Context:
     trust: Trust
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Update:
     """Committed whole or not at all: validators are never saved without their version."""
 

@@ -1,10 +1,9 @@
 """What a run knows of each host, loaded when first needed and saved with each commit."""
 
-from dataclasses import replace
-
 from recrawl.detect.profile import HostProfile
 from recrawl.fetch.pacing import held_until
 from recrawl.model.host import Host, RobotsFile
+from recrawl.model.values import replace
 from recrawl.store.state import State
 
 

@@ -1,7 +1,5 @@
 """Writing down what was decided about a fetch, and acting on what it means for other pages."""
 
-from dataclasses import replace
-
 from recrawl import urls
 from recrawl.crawl import decide, duplicates
 from recrawl.crawl.decide import Context, Update
@@ -12,6 +10,7 @@ from recrawl.detect.trouble import directives
 from recrawl.model.page import Page
 from recrawl.model.records import Change, Notice, Outcome, SnapshotEntry
 from recrawl.model.revisit import Observation
+from recrawl.model.values import replace
 from recrawl.model.work import Purpose, Result
 from recrawl.store import queues
 

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from recrawl.config.settings import SEED_MAX_INTERVAL_S, Schedule
 from recrawl.crawl.budget import Ledger
@@ -11,6 +10,7 @@ from recrawl.durations import HOUR_S
 from recrawl.model.document import Kind
 from recrawl.model.page import Page, Queue
 from recrawl.model.revisit import Forecast, Freshness, Hint, Observation, Plan, Tracked, Wake
+from recrawl.model.values import replace
 from recrawl.policy.explanation import Explanation
 from recrawl.policy.scheduler import Scheduler
 from recrawl.store import queues

@@ -2,7 +2,6 @@
 
 import sqlite3
 from collections.abc import Sequence
-from dataclasses import replace
 
 from recrawl import urls
 from recrawl.crawl import decide, identity, redirects
@@ -17,6 +16,7 @@ from recrawl.fetch.pacing import is_refusal
 from recrawl.model.document import Document, Kind
 from recrawl.model.page import SOURCE_KINDS, Page, Status
 from recrawl.model.records import Alias, Change, Event, Outcome
+from recrawl.model.values import replace
 from recrawl.model.work import Batch, BatchReport, Result, Task
 
 

@@ -43,6 +43,8 @@ class ActiveSite:
         self._schedule = schedule
         self._named_hosts = named_hosts
         self._headers = headers_of(site)
+        self._accesses: dict[str, Access] = {}  # by origin
+        self._usual_rules = site.content_rules
         self._own_hosts = {urls.site_of(seed) for seed in site.seeds}
         self._plain_http = any(seed.startswith("http:") for seed in site.seeds)
         self.scope = Scope(site, self._memo.adopted)
@@ -66,6 +68,11 @@ class ActiveSite:
             self.scope = Scope(self.settings, self._memo.adopted)
 
     def access(self, url: str) -> Access:
+        if (origin := urls.origin_of(url)) not in self._accesses:
+            self._accesses[origin] = self._access(url)
+        return self._accesses[origin]
+
+    def _access(self, url: str) -> Access:
         """Credentials go only to the hosts of the seeds, and in the clear only if a seed does."""
         site = self.settings
         own = urls.site_of(url) in self._own_hosts and (
@@ -83,7 +90,10 @@ class ActiveSite:
         )
 
     def rules(self, url: str) -> Rules:
-        own = self.settings.options_for(url).content_rules
+        options = self.settings.options_for(url)
+        own = self._usual_rules if options is self.settings else options.content_rules
+        if not self._schedule.watches:
+            return own
         return with_probes(own, self._schedule.watches, self.name, url)
 
     def refusal(self, page: Page) -> str | None:

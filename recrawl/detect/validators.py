@@ -1,10 +1,9 @@
 """Learning whether a host's ETags and Last-Modified dates tell the truth."""
 
-from dataclasses import replace
-
 from recrawl.durations import DAY_S
 from recrawl.model.host import Trust
 from recrawl.model.page import Page, Validators
+from recrawl.model.values import replace
 from recrawl.model.work import Response
 
 AUDIT_EVERY = 20

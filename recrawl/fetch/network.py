@@ -6,20 +6,17 @@ import socket
 import ssl
 import time
 import urllib.request
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable
+from functools import partial
 
-import httpcore
 import httpx
 
 from recrawl import urls
+from recrawl.fetch.connection import KEEPALIVE_S, Connection
 
 Resolver = Callable[[str], Awaitable[list[str]]]
 
 DNS_TTL_S = 300.0
-# Longer than any adaptive pause, since a TLS handshake costs more than the request.
-KEEPALIVE_S = 45.0
-# With several addresses to try, one that swallows packets must not use up the fetch's deadline.
-CONNECT_ATTEMPT_S = 5.0
 
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
@@ -59,8 +56,8 @@ class Network:
 
     def transport(self, origin: str, private: bool) -> httpx.AsyncBaseTransport:
         """One connection to one origin. A bare transport keeps no cookies, follows no redirect."""
-        limits = httpx.Limits(max_connections=1, keepalive_expiry=KEEPALIVE_S)
         if proxy := self._proxy_for(origin):
+            limits = httpx.Limits(max_connections=1, keepalive_expiry=KEEPALIVE_S)
             try:
                 inner = httpx.AsyncHTTPTransport(verify=self._tls, limits=limits, proxy=proxy)
             except (ValueError, ImportError, httpx.InvalidURL):
@@ -69,11 +66,9 @@ class Network:
                     "httpx[socks])"
                 ) from None
             return _Proxied(inner, self, private)
-        transport = httpx.AsyncHTTPTransport(verify=self._tls, limits=limits)
-        # httpx has no argument for the backend, and the check must be on the very addresses that
-        # are dialled: resolving twice would let a host answer differently the second time.
-        transport._pool._network_backend = _Guarded(self, private)
-        return transport
+        # The check is on the very addresses that are dialled: resolving twice would let a host
+        # answer differently the second time.
+        return Connection(self._tls, partial(self.addresses, private=private))
 
     async def addresses(self, hostname: str, private: bool) -> list[str]:
         addresses = await self._resolve(hostname)
@@ -105,29 +100,6 @@ class Network:
         if not proxy or urllib.request.proxy_bypass(urls.host_of(origin + "/")):
             return None
         return proxy if "://" in proxy else f"http://{proxy}"
-
-
-class _Guarded(httpcore.AsyncNetworkBackend):
-    def __init__(self, network: Network, private: bool) -> None:
-        self._network = network
-        self._private = private
-        self._backend = httpcore.AnyIOBackend()
-
-    async def connect_tcp(
-        self,
-        host: str,
-        port: int,
-        timeout: float | None = None,  # noqa: ASYNC109 (httpcore's signature)
-        local_address: str | None = None,
-        socket_options: Iterable[httpcore.SOCKET_OPTION] | None = None,
-    ) -> httpcore.AsyncNetworkStream:
-        *others, last = await self._network.addresses(host, self._private)
-        for address in others:
-            try:
-                return await self._backend.connect_tcp(address, port, CONNECT_ATTEMPT_S)
-            except (httpcore.ConnectError, httpcore.ConnectTimeout):
-                continue
-        return await self._backend.connect_tcp(last, port)
 
 
 class _Proxied(httpx.AsyncBaseTransport):

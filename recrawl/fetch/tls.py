@@ -16,6 +16,7 @@ def tls_context(ca_file: Path | None) -> ssl.SSLContext:
         if path and not Path(path).is_file():
             raise UsageError(f"{name}: there is no file {path}")
     context = ssl.create_default_context(cafile=bundle, capath=os.environ.get("SSL_CERT_DIR"))
+    context.set_alpn_protocols(["http/1.1"])
     if ca_file:
         try:
             context.load_verify_locations(ca_file)

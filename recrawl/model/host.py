@@ -9,7 +9,7 @@ ROBOTS_MAX_REDIRECTS = 5
 ROBOTS_TTL_S = DAY_S
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Pace:
     """Owned by whichever worker holds the host."""
 
@@ -23,7 +23,7 @@ class Pace:
     problem: str | None = None  # of the latest request
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Trust:
     unaudited: int = 0  # 304s since the last audit
     audits: int = 0
@@ -35,7 +35,7 @@ class Trust:
     dates_now: int = 0  # it was just the time of the response
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Host:
     host: str
     pace: Pace = field(default_factory=Pace)
@@ -43,7 +43,7 @@ class Host:
     walls: tuple[int, ...] = ()  # SimHashes of texts that replaced several pages at once
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class RobotsFile:
     origin: str
     fetched_at: float

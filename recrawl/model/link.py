@@ -13,7 +13,7 @@ class Target(StrEnum):
     MEDIA = "media"  # an image, audio, video, an archive or the like, by its address
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Link:
     url: str  # absolute and normalised
     target: Target = Target.PAGE
@@ -26,7 +26,7 @@ class Link:
     priority: float | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Outlinks:
     """Every link of one body, in document order and without repeats."""
 
@@ -36,7 +36,7 @@ class Outlinks:
     problem: str | None = None  # why reading stopped early; `links` holds what came before
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Standing:
     """What the orders of the frontier know about one page."""
 

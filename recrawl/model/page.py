@@ -36,7 +36,7 @@ class Tier(IntEnum):
     ARCHIVE = 4  # undated sitemaps in the middle of a long index
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Validators:
     """Header values are decoded as Latin-1, which gives back the very bytes when sent."""
 
@@ -45,7 +45,7 @@ class Validators:
     last_modified: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Page:
     """Each field but `memory` is a column of `log.pages`, from which working state is rebuilt."""
 

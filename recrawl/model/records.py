@@ -35,7 +35,7 @@ class Event(StrEnum):
     ALTERNATING = "alternating"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Visit:
     table: ClassVar[str] = "visits"
     page_id: int
@@ -57,7 +57,7 @@ class Visit:
     suppressed: bool = False  # visible text differed, and `reason` says why that is no change
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Version:
     table: ClassVar[str] = "versions"
     page_id: int
@@ -83,7 +83,7 @@ class Version:
     headers: tuple[tuple[str, str], ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Change:
     table: ClassVar[str] = "changes"
     page_id: int
@@ -98,7 +98,7 @@ class Change:
     changed_at: float | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Alias:
     table: ClassVar[str] = "aliases"
     page_id: int | None  # None ends an alias
@@ -107,7 +107,7 @@ class Alias:
     found_at: float
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Links:
     table: ClassVar[str] = "links"
     page_id: int
@@ -117,7 +117,7 @@ class Links:
     nofollow: tuple[bool, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Field:
     table: ClassVar[str] = "fields"
     page_id: int
@@ -127,7 +127,7 @@ class Field:
     value: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Duplicate:
     table: ClassVar[str] = "duplicates"
     page_id: int
@@ -137,7 +137,7 @@ class Duplicate:
     simhash_distance: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Skipped:
     table: ClassVar[str] = "skipped"
     site: str
@@ -148,7 +148,7 @@ class Skipped:
     examples: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Notice:
     table: ClassVar[str] = "notices"
     site: str
@@ -158,7 +158,7 @@ class Notice:
     url: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class SnapshotEntry:
     table: ClassVar[str] = "snapshots"
     label: str
@@ -167,7 +167,7 @@ class SnapshotEntry:
     visited_at: float
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class SiteMeasure:
     table: ClassVar[str] = "measures"
     site: str
@@ -187,7 +187,7 @@ class SiteMeasure:
     pending: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Run:
     """Logged when a run starts and again when it ends, so that a killed one shows."""
 

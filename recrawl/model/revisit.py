@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from recrawl.model.document import Kind
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Observation:
     """One look at a page. The first fetch, errors and walls have `changed=None`."""
 
@@ -15,7 +15,7 @@ class Observation:
     changed_at: float | None = None  # when the latest change happened, where a host tells truly
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Hint:
     """What a sitemap, feed or listing says about a page that has been fetched before."""
 
@@ -24,7 +24,7 @@ class Hint:
     modified_at: float | None = None  # the time it claims, where it gives one
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Tracked:
     """A page as the scheduler sees it."""
 
@@ -45,7 +45,7 @@ class Tracked:
     priority: float | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Wake:
     """One run's chance to spend one budget."""
 
@@ -57,14 +57,14 @@ class Wake:
     pages: int  # on this budget, including any that were not offered to the planner
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Plan:
     page_ids: tuple[int, ...]  # to visit now, most valuable first
     short: bool  # the budget leaves pages waiting that are worth a visit
     overdue: int = 0  # pages left past their maximum interval
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Forecast:
     rate_per_day: float  # posterior mean
     rate_low: float  # 90% credible interval
@@ -74,7 +74,7 @@ class Forecast:
     reason: str  # why the next visit is when it is, in a few words
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Freshness:
     """Estimates over a set of pages at one instant."""
 

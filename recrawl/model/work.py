@@ -19,7 +19,7 @@ REDIRECTS = (301, 308, *TEMPORARY)
 TURN_S = 2.0
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Access:
     """How one site's addresses are fetched."""
 
@@ -32,7 +32,7 @@ class Access:
     headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # may hold secrets
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Response:
     url: str
     at: float  # when it ended
@@ -43,7 +43,10 @@ class Response:
     error: str | None = None  # why there is no whole body
 
     def header(self, name: str) -> str | None:
-        return next((value for key, value in self.headers if key == name), None)
+        for key, value in self.headers:
+            if key == name:
+                return value
+        return None
 
     def date(self, name: str) -> float | None:
         """The time in a header, if it holds one."""
@@ -70,7 +73,7 @@ class Response:
         return value and quote(value.encode("latin-1"), safe=string.punctuation + " ")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Packed:
     """A compressed body."""
 
@@ -80,7 +83,7 @@ class Packed:
     data: bytes
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Stored:
     """What the next comparison of a page needs."""
 
@@ -98,7 +101,7 @@ class Purpose(StrEnum):
     AUDIT = "audit"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Task:
     """One request. A redirect goes back to the coordinator, which queues the next hop."""
 
@@ -121,7 +124,7 @@ class Task:
         return bool(self.hops) and not any(hop.status in TEMPORARY for hop in self.hops)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Job:
     """One body to analyse."""
 
@@ -131,7 +134,7 @@ class Job:
     profile: bytes
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class LinkChanges:
     """How a page's links differ from those of its last reading."""
 
@@ -147,7 +150,7 @@ class LinkChanges:
     problem: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Analysis:
     body_hash: str
     finding: Finding | None = None  # None for the same bytes, and on an error
@@ -159,7 +162,7 @@ class Analysis:
 Answer = tuple[Response, Analysis | None]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Result:
     task: Task
     response: Response
@@ -174,7 +177,7 @@ class Result:
         return self.finding.document if self.finding else None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Batch:
     """Tasks of one host. No other batch for the host exists until this one is reported."""
 
@@ -189,7 +192,7 @@ class Batch:
     deadline: float
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class BatchReport:
     pace: Pace
     robots: tuple[RobotsFile, ...]  # newly fetched

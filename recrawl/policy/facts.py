@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -81,9 +82,14 @@ def _facts(page: Tracked) -> tuple[float, ...]:
 
 def _family(page: Tracked) -> Family:
     match = _FOLDERS.match(page.url)
-    section, subsection = (_DIGITS.sub("0", match[n] or "") if match else "" for n in (1, 2))
+    section, subsection = _sections(*match.groups()) if match else ("", "")
     # What a sitemap declares puts a page among others that declare the same, and no more:
     # whether `daily` means anything on this site is learned like any other section.
     if page.changefreq or page.priority is not None:
         subsection += f" {page.changefreq or ''} {round(2 * (page.priority or 0))}"
     return (str(page.kind), page.site, section, subsection)
+
+
+@lru_cache(maxsize=4096)
+def _sections(folder: str | None, subfolder: str | None) -> tuple[str, str]:
+    return _DIGITS.sub("0", folder or ""), _DIGITS.sub("0", subfolder or "")
