@@ -10,13 +10,13 @@ from recrawl.crawl.sites import ActiveSite
 from recrawl.discover import admission
 from recrawl.discover.admission import Source
 from recrawl.discover.scope import OUT_OF_SCOPE, feed_adoption, redirect_adoption
-from recrawl.fetch.session import read_robots
 from recrawl.model.document import Kind
 from recrawl.model.link import Link, Target
 from recrawl.model.page import Page, Status, Tier
 from recrawl.model.records import Links, Notice, Skipped
 from recrawl.model.revisit import Hint
 from recrawl.model.work import LinkChanges
+from recrawl.parse.robots import read_robots
 
 _EXAMPLES = 5
 _MAX_ANCHOR = 300

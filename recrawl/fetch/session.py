@@ -5,7 +5,6 @@ import random
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
 
 from recrawl import urls
 from recrawl.fetch import pacing
@@ -13,14 +12,12 @@ from recrawl.fetch.http import Client, Fetched
 from recrawl.model.host import ROBOTS_MAX_REDIRECTS, Pace, RobotsFile
 from recrawl.model.page import Validators
 from recrawl.model.work import Access, Batch, Response, Task
-from recrawl.parse.robots import MAX_ROBOTS_BYTES, Robots
+from recrawl.parse.robots import MAX_ROBOTS_BYTES, read_robots
 
 # A longer wait is spent by the coordinator, where it holds up no other host.
 MAX_WAIT_S = 2.0
 # These come from our proxy or our own slowness, and do not say that the site has no robots.txt.
 _NOT_THE_SITES_WORD = (407, 408)
-
-read_robots = lru_cache(maxsize=1024)(Robots.parse)
 
 
 class HandBack(Exception):

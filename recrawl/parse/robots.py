@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Self
 
 from protego import Protego
@@ -85,3 +86,6 @@ def _records(body: bytes) -> Iterator[re.Match[str]]:
     for line in text.splitlines():
         if record := _RECORD.fullmatch(line.partition("#")[0].strip()):
             yield record
+
+
+read_robots = lru_cache(maxsize=1024)(Robots.parse)
