@@ -16,8 +16,6 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import Any
 
-from recrawl.urls import path_of
-
 _PROBES = 2  # possible copies that may be out at once on one path
 _AGREEING = 6  # fetches with equal text before a mixture of their values is trusted
 _WITNESSES = 4  # different pages that ignored a parameter before others are trusted to
@@ -61,11 +59,11 @@ class Action(StrEnum):
 class Advice:
     action: Action
     copy_of: str | None = None  # an address that has been fetched
-    reason: str = ""
+    is_probe: bool = False  # the fetch is to learn whether its parameters matter
 
 
-_WAIT = Advice(Action.WAIT, reason="addresses like it are being tried")
-_PROBE = Advice(Action.FETCH, reason="to learn whether its parameters matter")
+_WAIT = Advice(Action.WAIT)
+_PROBE = Advice(Action.FETCH, is_probe=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,7 +114,7 @@ class ParameterBook:
         stem, query = self._split(url)
         advice = self._consider(url, query, self._path(stem), self._out.get(stem, {}))
         if advice.action is Action.FETCH:
-            self._out.setdefault(stem, {})[url] = _Request(query, advice is _PROBE)
+            self._out.setdefault(stem, {})[url] = _Request(query, advice.is_probe)
         return advice
 
     def record(self, url: str, text_hash: str | None) -> None:
@@ -132,16 +130,6 @@ class ParameterBook:
         for sample in others:
             self._learn(path, sample, new)
         path.samples = [*others, new][-_MAX_SAMPLES:]
-
-    def useless(self) -> list[tuple[str, str]]:
-        """Each (path, parameter) for which fetches have been spared."""
-        return sorted(
-            {
-                (path_of(stem), name)
-                for stem, path in self._paths.items()
-                for name in path.ignored - path.matters - self._keep
-            }
-        )
 
     def save(self) -> bytes:
         """JSON of bounded size: the paths that have spared fetches first, then the latest."""
@@ -165,9 +153,8 @@ class ParameterBook:
     def _consider(self, url: str, query: _Query, path: _Path, out: dict[str, _Request]) -> Advice:
         samples = [sample for sample in path.samples if sample.url != url]
         for sample in samples:
-            if sample.query == query:
-                reason = "it differs only in dropped parameters, or in their order"
-                return Advice(Action.COPY, sample.url, reason)
+            if sample.query == query:  # but for dropped parameters, or their order
+                return Advice(Action.COPY, sample.url)
         if any(request.query == query for request in out.values()):
             return _WAIT
         alike = [sample for sample in samples if self._may_be_same(path, query, sample.query)]
@@ -183,10 +170,10 @@ class ParameterBook:
             return _WAIT
         path.copies += 1
         if path.copies % _SPOT_CHECK == 0:
-            return Advice(Action.FETCH, reason="a spot check")
+            return Advice(Action.FETCH)
         names = sorted(_differences(query, original.query))
         path.ignored.update(names[: _MAX_NAMES - len(path.ignored)])
-        return Advice(Action.COPY, original.url, f"{', '.join(names)} made no difference here")
+        return Advice(Action.COPY, original.url)
 
     def _original(self, path: _Path, query: _Query, alike: list[_Sample]) -> _Sample | None:
         for sample in alike:

@@ -50,10 +50,8 @@ def crawl(urls, text_of, book=None, shuffle=None):
 @settings(max_examples=40)
 @given(st.none() | shuffles)
 def test_the_gallery_costs_few_fetches_in_any_order(shuffle):
-    book = ParameterBook()
-    fetched, _ = crawl(GALLERY, lambda _: "photos", book, shuffle)
+    fetched, _ = crawl(GALLERY, lambda _: "photos", shuffle=shuffle)
     assert len(fetched) <= 12
-    assert book.useless() == [("/gallery", name) for name in ("format", "size", "sort", "user")]
 
 
 WORLDS = {
@@ -114,7 +112,7 @@ def test_a_failed_spot_check_ends_the_trust():
     crawl(grid("/a", view=[f"{number}-old" for number in range(10)]), lambda _: "same", book)
     urls = grid("/a", view=[f"{number}-new" for number in range(36)])
     fetched, _ = crawl(urls, lambda q: q["view"], book)
-    assert (fetched[-20:], book.useless()) == (urls[-20:], [])
+    assert fetched[-20:] == urls[-20:]
 
 
 @pytest.mark.parametrize("name", ["id", "x"])
@@ -144,7 +142,6 @@ def test_what_was_learned_outlives_the_run():
     crawl(GALLERY[:40], lambda _: "photos", book)
     book.advise(f"{SITE}/gallery?sort=z")  # never answered, as when a run is killed
     restored = ParameterBook(book.save())
-    assert restored.useless() == book.useless()
     assert len(crawl(GALLERY[40:], lambda _: "photos", restored)[0]) <= 1
 
 
@@ -154,4 +151,4 @@ def test_the_saved_form_is_bounded_and_keeps_what_spares_fetches():
     for number in range(2000):
         book.record(f"{SITE}/story-{number}?via={'x' * 500}", str(number))
     assert len(book.save()) <= 128 * 1024
-    assert ParameterBook(book.save()).useless() == book.useless() != []
+    assert len(crawl(GALLERY[-8:], lambda _: "photos", ParameterBook(book.save()))[0]) <= 2
