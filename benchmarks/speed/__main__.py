@@ -7,7 +7,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import corpus, growth, races
+from benchmarks.speed import cookbook, corpus, growth, races
 from benchmarks.speed.origin import serving
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -17,6 +17,7 @@ BENCHMARKS = {
     "first_crawl": races.first_crawl,
     "growth": growth.growth,
     "storage": growth.storage,
+    "cookbook": cookbook.cookbook,
 }
 TARGETS = {
     "sweep_speedup": "at least 2.5",
@@ -25,6 +26,9 @@ TARGETS = {
     "growth_ratio": "at most 1.5",
     "peak_rss_mb": "at most 1,000",
     "storage_ratio": "at most 0.12",
+    "help_wall_s": "about 0.3",
+    "idle_run_wall_s": "about 2",
+    "cookbook_median_s": "about 1",
 }
 
 

@@ -16,8 +16,8 @@ _QUIET_FACTOR = 3
 _QUIET_MIN_EVENTS = 8
 
 _RUNS = """
-SELECT run_id, started_at, finished_at, failure, stopped_by, expected_gap_s, visits, new, changed,
-    errors, blocked
+SELECT run_id, started_at, finished_at, failure, stopped_by, expected_gap_seconds, visits, new,
+    changed, errors, blocked
 FROM runs ORDER BY run_id DESC LIMIT 10
 """
 _SITES = """

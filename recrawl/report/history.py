@@ -39,8 +39,8 @@ SELECT outcome, epoch(min(visited_at)), epoch(max(visited_at)), count(*), mode(r
 ) WHERE outcome IN ('blocked', 'missing', 'error') GROUP BY outcome, spell
 """
 _FIELDS = """
-SELECT name, arg_max(value, seen_at) FILTER (version <= $2),
-    arg_max(value, seen_at) FILTER (version <= $3)
+SELECT name, arg_max(value, first_seen_at) FILTER (version <= $2),
+    arg_max(value, first_seen_at) FILTER (version <= $3)
 FROM fields WHERE page_id = $1 GROUP BY name ORDER BY name
 """
 

@@ -41,10 +41,10 @@ WITH events AS MATERIALIZED (
     GROUP BY e.seq
 ), field_changes AS (
     SELECT page_id, version, list([name, before, value] ORDER BY name) AS fields FROM (
-        SELECT *, lag(value) OVER (PARTITION BY page_id, name ORDER BY seen_at) AS before
+        SELECT *, lag(value) OVER (PARTITION BY page_id, name ORDER BY first_seen_at) AS before
         FROM fields WHERE page_id IN (SELECT page_id FROM events)
     ) JOIN events USING (page_id, version)
-    WHERE before <> value AND seen_at = to_timestamp(detected_at) AND edit IS NOT NULL
+    WHERE before <> value AND first_seen_at = to_timestamp(detected_at) AND edit IS NOT NULL
     GROUP BY ALL
 )
 SELECT e.seq, e.page_id, e.url, e.site, e.kind, e.version, e.detail, e.title, e.edit,

@@ -15,7 +15,7 @@ SELECT url, version, kind, title, text, words, author, language, published_at, m
 FROM versions WHERE page_id = ? ORDER BY version
 """
 _FIELDS = """
-SELECT name, arg_max(value, seen_at) FROM fields WHERE page_id = ? AND version <= ?
+SELECT name, arg_max(value, first_seen_at) FROM fields WHERE page_id = ? AND version <= ?
 GROUP BY name ORDER BY name
 """
 

@@ -41,7 +41,7 @@ def test_fields_are_logged_when_they_are_named_and_when_they_change(crawler, sit
     for price in ("£5", "£5", "£6"):
         site.routes["/"] = priced(price)
         crawler.run_file(schedule(site, 'fields = { price = ".price" }'), visit_all=True)
-    assert crawler.rows("SELECT name, value FROM fields ORDER BY seen_at") == [
+    assert crawler.rows("SELECT name, value FROM fields ORDER BY first_seen_at") == [
         ("price", "£5"),
         ("price", "£6"),
     ]

@@ -119,7 +119,7 @@ def test_a_truthful_last_modified_earns_exact_times(crawler, site, clock):
         headers = {"Last-Modified": formatdate(times[-1], usegmt=True)}
         site.routes["/a"] = Reply(story("a", str(number)), headers=headers)
         crawler.again("/a", depth=0, after="1h")
-    assert crawler.column("SELECT last_modified FROM hosts") == ["truthful"]
+    assert crawler.column("SELECT dates FROM hosts") == ["truthful"]
     exact = crawler.column("SELECT epoch(changed_at) FROM changes ORDER BY detected_at")
     assert exact == [None, None, *(pytest.approx(at, abs=2) for at in times[3:])]
 
@@ -133,7 +133,7 @@ def test_a_last_modified_that_moves_by_itself_is_not_believed(crawler, site, clo
     )
     for _ in range(8):
         crawler.again("/a", depth=0, after="1h")
-    assert crawler.column("SELECT last_modified FROM hosts") == [verdict]
+    assert crawler.column("SELECT dates FROM hosts") == [verdict]
     assert crawler.column("SELECT changed_at FROM changes") == [None] * 3
 
 

@@ -45,7 +45,7 @@ def test_crawl_delay_wins_when_it_is_longer(crawler, site):
     site.routes["/robots.txt"] = "User-agent: recrawl\nCrawl-delay: 0.2\n"
     crawler.again()
     assert min(gaps(site)) >= 0.199
-    assert crawler.column("SELECT crawl_delay_s FROM hosts") == [0.2]
+    assert crawler.column("SELECT crawl_delay_seconds FROM hosts") == [0.2]
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,7 @@ def test_figures_come_first_and_silent_edits_before_declared_ones(tmp_path):
         archive.edit("silent", "forty", "41")
         archive.rewrite("declared", "declared", f"{STORY.replace('forty', '42')}\n{NOTICE}")
         archive.edit("wording", "pleased", "happy")
-    edits = [(e.title, e.figure_changed, e.notice_added) for e in archive.digest().edits]
+    edits = [(e.title, e.number_changed, e.notice_added) for e in archive.digest().edits]
     assert edits == [("silent", True, False), ("declared", True, True), ("wording", False, False)]
 
 
@@ -196,4 +196,4 @@ def test_a_dead_link_is_no_blind_spot_and_a_changed_file_no_figure(crawler, site
         site.routes["/f"] = Reply(body, headers={"Content-Type": "application/octet-stream"})
         crawler.again("/", "/f")
     digest = crawled(crawler)
-    assert not digest.blind_spots and [edit.figure_changed for edit in digest.edits] == [False]
+    assert not digest.blind_spots and [edit.number_changed for edit in digest.edits] == [False]

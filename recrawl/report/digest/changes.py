@@ -152,7 +152,7 @@ def _text_change(revision: Revision, excerpts: Sequence[Excerpt]) -> TextChange:
     return TextChange(
         *_place(revision),
         version=revision.version,
-        figure_changed=bool(figures) and revision.new.kind != Kind.BINARY,  # its text is a hash
+        number_changed=bool(figures) and revision.new.kind != Kind.BINARY,  # its text is a hash
         notice_added=revision.notice_added,
         words_changed=revision.words_changed,
         excerpts=(*figures, *(excerpt for excerpt in excerpts if excerpt not in figures)),

@@ -104,7 +104,7 @@ def _latest_first(items: Iterable[T]) -> tuple[T, ...]:
 
 def _weight(edit: TextChange) -> tuple[bool, bool]:
     """Changed figures come first and, among equals, what was done without telling readers."""
-    return not edit.figure_changed, edit.notice_added
+    return not edit.number_changed, edit.notice_added
 
 
 def _within(health: Health, sites: Sequence[str]) -> Health:

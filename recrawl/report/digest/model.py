@@ -45,7 +45,7 @@ class Rewrite(Item):
 @dataclass(frozen=True, slots=True)
 class TextChange(Item):
     version: int
-    figure_changed: bool
+    number_changed: bool
     notice_added: bool
     words_changed: int
     excerpts: tuple[Excerpt, ...]

@@ -147,11 +147,11 @@ class _Wording:
 
     def edit(self, edit: TextChange) -> Note:
         note = self.note(edit, "edit", _notice(edit.notice_added), edit.excerpts)
-        return replace(note, figure=edit.figure_changed, silent=not edit.notice_added)
+        return replace(note, figure=edit.number_changed, silent=not edit.notice_added)
 
     def listing(self, change: TextChange) -> Note:
         note = self.note(change, "listing", "", change.excerpts)
-        return replace(note, figure=change.figure_changed)
+        return replace(note, figure=change.number_changed)
 
     def new(self, page: NewPage) -> Note:
         return replace(self.note(page, "new", ""), quote=(page.lead,) if page.lead else ())
@@ -230,7 +230,7 @@ def _limited(section: Section, limit: int | None) -> Section:
 
 
 def _summary(digest: Digest) -> str:
-    figures = sum(edit.figure_changed for edit in digest.edits)
+    figures = sum(edit.number_changed for edit in digest.edits)
     parts = (
         (len(digest.hits), "watch hit", ""),
         (len(digest.removed), "removal", ""),

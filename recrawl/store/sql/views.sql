@@ -13,6 +13,12 @@ JOIN latest AS owner ON owner.page_id = coalesce(logged.merged_into, logged.page
 CREATE OR REPLACE VIEW log.current_pages AS
 SELECT * FROM log.pages WHERE seq IN (SELECT max(seq) FROM log.pages GROUP BY page_id);
 
+-- The versions under the identity and the numbers that their pages have now.
+CREATE OR REPLACE VIEW log.owned_versions AS
+SELECT v.* REPLACE (o.page_id AS page_id, v.version + o.version_shift AS version), o.url, o.site
+FROM log.versions AS v
+JOIN log.owners AS o ON o.logged_id = v.page_id;
+
 CREATE OR REPLACE VIEW log.current_memos AS
 SELECT * FROM log.memos WHERE seq IN (SELECT max(seq) FROM log.memos GROUP BY topic, name);
 
@@ -35,7 +41,7 @@ SELECT
     standing.backlinks AS backlinks,  -- Known pages that link to it, as of its last visit.
     seed,  -- Whether the schedule names it.
     backlog,  -- Whether it was there before its source was watched, and so is not news.
-    version AS versions,  -- Number of stored versions.
+    version AS versions,  -- Number of its latest version; 0 before the first.
     paywalled,  -- Whether the latest visit found the story cut short by a paywall.
     len(variants) > 0 AS alternating,  -- Whether it keeps switching between the same texts.
     alias_of,  -- For an alias, the page_id of the page that it is a copy of.
@@ -78,10 +84,10 @@ JOIN log.owners AS o ON o.logged_id = v.page_id;
 
 CREATE OR REPLACE VIEW versions AS  -- One row per real version of a page.
 SELECT
-    o.page_id,
-    o.url,
-    o.site,
-    v.version + o.version_shift AS version,  -- 1 for a page's first version, and so on.
+    v.page_id,
+    v.url,
+    v.site,
+    v.version,  -- 1 for a page's first version, and so on.
     v.kind,  -- What the page was read as; see pages.kind.
     v.title,  -- The headline, without the site's name.
     v.text,  -- The extracted content, one block a line.
@@ -104,11 +110,11 @@ SELECT
     ) AS headers,  -- The response headers, without cookies.
     v.body_hash,  -- XXH3-128 of the raw body, which is stored compressed; NULL once pruned.
     v.extractor  -- The code and rules that extracted the text.
-FROM log.versions AS v
-JOIN log.owners AS o ON o.logged_id = v.page_id
+FROM log.owned_versions AS v
+-- On bare columns: DuckDB then drops the join from a query that does not ask for last_seen_at.
 LEFT JOIN (
-    SELECT page_id, version, max(visited_at) AS visited_at FROM visits GROUP BY ALL
-) AS seen ON seen.page_id = o.page_id AND seen.version = v.version + o.version_shift;
+    SELECT page_id, version, max(visited_at) AS visited_at FROM visits GROUP BY page_id, version
+) AS seen USING (page_id, version);
 
 CREATE OR REPLACE VIEW changes AS  -- One row per event after a page's first version.
 SELECT
@@ -170,16 +176,20 @@ SELECT
     p.site,
     p.kind,  -- See pages.kind.
     p.title,  -- Its headline.
-    count(*) FILTER (NOT t.backlog AND t.found_on = p.url) AS found_first,  -- New pages found here.
-    count(*) FILTER (NOT t.backlog) AS new_pages,  -- New pages that it links to.
-    count(*) AS pages  -- Known pages that it links to, other than listings.
-FROM links AS l
-JOIN pages AS p ON p.page_id = l.page_id
-JOIN pages AS t ON t.url = l.to_url
-WHERE NOT p.seed AND p.status = 'live' AND t.page_id <> p.page_id AND t.status <> 'alias'
-    AND coalesce(t.kind, '') NOT IN ('listing', 'feed', 'sitemap')
-GROUP BY ALL
-HAVING p.kind IN ('listing', 'feed') OR count(*) >= 10
+    n.found_first,  -- New pages found here.
+    n.new_pages,  -- New pages that it links to.
+    n.pages  -- Known pages that it links to, other than listings.
+FROM pages AS p
+-- Counted before this join: in one step, DuckDB may pair every page with every other first.
+JOIN (
+    SELECT l.page_id, count(*) AS pages, count(*) FILTER (NOT t.backlog) AS new_pages,
+        count(*) FILTER (NOT t.backlog AND t.found_on = l.from_url) AS found_first
+    FROM links AS l JOIN pages AS t ON t.url = l.to_url
+    WHERE l.to_url <> l.from_url AND t.status <> 'alias'
+        AND coalesce(t.kind, '') NOT IN ('listing', 'feed', 'sitemap')
+    GROUP BY l.page_id
+) AS n USING (page_id)
+WHERE NOT p.seed AND p.status = 'live' AND (p.kind IN ('listing', 'feed') OR n.pages >= 10)
 ORDER BY found_first DESC, new_pages DESC, pages DESC, p.url;
 
 CREATE OR REPLACE VIEW duplicates AS  -- One row per pair of pages that tell the same story.
@@ -205,7 +215,7 @@ SELECT
     o.url,
     o.site,
     f.version + o.version_shift AS version,  -- The page's version at the time.
-    to_timestamp(f.seen_at) AS seen_at,  -- When the value was first seen.
+    to_timestamp(f.seen_at) AS first_seen_at,  -- When the value was first seen.
     f.name,  -- The field's name in the schedule.
     f.value  -- The text of what its selector matched.
 FROM log.fields AS f
@@ -255,10 +265,10 @@ SELECT
     END AS validators,  -- unaudited, audited, or distrusted (requests are then unconditional).
     h.trust.audits AS audits,  -- 304s that were followed by an unconditional fetch.
     h.trust.false_304s AS false_304s,  -- Audits that found a changed text.
-    h.trust.dates AS last_modified,  -- unknown, truthful, unreliable or always_now.
+    h.trust.dates AS dates,  -- Its Last-Modified: unknown, truthful, unreliable or always_now.
     h.trust.dates_right AS dates_right,  -- Times that Last-Modified moved with the text.
     h.trust.dates_wrong AS dates_wrong,  -- Times that only one of the two moved.
-    h.pace.crawl_delay_s AS crawl_delay_s,  -- Crawl-delay in its robots.txt, or 0.
+    h.pace.crawl_delay_s AS crawl_delay_seconds,  -- Crawl-delay in its robots.txt, or 0.
     to_timestamp(nullif(h.pace.last_request_at, 0)) AS last_request_at,  -- The latest request.
     to_timestamp(
         nullif(greatest(h.pace.paused_until, h.pace.backoff_until), 0)
@@ -300,7 +310,7 @@ SELECT
     pool = '*' AS shared,  -- Whether the site draws on the schedule's budget, not on its own.
     budget_per_day,  -- That budget, in fetches a day.
     credit,  -- Fetches saved up in it.
-    short,  -- Whether it left pages waiting that were worth a visit.
+    short,  -- Whether it left pages overdue, or pending.
     overdue,  -- Pages on it that were left past their maximum interval.
     pending  -- The site's pages that are yet to be fetched for the first time.
 FROM log.measures;
@@ -321,7 +331,7 @@ SELECT
     to_timestamp(r.finished_at) AS finished_at,  -- When it ended; NULL if running, or killed.
     r.mode,  -- due, all or snapshot.
     r.schedule,  -- The schedule file; NULL for bare addresses.
-    r.expected_gap_s,  -- Seconds until the next run was expected; 0 when unknown.
+    r.expected_gap_s AS expected_gap_seconds,  -- Time until the next run was expected; 0 when unknown.
     r.requests,  -- Requests of any kind, robots.txt and redirects included.
     count(v.seq) AS visits,  -- Fetches of pages.
     count(*) FILTER (v.outcome = 'new') AS new,  -- Of those, first versions.
@@ -340,36 +350,57 @@ LEFT JOIN log.visits AS v ON v.run_id = r.run_id
 WHERE r.seq IN (SELECT max(seq) FROM log.runs GROUP BY run_id)
 GROUP BY ALL;
 
+-- `only_id` is a page_id, or NULL for all pages. Each step starts from the rows of the one before,
+-- because a filter on the result would come after the visits of all pages had been read.
+CREATE OR REPLACE MACRO log.versions_at(moment, only_id) AS TABLE
+WITH chosen AS MATERIALIZED (
+    FROM log.owners WHERE page_id = coalesce(only_id, page_id)
+), latest AS MATERIALIZED (
+    SELECT o.page_id, o.url, o.site, max(v.version + o.version_shift) AS version,
+        arg_max(v.seq, v.version + o.version_shift) AS seq
+    FROM log.versions AS v JOIN chosen AS o ON o.logged_id = v.page_id
+    WHERE to_timestamp(v.first_seen_at) <= moment
+    GROUP BY ALL
+), seen AS (
+    SELECT o.page_id, v.version + o.version_shift AS version, max(v.visited_at) AS visited_at
+    FROM log.visits AS v JOIN chosen AS o ON o.logged_id = v.page_id
+    GROUP BY ALL
+), gone AS (
+    SELECT o.page_id, arg_max(c.kind, c.detected_at) = 'removed' AS removed
+    FROM log.changes AS c JOIN chosen AS o ON o.logged_id = c.page_id
+    WHERE c.kind IN ('removed', 'restored') AND to_timestamp(c.detected_at) <= moment
+    GROUP BY ALL
+)
+SELECT l.* EXCLUDE (seq), v.title, v.text, to_timestamp(v.first_seen_at) AS first_seen_at,
+    to_timestamp(coalesce(seen.visited_at, v.first_seen_at)) AS last_seen_at,
+    gone.removed IS TRUE AS removed,
+    moment <= last_seen_at AND gone.removed IS NOT TRUE AS confirmed
+FROM latest AS l
+JOIN log.versions AS v ON v.seq = l.seq
+LEFT JOIN seen ON seen.page_id = l.page_id AND seen.version = l.version
+LEFT JOIN gone ON gone.page_id = l.page_id;
+
 CREATE OR REPLACE MACRO pages_at(moment) AS TABLE  -- What every page said at a time.
 SELECT
-    v.page_id,
-    v.url,
-    v.site,
-    v.version,  -- The latest version that had been seen by then.
-    v.title,  -- Its headline.
-    v.text,  -- Its text.
-    v.first_seen_at,  -- The first visit that showed it.
-    v.last_seen_at,  -- The last visit that showed it to be current.
-    coalesce(e.kind = 'removed', false) AS removed,  -- Whether the page had been found to be gone.
-    moment::TIMESTAMPTZ <= v.last_seen_at
-        AND NOT removed AS confirmed  -- Whether a later visit found this version still up.
-FROM versions AS v
-LEFT JOIN (
-    SELECT page_id, arg_max(kind, detected_at) AS kind FROM changes
-    WHERE kind IN ('removed', 'restored') AND detected_at <= moment::TIMESTAMPTZ
-    GROUP BY page_id
-) AS e ON e.page_id = v.page_id
-WHERE (v.page_id, v.version) IN (
-    SELECT (o.page_id, max(l.version + o.version_shift))
-    FROM log.versions AS l JOIN log.owners AS o ON o.logged_id = l.page_id
-    WHERE to_timestamp(l.first_seen_at) <= moment::TIMESTAMPTZ
-    GROUP BY o.page_id
-);
+    page_id,
+    url,
+    site,
+    version,  -- The latest version that had been seen by then.
+    title,  -- Its headline.
+    text,  -- Its text.
+    first_seen_at,  -- The first visit that showed it.
+    last_seen_at,  -- The last visit that showed it to be current.
+    removed,  -- Whether the page had been found to be gone.
+    confirmed  -- Whether a later visit found this version still up.
+FROM log.versions_at(moment::TIMESTAMPTZ, NULL);
 
 CREATE OR REPLACE MACRO page_at(address, moment) AS TABLE  -- One page's row of pages_at.
 SELECT *
-FROM pages_at(moment)
-WHERE page_id = coalesce(
-    (SELECT min(page_id) FROM aliases WHERE url = address),
-    (SELECT min(page_id) FROM pages WHERE url = address)
-);
+FROM log.versions_at(moment::TIMESTAMPTZ, (
+    SELECT coalesce(arg_min(page_id, (preference, page_id)), 0)  -- no page has the id 0
+    FROM (
+        SELECT page_id, url, 0 AS preference FROM aliases
+        UNION ALL SELECT page_id, url, 1 FROM log.owners
+    )
+    WHERE url = address
+));
