@@ -34,7 +34,7 @@ def parse_duration(text: str) -> float:
     if spelt == "0":
         return 0.0
     if re.fullmatch(r"\d+(\.\d+)?", spelt):
-        raise UsageError(f'{spelt} has no unit: write "{spelt}m", "{spelt}h" or "{spelt} days"')
+        raise UsageError(f'{spelt} has no unit: write "{spelt}m", "{spelt}h" or "{spelt}d"')
     parts = re.findall(_PART, spelt)
     if not _WHOLE.fullmatch(spelt) or any(unit not in _UNITS for _, unit in parts):
         raise UsageError(f'"{text}" is not a duration: write it like "90m", "6h" or "1 day"')

@@ -33,9 +33,6 @@ ContactOption = Annotated[
         "--contact", metavar="TEXT", help="An e-mail or web address, sent in the User-Agent."
     ),
 ]
-UrlArgument = Annotated[
-    str, typer.Argument(metavar="URL", help="The page's address; an old or loose one will do.")
-]
 
 
 def say(text: str = "") -> None:

@@ -43,7 +43,9 @@ def init(
             f"{output} exists already: edit it, or name another with --output"
         ) from None
     except OSError as error:
-        raise RecrawlError(f"cannot write {output}: {error.strerror}") from None
+        raise RecrawlError(
+            f"cannot write {output}: {error.strerror}. Name another place with --output"
+        ) from None
     warn(
         f"wrote {output}. Try it with `recrawl run {output}`, then add this line with `crontab -e`:"
     )

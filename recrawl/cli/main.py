@@ -57,3 +57,9 @@ def main() -> None:
     except RecrawlError as error:
         warn(str(error))
         sys.exit(2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        if error.filename is None:
+            raise
+        # Even to ask whether a path exists fails inside a folder that may not be entered.
+        warn(f"cannot use {error.filename}: {error.strerror}. Check the path and its permissions")
+        sys.exit(1)

@@ -45,7 +45,7 @@ def expand(key: str, template: str, secret: bool) -> str:
     for name in names:
         if name not in os.environ:
             raise UsageError(
-                f"{key}: the environment variable {name} is not set (cron passes on very few: "
-                "set it in the crontab)"
+                f"{key}: the environment variable {name} is not set: export it, or for cron set it "
+                "in the crontab"
             )
     return _VARIABLE.sub(lambda match: os.environ[match[1]], template)

@@ -1,8 +1,10 @@
 """Reading a schedule from a TOML file or from bare addresses."""
 
+import os
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,6 +16,13 @@ from recrawl.config.settings import RunOptions, Schedule, Site, SiteOptions
 from recrawl.errors import UsageError
 
 ENCODING = "utf-8"  # as TOML demands. A guess could silently garble an address or a pattern
+
+_OTHER_FILES = (".txt", ".csv", ".tsv", ".opml", ".xml", ".yaml", ".yml", ".json", ".zip")
+# A name without a dot, or with the ending of a file that no top-level domain shares.
+_NO_HOST = re.compile(
+    r"(?!localhost(?:/|$))[\w-]+(?:/.*)?|[\w.-]+\.(?:t[oml]{2,4}|txt|[ct]sv|opml|ya?ml|json)",
+    re.IGNORECASE,
+)
 
 T = TypeVar("T", bound=BaseModel)
 
@@ -59,18 +68,37 @@ def resolve_schedule(targets: Sequence[str | Path], **overrides: object) -> Sche
 
 
 def _names_a_file(target: str | Path) -> bool:
+    """A mistyped path must not be looked up as a host, and crawled."""
     if isinstance(target, Path):
         return True
-    return "://" not in target and (target.lower().endswith(".toml") or Path(target).is_file())
+    if "://" in target:
+        return False
+    if target.lower().endswith(".toml") or os.path.isfile(target):  # noqa: PTH113 (never raises)
+        return True
+    if _NO_HOST.fullmatch(target):
+        near = get_close_matches(target, [file.name for file in Path().glob("*.toml")], 1, 0.4)
+        advice = f"did you mean {near[0]}?" if near else "for a host of that name, add http://"
+        raise UsageError(f'"{target}" is neither a schedule file nor a web address: {advice}')
+    return False
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
     try:
         raw = path.read_bytes()
     except FileNotFoundError:
-        raise UsageError(f"{path}: no such file; `recrawl init URL` writes a schedule") from None
+        near = get_close_matches(
+            path.name, [file.name for file in path.parent.glob("*.toml")], 1, 0.8
+        )
+        advice = (
+            f"did you mean {path.with_name(near[0])}?"
+            if near
+            else "`recrawl init URL` writes a schedule"
+        )
+        raise UsageError(f"{path}: no such file; {advice}") from None
     except OSError as error:
-        raise UsageError(f"{path}: {error.strerror}") from None
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    if path.suffix.lower() in _OTHER_FILES and b"[[site]]" not in raw:
+        raise UsageError(f"{path} is not a schedule: `recrawl import {path}` makes one from it")
     return parse_toml(textfiles.decode(raw, ENCODING), path)
 
 

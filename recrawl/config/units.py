@@ -35,6 +35,8 @@ def _seconds(value: object, info: ValidationInfo) -> float:
         try:
             return float(value)
         except ValueError:
+            if re.fullmatch(r"[\d, ]*|\D*", value):
+                raise UsageError(f'"{value}" is not a number of seconds, like 2 or 0.5') from None
             return _duration(value, info)
     if isinstance(value, int | float) and not isinstance(value, bool):
         return float(value)

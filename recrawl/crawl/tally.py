@@ -45,7 +45,8 @@ class Tally:
         if visit.outcome.saw_the_page or (visit.outcome is Outcome.MISSING and page.version):
             self.usable.add(host)
         elif page.seed:
-            self.problems.setdefault(host, f"{page.url}: {visit.reason}")
+            advice = "; check the address" if visit.outcome is Outcome.MISSING else ""
+            self.problems.setdefault(host, f"{page.url}: {visit.reason}{advice}")
 
     def forbidden(self, page: Page) -> None:
         if page.seed:
@@ -54,7 +55,7 @@ class Tally:
 
     def close(self, host: str, reason: str) -> None:
         self.closed[host] = reason
-        self.problems[host] = f"{host}: {reason}"
+        self.problems[host] = f"{host}: {reason}; a later run tries again"
 
     @property
     def failed(self) -> bool:

@@ -2,8 +2,10 @@
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from urllib.request import getproxies
 
 from recrawl.config.settings import Schedule, Site
 from recrawl.crawl.executor import Capacity
@@ -41,14 +43,26 @@ def run_demo(data: Path, progress: Callable[[int, int], None] | None = None) -> 
         schedule = Schedule.model_validate(
             {"sites": [site], "data": data, "every": f"{EVERY_H}h", "watch": [_WATCH]}
         )
-        os.environ["no_proxy"] = ",".join(filter(None, ("127.0.0.1", os.environ.get("no_proxy"))))
-        with LocalExecutor(Capacity.of(schedule), clock) as executor:
+        with _past_any_proxy(), LocalExecutor(Capacity.of(schedule), clock) as executor:
             for number in range(PASSES):
                 skipped_s = began_at + number * EVERY_H * HOUR_S - time.time()
                 make_pass(folder, schedule, Mode(), clock, executor)
                 if progress:
                     progress(number + 1, PASSES - number - 1)
         folder.flush(patience_s=5)
+
+
+@contextmanager
+def _past_any_proxy() -> Iterator[None]:
+    """No proxy can reach our loopback. The setting is put back, for a notebook's later crawls."""
+    before = os.environ.get("no_proxy")
+    os.environ["no_proxy"] = ",".join(filter(None, ("127.0.0.1", getproxies().get("no"))))
+    try:
+        yield
+    finally:
+        del os.environ["no_proxy"]
+        if before is not None:
+            os.environ["no_proxy"] = before
 
 
 def _clear(data: Path) -> None:

@@ -184,10 +184,12 @@ def _cause(fault: BaseException, answered: bool) -> str:
     for link in chain:
         if isinstance(link, ssl.SSLCertVerificationError):
             return f"bad TLS certificate: {link.verify_message} (ca_file names a private authority)"
+        if isinstance(link, ssl.SSLError) and link.reason == "WRONG_VERSION_NUMBER":
+            return "TLS failed: the server does not speak https, so try http://"
         if isinstance(link, ssl.SSLError):
             return f"TLS failed: {link.reason or link}"
         if isinstance(link, ConnectionRefusedError):
-            return "connection refused"
+            return "connection refused: the site is down, or its port is wrong"
     detail = next((str(link) for link in chain if str(link)), "the connection was lost")
     if answered:
         return f"truncated: {detail}"

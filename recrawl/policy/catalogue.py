@@ -4,6 +4,7 @@ import difflib
 import pkgutil
 import runpy
 from collections.abc import Callable, Iterable
+from pathlib import Path
 
 from recrawl.errors import UsageError
 from recrawl.policy import baselines
@@ -45,6 +46,8 @@ def policy_named(name: str, objective: str = "delay", also: Iterable[str] = ()) 
 
 def _imported(path: str) -> Policy:
     file, _, name = path.rpartition(":")
+    if file.endswith(".py") and not Path(file).is_file():
+        raise UsageError(f"there is no file {file}: save the class {name} there")
     try:
         if not file.endswith(".py"):
             policy = pkgutil.resolve_name(path)()

@@ -188,3 +188,9 @@ def test_help_imports_nothing_heavy():
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
     heavy = {"duckdb", "trafilatura", "numpy", "httpx", "pydantic", "lxml", "jinja2"}
     assert "typer" in loaded and heavy.isdisjoint(loaded.split())
+
+
+def test_a_path_that_the_system_refuses_gets_a_message(tmp_path):
+    done = recrawl("export", tmp_path / ("n" * 300) / "pages.csv")
+    assert done.returncode == 1
+    assert done.stderr.startswith("recrawl: cannot use ") and "Check the path" in done.stderr

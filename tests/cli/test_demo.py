@@ -1,3 +1,6 @@
+from urllib.request import getproxies
+
+from recrawl.demo import fortnight
 from recrawl.store.reader import query
 from tests.support.crawler import recrawl
 
@@ -28,3 +31,11 @@ def test_the_demo_never_replaces_a_real_crawl(crawler, site):
     done = recrawl("demo", "--data", crawler.data)
     assert done.returncode == 2 and "holds a real crawl" in done.stderr
     assert crawler.count("versions") == 1
+
+
+def test_the_demo_leaves_the_proxy_settings_as_they_were(tmp_path, monkeypatch):
+    monkeypatch.setattr(fortnight, "PASSES", 1)
+    monkeypatch.delenv("no_proxy", raising=False)
+    monkeypatch.setenv("NO_PROXY", "wiki.example")
+    fortnight.run_demo(tmp_path)
+    assert getproxies()["no"] == "wiki.example"

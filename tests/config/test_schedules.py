@@ -94,7 +94,7 @@ def test_what_is_pasted_from_a_page_is_read_as_if_typed(load):
         (f"every = 1h\n{SITE}", 'text needs quotes: every = "1h"'),
         (f"every = “1h”\n{SITE}", "curly quotes"),
         (f'{SITE}ignore = "\\d+"', "single quotes"),
-        (f"every = 6\n{SITE}", 'every: 6 has no unit: write "6m", "6h" or "6 days"'),
+        (f"every = 6\n{SITE}", 'every: 6 has no unit: write "6m", "6h" or "6d"'),
         (f"every = '6 huors'\n{SITE}", 'every: "6 huors" is not a duration'),
         (f"every = '1h'\ncron = '@daily'\n{SITE}", "keep one of them"),
         (f"timezone = 'europe/london '\n{SITE}", '"Europe/London"'),
@@ -110,7 +110,7 @@ def test_what_is_pasted_from_a_page_is_read_as_if_typed(load):
         (f"{SITE}select = 'div >'", "site 1, select: "),
         (f"{SITE}order = 'focused'", "site 1, order: "),
         (f"policy = 'nuch'\n{SITE}", "policy: "),
-        (f"policy = 'none.py:Mine'\n{SITE}", "No such file"),
+        (f"policy = 'none.py:Mine'\n{SITE}", "save the class Mine there"),
         (f"ca_file = 'none.pem'\n{SITE}", "ca_file: there is no file"),
         (SITE + SITE, "two sites are called example.com"),
         ("[[site]]\nurl = 'ftp://example.com'", "site 1, url: "),
@@ -123,6 +123,7 @@ def test_what_is_pasted_from_a_page_is_read_as_if_typed(load):
         (f"feeds = False\n{SITE}", "write true or false"),
         (f"max_size = 50\n{SITE}", 'max_size: 50 has no unit: write "50 kB" or "50 MB"'),
         (f"bandwidth = '8 Mb/s'\n{SITE}", "bits or bytes"),
+        (f"delay = '1,5'\n{SITE}", "is not a number of seconds"),
         (f"{SITE}name = ''", "name: it is empty"),
     ],
     ids=lambda value: repr(value[:25]),
@@ -169,8 +170,27 @@ def test_bare_addresses_are_grouped_by_site():
         ("example.com", 2),
         ("localhost:8000", 1),
     ]
-    with pytest.raises(UsageError, match="no such file"):
-        resolve_schedule(["nwes.toml"])
+
+
+@pytest.mark.parametrize(
+    ("target", "advice"),
+    [
+        *(
+            (typo, "did you mean news.toml")
+            for typo in ("nwes.toml", "news", "news.tml", "news-data")
+        ),
+        ("other.toml", "recrawl init"),
+        ("wiki/start", "add http://"),
+        ("absent.csv", "neither a schedule file nor a web address"),
+        ("urls.txt", "`recrawl import urls.txt`"),
+    ],
+)
+def test_a_wrong_path_is_not_taken_for_a_host(tmp_path, monkeypatch, target, advice):
+    monkeypatch.chdir(tmp_path)
+    Path("news.toml").write_text(SITE)
+    Path("urls.txt").write_text("example.com")
+    with pytest.raises(UsageError, match=advice):
+        resolve_schedule([target])
 
 
 @pytest.mark.parametrize(
