@@ -1,6 +1,7 @@
 """The `recrawl` command: exit 0 when it worked, 1 when it failed, 2 for bad usage."""
 
 import io
+import os
 import sys
 from importlib import import_module
 from keyword import iskeyword
@@ -10,6 +11,7 @@ import typer
 
 from recrawl._version import __version__
 from recrawl.cli.common import warn
+from recrawl.crawl.children import ONE_THREAD, collect_garbage_seldom
 from recrawl.errors import RecrawlError, UsageError
 
 # Each is the function of that name in the module of that name, in the order of --help.
@@ -49,6 +51,8 @@ def _options(
 
 
 def main() -> None:
+    os.environ.update(ONE_THREAD | os.environ)
+    collect_garbage_seldom()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # cron's locale may be ASCII

@@ -155,6 +155,8 @@ class Site(SiteOptions):
 
     def options_for(self, url: str) -> PageOptions:
         """The site's settings under every rule that matches `url`; a later rule wins."""
+        if not self.rules:
+            return self
         overrides = {
             name: getattr(rule, name)
             for rule in self.rules

@@ -8,11 +8,14 @@ from recrawl.detect.profile import HostProfile
 from recrawl.detect.truncation import is_cut_short
 from recrawl.discover.novelty import link_changes
 from recrawl.model.document import Baseline, Finding, Verdict
-from recrawl.model.work import Analysis, Job, LinkChanges, Task
+from recrawl.model.link import Link
+from recrawl.model.work import Analysis, Job, LinkChanges
 from recrawl.parse.links import read_outlinks
 from recrawl.store import packing
+from recrawl.urls import normalise
 
 _NOT_THE_PAGE = (Verdict.WALL, Verdict.NOT_FOUND, Verdict.DROPOUT)
+_SAME_CONTENT = (Verdict.SAME_TEXT, Verdict.NOISE)
 
 
 @lru_cache(maxsize=256)
@@ -43,7 +46,7 @@ def analyse(job: Job) -> Analysis:
         body_hash=packing.hash_body(body),
         finding=finding,
         packed=packing.pack(body, stored.key if stored else None) if is_version else None,
-        links=_links(job, body, content_type) if _may_have_new_links(job.task, finding) else None,
+        links=_links(job, body, content_type, finding),
     )
 
 
@@ -63,17 +66,28 @@ def _is_clipped(job: Job, body: bytes) -> bool:
     return len(body) == job.task.access.max_bytes
 
 
-def _may_have_new_links(task: Task, finding: Finding) -> bool:
-    """Under the same visible text, an article's links differ only by their tokens."""
-    if finding.verdict is Verdict.SAME_TEXT:
-        return task.is_source or task.reread
-    return finding.verdict not in _NOT_THE_PAGE
-
-
-def _links(job: Job, body: bytes, content_type: str) -> LinkChanges:
-    outlinks = read_outlinks(body, url=job.task.url, content_type=content_type)
+def _links(job: Job, body: bytes, content_type: str, finding: Finding) -> LinkChanges | None:
+    """While an article stays the same, only its new text can bring new links."""
+    task = job.task
+    is_settled = finding.verdict in _SAME_CONTENT and not (task.is_source or task.reread)
+    may_lead_on = task.follows_links and finding.fresh_links
+    if finding.verdict in _NOT_THE_PAGE or (is_settled and not may_lead_on):
+        return None
+    outlinks = read_outlinks(body, url=task.url, content_type=content_type)
     if _is_clipped(job, body):
         problem = f"it is larger than the limit of {len(body):,} bytes; the rest is not read"
         outlinks = replace(outlinks, problem=problem)
-    memory = job.task.stored.links if job.task.stored else None
-    return link_changes(outlinks, memory, reread=job.task.reread)
+    changes = link_changes(outlinks, task.stored.links if task.stored else None, reread=task.reread)
+    return _without_reissued(changes, finding.fresh_links, task.url) if is_settled else changes
+
+
+def _without_reissued(changes: LinkChanges, fresh_links: tuple[str, ...], url: str) -> LinkChanges:
+    """Under old text, a link that differs from a dropped one only in its query has a new token."""
+    dropped = {address.partition("?")[0] for address in changes.dropped}
+    fresh_queries = {(normalise(href, url) or "").partition("?")[2] for href in fresh_links}
+
+    def is_new(link: Link) -> bool:
+        address, _, query = link.url.partition("?")
+        return address not in dropped or query in fresh_queries
+
+    return replace(changes, added=tuple(filter(is_new, changes.added)))

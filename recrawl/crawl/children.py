@@ -1,13 +1,22 @@
-"""What the extraction workers and the daemon's runs have in common as child processes."""
+"""What recrawl's processes have in common."""
 
+import gc
 import os
 import signal
 import sys
 
+# numpy's threads would spin while they wait for work, and our arrays are too small to give any.
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
+
 
 def child_environment() -> dict[str, str]:
     """The child imports what this process would, wherever that was found."""
-    return os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    return os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+
+
+def collect_garbage_seldom() -> None:
+    """For a process of our own. A page is many small objects, which seldom form cycles."""
+    gc.set_threshold(50_000, 20, 20)
 
 
 def describe_exit(status: int) -> str | None:

@@ -17,7 +17,7 @@ from functools import partial
 from multiprocessing.connection import Connection
 from typing import Self
 
-from recrawl.crawl.children import child_environment, describe_exit
+from recrawl.crawl.children import child_environment, collect_garbage_seldom, describe_exit
 from recrawl.crawl.executor import Capacity, Clock
 from recrawl.errors import RecrawlError
 from recrawl.model.work import Batch, BatchReport
@@ -113,6 +113,7 @@ class _Line:
 
 
 def _serve() -> None:
+    collect_garbage_seldom()
     line = _Line(0, os.dup(1))
     os.dup2(2, 1)  # a library that prints must not corrupt the reports
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a service manager may signal every process

@@ -209,6 +209,7 @@ class Frontier:
         stored = self._state.stored(page.page_id) if page.version else None
         issuer = urls.host_of(page.validators.url if page.validators else page.url)
         conditional = purpose is not Purpose.AUDIT and self._hosts[issuer].trust.lied_at is None
+        follows_links = page.standing.depth < site.settings.max_depth
         return Task(
             page_id=page.page_id,
             url=page.url,
@@ -219,7 +220,8 @@ class Frontier:
             validators=page.validators if conditional else None,
             body_hash=page.body_hash,
             stored=stored,
-            is_source=page.is_source or page.seed,
+            is_source=page.is_source or (page.seed and follows_links),
+            follows_links=follows_links,
             reread=bool(stored)
             and (page.settings_key != site.settings_key or not self._draws_pending),
         )

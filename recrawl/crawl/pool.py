@@ -60,17 +60,13 @@ class Pool:
             while (process := self._idle.get_nowait()).poll() is not None:
                 self._end(process)
             return process
-        environment = child_environment() | {
-            "PYTHONSAFEPATH": "1",
-            "OPENBLAS_NUM_THREADS": "1",
-        }
         # Not multiprocessing: a fork would share our locks, and a spawn re-runs the user's script.
         process = subprocess.Popen(
-            [sys.executable, "-m", "recrawl.crawl.worker", str(os.getpid())],
+            [sys.executable, "-P", "-m", "recrawl.crawl.worker", str(os.getpid())],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=environment,
+            env=child_environment(),
         )
         self._all.add(process)
         return process

@@ -63,7 +63,8 @@ def text_differences(memory: Memory, new: Reading, rules: Rules, host: HostProfi
     before, after = _comparable_lines(memory.reading, new)
     found: list[Passage] = []
     reason, streaks = "", {}
-    for hunk in hunks([line.text for line in before], [line.text for line in after]):
+    changes = hunks([line.text for line in before], [line.text for line in after])
+    for hunk in changes:
         removed, added = before[hunk.removed], after[hunk.added]
         if new.keys and not new.selected:
             neighbours = before[max(0, hunk.removed.start - 1) : hunk.removed.start]
@@ -87,8 +88,11 @@ def text_differences(memory: Memory, new: Reading, rules: Rules, host: HostProfi
         else:
             found.append(passage)
     # Re-wrapping can shift words from one passage to the next.
-    if found and _wording(_text(before), rules) == _wording(_text(after), rules):
-        return Differences([], reasons.TYPOGRAPHY, streaks)
+    if found and len(changes) > 1:
+        removed = before[changes[0].removed.start : changes[-1].removed.stop]
+        added = after[changes[0].added.start : changes[-1].added.stop]
+        if _wording(_text(removed), rules) == _wording(_text(added), rules):
+            return Differences([], reasons.TYPOGRAPHY, streaks)
     return Differences(found, reason, streaks)
 
 

@@ -5,6 +5,7 @@ flipped. Two fingerprints up to eight bits apart always meet, and among a millio
 look-up meets about 300.
 """
 
+from functools import lru_cache
 from itertools import combinations
 
 from recrawl.model.document import Document
@@ -45,6 +46,8 @@ def similarity(a: Document, b: Document) -> float:
     """The share of the longer text that the other has too, in runs of five words."""
     if not a.words or not b.words:
         return 0.0
+    if a.text == b.text:
+        return 1.0
     first, second = _runs(a.text), _runs(b.text)
     return len(first & second) / max(len(first), len(second))
 
@@ -55,5 +58,6 @@ def surviving_share(old: str, new: str) -> float:
     return len(before & _runs(new)) / len(before)
 
 
+@lru_cache(maxsize=2)  # a new text is held against several others in a row
 def _runs(text: str) -> set[str]:
     return shingles(words_of(text), _RUN_WORDS)

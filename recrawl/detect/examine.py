@@ -15,7 +15,7 @@ from recrawl.detect.duplicates import surviving_share
 from recrawl.detect.edits import changed_fields, describe_passages
 from recrawl.detect.memory import Memory
 from recrawl.detect.profile import HostProfile, sightings_of
-from recrawl.detect.shortcut import dismiss, reason_for
+from recrawl.detect.shortcut import carried_anchors, dismiss, reason_for
 from recrawl.model.document import Baseline, Document, Finding, Kind, Rules, Verdict
 from recrawl.parse.charset import decode
 from recrawl.parse.content import extractor_name, kind_of, read_content, read_page, retitled
@@ -24,6 +24,7 @@ from recrawl.parse.formats import Content, read_other
 from recrawl.parse.headline import title_ends, without_end
 from recrawl.parse.page import HtmlPage
 from recrawl.parse.reading import UNORDERED, Reading
+from recrawl.parse.stamps import is_live_value
 
 _SAME_TEXT = "the visible text is the same"
 _LEAST_REPLACED_WORDS = 20
@@ -61,7 +62,8 @@ def _examine_page(page: HtmlPage, memory: Memory | None, kept: bytes, host: Host
             seen = _remember(page, reading).to_bytes()
             if reading.keys == memory.reading.keys:
                 return Finding(Verdict.SAME_TEXT, _SAME_TEXT, seen)
-            return Finding(Verdict.NOISE, reason, seen)
+            links = _links_in(page, _fresh_positions(page, memory))
+            return Finding(Verdict.NOISE, reason, seen, fresh_links=links)
     old = memory.reading if memory else None
     new = _read(page, host, old)
     absence = find_absence(page, new, old)
@@ -78,9 +80,25 @@ def _examine_page(page: HtmlPage, memory: Memory | None, kept: bytes, host: Host
         sightings = sightings_of([*title_ends(page.head.title), *repeatable])
         first = _remember(page, new).to_bytes()
         return Finding(Verdict.FIRST, "first version", first, new.document, sightings=sightings)
+    fresh = _fresh_positions(page, memory)
+    reason = reason_for([page.blocks[index] for index in fresh])
+    finding = _judge(memory, _remember(page, new), page.rules, host, reason)
+    return replace(finding, fresh_links=_links_in(page, fresh))
+
+
+def _fresh_positions(page: HtmlPage, memory: Memory) -> list[int]:
     known = set(memory.reading.keys)
-    fresh = [block for block, key in zip(page.blocks, page.keys, strict=True) if key not in known]
-    return _judge(memory, _remember(page, new), page.rules, host, reason_for(fresh))
+    return [index for index, key in enumerate(page.keys) if key not in known]
+
+
+def _links_in(page: HtmlPage, positions: list[int]) -> tuple[str, ...]:
+    """Where these blocks lead. A counter that ticks still leads where it did."""
+    hrefs = (
+        block.href or (page.cards[index].href if index in page.cards else block.box.bare_link)
+        for index in positions
+        if not is_live_value((block := page.blocks[index]).text)
+    )
+    return tuple(dict.fromkeys(filter(None, hrefs)))
 
 
 def _examine_content(
@@ -176,7 +194,8 @@ def _open(body: bytes, url: str, content_type: str, rules: Rules) -> Content | H
 
 
 def _read(page: HtmlPage, host: HostProfile, old: Reading | None) -> Reading:
-    reading = read_page(page, _steady_kind(page, old))
+    anchors = carried_anchors(page, old) if old else None
+    reading = read_page(page, _steady_kind(page, old), anchors)
     if reading.headline_position < 0:
         for end in reversed(title_ends(reading.headline)):
             if host.is_common(end):

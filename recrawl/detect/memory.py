@@ -34,6 +34,7 @@ class Memory:
             "document": document,
             "lines": reading.lines,
             "reading": (reading.headline, reading.headline_position, reading.selected),
+            "anchors": reading.anchors,
             "hashes": (self.visible_hash, self.titles_hash),
             "streaks": list(self.streaks.items()),
             "is_paywalled": self.is_paywalled,
@@ -70,7 +71,8 @@ class Memory:
         headline, position, selected = record["reading"]
         visible_hash, titles_hash = record["hashes"]
         keys, recent_items = hashes[: record["keys"]], hashes[record["keys"] :]
-        reading = Reading(Document(**values), lines, headline, keys, position, selected)
+        anchors = tuple(record["anchors"])
+        reading = Reading(Document(**values), lines, headline, keys, position, selected, anchors)
         streaks, is_paywalled = dict(record["streaks"]), record["is_paywalled"]
         return cls(reading, visible_hash, titles_hash, recent_items, streaks, is_paywalled)
 

@@ -1,4 +1,4 @@
-"""Decide without extracting, when every changed block lies outside the known content."""
+"""What the last reading of an article spares the next: all of the extraction, or the locating."""
 
 from dataclasses import replace
 
@@ -8,10 +8,12 @@ from recrawl.detect.memory import Memory
 from recrawl.model.document import Kind
 from recrawl.parse.blocks import PROSE_SIZE, Block, Style
 from recrawl.parse.furniture import Purpose
-from recrawl.parse.locate import is_pointer
+from recrawl.parse.locate import is_pointer, is_prose, middle_of
 from recrawl.parse.page import HtmlPage
 from recrawl.parse.reading import Reading
 from recrawl.parse.stamps import is_live_value, is_notice, is_stamp
+
+_LEAST_KEPT = 0.75  # of a story's anchors, for it to be where it was
 
 
 def dismiss(page: HtmlPage, memory: Memory) -> tuple[str, Reading] | None:
@@ -35,12 +37,50 @@ def dismiss(page: HtmlPage, memory: Memory) -> tuple[str, Reading] | None:
         return None
     lines = tuple(line._replace(position=moved[line.position]) for line in old.lines)
     new = replace(
-        old, lines=lines, keys=page.keys, headline_position=moved.get(old.headline_position, -1)
+        old,
+        lines=lines,
+        keys=page.keys,
+        headline_position=moved.get(old.headline_position, -1),
+        anchors=tuple(moved[at] for at in old.anchors if at in moved),
     )
     styles = {page.blocks[line.position].box.style for line in lines}
     if not all(_is_harmless(page, hunk, new, styles) for hunk in changes):
         return None
     return reason_for([block for hunk in changes for block in page.blocks[hunk.added]]), new
+
+
+def carried_anchors(page: HtmlPage, old: Reading) -> list[int] | None:
+    """The old anchors at their new positions; None if the story's edges may have moved."""
+    if not old.anchors:
+        return None
+    blocks, headline = page.blocks, page.headline.box
+    changes = hunks(old.keys, page.keys)
+    moved = _new_positions(changes, len(old.keys))
+
+    def may_anchor(index: int) -> bool:
+        return index not in page.cards and not (headline and headline.holds(index))
+
+    kept = [moved[at] for at in old.anchors if at in moved and may_anchor(moved[at])]
+    if len(kept) < _LEAST_KEPT * len(old.anchors):
+        return None
+    centre, known = middle_of(blocks, kept), set(old.anchors)
+    wrappers = blocks[centre].box.wrappers()
+    styles = {blocks[index].box.style for index in kept}
+    fresh = []
+    for removed, added in changes:
+        is_swap = removed.stop - removed.start == added.stop - added.start
+        for index in range(added.start, added.stop):
+            box = blocks[index].box
+            if not may_anchor(index) or not is_prose(blocks[index]):
+                continue
+            is_rewritten = is_swap and index - added.start + removed.start in known
+            if box.style in styles and (is_rewritten or kept[0] < index < kept[-1]):
+                fresh.append(index)
+            elif box.purpose_beside(centre, wrappers) <= Purpose.STAMP or (
+                headline and box.purpose_beside(headline.start) <= Purpose.STAMP
+            ):
+                return None
+    return sorted(kept + fresh)
 
 
 def reason_for(added: list[Block]) -> str:

@@ -94,6 +94,7 @@ class Finding:
     replaced: bool = False  # an EDIT or LISTING in which next to nothing of the old text is left
     broken_rules: tuple[str, ...] = ()  # selectors of `Rules` that match nothing
     sightings: bytes = b""  # what this page teaches the profile of its host
+    fresh_links: tuple[str, ...] = ()  # where the page's new text leads, as the page writes it
 
     @property
     def changed(self) -> bool:

@@ -114,7 +114,8 @@ class Task:
     validators: Validators | None = None
     body_hash: str | None = None  # a body with this hash needs no analysis
     stored: Stored | None = None
-    is_source: bool = False
+    is_source: bool = False  # its links are read at every visit
+    follows_links: bool = False  # it is not at the limit of depth
     reread: bool = False  # the settings have changed: analyse even an unchanged page
     hops: tuple[Response, ...] = ()  # the redirects that led to `url`
 

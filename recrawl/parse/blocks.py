@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from lxml import etree
 from lxml.html import HtmlElement
 
-from recrawl.parse.furniture import LIVE_VALUE, Purpose, purpose_of
+from recrawl.parse.furniture import LIVE_VALUE, NAMED_BY_ID, Purpose, purpose_of
 from recrawl.parse.stamps import CLOCK
 from recrawl.parse.words import size, tidy
 
@@ -21,6 +21,7 @@ _INLINE = frozenset(
 _NOT_A_PAGE = re.compile(r"#|mailto:|tel:|javascript:|[^?]*\.(?:jpe?g|png|gif|webp)(?:\?|$)", re.I)
 _LINKED_SHARE = 0.6
 _MAX_NESTING = 80
+_TEASER = Purpose.TEASER  # looking a member up is slow, for once an element
 HEADLINE_SIZE = 25  # a link this long names a story rather than a section
 PROSE_SIZE = 60  # a block this long is a sentence or more
 
@@ -180,26 +181,29 @@ class _Reader:
     def _open(self, element: HtmlElement, tag: str) -> None:
         if self._pieces:
             self._flush()
+        boxes, get = self._open_boxes, element.get
         # Very deep boxes become siblings, which bounds every walk outwards.
-        parent, get = self._open_boxes[min(len(self._open_boxes) - 1, _MAX_NESTING)], element.get
+        parent = boxes[-1] if len(boxes) <= _MAX_NESTING else boxes[_MAX_NESTING]
         classes, role = get("class"), get("role")
-        purpose = purpose_of(tag, role, classes, get("id"))
-        self.box = box = Box(tag, classes, parent, len(self.blocks), purpose=purpose)
+        purpose = purpose_of(tag, role, classes, get("id") if tag in NAMED_BY_ID else None)
+        self.box = box = Box(tag, classes, parent, len(self.blocks), 0, purpose)
         box.marked = box if purpose else parent.marked
         box.heading = box if tag in HEADINGS else parent.heading
-        box.is_main = tag == "main" or role == "main"
+        if tag == "main" or role == "main":
+            box.is_main = True
         box.in_main = box.is_main or parent.in_main
-        self._open_boxes.append(box)
+        boxes.append(box)
 
     def _close(self) -> None:
         if self._pieces:
             self._flush()
         box = self._open_boxes.pop()
         box.end = len(self.blocks)
-        if box.purpose is Purpose.TEASER and not box.bare_link and self._last_linked < box.start:
+        if box.purpose is _TEASER and not box.bare_link and self._last_linked < box.start:
             box.purpose = Purpose.NONE  # a "teaser" that leads nowhere is the story's own summary
-        self.box = self._open_boxes[-1]
-        self.box.bare_link = self.box.bare_link or box.bare_link
+        self.box = outer = self._open_boxes[-1]
+        if box.bare_link and not outer.bare_link:
+            outer.bare_link = box.bare_link
 
     def _flush(self) -> None:
         if text := tidy("".join(self._pieces)):

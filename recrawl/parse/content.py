@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from recrawl.model.document import Document, Kind, Rules
 from recrawl.parse.fingerprint import full_hash, simhash
 from recrawl.parse.formats import Content
+from recrawl.parse.locate import find_anchors
 from recrawl.parse.page import HtmlPage
 from recrawl.parse.reading import UNORDERED, Line, Reading
 from recrawl.parse.stamps import is_live_value
@@ -50,8 +51,14 @@ def kind_of(page: HtmlPage) -> Kind:
     return Kind.LISTING if listing else Kind.ARTICLE
 
 
-def read_page(page: HtmlPage, kind: Kind) -> Reading:
-    lines, box, metadata = _lines(page, kind), page.headline.box, page.metadata
+def read_page(page: HtmlPage, kind: Kind, known_anchors: list[int] | None = None) -> Reading:
+    """With `known_anchors`, the story is not located anew."""
+    box, metadata, anchors = page.headline.box, page.metadata, []
+    if page.applied.selected or kind is Kind.LISTING:
+        lines = _listed_lines(page)
+    else:
+        anchors = known_anchors or find_anchors(page.root, page.blocks, page.cards, box)
+        lines = story_lines(page, anchors)
     texts = [line.text for line in lines]
     document = _document(kind, page.headline.text, texts, page.rules)
     text_hash = document.text_hash
@@ -71,7 +78,9 @@ def read_page(page: HtmlPage, kind: Kind) -> Reading:
         fields=page.applied.fields,
     )
     position, selected = box.start if box else -1, bool(page.applied.selected)
-    return Reading(document, tuple(lines), document.title, page.keys, position, selected)
+    return Reading(
+        document, tuple(lines), document.title, page.keys, position, selected, tuple(anchors)
+    )
 
 
 def read_content(content: Content, url: str, rules: Rules) -> Reading:
@@ -88,15 +97,14 @@ def retitled(document: Document, title: str) -> Document:
     return replace(document, title=title, text_hash=_text_hash(title, document.text))
 
 
-def _lines(page: HtmlPage, kind: Kind) -> list[Line]:
+def _listed_lines(page: HtmlPage) -> list[Line]:
+    """What the user selected, or else the items of a listing."""
     blocks, box = page.blocks, page.headline.box
     if page.applied.selected:
         texts = {index: blocks[index].text for index in page.main}
-    elif kind is Kind.LISTING:
+    else:
         items = listing_items(blocks, page.main, page.cards)
         texts = {index: item_text(blocks[index]) for index in items}
-    else:
-        return story_lines(page)
     return [
         Line(text, index, href=blocks[index].href)
         for index, text in texts.items()

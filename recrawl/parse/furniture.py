@@ -54,6 +54,8 @@ _CONTENT_WORDS = frozenset({"correction", "corrections", "footnote", "footnotes"
 # `has-sidebar` describes the layout, and `tag-advertising` the story's subject.
 _DESCRIPTIVE = re.compile(r"(?:^|[-_])(?:has|with|no|is|without)[-_]|^(?:tag|category)-|[:\[]")
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+(?![a-z]*\d[a-zA-Z])|[A-Z]+(?![a-z\d])|\w+?(?=_|\b)")
+# The id of a heading or section is usually made from its words.
+NAMED_BY_ID = frozenset({"div", "ul", "ol", "aside"})
 LIVE_VALUE = re.compile(
     r"time-?ago|relative-?(?:time|date)|(?:comment|view|share|like|vote|reaction)s?[-_]*count",
     re.IGNORECASE,
@@ -62,22 +64,27 @@ LIVE_VALUE = re.compile(
 
 @lru_cache(maxsize=16384)
 def purpose_of(tag: str, role: str | None, classes: str | None, name: str | None) -> Purpose:
-    """`name` is the element's id."""
+    """`name` is the element's id, for a tag in `NAMED_BY_ID`."""
     if role in _BY_ROLE:
         return _BY_ROLE[role]
     if tag in ("html", "body", "main", "pre", "table", "tr", "td", "th"):
         return Purpose.NONE
     names = (classes or "").split()
-    # The id of a heading or section is usually made from its words.
-    if name and tag in ("div", "ul", "ol", "aside") and "section" not in names:
+    if name and "section" not in names:
         names.append(name)
-    words = {
-        word.lower()
-        for name in names
-        if not _DESCRIPTIVE.search(name)
-        for word in _NAME_WORD.findall(name[:100])
-    }
-    if words & _CONTENT_WORDS:
+    named = list(map(_purpose_in, names))
+    if None in named:
         return Purpose.NONE
-    named = (_BY_WORD[word] for word in words if word in _BY_WORD)
-    return max((_BY_TAG.get(tag, Purpose.NONE), *named))
+    return max((_BY_TAG.get(tag, Purpose.NONE), *filter(None, named)))
+
+
+@lru_cache(maxsize=16384)
+def _purpose_in(name: str) -> Purpose | None:
+    """None for a name that marks content, whatever the element's other names say."""
+    words = () if _DESCRIPTIVE.search(name) else _NAME_WORD.findall(name[:100])
+    purpose = Purpose.NONE
+    for word in map(str.lower, words):
+        if word in _CONTENT_WORDS:
+            return None
+        purpose = max(purpose, _BY_WORD.get(word, purpose))
+    return purpose

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Iterator
 
 from lxml.html import HtmlElement
 
@@ -50,8 +51,7 @@ def find_anchors(
     unmarked = [index for index in prose if not blocks[index].box.purpose_beside(centre)]
     if not prose or not _suits_trafilatura(root, blocks):
         return unmarked or prose
-    text = _main_text(root).replace(" ", "")
-    vouched = [index for index in prose if _occurs(blocks[index].text, text)]
+    vouched = list(_occurring(blocks, prose, _main_text(root).replace(" ", "")))
     if not vouched or (unmarked and set(unmarked).isdisjoint(vouched)):
         return unmarked
     # With no story on the page, trafilatura settles for the footer or the readers' comments.
@@ -112,7 +112,9 @@ def _main_text(root: HtmlElement) -> str:
     with warnings.catch_warnings(action="ignore"):
         from trafilatura import bare_extraction
 
-    body = getattr(bare_extraction(root, fast=True, include_comments=False), "body", None)
+    # Any format but the default leaves the tree unserialised.
+    found = bare_extraction(root, fast=True, include_comments=False, output_format="txt")
+    body = getattr(found, "body", None)
     return "" if body is None else tidy("".join(body.itertext()))
 
 
@@ -132,11 +134,24 @@ def _suits_trafilatura(root: HtmlElement, blocks: list[Block]) -> bool:
     return bool(root.xpath(f"count(//*) < {_MAX_ELEMENTS} and not({'/*' * _MAX_DEPTH})"))
 
 
-def _occurs(block_text: str, extracted: str) -> bool:
-    letters = block_text.replace(" ", "")
-    middle = max(0, len(letters) - _PIECE) // 2
-    pieces = (letters[:_PIECE], letters[middle : middle + _PIECE], letters[-_PIECE:])
-    return sum(piece in extracted for piece in pieces) >= 2
+def _occurring(blocks: list[Block], indexes: list[int], extracted: str) -> Iterator[int]:
+    """The blocks that have two of their opening, middle and end in the extracted text."""
+    reached = 0  # both are in page order, so looking onwards first keeps a long page linear
+
+    def occurs(piece: str) -> bool:
+        nonlocal reached
+        at = extracted.find(piece, reached)
+        if at < 0:
+            at = extracted.rfind(piece, 0, reached + len(piece))
+        reached = reached if at < 0 else at
+        return at >= 0
+
+    for index in indexes:
+        letters = blocks[index].text.replace(" ", "")
+        middle = max(0, len(letters) - _PIECE) // 2
+        found = occurs(letters[:_PIECE]) + occurs(letters[middle : middle + _PIECE])
+        if found == 2 or (found == 1 and occurs(letters[-_PIECE:])):
+            yield index
 
 
 def _prose_share(blocks: list[Block], outer: Box, zone: Box) -> float:

@@ -30,3 +30,4 @@ class Reading:
     keys: tuple[int, ...] = ()  # a hash of every visible block of an HTML page, content or not
     headline_position: int = -1  # in `keys`, if the page shows its headline
     selected: bool = False  # by the user's rule, so nothing in it is second-guessed
+    anchors: tuple[int, ...] = ()  # in `keys`: the prose by which an article's story was located

@@ -7,10 +7,12 @@ import re
 
 from recrawl.parse.words import ends_sentence, size, words_of
 
-_AMOUNT = (
-    r"(?:\d{1,3}|an?|one|two|three|four|five|six|seven|eight|nine|ten|a few|eine[rm]|une?|una?|"
-    r"uma?|een)"
+_SPELT = r"an?|one|two|three|four|five|six|seven|eight|nine|ten|a few|eine[rm]|une?|una?|uma?|een"
+_AMOUNT = rf"(?:\d{{1,3}}|{_SPELT})"
+_JUST_NOW = (
+    r"\b(?:just now|moments ago|gerade eben|soeben|à l['’]instant|только что)\b|刚刚|たった今|방금"
 )
+_BEFORE_IN_SEMITIC = r"منذ|قبل|לפני"
 _UNIT = (
     r"(?:[smhdw]|(?:se[ck]|seg|min|dakika|saat|gün|hour|hr|heure|hora|or[ae]|stund|std|uur|tim|"
     r"tunti|godz|hod|day|tag|jour|d[ií]a|giorn|dag|dni|week|woche|sema|settiman|month|monat|mois|"
@@ -28,9 +30,9 @@ _AFTER = (
 _CLOCK = (
     rf"\b(?:{_BEFORE}) {_AMOUNT} ?{_UNIT}(?: (?:sedan|siden))?(?!\w)"
     rf"|\b{_AMOUNT} ?{_UNIT}(?:,? \d\d? ?{_UNIT})? (?:{_AFTER})\b"
-    r"|\b(?:just now|moments ago|gerade eben|soeben|à l['’]instant|только что)\b|刚刚|たった今|방금"
+    rf"|{_JUST_NOW}"
     r"|\d{1,3} ?(?:秒|分钟|分鐘|分|小时|小時|時間|天|日|초|분|시간|일) ?(?:前|전)"
-    r"|(?:منذ|قبل|לפני) (?:\d{1,3} )?(?:دق|ساع|يوم|أيام|ثان|דק|שע|ימים|יום)\S*"
+    rf"|(?:{_BEFORE_IN_SEMITIC}) (?:\d{{1,3}} )?(?:دق|ساع|يوم|أيام|ثان|דק|שע|ימים|יום)\S*"
     r"|\d{1,3} ?\S{2,8} ?(?:पहले|আগে|پیش|پہلے|ที่แล้ว|წინ|առաջ)"
     r"|\b\d{1,3} (?:(?:perce|órája|napja|iliyopita|zilizopita)\b|(?:\S+ ){1,2}முன்)"
 )
@@ -49,6 +51,10 @@ _COUNTER = (
 
 CLOCK = re.compile(_CLOCK, re.IGNORECASE)
 _LIVE = re.compile(f"{_CLOCK}|{_COUNTER}", re.IGNORECASE)
+# Every match of _LIVE holds one of these, which is far quicker to rule out.
+_MAYBE_LIVE = re.compile(
+    rf"\d|\b(?:{_SPELT}) ?{_UNIT}|{_JUST_NOW}|{_BEFORE_IN_SEMITIC}", re.IGNORECASE
+)
 _LABEL = r"(?:last |zuletzt )?(?:updated|published|posted|aktualisiert|mis à jour|actualizado)"
 _LABELS = re.compile(_LABEL, re.IGNORECASE)
 _DAY = re.compile(
@@ -97,7 +103,7 @@ def is_live_value(text: str) -> bool:
     """A short line that is worded as a clock or a counter, and is not a sentence about one."""
     if len(text) > _MAX_STAMP_SIZE:
         return False
-    if not _LIVE.search(text):
+    if not (_MAYBE_LIVE.search(text) and _LIVE.search(text)):
         return bool(_DAY.fullmatch(text))
     rest = _NUMBER.sub("", without_live_values(text))
     if ends_sentence(text):  # "Updated 3 days ago.", but not "He left 3 days ago."

@@ -14,7 +14,6 @@ from recrawl.parse.furniture import Purpose
 from recrawl.parse.locate import (
     ADDRESS,
     between_menus,
-    find_anchors,
     find_zone,
     is_pointer,
     is_prose,
@@ -39,9 +38,8 @@ _FULL_STOPS = (".", "。", "।", ".”", '."')
 _STRUCTURED = frozenset({"td", "th", "dt", "dd", "pre", "caption"})
 
 
-def story_lines(page: HtmlPage) -> list[Line]:
+def story_lines(page: HtmlPage, anchors: list[int]) -> list[Line]:
     blocks, cards, headline = page.blocks, page.cards, page.headline.box
-    anchors = find_anchors(page.root, blocks, cards, headline)
     if not anchors:
         return _everything(blocks, cards, headline)
     story = _Story(page, anchors)

@@ -178,16 +178,10 @@ def _site_problems(row: dict[str, Any]) -> list[Problem]:
                 f"is unusually quiet: nothing new for {format_duration(silence_s)}, where it "
                 f"seldom goes {usual}",
             )
-    if row["short"]:
-        waiting = [
-            f"{counted(count, 'page')} {state}"
-            for count, state in (
-                (row["pending"], "yet to be fetched"),
-                (row["overdue"], "past the maximum interval"),
-            )
-            if count
-        ]
-        detail = f" ({', '.join(waiting)})" if waiting else ""
+    # That worthwhile pages wait their turn is the usual state of a busy site, and no problem.
+    if row["short"] and (row["pending"] or row["overdue"]):
+        counts = {"yet to be fetched": row["pending"], "past the maximum interval": row["overdue"]}
+        waiting = ", ".join(f"{counted(n, 'page')} {state}" for state, n in counts.items() if n)
         budget = f"{row['budget_per_day']:,} a day"
-        add("budget", f"is short of budget at {budget}: the most valuable pages go first{detail}")
+        add("budget", f"is short of budget at {budget}, so the best pages go first ({waiting})")
     return problems

@@ -310,7 +310,7 @@ SELECT
     pool = '*' AS shared,  -- Whether the site draws on the schedule's budget, not on its own.
     budget_per_day,  -- That budget, in fetches a day.
     credit,  -- Fetches saved up in it.
-    short,  -- Whether it left pages overdue, or pending.
+    short,  -- Whether it left pages waiting that were worth a visit.
     overdue,  -- Pages on it that were left past their maximum interval.
     pending  -- The site's pages that are yet to be fetched for the first time.
 FROM log.measures;
