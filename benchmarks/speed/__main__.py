@@ -19,6 +19,7 @@ BENCHMARKS = {
     "storage": growth.storage,
     "cookbook": cookbook.cookbook,
 }
+ON_REQUEST = {"ten_million": growth.ten_million}
 TARGETS = {
     "sweep_speedup": "at least 2.5",
     "recrawl_speedup": "at least 5",
@@ -34,7 +35,9 @@ TARGETS = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS))
+    parser.add_argument(
+        "--only", nargs="+", choices=BENCHMARKS | ON_REQUEST, default=list(BENCHMARKS)
+    )
     parser.add_argument(
         "--scale", type=float, default=1.0, help="a share of the pages, for a trial"
     )
@@ -47,7 +50,7 @@ def main() -> None:
         for name in options.only:
             (folder := Path(scratch, name)).mkdir()
             bench = races.Bench(origin, pages, folder, options.scale, options.repeats)
-            figures |= BENCHMARKS[name](bench)
+            figures |= (BENCHMARKS | ON_REQUEST)[name](bench)
             shutil.rmtree(folder)
     for key, value in figures.items():
         print(f"{key:34}{value:12,.{0 if isinstance(value, int) else 3}f}  {TARGETS.get(key, '')}")

@@ -34,8 +34,7 @@ _COPIES = {
     "page_id|other_id|alias_of|merged_into": f"($f * 100 + {{0}}) * {_SITES} + n",
     r"\w+_at|not_before|missing_since": "{0} - $ago_s",
     "site": "'site' || n || '.example'",
-    "url|found_on|listed_in|canonical_url|redirected_to": _ADDRESS,
-    "urls": f"list_transform(urls, lambda url: {_ADDRESS.format('url')})",
+    "urls?|found_on|listed_in|canonical_url|redirected_to": _ADDRESS,
 }
 
 

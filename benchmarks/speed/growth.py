@@ -3,13 +3,12 @@
 import os
 import shutil
 import statistics
-from collections.abc import Iterator
 from itertools import cycle, islice
 
 from benchmarks.speed.corpus import with_word
 from benchmarks.speed.measure import RECRAWL, Cost, measure
 from benchmarks.speed.origin import HOSTS
-from benchmarks.speed.populate import Template, populate, templates, write_schedule
+from benchmarks.speed.populate import multiply, populate, templates, write_schedule
 from benchmarks.speed.races import Bench, Figures
 from recrawl import compare
 from recrawl.durations import DAY_S
@@ -18,44 +17,13 @@ from recrawl.store.reader import query
 
 _EDITS = 20
 
+Costs = dict[str, list[Cost]]
+
 
 def growth(bench: Bench) -> Figures:
     """5,000 due pages among 100,000 and among 1,000,000."""
-    paths = [f"/due/{number}" for number in range(bench.per_host(5000))]
-    bodies = dict(zip(paths, cycle(bench.corpus.pages)))
-    bench.origin.publish({(host, path): bodies[path] for path in paths for host in HOSTS})
-    model_urls = [bench.origin.url(HOSTS[0], path) for path in paths]
-    overdue = templates(model_urls, bench.folder / "overdue", age_s=31 * DAY_S)
-    recent = next(iter(templates(model_urls[:1], bench.folder / "recent").values()))
-
-    def copies(known: int) -> Iterator[tuple[str, Template, bool]]:
-        for number in range(bench.per_host(known) - len(overdue)):
-            yield from (
-                (bench.origin.url(host, f"/known/{number}"), recent, False) for host in HOSTS
-            )
-        for path, template in overdue.items():
-            yield from ((bench.origin.url(host, path), template, True) for host in HOSTS)
-
-    seeds = [[bench.origin.url(host, next(iter(overdue)))] for host in HOSTS]
-    sizes = {"small": 100_000, "large": 1_000_000}
-    for name, known in sizes.items():
-        (start := bench.folder / name).mkdir()
-        settings = 'data = "data"\ndepth = 1\nmin_interval = "1d"'
-        populate(write_schedule(start / "s.toml", seeds, settings), copies(known))
-    busy: dict[str, list[Cost]] = {name: [] for name in sizes}
-    idle: dict[str, list[Cost]] = {name: [] for name in sizes}
-    turn = bench.folder / "turn"
-    for _ in range(bench.repeats):
-        for name in sizes:
-            shutil.rmtree(turn, ignore_errors=True)
-            shutil.copytree(bench.folder / name, turn)
-            os.sync()
-            bench.origin.served()
-            busy[name].append(measure(*RECRAWL, "run", turn / "s.toml"))
-            idle[name].append(measure(*RECRAWL, "run", turn / "s.toml"))
-            if (served := bench.origin.served())[304] != len(overdue) * len(HOSTS):
-                raise SystemExit(f"growth: not just the due pages were visited: {served}")
-    wall_s = {name: statistics.median(cost.wall_s for cost in busy[name]) for name in sizes}
+    busy, idle = _among(bench, {"small": 100_000, "large": 1_000_000}, bench.repeats)
+    wall_s = {name: statistics.median(cost.wall_s for cost in busy[name]) for name in busy}
     return {
         "growth_ratio": wall_s["large"] / wall_s["small"],
         "peak_rss_mb": max(cost.rss_mb for cost in busy["large"]),
@@ -64,6 +32,59 @@ def growth(bench: Bench) -> Figures:
         "idle_run_wall_s": statistics.median(cost.wall_s for cost in idle["large"]),
         "help_wall_s": statistics.median(measure(*RECRAWL, "--help").wall_s for _ in range(5)),
     }
+
+
+def ten_million(bench: Bench) -> Figures:
+    """The same run among 10,000,000 pages, once. It needs 30 GB of disk."""
+    busy, idle = _among(bench, {"huge": 10_000_000}, repeats=1)
+    data = bench.folder / "turn" / "data"
+    status = measure(*RECRAWL, "status", "--data", data)
+    return {
+        "ten_million_wall_s": busy["huge"][0].wall_s,
+        "ten_million_rss_mb": busy["huge"][0].rss_mb,
+        "ten_million_idle_wall_s": idle["huge"][0].wall_s,
+        "ten_million_status_wall_s": status.wall_s,
+        "ten_million_status_rss_mb": status.rss_mb,
+        "ten_million_disk_mb": disk_used(data) / 1e6,
+    }
+
+
+def _among(bench: Bench, sizes: dict[str, int], repeats: int) -> tuple[Costs, Costs]:
+    """By size, the runs with pages due, and the runs after those with nothing due."""
+    paths = [f"/due/{number}" for number in range(bench.per_host(5000))]
+    bodies = dict(zip(paths, cycle(bench.corpus.pages)))
+    bench.origin.publish({(host, path): bodies[path] for path in paths for host in HOSTS})
+    model_urls = [bench.origin.url(HOSTS[0], path) for path in paths]
+    overdue = templates(model_urls, bench.folder / "overdue", 31 * DAY_S, min_interval="1d")
+    (recent,) = templates(model_urls[:1], bench.folder / "recent", min_interval="1d").values()
+    copies = [
+        *(
+            (bench.origin.url(h, path), model, True)
+            for path, model in overdue.items()
+            for h in HOSTS
+        ),
+        *((bench.origin.url(host, "/known"), recent, False) for host in HOSTS),
+    ]
+    seeds = [[bench.origin.url(host, next(iter(overdue)))] for host in HOSTS]
+    for name, known in sizes.items():
+        (start := bench.folder / name).mkdir()
+        settings = 'data = "data"\ndepth = 1\nmin_interval = "1d"'
+        populate(write_schedule(start / "s.toml", seeds, settings), copies)
+        multiply(start / "data", len(HOSTS), bench.per_host(known) - len(overdue) - 1)
+    busy: Costs = {name: [] for name in sizes}
+    idle: Costs = {name: [] for name in sizes}
+    turn = bench.folder / "turn"
+    for left in reversed(range(repeats)):
+        for name in sizes:
+            shutil.rmtree(turn, ignore_errors=True)
+            (shutil.copytree if left else shutil.move)(bench.folder / name, turn)
+            os.sync()
+            bench.origin.served()
+            busy[name].append(measure(*RECRAWL, "run", turn / "s.toml"))
+            idle[name].append(measure(*RECRAWL, "run", turn / "s.toml"))
+            if (served := bench.origin.served())[304] != len(overdue) * len(HOSTS):
+                raise SystemExit(f"growth: not just the due pages were visited: {served}")
+    return busy, idle
 
 
 def storage(bench: Bench) -> Figures:

@@ -99,8 +99,8 @@ class Discovery:
                 Links(
                     page.page_id,
                     now,
-                    tuple(link.url for link in links.added),
-                    tuple(link.text[:_MAX_ANCHOR] for link in links.added),
+                    "\n".join(link.url for link in links.added),
+                    "\n".join(link.text[:_MAX_ANCHOR].replace("\n", " ") for link in links.added),
                     tuple(link.nofollow or nofollow for link in links.added),
                 )
             )

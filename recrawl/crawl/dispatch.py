@@ -22,7 +22,7 @@ _POLL_S = 0.2
 # Visits in one commit. Hosts are lent out again between commits, so fetching goes on meanwhile.
 _MAX_COMMIT = 400
 _CROWD = 8  # batches
-_GATHER_S = 0.05
+_GATHER_S_PER_BATCH = 0.004  # of those still out, which keep the workers busy meanwhile
 
 
 class Dispatcher:
@@ -101,7 +101,7 @@ class Dispatcher:
         """Much of a commit's cost is the same for one report as for many."""
         out = [future for future in self._running if not future.done()]
         if len(out) >= _CROWD and len(self._running) - len(out) < _CROWD:
-            wait(out, _GATHER_S)
+            wait(out, min(_GATHER_S_PER_BATCH * len(out), _POLL_S))
 
     def _send(self, host: str, rivals: int) -> None:
         scene, lane = self._scene, self._scene.frontier.lanes[host]

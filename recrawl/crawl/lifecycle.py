@@ -63,6 +63,7 @@ def begin(state: State, schedule: Schedule, mode: Mode, clock: Clock) -> Scene:
     relearn.after_rebuild(state, schedule.data, sites, planner)
     relearn.rank_by_graph(state, schedule.data, sites)
     planner.refit(now)
+    relearn.after_new_timing(state, schedule, planner, now)
     backlog = {name: sum(queues.pending_hosts(state, name).values()) for name in sites}
     hosts = Hosts(state, now=now, forced=forced, last_request_at=now if before.unfinished else 0.0)
     ledger = Ledger(state, schedule, backlog, now, gap_s, forced)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from recrawl.config.settings import SEED_MAX_INTERVAL_S, Schedule
 from recrawl.crawl.budget import Ledger
+from recrawl.crawl.window import Window
 from recrawl.discover.order import importance
 from recrawl.durations import HOUR_S
 from recrawl.model.document import Kind
@@ -16,10 +17,8 @@ from recrawl.policy.scheduler import Scheduler
 from recrawl.store import queues
 from recrawl.store.state import State
 
-# A run plans over the pages that are due soonest and learns from a sample, so that its cost does
-# not grow with the crawl. Up to this many pages, both are simply all of them.
-WINDOW = 20_000
-_MIN_PER_SITE = 50
+_FRESHNESS_SHARE = 0.2  # of the window; learning takes all of it, but is seldom due
+_MIN_RETRIES = 20_000  # read, whatever the credit
 # A stored next visit is rewritten, and logged, only when it has moved by this share of the wait.
 _MATERIAL_SHIFT = 0.25
 
@@ -30,7 +29,7 @@ class Planner:
         self._sites = {site.name: site for site in schedule.sites}
         self._pools = {site.name: schedule.pool_of(site) for site in schedule.sites}
         self._looks: dict[int, list[Observation]] = {}  # not yet in their pages' memories
-        self._per_site = max(_MIN_PER_SITE, WINDOW // len(self._sites))
+        self._window = Window(state, schedule)
         self.scheduler = Scheduler(schedule.policy, schedule.objective, state.blob("scheduler"))
         self.plans: dict[str, Plan] = {}
 
@@ -78,7 +77,7 @@ class Planner:
             pages = {
                 page.page_id: page
                 for name in names
-                for page in self._candidates(name, now + gap_s, account.revisit_credit)
+                for page in self._candidates(name, now, gap_s, account.revisit_credit)
             }
             # Retries are sure of a quarter of the credit, and get more only if it is left over.
             for_retries = min(len(retries[pool]), int(account.revisit_credit / 4))
@@ -96,7 +95,7 @@ class Planner:
             ledger.set_aside(pool, len(plan.page_ids) + for_retries)
             revisits += [pages.pop(page_id) for page_id in plan.page_ids]
             passed_over += pages.values()
-        self._refresh(passed_over, now)
+        self.refresh(passed_over, now)
         return revisits, [page for pages in retries.values() for page in pages]
 
     def observe(self, page_id: int, look: Observation) -> None:
@@ -120,8 +119,16 @@ class Planner:
             self._state.put(page)
         return done
 
+    def refresh(self, pages: Sequence[Page], now: float) -> None:
+        """Keep the stored next visits of unvisited pages true to the going price."""
+        for page, forecast in self._forecasts(pages, now):
+            old, new = max(page.next_visit_at or now, now), max(forecast.next_visit_at, now)
+            wait_s = min(old, new) - (page.last_visit_at or now)
+            if abs(new - old) > max(_MATERIAL_SHIFT * wait_s, HOUR_S):
+                self._state.put(_with(page, forecast))
+
     def freshness(self, now: float) -> dict[str, Freshness]:
-        return self.scheduler.freshness(self._sample(), now)
+        return self.scheduler.freshness(self._sample(_FRESHNESS_SHARE), now)
 
     def explain(self, page: Page, now: float) -> Explanation | None:
         """None for a page that was never fetched, or whose site has left the schedule."""
@@ -136,8 +143,8 @@ class Planner:
     def save(self) -> None:
         self._state.put_blob("scheduler", "", self.scheduler.save())
 
-    def _sample(self) -> list[Tracked]:
-        samples = (queues.sample(self._state, site, self._per_site) for site in self._sites)
+    def _sample(self, share: float = 1.0) -> list[Tracked]:
+        samples = (self._window.sample(site, share) for site in self._sites)
         return [self.tracked(page) for pages in samples for page in pages]
 
     def _caught_up(self, pages: list[Page]) -> list[Page]:
@@ -150,33 +157,19 @@ class Planner:
                 pages[row] = replace(pages[row], memory=memory)
         return pages
 
-    def _candidates(self, site: str, until: float, credit: float) -> list[Page]:
-        due = queues.due_count(self._state, site, until, self._per_site + 2 * int(credit) + 1)
-        count = max(self._per_site, min(due, 2 * int(credit)))
-        pages = queues.soonest(self._state, site, count)
-        if due > count:
-            # A backlog of slow pages must not hide the seeds, or busy pages that just fell due.
-            seeds = map(self._state.page_at, self._sites[site].seeds[: self._per_site])
-            pages += queues.lately_due(self._state, site, until, self._per_site // 4)
-            pages += [p for p in seeds if p and p.queue is Queue.REVISIT and p.site == site]
-        return pages
+    def _candidates(self, site: str, now: float, gap_s: float, credit: float) -> list[Page]:
+        """Where the budget has room, no page of a large site wins a visit long before it is due."""
+        far = self._window.fits(site) or self.scheduler.is_scarce(self._pools[site], now)
+        return self._window.candidates(site, now + gap_s, credit, far=far)
 
     def _due_retries(self, ledger: Ledger, now: float, gap_s: float) -> dict[str, list[Page]]:
         """Those nearer to this run than to the next."""
         most = int(sum(account.credit for account in ledger.accounts.values()))
         due: dict[str, list[Page]] = defaultdict(list)
-        for page in queues.retries(self._state, now + gap_s / 2, max(most, WINDOW)):
+        for page in queues.retries(self._state, now + gap_s / 2, max(most, _MIN_RETRIES)):
             if page.site in self._sites and self.may_visit(page, now):
                 due[self.pool_of(page)].append(page)
         return due
-
-    def _refresh(self, pages: Sequence[Page], now: float) -> None:
-        """Keep the stored next visits of unvisited pages true to the going price."""
-        for page, forecast in self._forecasts(pages, now):
-            old, new = max(page.next_visit_at or now, now), max(forecast.next_visit_at, now)
-            wait_s = min(old, new) - (page.last_visit_at or now)
-            if abs(new - old) > max(_MATERIAL_SHIFT * wait_s, HOUR_S):
-                self._state.put(_with(page, forecast))
 
     def _forecasts(self, pages: Sequence[Page], now: float) -> Iterable[tuple[Page, Forecast]]:
         tracked, pools = list(map(self.tracked, pages)), list(map(self.pool_of, pages))

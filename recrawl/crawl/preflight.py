@@ -8,7 +8,6 @@ from recrawl.config.settings import Schedule
 from recrawl.discover.order import DEFAULT_ORDER, make_order
 from recrawl.errors import UsageError
 from recrawl.fetch.tls import tls_context
-from recrawl.parse.rules import check_selector
 from recrawl.policy.scheduler import Scheduler
 
 
@@ -42,4 +41,10 @@ def check(schedule: Schedule) -> None:
             for key, selectors in given.items():
                 with naming(f"site {number}, {key}: "):
                     for selector in selectors:
-                        check_selector(selector)
+                        _check_selector(selector)
+
+
+def _check_selector(selector: str) -> None:
+    from recrawl.parse.rules import check_selector  # lxml is slow to import, and seldom needed
+
+    check_selector(selector)

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from recrawl.config.settings import Schedule
 from recrawl.crawl.duplicates import MIN_WORDS, STORY_KINDS
 from recrawl.crawl.planning import Planner
 from recrawl.crawl.sites import Sites
 from recrawl.detect.duplicates import index_keys
 from recrawl.discover.order import PageRank
 from recrawl.discover.pagerank import pagerank
-from recrawl.model.page import Status, Tier
+from recrawl.model.page import Queue, Status, Tier
 from recrawl.model.revisit import Observation
 from recrawl.store import queues, simhashes
 from recrawl.store.reader import reading
@@ -22,7 +23,8 @@ from recrawl.store.state import State
 
 # Ranking reads every link, so it waits until the crawl has grown by this factor.
 _RERANK_GROWTH = 1.1
-_REPLAYED_AT_ONCE = 5000
+_AT_ONCE = 5000
+_TIMING = {"weight", "min_interval_s", "max_interval_s", "rules"}
 
 
 def after_rebuild(state: State, data: Path, sites: Sites, planner: Planner) -> None:
@@ -36,7 +38,7 @@ def after_rebuild(state: State, data: Path, sites: Sites, planner: Planner) -> N
             "FROM log.visits AS v JOIN log.owners AS o ON o.logged_id = v.page_id "
             "WHERE v.version IS NOT NULL ORDER BY v.visited_at",
         )
-        while chunk := list(islice(visits, _REPLAYED_AT_ONCE)):
+        while chunk := list(islice(visits, _AT_ONCE)):
             for page_id, at, changed, changed_at in chunk:
                 if state.page(page_id).site in sites:
                     planner.observe(page_id, Observation(at, changed, changed_at=changed_at))
@@ -50,6 +52,20 @@ def after_rebuild(state: State, data: Path, sites: Sites, planner: Planner) -> N
             if kind in STORY_KINDS and words >= MIN_WORDS:
                 simhashes.index(state, page_id, simhash, index_keys)
     state.forget(REBUILT)
+
+
+def after_new_timing(state: State, schedule: Schedule, planner: Planner, now: float) -> None:
+    """A run reads only the pages due soonest, so the others would keep their old next visits."""
+    changed = set()
+    for site in schedule.sites:
+        timing = f"{schedule.policy} {schedule.objective} {site.model_dump_json(include=_TIMING)}"
+        if (before := state.recall(str, "timing", site.name)) != timing:
+            state.remember("timing", site.name, timing, log=True)
+            changed |= {site.name} if before else set()
+    if changed:
+        pages = (p for p in state.all_pages() if p.site in changed and p.queue is Queue.REVISIT)
+        while chunk := list(islice(pages, _AT_ONCE)):
+            planner.refresh(chunk, now)
 
 
 def after_the_clock_went_back(state: State, now: float) -> None:

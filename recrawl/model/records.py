@@ -112,8 +112,8 @@ class Links:
     table: ClassVar[str] = "links"
     page_id: int
     first_seen_at: float
-    urls: tuple[str, ...]
-    anchors: tuple[str, ...]
+    urls: str  # one a line
+    anchors: str
     nofollow: tuple[bool, ...]
 
 

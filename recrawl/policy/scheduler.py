@@ -10,15 +10,16 @@ from recrawl.policy import memory, rates
 from recrawl.policy.arrays import Floats, numbered
 from recrawl.policy.bayes import Bayes
 from recrawl.policy.catalogue import policy_named
+from recrawl.policy.engine import Engine
 from recrawl.policy.explanation import Explanation, Prior, Window
 from recrawl.policy.facts import evidence_of
 from recrawl.policy.market import Terms
 from recrawl.policy.objectives import stale_share
 from recrawl.policy.pages import Pages
-from recrawl.policy.planner import Planner
 from recrawl.policy.saved import dump, load
 
 _INTERVAL = (0.05, 0.95)
+_NEARLY_FREE = 1.05  # as a price: an average only ever nears the floor of 1
 
 
 class Scheduler:
@@ -26,10 +27,10 @@ class Scheduler:
         self, policy: str = "bayes", objective: str = "delay", saved: bytes | None = None
     ) -> None:
         self._name = f"{policy} {objective}"
-        self._planner = Planner(policy_named(policy, objective), load(saved, self._name))
+        self._engine = Engine(policy_named(policy, objective), load(saved, self._name))
 
     def save(self) -> bytes:
-        return dump(self._planner.learned, self._name)
+        return dump(self._engine.learned, self._name)
 
     def observe(self, pages: Sequence[Tracked], looks: Sequence[Observation]) -> list[bytes]:
         """Each page's memory after one look at it."""
@@ -43,7 +44,7 @@ class Scheduler:
             evidence.memory[rows] = records
         if len(rows := np.flatnonzero((seen > 0) & telling)):
             revisited = evidence.take(rows)
-            self._planner.observe(revisited, at[rows], changed[rows] > 0, changed_at[rows])
+            self._engine.observe(revisited, at[rows], changed[rows] > 0, changed_at[rows])
             evidence.memory[rows] = revisited.memory
         return memory.pack(evidence.memory)
 
@@ -56,15 +57,22 @@ class Scheduler:
 
     def refit_is_due(self, now: float) -> bool:
         """Whether `refit` would do anything, for a caller whose sample is costly to draw."""
-        return self._planner.refit_is_due(now)
+        return self._engine.refit_is_due(now)
 
     def refit(self, sample: Sequence[Tracked], now: float) -> None:
         if self.refit_is_due(now):
-            self._planner.refit(evidence_of(sorted(sample, key=_page_id)), now)
+            self._engine.refit(evidence_of(sorted(sample, key=_page_id)), now)
+
+    def is_scarce(self, pool: str, now: float) -> bool:
+        """Whether the budget holds pages back, or lately did."""
+        market = self._engine.market(pool, now)
+        return max(market.price, market.usual_price) > _NEARLY_FREE
 
     def plan(self, pages: Sequence[Tracked], wake: Wake) -> Plan:
+        if not pages:
+            return Plan((), short=False)
         assessed = self._assess(sorted(pages, key=_page_id))
-        choice = self._planner.choose(assessed, wake)
+        choice = self._engine.choose(assessed, wake)
         page_ids = assessed.evidence.facts["page_id"][choice.rows]
         return Plan(tuple(page_ids.tolist()), choice.short, choice.overdue)
 
@@ -75,7 +83,7 @@ class Scheduler:
         if not pages:
             return []
         assessed = self._assess(pages)
-        return self._forecasts(assessed, now, self._planner.terms(assessed, pools, now))
+        return self._forecasts(assessed, now, self._engine.terms(assessed, pools, now))
 
     def freshness(self, pages: Sequence[Tracked], now: float) -> dict[str, Freshness]:
         """By site, of the pages that have a stored copy."""
@@ -98,7 +106,7 @@ class Scheduler:
 
     def explain(self, page: Tracked, now: float, pool: str) -> Explanation:
         assessed = self._assess([page])
-        terms = self._planner.terms(assessed, [pool], now)
+        terms = self._engine.terms(assessed, [pool], now)
         record, belief = assessed.evidence.memory[0], assessed.belief[0]
         seen, hint = bool(record["format"]), int(record["hint_source"])
         return Explanation(
@@ -118,16 +126,16 @@ class Scheduler:
             hint_trust=float(belief["announced"]),
             covered=float(1 - belief["unannounced"]),
             change_chance=float(assessed.change_chance(now)[0]),
-            priority=float(self._planner.priority(assessed, np.array([now]), terms)[0]),
+            priority=float(self._engine.priority(assessed, np.array([now]), terms)[0]),
             price=float(terms.price[0]),
             forecast=self._forecasts(assessed, now, terms)[0],
         )
 
     def _assess(self, pages: Sequence[Tracked]) -> Pages:
-        return self._planner.assess(evidence_of(pages))
+        return self._engine.assess(evidence_of(pages))
 
     def _prior(self, page: Pages, now: float) -> Prior:
-        pooled, families = self._planner.learned.pooled, page.evidence.families
+        pooled, families = self._engine.learned.pooled, page.evidence.families
         group, prior = pooled.closest(families[0]), pooled.priors_for(families)
         size = int(pooled.sizes[pooled.groups[group]]) if group in pooled.groups else 0
         mean, low, high = _summary(prior, page.pace(now))
@@ -135,7 +143,7 @@ class Scheduler:
 
     def _forecasts(self, pages: Pages, now: float, terms: Terms) -> list[Forecast]:
         posterior, seen = pages.belief["posterior"], pages.evidence.memory["format"] > 0
-        wait_s = self._planner.next_visits(pages, terms)
+        wait_s = self._engine.next_visits(pages, terms)
         next_at = np.where(seen, pages.last_visit_at + wait_s, now)
         pace = pages.pace(now)
         mean, low, high = _summary(posterior, pace)
@@ -148,7 +156,7 @@ class Scheduler:
 
     def _reasons(self, pages: Pages, wait_s: Floats, terms: Terms) -> list[str]:
         facts, belief = pages.evidence.facts, pages.belief
-        heeds_hints = isinstance(self._planner.policy, Bayes)
+        heeds_hints = isinstance(self._engine.policy, Bayes)
         soonest = wait_s <= np.maximum(facts["min_interval_s"], 1)
         stretched = wait_s == terms.longest_s
         vouched = heeds_hints & (belief["unannounced"] < 0.5)

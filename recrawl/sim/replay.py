@@ -8,10 +8,10 @@ from recrawl.model.revisit import Tracked, Wake
 from recrawl.policy import memory
 from recrawl.policy.arrays import Flags, Floats, Rows, numbered
 from recrawl.policy.catalogue import objective_named, policy_named
+from recrawl.policy.engine import Engine
 from recrawl.policy.facts import evidence_of
 from recrawl.policy.market import bucket_size
 from recrawl.policy.pages import BELIEF, Pages
-from recrawl.policy.planner import Planner
 from recrawl.policy.protocol import Policy
 from recrawl.sim.course import Course
 from recrawl.sim.oracle import true_rates
@@ -64,7 +64,7 @@ class Replay:
         self._evidence = evidence_of(self.pages)
         self._belief = np.zeros(len(self.pages), BELIEF)
         self._believed = np.zeros(len(self.pages), bool)
-        self._planner = Planner(_policy(trace, course, setup, len(self.pages)))
+        self._engine = Engine(_policy(trace, course, setup, len(self.pages)))
 
         self._count = len(trace.urls)  # rows from here on are sitemaps
         self._sitemap = self._count + numbered(page.site for page in self.pages[: self._count])[1]
@@ -86,7 +86,7 @@ class Replay:
             live = np.flatnonzero((self._first_at < now) & (now < self._end_at))
             self._refit(now)
             pages = self._assess(live)
-            choice = self._planner.choose(pages, Wake(now, wake_s, POOL, budget, credit, len(live)))
+            choice = self._engine.choose(pages, Wake(now, wake_s, POOL, budget, credit, len(live)))
             rows = live[choice.rows]
             if len(sitemaps := rows[rows >= self._count]):
                 # As in a crawl, pages that a sitemap makes due go now, ahead of the plan.
@@ -99,19 +99,19 @@ class Replay:
         return np.concatenate(visits), np.repeat(self._course.wakes, [len(v) for v in visits[1:]])
 
     def _refit(self, now: float) -> None:
-        if self._planner.refit_is_due(now):
-            self._planner.refit(self._evidence, now)
+        if self._engine.refit_is_due(now):
+            self._engine.refit(self._evidence, now)
             self._believed[:] = False
 
     def _assess(self, rows: Rows) -> Pages:
         if len(stale := rows[~self._believed[rows]]):
-            self._belief[stale] = self._planner.assess(self._evidence.take(stale)).belief
+            self._belief[stale] = self._engine.assess(self._evidence.take(stale)).belief
             self._believed[stale] = True
         return Pages(self._evidence.take(rows), self._belief.take(rows))
 
     def _due(self, rows: Rows, now: float) -> Rows:
         pages = self._assess(rows)
-        wait_s = self._planner.next_visits(pages, self._planner.terms(pages, [POOL], now))
+        wait_s = self._engine.next_visits(pages, self._engine.terms(pages, [POOL], now))
         waited_s, early_s = pages.waited_s(now), self._setup.wake_s / 2
         return rows[(wait_s <= waited_s + early_s) & (waited_s >= self._setup.min_interval_s)]
 
@@ -143,7 +143,7 @@ class Replay:
 
     def _observe(self, rows: Rows, now: float, changed: Flags, changed_at: Floats) -> None:
         seen = self._evidence.take(rows)
-        self._planner.observe(seen, now, changed, changed_at)
+        self._engine.observe(seen, now, changed, changed_at)
         self._evidence.memory[rows], self._believed[rows] = seen.memory, False
 
 

@@ -36,7 +36,7 @@ _ECHOES = f"""
 SELECT c.seq FROM log.changes AS c JOIN subjects AS o ON o.logged_id = c.page_id
 SEMI JOIN (
     SELECT page_id, first_seen_at FROM (
-        SELECT page_id, first_seen_at, unnest(urls) AS url FROM log.links
+        SELECT page_id, first_seen_at, unnest(string_split(urls, chr(10))) AS url FROM log.links
         WHERE first_seen_at >= (
             SELECT min(detected_at) FROM log.changes WHERE covered(seq, detected_at)
         )

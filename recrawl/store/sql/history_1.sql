@@ -65,9 +65,10 @@ CREATE TABLE log.changes (
 
 CREATE TABLE log.aliases (seq BIGINT, page_id BIGINT, url VARCHAR, reason VARCHAR, found_at DOUBLE);
 
+-- One link a line. As lists they could not have zstd, and a checkpoint would take ten times as long.
 CREATE TABLE log.links (
-    seq BIGINT, page_id BIGINT, first_seen_at DOUBLE, urls VARCHAR[], anchors VARCHAR[],
-    nofollow BOOLEAN[]
+    seq BIGINT, page_id BIGINT, first_seen_at DOUBLE, urls VARCHAR USING COMPRESSION zstd,
+    anchors VARCHAR USING COMPRESSION zstd, nofollow BOOLEAN[]
 );
 
 CREATE TABLE log.fields (

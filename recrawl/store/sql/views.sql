@@ -162,8 +162,8 @@ SELECT
     arg_min(l.nofollow, l.seq) AS nofollow,  -- Whether it was marked nofollow.
     to_timestamp(min(l.first_seen_at)) AS first_seen_at  -- When it was first seen.
 FROM (
-    SELECT seq, page_id, first_seen_at,
-        unnest(urls) AS to_url, unnest(anchors) AS anchor, unnest(nofollow) AS nofollow
+    SELECT seq, page_id, first_seen_at, unnest(string_split(urls, chr(10))) AS to_url,
+        unnest(string_split(anchors, chr(10))) AS anchor, unnest(nofollow) AS nofollow
     FROM log.links
 ) AS l
 JOIN log.owners AS o ON o.logged_id = l.page_id

@@ -33,7 +33,7 @@ class Choice:
     overdue: int
 
 
-class Planner:
+class Engine:
     def __init__(self, policy: Policy, learned: Learned | None = None) -> None:
         self.policy = policy
         self.learned = learned or Learned()
