@@ -46,17 +46,17 @@ def main() -> None:
     for package in ("recrawl", "benchmarks"):
         compileall.compile_dir(ROOT / package, quiet=1)
     pages, figures = corpus.load(), {}
+    conditions = {"corpus": pages.name, "scale": options.scale, "repeats": options.repeats}
+    (out := ROOT / "benchmarks" / "out").mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch, serving(Path(scratch, "origin")) as origin:
         for name in options.only:
             (folder := Path(scratch, name)).mkdir()
             bench = races.Bench(origin, pages, folder, options.scale, options.repeats)
             figures |= (BENCHMARKS | ON_REQUEST)[name](bench)
+            (out / "results.json").write_text(json.dumps(figures | conditions, indent=1) + "\n")
             shutil.rmtree(folder)
     for key, value in figures.items():
         print(f"{key:34}{value:12,.{0 if isinstance(value, int) else 3}f}  {TARGETS.get(key, '')}")
-    conditions = {"corpus": pages.name, "scale": options.scale, "repeats": options.repeats}
-    (out := ROOT / "benchmarks" / "out").mkdir(exist_ok=True)
-    (out / "results.json").write_text(json.dumps(figures | conditions, indent=1) + "\n")
 
 
 main()

@@ -12,6 +12,7 @@ import psutil
 
 RECRAWL = (sys.executable, "-m", "recrawl")
 _ENVIRONMENT = {key: value for key, value in os.environ.items() if "_proxy" not in key.lower()}
+_ENVIRONMENT["PYTHONWARNINGS"] = "ignore"
 
 
 @dataclass(frozen=True, slots=True)

@@ -60,7 +60,7 @@ def first_crawl(bench: Bench) -> Figures:
     """3,000 new pages."""
     places = [(h, f"/first/{n}") for n in range(bench.per_host(3000)) for h in HOSTS]
     _prepare(bench, bench.origin.publish(dict(zip(places, cycle(bench.corpus.pages)))))
-    return _race(bench, "first_crawl", 200, len(places))
+    return _race(bench, "first_crawl", 200, len(places)) | _versions(bench, "first_crawl")
 
 
 def recrawl(bench: Bench) -> Figures:
@@ -74,9 +74,8 @@ def recrawl(bench: Bench) -> Figures:
     measure(*RECRAWL, "run", schedule)
     measure(*_SPIDER, bench.folder / "urls.txt", schedule.parent / "peer.sqlite", os.cpu_count())
     bench.origin.publish({at: pair.new for at, pair in pairs.items()})
-    figures = _race(bench, "recrawl", 200, len(places))
-    ((found,),) = query(bench.folder / "recrawl" / "data", "SELECT count(*) FROM changes").rows
-    return figures | {"recrawl_edits_made": kinds.count("edit"), "recrawl_edits_found": found}
+    figures = _race(bench, "recrawl", 200, len(places)) | _versions(bench, "recrawl")
+    return figures | {"recrawl_edits_made": kinds.count("edit")}
 
 
 def _prepare(bench: Bench, addresses: list[str]) -> Path:
@@ -89,6 +88,21 @@ def _prepare(bench: Bench, addresses: list[str]) -> Path:
     return write_schedule(
         bench.folder / "start" / "s.toml", sites.values(), 'data = "data"\ndepth = 0'
     )
+
+
+def _versions(bench: Bench, name: str) -> Figures:
+    """What each side had stored after its last turn: pages, and versions beyond their first."""
+    counts = "SELECT count(DISTINCT url), count(*) - count(DISTINCT url) FROM versions"
+    with closing(sqlite3.connect(bench.folder / "scrapy" / "peer.sqlite")) as store:
+        rows = {
+            "recrawl": query(bench.folder / "recrawl" / "data", counts).rows[0],
+            "scrapy": store.execute(counts).fetchone(),
+        }
+    return {
+        f"{name}_{side}_{what}": count
+        for side, row in rows.items()
+        for what, count in zip(("pages_stored", "edits_stored"), row, strict=True)
+    }
 
 
 def _race(bench: Bench, name: str, status: int, pages: int) -> Figures:

@@ -36,6 +36,9 @@ class Dispatcher:
             self._deadline, scene.started_at + 0.9 * (scene.schedule.every_s or math.inf)
         )
         self._running: dict[Future[BatchReport], Batch] = {}
+        self._reach: dict[
+            str, int
+        ] = {}  # by host: twice the answers of its last turn, if cut short
         self._next_ready_at: float | None = None
         self.stopped_by: str | None = None
 
@@ -90,6 +93,8 @@ class Dispatcher:
             batch, report = self._running.pop(future), future.result()
             turns.append((batch, report))
             self._scene.tally.requests += report.requests
+            done = len(report.answers) + len(report.forbidden)
+            self._reach[batch.host] = 2 * done if done < len(batch.tasks) else MAX_BATCH
             if report.unusable:
                 self._scene.tally.tried.add(batch.host)
                 self._scene.tally.close(batch.host, report.unusable)
@@ -113,7 +118,9 @@ class Dispatcher:
         pace = scene.hosts[host].pace
         per_turn = TURN_S / max(pacing.pause_s(pace, lane.delay_s), TURN_S / MAX_BATCH)
         # Under a limit, leave some for the other hosts and for what this batch will discover.
-        count = max(1, int(min(per_turn, requests / (2 * rivals), pages)))
+        count = max(
+            1, int(min(per_turn, self._reach.get(host, per_turn), requests / (2 * rivals), pages))
+        )
         if not (tasks := scene.frontier.take(host, count)):
             return
         origins = {urls.origin_of(task.url) for task in tasks}

@@ -17,7 +17,12 @@ from functools import partial
 from multiprocessing.connection import Connection
 from typing import Self
 
-from recrawl.crawl.children import child_environment, collect_garbage_seldom, describe_exit
+from recrawl.crawl.children import (
+    child_environment,
+    collect_garbage_seldom,
+    describe_exit,
+    widen_pipe,
+)
 from recrawl.crawl.executor import Capacity, Clock
 from recrawl.errors import RecrawlError
 from recrawl.model.work import Batch, BatchReport
@@ -99,6 +104,7 @@ class _Line:
     """Pickles over two pipes. Sending never waits for the other end."""
 
     def __init__(self, input_fd: int, output_fd: int) -> None:
+        widen_pipe(output_fd)
         self.input = Connection(input_fd, writable=False)
         self._output = Connection(output_fd, readable=False)
         self._sender = ThreadPoolExecutor(1)

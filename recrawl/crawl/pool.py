@@ -13,7 +13,7 @@ from contextlib import suppress
 from queue import Empty, LifoQueue
 from typing import Any
 
-from recrawl.crawl.children import child_environment, describe_exit
+from recrawl.crawl.children import child_environment, describe_exit, widen_pipe
 
 Process = subprocess.Popen[bytes]
 
@@ -68,6 +68,8 @@ class Pool:
             stderr=subprocess.DEVNULL,
             env=child_environment(),
         )
+        assert process.stdin
+        widen_pipe(process.stdin.fileno())
         self._all.add(process)
         return process
 

@@ -1,10 +1,10 @@
 """What is kept of a page between visits, and its form in storage."""
 
-import json
 import struct
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+import msgspec
 import zstandard
 
 from recrawl.model.document import Document, Kind
@@ -41,7 +41,7 @@ class Memory:
             "keys": len(reading.keys),
         }
         hashes = (*reading.keys, *self.recent_items)
-        text = json.dumps(record, ensure_ascii=False, separators=(",", ":")).encode()
+        text = msgspec.json.encode(record)
         return _FORMAT + zstandard.compress(text + b"\0" + struct.pack(f"<{len(hashes)}Q", *hashes))
 
     @classmethod
@@ -52,7 +52,7 @@ class Memory:
         try:
             text, _, packed = zstandard.decompress(data[1:]).partition(b"\0")
             return cls._from_record(
-                json.loads(text), struct.unpack(f"<{len(packed) // 8}Q", packed)
+                msgspec.json.decode(text), struct.unpack(f"<{len(packed) // 8}Q", packed)
             )
         except (zstandard.ZstdError, struct.error, ValueError, LookupError, TypeError, MemoryError):
             return None

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from lxml import etree
 from lxml.html import HtmlElement
 
-from recrawl.parse.furniture import LIVE_VALUE, NAMED_BY_ID, Purpose, purpose_of
+from recrawl.parse.furniture import NAMED_BY_ID, Purpose, names_a_live_value, purpose_of
 from recrawl.parse.stamps import CLOCK
 from recrawl.parse.words import size, tidy
 
@@ -18,7 +18,8 @@ _INLINE = frozenset(
     ruby rb s samp small span strike strong sub sup time tt u var wbr picture source input meta
     link math mi mn mo mrow msup msub mfrac relative-time time-ago""".split()  # noqa: SIM905
 )
-_NOT_A_PAGE = re.compile(r"#|mailto:|tel:|javascript:|[^?]*\.(?:jpe?g|png|gif|webp)(?:\?|$)", re.I)
+_NOT_A_PAGE = ("#", "mailto:", "tel:", "javascript:")
+_PICTURE = (".jpg", ".jpeg", ".png", ".gif", ".webp")
 _LINKED_SHARE = 0.6
 _MAX_NESTING = 80
 _TEASER = Purpose.TEASER  # looking a member up is slow, for once an element
@@ -165,7 +166,10 @@ class _Reader:
     def _target(self, anchor: HtmlElement) -> str:
         """Where a link leads, if that is another page."""
         href: str = anchor.get("href", "").strip()
-        if href in self._own_addresses or _NOT_A_PAGE.match(href):
+        address = href.partition("?")[0].lower()
+        if address.startswith(_NOT_A_PAGE) or address.endswith(_PICTURE):
+            return ""
+        if href in self._own_addresses:
             return ""
         if "#" in href and len(self._path) > 1 and re.split("[?#]", href)[0].endswith(self._path):
             return ""
@@ -189,8 +193,7 @@ class _Reader:
         self.box = box = Box(tag, classes, parent, len(self.blocks), 0, purpose)
         box.marked = box if purpose else parent.marked
         box.heading = box if tag in HEADINGS else parent.heading
-        if tag == "main" or role == "main":
-            box.is_main = True
+        box.is_main = tag == "main" or role == "main"
         box.in_main = box.is_main or parent.in_main
         boxes.append(box)
 
@@ -206,23 +209,25 @@ class _Reader:
             outer.bare_link = box.bare_link
 
     def _flush(self) -> None:
-        if text := tidy("".join(self._pieces)):
-            linked_size, href, longest = 0, "", 0
-            for piece, target in self._linked:
-                piece_size = size(" ".join(piece.split()))
-                linked_size += piece_size + 1
-                if piece_size > longest:
-                    href, longest = target, piece_size
-            block = Block(text, self.box, size(text), linked_size, href)
-            block.has_small_print = self._has_small_print
-            if href:
-                self._last_linked = len(self.blocks)
-                if len(self._pieces) > len(self._linked):
-                    block.link_text = tidy("".join(p for p, to in self._linked if to == href))
+        pieces, linked = self._pieces, self._linked
+        if text := tidy("".join(pieces)):
+            block = Block(text, self.box, size(text), 0, "", "", self._has_small_print)
+            if linked:
+                self._measure_links(block)
             self.blocks.append(block)
-        self._pieces.clear()
-        self._linked.clear()
+        pieces.clear()
+        linked.clear()
         self._has_small_print = False
+
+    def _measure_links(self, block: Block) -> None:
+        longest, self._last_linked = 0, len(self.blocks)
+        for piece, href in self._linked:
+            piece_size = block.size if piece == block.text else size(" ".join(piece.split()))
+            block.linked_size += piece_size + 1
+            if piece_size > longest:
+                block.href, longest = href, piece_size
+        if len(self._pieces) > len(self._linked):
+            block.link_text = tidy("".join([p for p, to in self._linked if to == block.href]))
 
 
 def _is_live_value(element: HtmlElement, tag: str, text: str) -> bool:
@@ -230,8 +235,7 @@ def _is_live_value(element: HtmlElement, tag: str, text: str) -> bool:
     if len(text) > 30:
         return False
     if tag == "span":
-        classes = element.get("class")
-        return bool(classes and len(classes) > 6 and LIVE_VALUE.search(classes))
+        return names_a_live_value(element.get("class"))
     return "time" in tag and bool(CLOCK.search(text))
 
 

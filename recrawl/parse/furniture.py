@@ -56,10 +56,15 @@ _DESCRIPTIVE = re.compile(r"(?:^|[-_])(?:has|with|no|is|without)[-_]|^(?:tag|cat
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+(?![a-z]*\d[a-zA-Z])|[A-Z]+(?![a-z\d])|\w+?(?=_|\b)")
 # The id of a heading or section is usually made from its words.
 NAMED_BY_ID = frozenset({"div", "ul", "ol", "aside"})
-LIVE_VALUE = re.compile(
+_LIVE_VALUE = re.compile(
     r"time-?ago|relative-?(?:time|date)|(?:comment|view|share|like|vote|reaction)s?[-_]*count",
     re.IGNORECASE,
 )
+
+
+@lru_cache(maxsize=4096)
+def names_a_live_value(classes: str | None) -> bool:
+    return bool(classes and _LIVE_VALUE.search(classes))
 
 
 @lru_cache(maxsize=16384)
@@ -81,7 +86,7 @@ def purpose_of(tag: str, role: str | None, classes: str | None, name: str | None
 @lru_cache(maxsize=16384)
 def _purpose_in(name: str) -> Purpose | None:
     """None for a name that marks content, whatever the element's other names say."""
-    words = () if _DESCRIPTIVE.search(name) else _NAME_WORD.findall(name[:100])
+    words = [] if _DESCRIPTIVE.search(name) else _NAME_WORD.findall(name[:100])
     purpose = Purpose.NONE
     for word in map(str.lower, words):
         if word in _CONTENT_WORDS:

@@ -24,6 +24,7 @@ _WORD = rf"[{_UNSPACED}]|{_LETTERS}(?:[.,:'’]{_LETTERS})*"
 WORD = re.compile(_WORD)
 TOKEN = re.compile(rf"{_WORD}|\S")
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
+_BEYOND_SPACED = re.compile("[^\0-\u0dff\u2000-\u2fff]")  # far quicker to rule out
 _TYPOGRAPHY = re.compile("[‘’‚“”„‐‑–−]")
 _PLAIN = dict(zip("‘’‚“”„‐‑–−", "'''\"\"\"----", strict=True))
 _DIVIDERS = frozenset("—|·•")
@@ -40,7 +41,9 @@ _FIGURE = re.compile(
 def tidy(text: str) -> str:
     """One line, without invisible characters, in composed form."""
     text = " ".join(text.split())
-    if not text.isprintable() or (not text.isascii() and ("\ufe0f" in text or "\u034f" in text)):
+    if text.isascii() and text.isprintable():
+        return text
+    if not text.isprintable() or "\ufe0f" in text or "\u034f" in text:
         text = " ".join(_INVISIBLE.sub("", text).split())
     return unicodedata.normalize("NFC", text)
 
@@ -62,7 +65,7 @@ def words_of(text: str) -> list[str]:
 
 def size(text: str) -> int:
     """Length in Latin letters' worth of meaning, so that one threshold serves every script."""
-    if text.isascii():
+    if text.isascii() or not _BEYOND_SPACED.search(text):
         return len(text)
     return len(text) + sum(map(len, _UNSPACED_RUN.findall(text))) * 3 // 2
 

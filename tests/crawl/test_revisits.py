@@ -196,3 +196,18 @@ def test_a_bug_brought_out_by_one_page_is_undone_reported_and_stops_nothing(
     assert crawler.column(f"SELECT url FROM {STORIES} ORDER BY url") == ["/news/0", "/news/2"]
     monkeypatch.undo()
     assert crawler.again().outcomes["new"] == 1
+
+
+def test_new_text_beside_a_story_leads_on_and_a_fresh_token_does_not(crawler, site):
+    def page(token, rail=""):
+        share = f"<a href='/share?t={token}'>Share</a><span>{token} comments</span>"
+        return story("a", after=f"<aside>{share}<ul>{rail}</ul></aside>")
+
+    site.routes |= {"/": front(["/a"]), "/a": page(1), "/b": story("b")}
+    crawler.run(exclude="/share")
+    site.routes["/a"] = page(2)
+    crawler.again(exclude="/share")
+    site.routes["/a"] = page(3, "<li><a href='/b'>Another story that everyone reads</a></li>")
+    crawler.again(exclude="/share")
+    found = crawler.column("SELECT to_url FROM links WHERE from_url LIKE '%/a' ORDER BY 1")
+    assert (found, crawler.page("/b")["versions"]) == (["/", "/b", "/share?t=1"], 1)
