@@ -6,16 +6,14 @@ can crash. Neither may matter to a daemon that stays up for a year.
 
 import os
 import pickle
-import signal
-import subprocess
-import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import wait
+from subprocess import PIPE
 from typing import TypeVar, cast
 
-from recrawl.crawl.children import child_environment, describe_exit
+from recrawl.crawl.children import describe_exit, settle_in, start_child
 from recrawl.errors import RecrawlError
 
 T = TypeVar("T")
@@ -25,14 +23,7 @@ _POLL_S = 0.1
 
 def call_apart(call: Callable[[threading.Event], T], stop: threading.Event) -> T:
     """`call` and its result are pickled. The event that it is given follows `stop`."""
-    with subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        bufsize=0,
-        env=child_environment(),
-        process_group=0,  # a terminal's Ctrl-C is for the parent, which passes it on
-    ) as process:
+    with start_child(__name__, stdin=PIPE, stdout=PIPE, bufsize=0) as process:
         assert process.stdin and process.stdout
         with suppress(BrokenPipeError):
             pickle.dump(call, process.stdin)
@@ -47,10 +38,7 @@ def call_apart(call: Callable[[threading.Event], T], stop: threading.Event) -> T
 
 
 def _serve() -> None:
-    results = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # a library that prints must not corrupt the result
-    stop, orders = threading.Event(), os.fdopen(0, "rb")
-    signal.signal(signal.SIGTERM, lambda *_: None)  # a service manager may signal every process
+    results, orders, stop = os.fdopen(settle_in(), "wb"), os.fdopen(0, "rb"), threading.Event()
     call = pickle.load(orders)
 
     def obey() -> None:

@@ -4,16 +4,42 @@ import fcntl
 import gc
 import os
 import signal
+import subprocess
 import sys
 from contextlib import suppress
+from typing import Any
+
+from recrawl.errors import RecrawlError
 
 # numpy's threads would spin while they wait for work, and our arrays are too small to give any.
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
 
 
-def child_environment() -> dict[str, str]:
-    """The child imports what this process would, wherever that was found."""
-    return os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+def start_child(module: str, *arguments: str, **pipes: Any) -> subprocess.Popen[bytes]:
+    """Not multiprocessing: a fork would share our locks, and a spawn re-runs the user's script."""
+    # The child imports what this process would, wherever that was found.
+    path = os.pathsep.join(filter(None, sys.path))
+    try:
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", module, *arguments],
+            env=os.environ | ONE_THREAD | {"PYTHONPATH": path},
+            process_group=0,  # a terminal's Ctrl-C is for the parent, which passes it on
+            **pipes,
+        )
+    except OSError as error:
+        raise RecrawlError(
+            f"cannot start a process: {error.strerror}. Lower `workers` or `max_hosts`, or raise "
+            "the limits that `ulimit -a` shows"
+        ) from None
+
+
+def settle_in() -> int:
+    """A child's first call. Returns the descriptor on which it answers."""
+    answers = os.dup(1)
+    os.dup2(2, 1)  # a library that prints must not corrupt the answers
+    signal.signal(signal.SIGTERM, lambda *_: None)  # a service manager may signal every process
+    collect_garbage_seldom()
+    return answers
 
 
 def collect_garbage_seldom() -> None:

@@ -228,6 +228,7 @@ class Discovery:
         for page in map(self._state.original, filter(None, map(self._state.page_at, dropped))):
             if page.listed_in == form:
                 self._state.put(replace(page, listed_in=None), log=False)
+                self.hinted.add(page.page_id)  # the list may have been putting its visit off
 
 
 def _as_listed(page: Page, link: Link, source: Source) -> Page:

@@ -40,7 +40,13 @@ class Dispatcher:
             str, int
         ] = {}  # by host: twice the answers of its last turn, if cut short
         self._next_ready_at: float | None = None
+        self._interrupted = False
         self.stopped_by: str | None = None
+
+    @property
+    def is_spent(self) -> bool:
+        """Whether nothing more will be sent. That one slow host ran out of time is not enough."""
+        return self._interrupted or self.stopped_by == "limit"
 
     @property
     def busy(self) -> bool:
@@ -61,7 +67,8 @@ class Dispatcher:
         scene, self._next_ready_at = self._scene, None
         now, lanes = scene.clock(), scene.frontier.lanes
         if self._stop.is_set() or now >= self._deadline:
-            if self.stopped_by not in ("signal", "time_limit") and self.waiting:
+            if not self._interrupted and self.waiting:
+                self._interrupted = True
                 self.stopped_by = "signal" if self._stop.is_set() else "time_limit"
                 self._executor.interrupt()
             return

@@ -6,23 +6,17 @@ As threads they would take turns at one interpreter lock, and a long commit woul
 import itertools
 import os
 import pickle
-import signal
 import subprocess
-import sys
 import threading
 import time
+import traceback
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from multiprocessing.connection import Connection
 from typing import Self
 
-from recrawl.crawl.children import (
-    child_environment,
-    collect_garbage_seldom,
-    describe_exit,
-    widen_pipe,
-)
+from recrawl.crawl.children import describe_exit, settle_in, start_child, widen_pipe
 from recrawl.crawl.executor import Capacity, Clock
 from recrawl.errors import RecrawlError
 from recrawl.model.work import Batch, BatchReport
@@ -68,13 +62,7 @@ class ProcessExecutor:
 
     def _start(self) -> tuple[subprocess.Popen[bytes], "_Line", threading.Thread]:
         (their_input, our_output), (our_input, their_output) = os.pipe(), os.pipe()
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
-            stdin=their_input,
-            stdout=their_output,
-            env=child_environment(),
-            process_group=0,  # a terminal's Ctrl-C is for the coordinator, which passes it on
-        )
+        process = start_child(__name__, stdin=their_input, stdout=their_output)
         os.close(their_input)
         os.close(their_output)
         line = _Line(our_input, our_output)
@@ -94,6 +82,8 @@ class ProcessExecutor:
                     f"the fetching process died ({describe_exit(process.wait())}); what was "
                     "committed is safe, and the rest stays due"
                 )
+            except Exception as error:  # unheard, it would leave the run waiting for ever
+                message = error
         with self._lock:
             self._failure = message
             for future in self._awaited.values():
@@ -119,15 +109,17 @@ class _Line:
 
 
 def _serve() -> None:
-    collect_garbage_seldom()
-    line = _Line(0, os.dup(1))
-    os.dup2(2, 1)  # a library that prints must not corrupt the reports
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a service manager may signal every process
+    line = _Line(0, settle_in())
     from recrawl.crawl.local import LocalExecutor
 
     def reply(number: int, future: Future[BatchReport]) -> None:
-        if not future.cancelled():
-            line.send(future.exception() or (number, future.result()))
+        try:
+            if not future.cancelled():
+                line.send((number, future.result()))
+        except RecrawlError as error:
+            line.send(error)
+        except Exception:  # pickling would lose its traceback, or fail
+            line.send(RuntimeError(f"in the fetching process:\n{traceback.format_exc()}"))
 
     offset_s = 0.0  # of the coordinator's clock, which may be a made-up one
     try:

@@ -58,8 +58,7 @@ class Hosts:
 
     def learn(self, name: str, sightings: bytes) -> None:
         if name not in self._profiles:
-            saved = self.profile(name)
-            self._profiles[name] = HostProfile.from_bytes(saved) if saved else HostProfile()
+            self._profiles[name] = HostProfile.from_bytes(self.profile(name))
         self._profiles[name] = self._profiles[name].learn(sightings)
 
     def save(self, *, final: bool = False) -> None:

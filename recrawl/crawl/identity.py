@@ -170,4 +170,5 @@ def _inherit(page: Page, other: Page) -> Page:
         depth=min(page.standing.depth, other.standing.depth),
         backlinks=max(page.standing.backlinks, other.standing.backlinks),
     )
-    return replace(page, seed=page.seed or other.seed, standing=standing)
+    settings_key = page.settings_key if standing.depth == page.standing.depth else None
+    return replace(page, seed=page.seed or other.seed, standing=standing, settings_key=settings_key)

@@ -15,6 +15,7 @@ from recrawl.crawl.frontier import Frontier
 from recrawl.crawl.hosts import Hosts
 from recrawl.crawl.notices import Notices
 from recrawl.crawl.planning import Planner
+from recrawl.crawl.ranking import rank_by_graph
 from recrawl.crawl.scene import Mode, Scene
 from recrawl.crawl.sites import activate, reconcile
 from recrawl.crawl.tally import Tally
@@ -61,7 +62,7 @@ def begin(state: State, schedule: Schedule, mode: Mode, clock: Clock) -> Scene:
     sites, planner = activate(schedule, state, now), Planner(state, schedule)
     to_reread = reconcile(sites, state, now)
     relearn.after_rebuild(state, schedule.data, sites, planner)
-    relearn.rank_by_graph(state, schedule.data, sites)
+    rank_by_graph(state, schedule.data, sites)
     planner.refit(now)
     relearn.after_new_timing(state, schedule, planner, now)
     backlog = {name: sum(queues.pending_hosts(state, name).values()) for name in sites}

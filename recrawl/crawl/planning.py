@@ -119,12 +119,12 @@ class Planner:
             self._state.put(page)
         return done
 
-    def refresh(self, pages: Sequence[Page], now: float) -> None:
+    def refresh(self, pages: Sequence[Page], now: float, slack: float = _MATERIAL_SHIFT) -> None:
         """Keep the stored next visits of unvisited pages true to the going price."""
         for page, forecast in self._forecasts(pages, now):
             old, new = max(page.next_visit_at or now, now), max(forecast.next_visit_at, now)
             wait_s = min(old, new) - (page.last_visit_at or now)
-            if abs(new - old) > max(_MATERIAL_SHIFT * wait_s, HOUR_S):
+            if abs(new - old) > max(slack * wait_s, HOUR_S):
                 self._state.put(_with(page, forecast))
 
     def freshness(self, now: float) -> dict[str, Freshness]:

@@ -7,13 +7,12 @@ import os
 import pickle
 import signal
 import subprocess
-import sys
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from queue import Empty, LifoQueue
 from typing import Any
 
-from recrawl.crawl.children import child_environment, describe_exit, widen_pipe
+from recrawl.crawl.children import describe_exit, start_child, widen_pipe
 
 Process = subprocess.Popen[bytes]
 
@@ -60,14 +59,8 @@ class Pool:
             while (process := self._idle.get_nowait()).poll() is not None:
                 self._end(process)
             return process
-        # Not multiprocessing: a fork would share our locks, and a spawn re-runs the user's script.
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "recrawl.crawl.worker", str(os.getpid())],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=child_environment(),
-        )
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        process = start_child("recrawl.crawl.worker", str(os.getpid()), **pipes)
         assert process.stdin
         widen_pipe(process.stdin.fileno())
         self._all.add(process)

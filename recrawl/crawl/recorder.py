@@ -146,7 +146,8 @@ class Recorder:
             return self._scene.frontier.resume(redirects.hop_to(site, result, copy.url))
         if page.alias_of is not None:
             journal.log_visit(page, result, trouble.outcome, trouble.reason)
-            return self._state.put(replace(page, last_visit_at=at, next_visit_at=None))
+            due = None if trouble.outcome is Outcome.MISSING else at + identity.RECHECK_COPY_S
+            return self._state.put(replace(page, last_visit_at=at, next_visit_at=due))
         page = journal.commit(decide.after_trouble(page, result, trouble, context), result)
         cause = f"{page.url}: {trouble.reason}"
         if trouble.outcome is Outcome.BLOCKED and not page.guessed:
@@ -216,6 +217,10 @@ class Recorder:
             events += [record for record in update.records if isinstance(record, Change)]
             merged = identity.merge(state, replace(update.page, version=page.version), owner, at)
             visit = replace(update.visit, version=merged.version)
+            # Links are not followed from here, so the next visit must still find them new.
+            result = replace(
+                result, analysis=result.analysis and replace(result.analysis, links=None)
+            )
             journal.commit(Update(merged, visit, update.trust, tuple(events)), result)
         else:
             journal.log_visit(page, result, Outcome.UNCHANGED, f"redirects to {owner.url}", *events)

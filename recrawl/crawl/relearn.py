@@ -1,28 +1,22 @@
-"""Work at the start of a run that goes over every page, and is therefore seldom done."""
+"""Setting every page's timing right again, after one of the rare events that upset it."""
 
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from recrawl.config.settings import Schedule
 from recrawl.crawl.duplicates import MIN_WORDS, STORY_KINDS
 from recrawl.crawl.planning import Planner
 from recrawl.crawl.sites import Sites
 from recrawl.detect.duplicates import index_keys
-from recrawl.discover.order import PageRank
-from recrawl.discover.pagerank import pagerank
-from recrawl.model.page import Queue, Status, Tier
+from recrawl.model.page import Queue
 from recrawl.model.revisit import Observation
-from recrawl.store import queues, simhashes
+from recrawl.store import simhashes
 from recrawl.store.reader import reading
 from recrawl.store.rebuild import REBUILT, stream
 from recrawl.store.state import State
 
-# Ranking reads every link, so it waits until the crawl has grown by this factor.
-_RERANK_GROWTH = 1.1
 _AT_ONCE = 5000
 _TIMING = {"weight", "min_interval_s", "max_interval_s", "rules"}
 
@@ -65,7 +59,7 @@ def after_new_timing(state: State, schedule: Schedule, planner: Planner, now: fl
     if changed:
         pages = (p for p in state.all_pages() if p.site in changed and p.queue is Queue.REVISIT)
         while chunk := list(islice(pages, _AT_ONCE)):
-            planner.refresh(chunk, now)
+            planner.refresh(chunk, now, slack=0.0)
 
 
 def after_the_clock_went_back(state: State, now: float) -> None:
@@ -79,31 +73,3 @@ def after_the_clock_went_back(state: State, now: float) -> None:
             # As a retry, since the scheduler's record of it cannot be trusted either.
             page = replace(page, last_visit_at=None, next_visit_at=due, memory=b"", **past)
             state.put(replace(page, failures=max(1, page.failures)))
-
-
-def rank_by_graph(state: State, data: Path, sites: Sites) -> None:
-    """For sites in PageRank order: rank their pages by the links found in earlier runs."""
-    ranked = {
-        name: site
-        for name, site in sites.items()
-        if isinstance(site.order, PageRank) and queues.has_pending(state, name, Tier.LINKED)
-    }
-    fetched = sum(queues.live_count(state, name) for name in sites) if ranked else 0
-    if fetched <= _RERANK_GROWTH * (state.recall(int, "ranked") or 0):
-        return
-    with reading(data) as connection:
-        edges = connection.execute(
-            "SELECT l.page_id AS source, coalesce(p.alias_of, p.page_id) AS target "
-            "FROM links AS l JOIN pages AS p ON p.url = l.to_url WHERE NOT l.nofollow"
-        ).fetchnumpy()
-    if not len(edges["source"]):
-        return
-    sources, targets = (np.asarray(edges[end], np.int64) for end in ("source", "target"))
-    ranks = pagerank(sources, targets, state.next_page_id())
-    for page in state.all_pages():
-        if site := ranked.get(page.site):
-            standing = replace(page.standing, pagerank=float(ranks[page.page_id]))
-            by_order = page.status is Status.PENDING and page.tier is Tier.LINKED
-            rank = site.order.score(standing) if by_order else page.rank
-            state.put(replace(page, standing=standing, rank=rank), log=False)
-    state.remember("ranked", "", fetched)

@@ -96,7 +96,7 @@ def _executor_for(schedule: Schedule, clock: Clock) -> AbstractContextManager[Ex
 def _share_again(scene: Scene, dispatcher: Dispatcher) -> bool:
     """Offer what is left of the budget to the sites that used up their share of it."""
     scene.ledger.release_plans()
-    sites = set() if dispatcher.stopped_by else scene.ledger.share_out()
+    sites = set() if dispatcher.is_spent else scene.ledger.share_out()
     for site in sites:
         scene.frontier.reopen(site)
     return bool(sites)

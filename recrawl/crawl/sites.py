@@ -55,7 +55,10 @@ class ActiveSite:
             state.blob("parameters", self.name), site.keep_parameters, site.drop_parameters
         )
         probes = [watch.select for watch in schedule.watches if watch.select]
-        self.settings_key = _digest(f"{site.model_dump_json(include=_READING)} {probes}")
+        roots = sorted(site.seeds if site.scope == "prefix" else self._own_hosts)
+        self.settings_key = _digest(
+            f"{site.model_dump_json(include=_READING)} {probes} {site.max_depth and roots}"
+        )
 
     @property
     def started_at(self) -> float:
@@ -154,6 +157,8 @@ def _seed_page(url: str, site: ActiveSite, state: State, now: float) -> Page:
 def _rehome(page: Page, seed_site: ActiveSite | None, sites: Sites, now: float) -> Page:
     if seed_site:
         standing = replace(page.standing, depth=0, cash=max(1.0, page.standing.cash))
+        if not page.seed:  # links that were too deep from here no longer are
+            page = replace(page, settings_key=None)
         page = replace(
             page, seed=True, guessed=False, standing=standing, tier=Tier.SOURCE, rank=1.0
         )

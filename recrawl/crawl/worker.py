@@ -10,18 +10,14 @@ import threading
 import time
 from contextlib import suppress
 
-from recrawl.crawl.children import collect_garbage_seldom
+from recrawl.crawl.children import settle_in
 from recrawl.errors import RecrawlError
 
 MAX_MEMORY_BYTES = 4 * 2**30
 
 
 def main() -> None:
-    collect_garbage_seldom()
-    calls, results = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # a library that prints must not corrupt the results
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, signal.SIG_IGN)  # the run decides when to stop
+    calls, results = sys.stdin.buffer, os.fdopen(settle_in(), "wb")
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
     threading.Thread(target=_die_with, args=(int(sys.argv[1]),), daemon=True).start()

@@ -52,6 +52,13 @@ def examine(
     return replace(finding, broken_rules=source.applied.broken)
 
 
+def reread(stored: Baseline, *, url: str, rules: Rules, host: HostProfile) -> Finding:
+    """The stored body under today's rules. It teaches nothing anew, and nothing is forgotten."""
+    first = examine(stored.body, url=url, content_type=stored.content_type, rules=rules, host=host)
+    _, memory = _recall(stored, url, rules, host)
+    return replace(first, verdict=Verdict.SAME_TEXT, memory=memory, sightings=b"")
+
+
 def _examine_page(page: HtmlPage, memory: Memory | None, kept: bytes, host: HostProfile) -> Finding:
     if memory:
         if page.visible_hash == memory.visible_hash:
@@ -62,8 +69,8 @@ def _examine_page(page: HtmlPage, memory: Memory | None, kept: bytes, host: Host
             seen = _remember(page, reading).to_bytes()
             if reading.keys == memory.reading.keys:
                 return Finding(Verdict.SAME_TEXT, _SAME_TEXT, seen)
-            links = _links_in(page, _fresh_positions(page, memory))
-            return Finding(Verdict.NOISE, reason, seen, fresh_links=links)
+            has_new_links = _leads_elsewhere(page, _fresh_positions(page, memory))
+            return Finding(Verdict.NOISE, reason, seen, has_new_links=has_new_links)
     old = memory.reading if memory else None
     new = _read(page, host, old)
     absence = find_absence(page, new, old)
@@ -83,7 +90,7 @@ def _examine_page(page: HtmlPage, memory: Memory | None, kept: bytes, host: Host
     fresh = _fresh_positions(page, memory)
     reason = reason_for([page.blocks[index] for index in fresh])
     finding = _judge(memory, _remember(page, new), page.rules, host, reason)
-    return replace(finding, fresh_links=_links_in(page, fresh))
+    return replace(finding, has_new_links=_leads_elsewhere(page, fresh))
 
 
 def _fresh_positions(page: HtmlPage, memory: Memory) -> list[int]:
@@ -91,14 +98,12 @@ def _fresh_positions(page: HtmlPage, memory: Memory) -> list[int]:
     return [index for index, key in enumerate(page.keys) if key not in known]
 
 
-def _links_in(page: HtmlPage, positions: list[int]) -> tuple[str, ...]:
-    """Where these blocks lead. A counter that ticks still leads where it did."""
-    hrefs = (
-        block.href or (page.cards[index].href if index in page.cards else block.box.bare_link)
-        for index in positions
-        if not is_live_value((block := page.blocks[index]).text)
+def _leads_elsewhere(page: HtmlPage, positions: list[int]) -> bool:
+    """A counter that ticks still leads where it did."""
+    return any(
+        (block.href or index in page.cards or block.box.bare_link) and not is_live_value(block.text)
+        for index, block in ((index, page.blocks[index]) for index in positions)
     )
-    return tuple(dict.fromkeys(filter(None, hrefs)))
 
 
 def _examine_content(

@@ -13,18 +13,28 @@ _MAX_DEPARTED = 2000
 _DEPARTED = ""
 
 
-def link_changes(outlinks: Outlinks, memory: bytes | None, *, reread: bool) -> LinkChanges:
+def link_changes(
+    outlinks: Outlinks, memory: bytes | None, *, reread: bool, same_content: bool = False
+) -> LinkChanges:
     before: dict[str, str] = json.loads(zstandard.decompress(memory)) if memory else {}
     now = {link.url: _stamp(link) for link in outlinks.links}
     absent = [url for url in before if url not in now]
     known = [link for link in outlinks.links if link.url in before]
+    added = [link for link in outlinks.links if link.url not in before]
+    if same_content:  # then a link that keeps its words and its path has only a new token
+        left = {(url.partition("?")[0], before[url]) for url in absent}
+        added = [
+            link
+            for link in added
+            if not link.text or (link.url.partition("?")[0], now[link.url]) not in left
+        ]
     published = [at for link in outlinks.links if (at := link.published_at or link.modified_at)]
     remembered = now | dict.fromkeys(absent[:_MAX_DEPARTED], _DEPARTED)
     return LinkChanges(
         format=outlinks.format,
         memory=zstandard.compress(json.dumps(remembered).encode()),
         total=len(now),
-        added=tuple(link for link in outlinks.links if link.url not in before),
+        added=tuple(added),
         repeated=tuple(link for link in known if reread or before[link.url] == _DEPARTED),
         updated=tuple(link for link in known if before[link.url] not in (now[link.url], _DEPARTED)),
         dropped=tuple(url for url in absent if before[url] != _DEPARTED),

@@ -1,14 +1,13 @@
 """An httpx transport that is one kept connection.
 
-httpx's own has the same parser, h11, under a pool and locks that double the cost of a 304. A host
-gets one request at a time here, so none of that is needed. It also cannot be told what to dial.
+httpx's own has the same parser, h11, under a pool and locks that each request pays for. A host gets
+one request at a time here, so none of that is needed. It also cannot be told what to dial.
 """
 
 import asyncio
 import ssl
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import suppress
 from typing import cast
 
 import h11
@@ -30,6 +29,10 @@ class Connection(httpx.AsyncBaseTransport):
         self._tls = tls
         self._addresses = addresses
         self._wire: _Wire | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self._wire is not None and self._wire.is_ready()
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         if self._wire is None or not self._wire.is_ready():
@@ -63,12 +66,14 @@ class Connection(httpx.AsyncBaseTransport):
 
 
 async def _connect(addresses: list[str], port: int) -> "_Wire":
-    connect = asyncio.get_running_loop().create_connection
-    for address in addresses[:-1]:
-        with suppress(OSError):
-            async with asyncio.timeout(CONNECT_ATTEMPT_S):
-                return (await connect(_Wire, address, port))[1]
-    return (await connect(_Wire, addresses[-1], port))[1]
+    faults: list[OSError] = []
+    for address in addresses:
+        try:
+            async with asyncio.timeout(None if address == addresses[-1] else CONNECT_ATTEMPT_S):
+                return (await asyncio.get_running_loop().create_connection(_Wire, address, port))[1]
+        except OSError as fault:
+            faults.append(fault if str(fault) else OSError(f"no answer from {address}"))
+    raise faults[0]  # the later addresses are often of a kind that this machine cannot reach
 
 
 class _Wire(asyncio.Protocol, httpx.AsyncByteStream):

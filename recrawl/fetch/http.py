@@ -11,6 +11,7 @@ import httpx
 
 from recrawl import urls
 from recrawl.fetch.body import ACCEPT_ENCODING, Body, TooLarge
+from recrawl.fetch.connection import Connection
 from recrawl.fetch.network import FetchError, Network, PageError
 from recrawl.model.page import Validators
 from recrawl.model.work import Access, Response
@@ -58,7 +59,8 @@ class Client:
         """A failure is returned, not raised. With `clip`, an oversized body is cut, not refused."""
         key = (urls.origin_of(url), access.private)
         began, transport = time.monotonic(), self._idle.pop(key, None)
-        reused, exchange = transport is not None, _Exchange()
+        reused = transport.is_open if isinstance(transport, Connection) else transport is not None
+        exchange = _Exchange()
         error, host_failed, stale = None, False, False
         try:
             transport = transport or self._network.transport(*key)

@@ -15,7 +15,10 @@ def tls_context(ca_file: Path | None) -> ssl.SSLContext:
     for path, name in ((bundle, "SSL_CERT_FILE"), (ca_file, "ca_file")):
         if path and not Path(path).is_file():
             raise UsageError(f"{name}: there is no file {path}")
-    context = ssl.create_default_context(cafile=bundle, capath=os.environ.get("SSL_CERT_DIR"))
+    try:
+        context = ssl.create_default_context(cafile=bundle, capath=os.environ.get("SSL_CERT_DIR"))
+    except OSError:
+        raise UsageError(f"SSL_CERT_FILE: {bundle} holds no certificate in PEM form") from None
     context.set_alpn_protocols(["http/1.1"])
     if ca_file:
         try:

@@ -94,8 +94,13 @@ class Finding:
     replaced: bool = False  # an EDIT or LISTING in which next to nothing of the old text is left
     broken_rules: tuple[str, ...] = ()  # selectors of `Rules` that match nothing
     sightings: bytes = b""  # what this page teaches the profile of its host
-    fresh_links: tuple[str, ...] = ()  # where the page's new text leads, as the page writes it
+    has_new_links: bool = False  # some text that is new on the page leads elsewhere
 
     @property
     def changed(self) -> bool:
         return self.verdict in (Verdict.EDIT, Verdict.LISTING)
+
+
+def is_xpath(selector: str) -> bool:
+    """Any other selector is CSS."""
+    return selector.startswith(("/", "(", "xpath:"))

@@ -1,7 +1,7 @@
 """`dataclasses.replace` for the values that each visit copies several times.
 
-The standard one goes through `__init__`, which for a page takes ten times as long. This one needs
-a class without slots, which also makes pickling several times faster.
+The standard one goes through `__init__`, which for a page is several times slower. This one needs
+a class without slots, which is also quicker to pickle.
 """
 
 from typing import TYPE_CHECKING

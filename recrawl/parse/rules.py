@@ -9,7 +9,7 @@ from lxml import etree
 from lxml.html import HtmlElement
 
 from recrawl.errors import UsageError
-from recrawl.model.document import Rules
+from recrawl.model.document import Rules, is_xpath
 from recrawl.parse.words import tidy
 
 
@@ -55,7 +55,7 @@ def without_ignored(text: str, patterns: tuple[str, ...]) -> str:
 
 @lru_cache(maxsize=256)
 def _compile(selector: str) -> etree.XPath:
-    if selector.startswith(("/", "(", "xpath:")):
+    if is_xpath(selector):
         return etree.XPath(selector.removeprefix("xpath:"))
     return etree.XPath(HTMLTranslator().css_to_xpath(selector))
 

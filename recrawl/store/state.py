@@ -147,6 +147,7 @@ class State:
 
     def put(self, page: Page, *, log: bool = True) -> None:
         """Without `log`, the history hears of the change with the page's next one."""
+        assert self.database.in_transaction, "nothing else would write it"
         unwritten, page_id = self._unwritten, page.page_id
         before = unwritten.pages.get(page_id) or self._as_written(page_id)
         if before is None:
@@ -241,6 +242,7 @@ class State:
     # Writing
 
     def _post(self, table: str, row: object) -> None:
+        assert self.database.in_transaction, "nothing else would write it"
         self._unwritten.rows.append((table, codec.encode(row)))
 
     def _as_written(self, page_id: int) -> Page | None:

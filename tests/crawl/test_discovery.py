@@ -400,3 +400,18 @@ def test_a_sitemap_that_drops_a_copys_address_no_longer_speaks_for_the_page(craw
             crawler.again("/news/0", "/map", depth=1, sitemaps=False)
         latest = "SELECT listed_in FROM log.pages WHERE page_id = 1 ORDER BY last_visit_at DESC"
         assert crawler.column(latest)[0] == ("sitemap" if name == "copy" else None)
+
+
+def test_a_page_at_the_limit_of_depth_leads_on_once_it_is_made_a_seed(crawler, paper):
+    paper.routes |= {"/": front(["/hub"]), "/hub": tagged(front(["/news/deep"]))}
+    crawler.run(depth=1)
+    assert not paper.asked("/news")
+    crawler.run("/", "/hub", depth=1, after="1m")
+    assert paper.asked("/news") == ["/news/deep"]
+
+
+def test_links_that_were_out_of_scope_are_followed_once_a_seed_widens_it(crawler, paper):
+    paper.routes |= {"/a/": tagged(front(["/news/1"])), "/news/": front([])}
+    crawler.run("/a/", scope="prefix")
+    crawler.run("/a/", "/news/", scope="prefix", after="1m")
+    assert "/news/1" in paper.asked()

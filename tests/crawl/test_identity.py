@@ -185,3 +185,14 @@ def test_a_front_page_that_moves_to_the_root_is_not_removed(crawler, site, path)
     for _ in range(2):
         crawler.again(path, depth=0)
     assert crawler.events() == ["moved"]
+
+
+def test_a_passing_error_does_not_end_the_rechecks_of_a_copy(crawler, site):
+    site.routes |= {"/": front(["/news/a", "/news/b"]), "/news/a": story(1), "/news/b": story(1)}
+    crawler.run()
+    (copy,) = crawler.column("SELECT url FROM aliases")
+    site.routes[copy] = Reply("Try later", 500)
+    crawler.run(after="8d")
+    site.routes[copy] = story(2)
+    crawler.run(after="8d")
+    assert (crawler.page(copy)["status"], crawler.page(copy)["versions"]) == ("live", 1)

@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 
 from recrawl.crawl.pool import Pool, WorkerFailed
+from recrawl.errors import RecrawlError
 
 
 @pytest.mark.parametrize(
@@ -58,3 +59,9 @@ def is_running(pid):
             return stat.read().rpartition(") ")[2][0] != "Z"
     except (ProcessLookupError, FileNotFoundError):
         return False
+
+
+def test_a_worker_that_cannot_start_is_not_taken_for_a_fault_of_the_disk(monkeypatch):
+    monkeypatch.setattr(sys, "executable", "/absent/python")
+    with closing(Pool(1, 5)) as pool, pytest.raises(RecrawlError, match="cannot start a process"):
+        pool.submit("builtins:len", "").result()

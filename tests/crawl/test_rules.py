@@ -1,6 +1,6 @@
 """A schedule's overrides of what is read from a page."""
 
-from tests.support.pages import frame, story
+from tests.support.pages import frame, front, story
 from tests.support.web import tagged
 
 
@@ -63,3 +63,11 @@ def test_small_edits_are_hidden_only_on_request(crawler, site):
         site.routes["/"] = body
         crawler.run_file(text, visit_all=True)
     assert (crawler.events(), crawler.count("suppressed")) == ([], 1)
+
+
+def test_reading_a_listing_again_under_new_settings_forgets_no_item(crawler, site):
+    paths = [f"/news/{number}" for number in range(9)]
+    for items, depth in ((paths[:8], 0), (paths[1:], 0), (paths[1:], 1), (paths[:8], 1)):
+        site.routes["/"] = tagged(front(items))
+        crawler.again(depth=depth, exclude="/news/")
+    assert crawler.column("SELECT kind FROM changes") == ["listing"]

@@ -124,3 +124,11 @@ def test_a_site_larger_than_the_window_is_visited_when_due_and_heeds_a_shorter_i
     assert crawler.run(*paths, **slow, after="7d").visits == 8
     quick = slow | {"min_interval": "1d", "max_interval": "1d"}
     assert crawler.run(*paths, **quick, after="2d").visits == 8
+
+
+def test_one_host_with_a_long_pause_does_not_keep_others_from_its_share(crawler, site, new_site):
+    site.publish(30)
+    (slow := new_site("127.0.0.2")).publish(3)
+    slow.routes["/robots.txt"] = "User-agent: *\nCrawl-delay: 10000"
+    crawler.run("/", slow.url, budget=24, sitemaps=False)
+    assert len(site.asked("/news")) > 18

@@ -9,6 +9,7 @@ import trustme
 from recrawl.config.load import schedule_for
 from recrawl.crawl.executor import Capacity
 from recrawl.crawl.local import LocalExecutor
+from recrawl.errors import UsageError
 from recrawl.fetch.network import Network, PageError, is_public
 from tests.support.pages import front, story
 from tests.support.web import moved
@@ -136,3 +137,11 @@ def test_the_usual_proxy_variables_work(
     with LocalExecutor(Capacity.of(schedule_for([site.url])), clock, names) as crawler.executor:
         assert crawler.run(depth=0).outcomes["new"] == 1
     assert (bool(site.log), bool(proxy.log)) == (bypassed, not bypassed)
+
+
+def test_a_bundle_without_certificates_is_named(crawler, tmp_path, monkeypatch):
+    (tmp_path / "bundle.pem").write_text("not a certificate")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "bundle.pem"))
+    crawler.executor = None
+    with pytest.raises(UsageError, match=r"SSL_CERT_FILE: .* holds no certificate"):
+        crawler.run()

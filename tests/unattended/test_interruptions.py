@@ -10,6 +10,7 @@ import sys
 import threading
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -60,6 +61,20 @@ def test_a_signal_ends_a_run_cleanly_and_the_rest_stays_due(crawler, new_site, c
     assert not workers_of(process.pid)
     assert crawler.rows("SELECT stopped_by, new FROM runs") == [("signal", 3)]
     assert crawler.run("/", slow.url).outcomes["new"] == 1
+
+
+def test_the_death_of_the_fetching_process_is_told_and_loses_nothing(crawler, new_site):
+    with stuck(crawler, new_site, "run") as (process, _, slow):
+        commands = {
+            pid: Path(f"/proc/{pid}/cmdline").read_text() for pid in workers_of(process.pid)
+        }
+        (fetcher,) = (pid for pid, command in commands.items() if "crawl.fetcher" in command)
+        os.kill(fetcher, signal.SIGKILL)
+        _, errors = process.communicate(timeout=PATIENCE_S)
+    assert process.returncode == 1
+    assert "the fetching process died (Killed)" in errors and "Traceback" not in errors
+    assert crawler.run("/", slow.url).outcomes["new"] == 1
+    assert crawler.count("versions") == 4
 
 
 def test_a_killed_daemon_takes_its_run_and_workers_along(crawler, new_site):

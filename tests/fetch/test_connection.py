@@ -1,0 +1,115 @@
+"""The kept connection, against a server that is scripted byte by byte."""
+
+import asyncio
+import socket
+import ssl
+import struct
+
+import pytest
+import trustme
+
+from recrawl.fetch import connection
+from recrawl.fetch.http import Client
+from recrawl.fetch.network import Network, system_resolver
+from recrawl.model.work import Access
+
+ACCESS = Access("test", delay_s=0, timeout_s=20, max_bytes=10**8, private=True)
+CLOSE, RESET, PAUSE = object(), object(), object()
+
+
+def ok(body, *headers):
+    head = [b"HTTP/1.1 200 OK", b"Content-Length: %d" % len(body), *headers]
+    return b"\r\n".join([*head, b"", body])
+
+
+def exchange(*scripts, secure=False):
+    """One request for each script. Returns what was fetched, and the connections that it took."""
+    authority, waiting, connections = trustme.CA(), list(scripts), []
+    ours, theirs = ssl.create_default_context(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.configure_trust(ours)
+    authority.issue_cert("127.0.0.1").configure_cert(theirs)
+
+    async def serve(reader, writer):
+        connections.append(writer)
+        while await reader.read(65536):
+            for step in waiting.pop(0):
+                if step is RESET:
+                    at_once = struct.pack("ii", 1, 0)
+                    raw = writer.get_extra_info("socket")
+                    raw.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, at_once)
+                    return writer.transport.abort()
+                if step is CLOSE:
+                    return writer.close()
+                await asyncio.sleep(0.05) if step is PAUSE else writer.write(step)
+        return writer.close()
+
+    async def main():
+        tls, fetched = theirs if secure else None, []
+        async with await asyncio.start_server(serve, "127.0.0.1", 0, ssl=tls) as server:
+            url = f"http{'s' * secure}://127.0.0.1:{server.sockets[0].getsockname()[1]}/"
+            client = Client(Network(ours, system_resolver), clock=float)
+            for _ in scripts:
+                fetched.append(await client.get(url, ACCESS))
+                await asyncio.sleep(0.15)
+            await client.close()
+            for writer in connections:
+                writer.close()
+        return fetched
+
+    return asyncio.run(main()), len(connections)
+
+
+@pytest.mark.parametrize("secure", [False, True])
+def test_one_connection_carries_large_bodies_in_a_row(secure):
+    bodies = [bytes([letter]) * 3_000_000 for letter in b"abc"]
+    fetched, connections = exchange(*([ok(body)] for body in bodies), secure=secure)
+    assert ([each.body for each in fetched], connections) == (bodies, 1)
+
+
+@pytest.mark.parametrize("secure", [False, True])
+@pytest.mark.parametrize(
+    "first",
+    [
+        pytest.param([ok(b"one"), CLOSE], id="closed at once"),
+        pytest.param([ok(b"one"), PAUSE, CLOSE], id="closed while idle"),
+        pytest.param([ok(b"one"), PAUSE, RESET], id="reset while idle"),
+        pytest.param([ok(b"one", b"Connection: close")], id="asked to close"),
+        pytest.param([ok(b"one") + ok(b"stray")], id="more than was asked for"),
+        pytest.param([ok(b"one"), PAUSE, ok(b"stray")], id="an answer while idle"),
+    ],
+)
+def test_a_connection_in_doubt_is_replaced_unnoticed(first, secure):
+    fetched, connections = exchange(first, [ok(b"two")], secure=secure)
+    assert [(each.body, each.response.error) for each in fetched] == [
+        (b"one", None),
+        (b"two", None),
+    ]
+    assert connections == 2
+
+
+def test_a_connection_is_not_kept_for_ever(monkeypatch):
+    monkeypatch.setattr(connection, "KEEPALIVE_S", 0.01)
+    assert exchange([ok(b"one")], [ok(b"two")])[1] == 2
+
+
+def test_early_hints_are_passed_over():
+    hints = b"HTTP/1.1 103 Early Hints\r\nLink: </a.css>\r\n\r\n"
+    (fetched,), _ = exchange([hints, PAUSE, hints + ok(b"page")])
+    assert (fetched.response.status, fetched.body) == (200, b"page")
+
+
+def test_a_close_ends_a_body_without_length_but_a_reset_does_not():
+    start = b"HTTP/1.1 200 OK\r\n\r\nsome text"
+    (closed, reset), _ = exchange([start, PAUSE, CLOSE], [start, PAUSE, RESET])
+    assert (closed.body, closed.response.error) == (b"some text", None)
+    assert reset.body == b"" and reset.response.error.startswith("truncated")
+
+
+def test_only_a_kept_connection_that_gives_no_answer_is_worth_another_try():
+    fetched, _ = exchange([CLOSE], [CLOSE], [ok(b"one")], [CLOSE])
+    assert [each.stale for each in fetched] == [False, False, False, True]
+
+
+def test_an_endless_head_is_refused():
+    (fetched,), _ = exchange([b"HTTP/1.1 200 OK\r\n" + b"X-Filler: y\r\n" * 50_000])
+    assert fetched.response.status is None and "too long" in fetched.response.error
