@@ -1,0 +1,131 @@
+"""A data folder of each released format opens whole, and a crawl carries on from it.
+
+Never replace a sample. To add one for a new format: `python -m tests.store.test_released_formats`.
+"""
+
+import json
+import tarfile
+import tempfile
+from contextlib import chdir
+from itertools import count
+from pathlib import Path
+from unittest import mock
+
+import pytest
+
+from recrawl import urls
+from recrawl.demo import fortnight
+from recrawl.demo.markup import PAPER
+from recrawl.detect.memory import Memory
+from recrawl.store import packing
+from recrawl.store.bodies import raw_body
+from recrawl.store.folder import Folder, open_folder
+from recrawl.store.layout import FORMAT
+from recrawl.store.reader import query, reading
+from recrawl.store.verify import verify
+from tests.support.crawler import recrawl
+from tests.support.web import Reply
+
+SAMPLES = Path(__file__).with_name("samples")
+VIEWS = (
+    *("pages", "visits", "versions", "changes", "links", "aliases", "duplicates", "suppressed"),
+    *("hosts", "runs", "freshness", "budgets"),
+)
+MOVES_WITH_THE_CLOCK = {"p_stale"}
+
+
+@pytest.fixture(params=range(1, FORMAT + 1))
+def recorded(request, crawler):
+    """Unpacks the sample as the crawler's folder, and gives what its views showed at the time."""
+    with tarfile.open(SAMPLES / f"format_{request.param}.tar.xz") as archive:
+        archive.extractall(crawler.folder, filter="data")
+    return json.loads((crawler.folder / "views.json").read_text())
+
+
+def shown(data, columns_by_view):
+    """Times are given as numbers, which no time zone changes."""
+    found = {}
+    for view, columns in columns_by_view.items():
+        values = (f'epoch("{name}")' if "TIME" in kind else f'"{name}"' for name, kind in columns)
+        rows = query(data, f"SELECT {', '.join(values)} FROM {view}").rows
+        found[view] = sorted(json.dumps(row, default=str) for row in rows)
+    return found
+
+
+def test_every_view_shows_what_it_showed_before_and_after_an_upgrade(recorded, crawler):
+    assert len(recorded["rows"]["changes"]) > 10
+    assert shown(crawler.data, recorded["columns"]) == recorded["rows"]
+    with open_folder(crawler.data) as folder:
+        assert folder.waiting and folder.flush() and not folder.notes
+    assert shown(crawler.data, recorded["columns"]) == recorded["rows"]
+    checked = verify(crawler.data)
+    assert checked.ok and checked.versions == len(recorded["rows"]["versions"])
+
+
+def test_the_working_state_is_read_as_it_stands(recorded, crawler):
+    with open_folder(crawler.data) as folder:
+        pages = [page for page in folder.state.all_pages() if page.version and not page.merged_into]
+        for page in pages:
+            stored = folder.state.stored(page.page_id)
+            assert page.memory and packing.current_body(stored) and Memory.from_bytes(stored.memory)
+    assert len(pages) > 10
+    done = recrawl("explain", pages[0].url, "--data", crawler.data, "--json")
+    assert done.returncode == 0, done.stderr
+
+
+def test_a_crawl_carries_on_and_finds_just_the_new_edit(recorded, crawler, site, monkeypatch):
+    """The test's site stands in as a proxy, since the demo's port may be taken."""
+    latest = """
+        SELECT url, body_hash, content_type, p.kind, v.text FROM pages AS p
+        JOIN versions AS v USING (url)
+        WHERE version = versions AND status = 'live' AND NOT p.paywalled AND NOT alternating
+        ORDER BY url"""
+    with reading(crawler.data) as connection:
+        rows = connection.execute(latest).fetchall()
+        for url, body_hash, content_type, *_ in rows:
+            body = raw_body(connection, body_hash)
+            site.routes[url] = Reply(body, headers={"Content-Type": content_type})
+    url = next(url for url, *_, kind, text in rows if kind == "article" and " the " in text)
+    site.routes[url].body = site.routes[url].body.replace(b" the ", b" their ")
+    monkeypatch.setenv("http_proxy", site.url)
+    crawler.executor = None
+    schedule = f'[[site]]\nname = "{PAPER}"\nurl = "{urls.origin_of(url)}"'
+    report = crawler.run_file(schedule, visit_all=True)
+    assert not any("rebuilt" in message for message in report.messages)
+    edits = f"SELECT url FROM changes WHERE kind = 'edit' AND run_id = {report.run_id}"
+    assert (crawler.column(edits), report.outcomes["new"]) == ([url], 0)
+
+
+def make_sample():
+    """The demo, with the rows of its last days left in the outbox."""
+    numbers, make_pass, flush = count(), fortnight.make_pass, Folder.flush
+
+    def flushing_once(folder, *arguments):
+        make_pass(folder, *arguments)
+        if next(numbers) == fortnight.PASSES * 3 // 4:
+            flush(folder)
+
+    file = (SAMPLES / f"format_{FORMAT}.tar.xz").absolute()
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+        with (
+            mock.patch.object(fortnight, "make_pass", flushing_once),
+            mock.patch.object(Folder, "flush"),
+        ):
+            fortnight.run_demo(Path("data"))
+        columns = {
+            view: [
+                (name, kind)
+                for name, kind, *_ in query("data", f"DESCRIBE {view}").rows
+                if name not in MOVES_WITH_THE_CLOCK
+            ]
+            for view in VIEWS
+        }
+        views = {"columns": columns, "rows": shown("data", columns)}
+        Path("views.json").write_text(json.dumps(views))
+        with tarfile.open(file, "x:xz") as archive:
+            for name in ("data/history.duckdb", "data/state.sqlite", "views.json"):
+                archive.add(name)
+
+
+if __name__ == "__main__":
+    make_sample()
