@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 from difflib import get_close_matches
+from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, ValidationError
-from pydantic_core import ErrorDetails
 
 from recrawl.config.settings import Rule, RunOptions, Site, SiteOptions
 from recrawl.config.watch import Delivery, Watch
+
+if TYPE_CHECKING:
+    from pydantic_core import ErrorDetails
 
 # Words that people reach for, and that spelling alone would not lead to the right key.
 _SYNONYMS = {
@@ -45,7 +48,7 @@ def describe(error: ValidationError, *, in_site: bool) -> Iterator[str]:
         yield f"{key}: {problem}" if key else problem
 
 
-def _problem(item: ErrorDetails, in_site: bool) -> str:
+def _problem(item: "ErrorDetails", in_site: bool) -> str:
     path, context = item["loc"], item.get("ctx", {})
     key = str(path[-1]) if path else ""
     match item["type"]:
