@@ -41,6 +41,13 @@ def parse_duration(text: str) -> float:
     return sum(float(amount) * _UNITS[unit] for amount, unit in parts)
 
 
+def parse_age(text: str) -> float:
+    """For a setting that is usually long: there, many people mean six months by `6m`."""
+    if re.search(r"\d\s*m(?![a-z])", text, re.IGNORECASE):
+        raise UsageError(f"{text} could be minutes or months: write min or mo")
+    return parse_duration(text)
+
+
 def format_duration(seconds: float) -> str:
     """A rounded duration in its most readable unit: `45 s`, `90 min`, `6.5 h`, `12 days`."""
     for unit, size, below in (("s", 1.0, 100), ("min", MINUTE_S, 100), ("h", HOUR_S, 48)):

@@ -25,7 +25,7 @@ def parse_moment(text: str, now: float, zone: tzinfo | None = None) -> float:
     except (ValueError, OverflowError):
         pass
     try:
-        return now if spelt == "now" else now - parse_duration(spelt.removesuffix(" ago"))
+        return now if spelt == "now" else max(0, now - parse_duration(spelt.removesuffix(" ago")))
     except UsageError:
         raise UsageError(
             f'"{text}" is not a time: write it like "2026-03-01 12:00", "yesterday 18:00" or '

@@ -156,3 +156,11 @@ def test_a_trial_without_its_bodies_is_unknown(data):
 def test_a_faulty_trial_names_its_cause(demo_data, rule, cause):
     with pytest.raises(recrawl.UsageError, match=cause):
         recrawl.try_rules(demo_data, **rule)
+
+
+def test_run_and_query_mean_the_same_by_data(site, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    site.publish(0)
+    recrawl.run(site.url, data="~/crawl", delay=0, depth=0)
+    assert recrawl.query("~/crawl", "SELECT count(*) FROM versions").rows == [(1,)]

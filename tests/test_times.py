@@ -57,3 +57,7 @@ def test_moments(text, meant):
 def test_an_ambiguous_or_impossible_moment_is_refused(text):
     with pytest.raises(UsageError, match="is not a time"):
         parse_moment(text, NOW, PARIS)
+
+
+def test_a_time_too_long_ago_is_the_beginning():
+    assert parse_moment("9999y", 1e9) == 0

@@ -29,7 +29,8 @@ def growth(bench: Bench) -> Figures:
         "peak_rss_mb": max(cost.rss_mb for cost in busy["large"]),
         "growth_small_wall_s": wall_s["small"],
         "growth_large_wall_s": wall_s["large"],
-        "idle_run_wall_s": statistics.median(cost.wall_s for cost in idle["large"]),
+        "refit_run_wall_s": statistics.median(cost.wall_s for cost in idle["large"][::2]),
+        "idle_run_wall_s": statistics.median(cost.wall_s for cost in idle["large"][1::2]),
         "help_wall_s": statistics.median(measure(*RECRAWL, "--help").wall_s for _ in range(5)),
     }
 
@@ -42,7 +43,7 @@ def ten_million(bench: Bench) -> Figures:
     return {
         "ten_million_wall_s": busy["huge"][0].wall_s,
         "ten_million_rss_mb": busy["huge"][0].rss_mb,
-        "ten_million_idle_wall_s": idle["huge"][0].wall_s,
+        "ten_million_idle_wall_s": idle["huge"][1].wall_s,
         "ten_million_status_wall_s": status.wall_s,
         "ten_million_status_rss_mb": status.rss_mb,
         "ten_million_disk_mb": disk_used(data) / 1e6,
@@ -50,7 +51,7 @@ def ten_million(bench: Bench) -> Figures:
 
 
 def _among(bench: Bench, sizes: dict[str, int], repeats: int) -> tuple[Costs, Costs]:
-    """By size, the runs with pages due, and the runs after those with nothing due."""
+    """By size, the runs with pages due, and two after each with nothing due: the first refits."""
     paths = [f"/due/{number}" for number in range(bench.per_host(5000))]
     bodies = dict(zip(paths, cycle(bench.corpus.pages)))
     bench.origin.publish({(host, path): bodies[path] for path in paths for host in HOSTS})
@@ -81,7 +82,7 @@ def _among(bench: Bench, sizes: dict[str, int], repeats: int) -> tuple[Costs, Co
             os.sync()
             bench.origin.served()
             busy[name].append(measure(*RECRAWL, "run", turn / "s.toml"))
-            idle[name].append(measure(*RECRAWL, "run", turn / "s.toml"))
+            idle[name] += [measure(*RECRAWL, "run", turn / "s.toml") for _ in range(2)]
             if (served := bench.origin.served())[304] != len(overdue) * len(HOSTS):
                 raise SystemExit(f"growth: not just the due pages were visited: {served}")
     return busy, idle

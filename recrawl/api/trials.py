@@ -9,12 +9,13 @@ from typing import Any, Literal
 from recrawl.config.patterns import compile_regex, first_match
 from recrawl.config.settings import Schedule, Site
 from recrawl.detect.examine import examine
-from recrawl.errors import RecrawlError, StoreError, UsageError
+from recrawl.errors import RecrawlError, StoreError
 from recrawl.model.document import Baseline, Finding, Rules
 from recrawl.parse.rules import check_selector
 from recrawl.store import lookup, reader
 from recrawl.store.bodies import raw_body
 from recrawl.store.history import Connection
+from recrawl.store.lookup import check_sites
 
 _BATCH = 50  # changes whose bodies are read at once, before the history is let go again
 _CHANGES = """
@@ -60,9 +61,8 @@ def try_on_history(
         check_selector(selector)
     for expression in extra.ignore:
         compile_regex(expression)
-    for site in sites:
-        if not reader.query(folder, "FROM pages WHERE site = ? LIMIT 1", [site]).rows:
-            raise UsageError(f'no site is called "{site}": see the column site of the view pages')
+    with reader.reading(folder) as connection:
+        check_sites(connection, sites)
     found = reader.query(folder, _CHANGES, [list(sites)]).rows
     changes = [row for row in found if not patterns or first_match(patterns, row[0]["url"])][:limit]
     named = {each.name: each for each in (schedule.sites if schedule else _latest_sites(folder))}

@@ -12,7 +12,6 @@ import typer
 
 from recrawl.config.data import DEFAULT_DATA as DEFAULT_DATA
 from recrawl.config.data import data_folder as data_folder
-from recrawl.config.data import schedule_in as schedule_in
 
 DataOption = Annotated[
     Path,

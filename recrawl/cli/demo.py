@@ -29,7 +29,7 @@ def demo(
     with progress_bar("Runs") as progress:
         run_demo(data, progress)
     page = data / "digest.html"
-    say(write_page(data, page, since=None, now=time.time()))
+    say(write_page(data, page, time.time()))
     ((visits, pages, versions),) = query(data, _TOTALS).rows
     say(f"{visits:,} visits to {pages} pages kept {versions} versions. To ask them questions:")
     say(f'  recrawl sql --data {shlex.quote(str(data))} "FROM changes WHERE number_changed"')

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from recrawl.cli.common import DEFAULT_DATA, DataOption, JsonOption, schedule_in
+from recrawl.cli.common import DEFAULT_DATA, DataOption, JsonOption
 
 
 def diff(
@@ -29,18 +29,17 @@ def diff(
     as_json: JsonOption = False,
 ) -> None:
     """Show the words that differ between two versions of a page."""
+    from recrawl.cli.source import source_of
     from recrawl.report.history import compare_versions, comparison_lines
-    from recrawl.report.settings import last_schedule, zone_of
     from recrawl.report.spans import local
     from recrawl.report.tables import to_json
     from recrawl.report.terminal import print_lines
     from recrawl.store.lookup import find_page
     from recrawl.store.reader import reading
 
-    given = schedule_in(data)
-    folder = given.data if given else data
-    zone, now = zone_of(given or last_schedule(folder)), time.time()
-    with reading(folder) as connection:
+    source = source_of(data)
+    zone, now = source.zone, time.time()
+    with reading(source.folder) as connection:
         page_id, _ = find_page(connection, url)
         found = compare_versions(connection, page_id, (old, new), now, zone, whole=full)
     if as_json:

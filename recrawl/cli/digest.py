@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from recrawl.cli.common import DEFAULT_DATA, DataOption, schedule_in, warn
+from recrawl.cli.common import DEFAULT_DATA, DataOption, SitesOption, warn
 from recrawl.errors import UsageError
 
 
@@ -24,7 +24,11 @@ def digest(
     data: DataOption = DEFAULT_DATA,
     form: Annotated[
         Form | None,
-        typer.Option("--format", help="By default text, or what the output's suffix says."),
+        typer.Option(
+            "--format",
+            case_sensitive=False,
+            help="By default text, or what the output's suffix says.",
+        ),
     ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write it to this file.")
@@ -36,9 +40,7 @@ def digest(
     until: Annotated[
         str | None, typer.Option(metavar="TIME", help="Leave out what was found from then on.")
     ] = None,
-    site: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Only this site; may be repeated.")
-    ] = None,
+    site: SitesOption = None,
     mark_read: Annotated[
         bool, typer.Option("--mark-read", help="Begin the next digest where this one ends.")
     ] = False,
@@ -47,6 +49,7 @@ def digest(
 
     With a schedule file as --data, its watch rules are applied as they are now, also to the past.
     """
+    from recrawl.cli.source import source_of
     from recrawl.config.watch import format_for
     from recrawl.moments import parse_moment
     from recrawl.report.digest import compose, marks
@@ -56,22 +59,20 @@ def digest(
     from recrawl.report.digest.scope import Scope
     from recrawl.report.digest.text import digest_lines
     from recrawl.report.files import write_whole
-    from recrawl.report.settings import last_schedule, zone_of
     from recrawl.report.terminal import print_lines
 
     if mark_read and (since or until or site):
         raise UsageError("--mark-read would mark what --since, --until or --site leaves out")
-    given = schedule_in(data)
-    folder = given.data if given else data
-    schedule, now = given or last_schedule(folder), time.time()
+    source, now = source_of(data), time.time()
     start, end = (
-        parse_moment(text, now, zone_of(schedule)) if text and text != "all" else None
+        parse_moment(text, now, source.zone) if text and text != "all" else None
         for text in (since, until)
     )
     if start is not None and start >= (now if end is None else end):
         raise UsageError(f"--since {since} is not before {f'--until {until}' if until else 'now'}")
     scope = Scope(since=start, until=end, sites=tuple(site or ()))
-    found = compose.digest_of(folder, scope, schedule, now, unread=not (since or until))
+    unread = not (since or until)
+    found = compose.digest_of(source.folder, scope, source.schedule, now, unread=unread)
 
     chosen = form.value if form else format_for(output or Path())
     if output:
@@ -82,7 +83,7 @@ def digest(
         print_lines(lambda colour: digest_lines(outline(found), colour))
     sys.stdout.flush()  # a digest that could not be written must not count as read
     if mark_read:
-        marks.save(folder, mark_after(found))
+        marks.save(source.folder, mark_after(found))
     elif sys.stdout.isatty() and not (since or until or site or output):
         warn(
             "--mark-read begins the next digest here"

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from recrawl.cli.common import ContactOption, warn
+from recrawl.config.data import check_schedule_name
 from recrawl.errors import RecrawlError, UsageError
 
 
@@ -28,8 +29,7 @@ def init(
     from recrawl.config.load import schedule_for
     from recrawl.config.template import cron_line, schedule_text
 
-    if output.suffix.lower() != ".toml":
-        raise UsageError("--output: end the name with .toml, by which --data knows a schedule")
+    check_schedule_name(output)
     schedule = schedule_for(urls, every=every, contact=contact)
     minute = zlib.crc32(schedule.sites[0].name.encode()) % 60
     line = cron_line(_command(), output.absolute(), schedule.every_s or 0.0, minute)

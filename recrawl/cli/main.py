@@ -1,8 +1,10 @@
 """The `recrawl` command: exit 0 when it worked, 1 when it failed, 2 for bad usage."""
 
+import errno
 import io
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 from keyword import iskeyword
 from typing import Annotated
@@ -57,11 +59,19 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # cron's locale may be ASCII
     try:
-        app(prog_name="recrawl")
+        try:
+            app(prog_name="recrawl")
+        except SystemExit:
+            with suppress(BrokenPipeError):
+                sys.stdout.flush()  # while a full disk can still be told of
+            raise
     except RecrawlError as error:
         warn(str(error))
         sys.exit(2 if isinstance(error, UsageError) else 1)
     except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            warn(f"cannot write the output: {error.strerror}. Make room, or send it elsewhere")
+            os._exit(1)  # an orderly exit would try to write the rest
         if error.filename is None:
             raise
         # Even to ask whether a path exists fails inside a folder that may not be entered.

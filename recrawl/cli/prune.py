@@ -1,6 +1,5 @@
 """`recrawl prune`."""
 
-import re
 import time
 from dataclasses import asdict
 from typing import Annotated
@@ -8,7 +7,7 @@ from typing import Annotated
 import typer
 
 from recrawl.cli.common import DEFAULT_DATA, DataOption, JsonOption, data_folder, say
-from recrawl.durations import parse_duration
+from recrawl.durations import parse_age
 from recrawl.errors import UsageError
 
 # The tables that people know by name; the rows of all others are summed up.
@@ -87,10 +86,7 @@ def prune(
 def _age_s(flag: str, text: str | None) -> float | None:
     if text is None:
         return None
-    # To many people 6m is six months, and the mistake could not be undone.
-    if re.fullmatch(r"[\d.]+\s*m", text.strip(), re.IGNORECASE):
-        raise UsageError(f"{flag}: {text} could be minutes or months: write min or mo")
     try:
-        return parse_duration(text)
+        return parse_age(text)
     except UsageError as error:
         raise UsageError(f"{flag}: {error}") from None

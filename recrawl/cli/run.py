@@ -9,7 +9,6 @@ import typer
 from recrawl.cli.common import (
     ContactOption,
     JsonOption,
-    data_folder,
     progress_bar,
     say,
     stop_on_signals,
@@ -85,7 +84,7 @@ def run(
 
     schedule = resolve_schedule(
         targets,
-        data=data and data_folder(data),
+        data=data,
         budget=budget,
         limit=limit,
         delay=delay,
@@ -106,7 +105,7 @@ def run(
         )
     for message in report.messages:
         warn(message)
-    if schedule.deliveries:
+    if schedule.deliveries and report.stopped_by != "signal":
         from recrawl.report.delivery import after_run
 
         for message in after_run(schedule):

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from recrawl.cli.common import DEFAULT_DATA, DataOption, JsonOption, say, schedule_in, warn
+from recrawl.cli.common import DEFAULT_DATA, DataOption, JsonOption, say, warn
 from recrawl.errors import UsageError
 
 
@@ -30,12 +30,12 @@ def show(
 ) -> None:
     """Print what is extracted from a page.
 
-    With a schedule file as --data, the page is read under that file's rules as they are now. A
-    whole address that has not been crawled is fetched.
+    With a schedule file as --data, the latest version is read under that file's rules as they are
+    now. A whole address that has not been crawled is fetched.
     """
+    from recrawl.cli.source import source_of
     from recrawl.crawl.preview import previewing, site_for
     from recrawl.moments import parse_moment
-    from recrawl.report.settings import last_schedule, zone_of
     from recrawl.report.show import reread, shown_text, version_of
     from recrawl.report.tables import to_json
     from recrawl.store.bodies import raw_body
@@ -45,17 +45,18 @@ def show(
 
     if at and fetch:
         raise UsageError("--fetch shows the page as it is now, so it cannot be combined with --at")
-    schedule = schedule_in(data)
-    folder = schedule.data if schedule else data
-    zone = zone_of(schedule or last_schedule(folder)) if at else None
-    moment = parse_moment(at, time.time(), zone) if at else None
+    if raw and as_json:
+        raise UsageError("--raw prints bytes, so it cannot be combined with --json")
+    source = source_of(data)
+    folder, name = source.folder, _site_name(source.folder, url)
+    site = site_for(source.given, parse_seed(url), name) if source.given and not at else None
+    moment = parse_moment(at, time.time(), source.zone) if at else None
     with ExitStack() as stack:
-        if fetch or ("://" in url and not at and not _is_known(folder, url)):
-            folder = stack.enter_context(previewing(parse_seed(url), schedule))
+        if fetch or ("://" in url and not at and name is None):
+            folder = stack.enter_context(previewing(parse_seed(url), source.given, site))
             warn("fetched just now, and not stored")
         connection = stack.enter_context(reading(folder))
         shown = version_of(connection, find_page(connection, url)[0], moment)
-        site = site_for(schedule, shown.url) if schedule and not at else None
         body = raw_body(connection, shown.body_hash) if raw or site else b""
     if raw:
         return _print_raw(body, shown.content_type)
@@ -66,16 +67,18 @@ def show(
     return print(to_json(asdict(shown))) if as_json else say(shown_text(shown))
 
 
-def _is_known(folder: Path, url: str) -> bool:
+def _site_name(folder: Path, url: str) -> str | None:
+    """None for a page that is not known."""
+    from recrawl.store.history import scalar
     from recrawl.store.lookup import find_page
     from recrawl.store.reader import reading
 
     try:
         with reading(folder) as connection:
-            find_page(connection, url)
+            page_id, _ = find_page(connection, url)
+            return str(scalar(connection, "SELECT site FROM log.owners WHERE page_id = ?", page_id))
     except UsageError:
-        return False
-    return True
+        return None
 
 
 def _print_raw(body: bytes, content_type: str) -> None:

@@ -3,7 +3,7 @@
 import json
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -64,11 +64,16 @@ def simulate(
     within: Annotated[
         str | None, typer.Option(metavar="DURATION", help="Report the share caught in this time.")
     ] = None,
-    pages: Annotated[int, typer.Option(metavar="N", help="With --world: its pages.")] = 500,
-    days: Annotated[float, typer.Option(metavar="N", help="With --world: how long it lasts.")] = 90,
+    pages: Annotated[
+        int | None, typer.Option(metavar="N", help="With --world: its pages (default 500).")
+    ] = None,
+    days: Annotated[
+        float | None, typer.Option(metavar="N", help="With --world: its days (default 90).")
+    ] = None,
     rate: Annotated[
-        float, typer.Option(metavar="N", help="With --world: changes a day of its median page.")
-    ] = 0.05,
+        float | None,
+        typer.Option(metavar="N", help="With --world: changes a day of its median page (0.05)."),
+    ] = None,
     seed: Annotated[int, typer.Option(metavar="N", min=0, help="Seeds the random draws.")] = 0,
     dates: Annotated[
         str | None, typer.Option(metavar="ORDER", help="dmy, mdy or ymd, if the trace is unclear.")
@@ -80,6 +85,7 @@ def simulate(
 ) -> None:
     """Replay page changes against revisit policies, and compare the results."""
     from recrawl import sim
+    from recrawl.report.files import refuse_data_files
 
     first = sim.Setup(
         budget_per_day=1000,
@@ -106,13 +112,21 @@ def simulate(
         raise UsageError("name one thing to replay: a trace file, --world poisson, or --data DIR")
     if trace and visits and trace.resolve() == visits.resolve():
         raise UsageError(f"--visits would overwrite the trace {trace}")
+    if visits:
+        refuse_data_files(visits)
+    size: dict[str, Any] = {"pages": pages, "days": days, "rate_per_day": rate}
+    size = {name: value for name, value in size.items() if value is not None}
+    if size and not world:
+        raise UsageError("--pages, --days and --rate shape a synthetic site: add --world poisson")
+    if dates and not trace:
+        raise UsageError("--dates tells how to read a trace file, and none is named")
 
     if trace is not None:
         changes = sim.read_trace(trace, dates=dates)
     elif data is not None:
         changes = sim.read_history(data, seed=seed)
     else:
-        changes = sim.world(world or "", pages=pages, days=days, rate_per_day=rate, seed=seed)
+        changes = sim.world(world or "", **size, seed=seed)
     results = [_answer(changes, setup, share, within_s) for setup in setups]
     if visits:
         results[0].write_visits(visits)

@@ -25,9 +25,12 @@ def sql(
     ] = Format.TABLE,
 ) -> None:
     """Query the history, read-only. `SHOW TABLES` lists the views."""
+    from recrawl import textfiles
     from recrawl.report import tables
     from recrawl.store import reader
 
-    table = reader.query(data_folder(data), sys.stdin.read() if query == "-" else query)
+    if query == "-":
+        query = textfiles.decode(sys.stdin.buffer.read())
+    table = reader.query(data_folder(data), query)
     writers = {"table": tables.write_table, "csv": tables.write_csv, "json": tables.write_json}
     writers[form](table, sys.stdout)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from recrawl.cli.common import DEFAULT_DATA, DataOption, JsonOption, data_folder, say
+from recrawl.cli.common import DEFAULT_DATA, DataOption, JsonOption, say
 
 
 def status(
@@ -17,12 +17,13 @@ def status(
     as_json: JsonOption = False,
 ) -> None:
     """Show the last run, each site's pages, freshness and budget, and anything that is wrong."""
+    from recrawl.cli.source import source_of
     from recrawl.report.health import assess
     from recrawl.report.status import status_text
     from recrawl.report.tables import to_json
     from recrawl.store.reader import reading
 
-    folder, now = data_folder(data), time.time()
+    folder, now = source_of(data).folder, time.time()
     with reading(folder) as connection:
         health = assess(connection, now)
     if as_json:

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
+from recrawl.errors import UsageError
+
 if TYPE_CHECKING:
     from recrawl.config.settings import Schedule
 
@@ -21,6 +23,11 @@ def schedule_in(data: Data) -> "Schedule | None":
     from recrawl.config.load import load_schedule
 
     return load_schedule(data)
+
+
+def check_schedule_name(output: Path) -> None:
+    if output.suffix.lower() != ".toml":
+        raise UsageError("--output: end the name with .toml, by which --data knows a schedule")
 
 
 def data_folder(data: Data) -> Path:

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from recrawl import textfiles, urls
+from recrawl.config.data import data_folder
 from recrawl.config.mistakes import describe, keys_of
 from recrawl.config.settings import RunOptions, Schedule, Site, SiteOptions
 from recrawl.errors import UsageError
@@ -153,6 +154,8 @@ def _build(table: dict[str, Any], overrides: Mapping[str, object], source: Path 
         check(SiteOptions, per_site, place)
         return run, per_site
 
+    if isinstance(data := overrides.get("data"), str | Path | Schedule):
+        overrides = {**overrides, "data": data_folder(data)}
     blocks = table.pop("site", [])
     run_flags, site_flags = split({k: v for k, v in overrides.items() if v is not None}, "")
     run, defaults = split(table, prefix)

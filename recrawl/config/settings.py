@@ -73,6 +73,12 @@ def _zone(name: str) -> str:
     return name
 
 
+def _check_intervals(least_s: float, most_s: float, where: str = "") -> None:
+    if least_s > most_s:
+        least, most = map(format_duration, (least_s, most_s))
+        raise UsageError(f"min_interval ({least}) is longer than max_interval ({most}){where}")
+
+
 Patterns = Annotated[Strings, _each(compile_pattern)]
 
 
@@ -132,9 +138,7 @@ class SiteOptions(PageOptions):
 
     @model_validator(mode="after")
     def _intervals_agree(self) -> Self:
-        if self.min_interval_s > self.max_interval_s:
-            least, most = map(format_duration, (self.min_interval_s, self.max_interval_s))
-            raise UsageError(f"min_interval ({least}) is longer than max_interval ({most})")
+        _check_intervals(self.min_interval_s, self.max_interval_s)
         return self
 
 
@@ -164,6 +168,16 @@ class Site(SiteOptions):
             for name in rule.model_fields_set - {"match"}
         }
         return self.model_copy(update=overrides) if overrides else self
+
+    @model_validator(mode="after")
+    def _rules_agree(self) -> Self:
+        for rule in self.rules:
+            least, most = (
+                getattr(rule if name in rule.model_fields_set else self, name)
+                for name in ("min_interval_s", "max_interval_s")
+            )
+            _check_intervals(least, most, f" in the rule for {', '.join(rule.match)}")
+        return self
 
 
 class RunOptions(_Table):
@@ -224,6 +238,9 @@ class Schedule(RunOptions):
                     "as url = [...], or give each a name"
                 )
             names.add(site.name)
+        for name in (name for watch in self.watches for name in watch.sites if name not in names):
+            likely = ", ".join(get_close_matches(name, names, cutoff=0))
+            raise UsageError(f'watch, sites: no site is called "{name}": try {likely}')
         own = sum(site.budget or 0 for site in self.sites)
         if self.budget and (own > self.budget or min(self.budgets().values()) < 1):
             raise UsageError(

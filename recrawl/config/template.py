@@ -28,7 +28,7 @@ every = {every}
 # depth = 3              # links away from a seed; 0 watches the seeds alone
 # backfill = "7 days"    # how far back sitemaps and feeds are read, or "all"
 # min_interval = "15m"   # no page is visited more often than this
-# max_interval = "30d"   # or more seldom, budget permitting
+# max_interval = "30d"   # or more seldom, budget permitting; unset, seeds have "1d"
 """
 _SITE_HINTS = """\
 # scope = "host"         # or "domain", "prefix" (this folder only), "list" (these pages only)

@@ -6,7 +6,7 @@ from unicodedata import normalize
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
-from recrawl.durations import parse_duration
+from recrawl.durations import parse_age, parse_duration
 from recrawl.errors import UsageError
 
 _BYTES = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**20, "gi": 2**30}
@@ -25,8 +25,9 @@ def _duration(value: object, info: ValidationInfo) -> float:
 
 
 def _horizon(value: object, info: ValidationInfo) -> float:
-    endless = isinstance(value, str) and value.strip().lower() in _ENDLESS
-    return float("inf") if endless else _duration(value, info)
+    if not isinstance(value, str):
+        return _duration(value, info)
+    return float("inf") if value.strip().lower() in _ENDLESS else parse_age(value)
 
 
 def _seconds(value: object, info: ValidationInfo) -> float:

@@ -12,7 +12,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from recrawl.config.patterns import compile_pattern, compile_regex, first_match
 from recrawl.config.units import AnyCase, Phrases, Strings
 from recrawl.errors import UsageError
-from recrawl.model.document import Rules
+from recrawl.model.document import Rules, is_xpath
 
 Format = Literal["text", "markdown", "json", "atom", "html"]
 
@@ -82,10 +82,8 @@ def _probe(selector: str) -> str:
     from lxml import etree
 
     try:
-        is_xpath = selector.startswith(("/", "(", "xpath:"))
-        path = (
-            selector.removeprefix("xpath:") if is_xpath else HTMLTranslator().css_to_xpath(selector)
-        )
+        css = HTMLTranslator().css_to_xpath
+        path = selector.removeprefix("xpath:") if is_xpath(selector) else css(selector)
         etree.XPath(path)(etree.fromstring("<html/>"))
     except (SelectorError, etree.XPathError, ValueError) as error:
         raise UsageError(f'select: "{selector}" is neither CSS nor XPath: {error}') from None

@@ -20,6 +20,7 @@ from recrawl.errors import StoreError, UsageError
 from recrawl.store.folder import open_folder
 from recrawl.store.layout import Layout
 from recrawl.store.locks import sole_writer
+from recrawl.store.reader import query
 
 DAYS = 14
 EVERY_H = 2
@@ -69,7 +70,7 @@ def _clear(data: Path) -> None:
     layout = Layout(data)
     if not layout.history.exists() and not layout.state.exists():
         return
-    if not (data / _MARKER).exists():
+    if not (data / _MARKER).exists() or _has_other_sites(data):
         raise UsageError(f"{data} holds a real crawl: give the demo another folder with --data")
     try:
         with sole_writer(layout):
@@ -80,3 +81,8 @@ def _clear(data: Path) -> None:
                 file.unlink()
     except OSError as error:
         raise StoreError(f"cannot replace the demo in {data}: {error.strerror}") from None
+
+
+def _has_other_sites(data: Path) -> bool:
+    others = "FROM log.identities WHERE site <> ? LIMIT 1"
+    return Layout(data).history.exists() and bool(query(data, others, [PAPER]).rows)

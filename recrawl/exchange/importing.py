@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from recrawl import textfiles
+from recrawl.config.data import check_schedule_name
 from recrawl.config.load import ENCODING, load_schedule, parse_toml
 from recrawl.config.settings import RunOptions, SiteOptions
 from recrawl.config.template import schedule_text
@@ -50,6 +51,7 @@ def import_files(files: Sequence[Path], schedule: Path, scope: str = "list") -> 
     if scope not in SCOPES:
         raise UsageError(f'--scope: "{scope}" is not one of {", ".join(SCOPES)}')
     check_target(schedule)
+    check_schedule_name(schedule)
     contents = {file: read_source(file, scope) for file in files}
     existing = _existing(schedule)
     entries = [

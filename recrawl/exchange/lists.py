@@ -47,11 +47,14 @@ _NO_ADDRESS = "there is no address in it"
 def read_list(text: str, is_table: bool, scope: str) -> Contents:
     """`is_table` says what the file's name promises; a header row makes any file a table."""
     lines = text.split("\n")
-    if header := _header(lines):
+    header = _header(lines)
+    if header and (is_table or len(header.cells) > 1):
         return _read_table(lines, header, scope)
     if is_table:
         return Contents("CSV", tuple(_read_cells(lines, scope)))
-    entries = (each for n, line in enumerate(lines, 1) for each in _read_line(n, line, scope))
+    start = header.line if header else 0  # one word alone, such as "Links", is only a heading
+    numbered = enumerate(lines[start:], start + 1)
+    entries = (each for n, line in numbered for each in _read_line(n, line, scope))
     return Contents("a list of addresses", tuple(entries))
 
 

@@ -4,12 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from recrawl.errors import UsageError
 from recrawl.store.history import Connection, scalar
+from recrawl.store.lookup import check_sites
 from recrawl.store.views import public_views
 
 _BATCH_ROWS = 200
 
+_CHOSEN = """
+CREATE TEMP TABLE chosen AS
+SELECT DISTINCT site FROM log.owners WHERE len($1::VARCHAR[]) = 0 OR list_contains($1, site)
+"""
+_HOSTS = "SELECT split_part(url, '/', 3) FROM log.owners WHERE site IN (FROM chosen)"
 # A paywalled version repeats the text of the last whole one, and so inherits what that one asked.
 _WITHHELD = """
 CREATE TEMP TABLE withheld AS
@@ -64,6 +69,8 @@ class Selection:
             blanked = f"REPLACE ({', '.join(cases)})"
         if self.is_partial and "site" in dict(_COLUMNS[view]):
             kept = "WHERE site IN (FROM chosen)"
+        elif self.is_partial and view == "hosts":
+            kept = f"WHERE host IN ({_HOSTS})"
         return f'SELECT * {blanked} FROM "{view}" {kept}'
 
     def rows(self, sql: str) -> Iterator[tuple[Any, ...]]:
@@ -84,15 +91,8 @@ _COLUMNS = {view.name: view.columns for view in public_views()}
 
 
 def select(connection: Connection, sites: Sequence[str], include_noarchive: bool) -> Selection:
-    found = connection.execute("SELECT DISTINCT site FROM log.owners ORDER BY site").fetchall()
-    known = [site for (site,) in found]
-    for site in sites:
-        if site not in known:
-            shown = ", ".join(known[:20]) + (", ..." if len(known) > 20 else "")
-            raise UsageError(f'no site is called "{site}". The sites are: {shown}')
-    connection.execute(
-        "CREATE TEMP TABLE chosen AS SELECT unnest(?::VARCHAR[]) AS site", [list(sites or known)]
-    )
+    check_sites(connection, sites)
+    connection.execute(_CHOSEN, [list(sites)])
     connection.execute(_WITHHELD, [include_noarchive])
     connection.execute(_PRUNED)
     return Selection(connection, bool(sites))

@@ -10,6 +10,7 @@ from cssselect import HTMLTranslator, SelectorError
 
 from recrawl.errors import UsageError
 from recrawl.exchange.entry import Contents, Entry, lines_with, mapping, plainly, texts
+from recrawl.model.document import is_xpath
 
 _JOB = re.compile(r"""^[ -]*["']?(?:url|navigate|command)["']?\s*:(?:\s|$)""", re.MULTILINE | re.I)
 _CARRIED = {"name", "url", "navigate", "tags", "enabled", "headers", "cookies", "timeout", "note"}
@@ -158,27 +159,23 @@ def _selector(kind: str, argument: str) -> str:
         "element-by-id": f"#{argument}" if is_word else f'[id="{quoted}"]',
         "element-by-class": f".{argument}" if is_word else f'[class="{quoted}"]',
         "element-by-style": f'[style="{quoted}"]',
-        "xpath": argument if _is_xpath(argument) else f"xpath:{argument}",
+        "xpath": argument if is_xpath(argument) else f"xpath:{argument}",
     }
     return spellings.get(kind, "") if argument else ""
 
 
 def _within(outer: str, inner: str) -> str | None:
     """One selector for what `inner` finds in what `outer` found, where there is one."""
-    if not _is_xpath(outer) and not _is_xpath(inner):
+    if not is_xpath(outer) and not is_xpath(inner):
         outers, inners = (_TOP_LEVEL_COMMA.split(each) for each in (outer, inner))
         return ", ".join(f"{a.strip()} {b.strip()}" for a in outers for b in inners)
     try:
         first, second = (
             each.removeprefix("xpath:")
-            if _is_xpath(each)
+            if is_xpath(each)
             else HTMLTranslator().css_to_xpath(each, "//")
             for each in (outer, inner)
         )
     except SelectorError:
         return None
     return f"({first}){second}" if second.startswith("//") and "|" not in second else None
-
-
-def _is_xpath(selector: str) -> bool:
-    return selector.startswith(("/", "(", "xpath:"))

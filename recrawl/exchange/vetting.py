@@ -27,6 +27,7 @@ _SECRET_PARAMETER = re.compile(
     re.IGNORECASE,
 )
 _LOGIN = re.compile(r"^((?:https?://)?)(?:[^/?#@]*|[^/?#:]*:(?!\d*[/?#])[^?#]*)@", re.IGNORECASE)
+_FEED_SCHEME = re.compile(r"^feed:(?://|(?=https?:))", re.IGNORECASE)
 _UNSHOWABLE = re.compile(
     r"\x1b\[[\d;]*m|[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffd]"
 )
@@ -46,7 +47,7 @@ def vet(entry: Entry) -> Entry:
         return entry
     if "\ufffd" in entry.address:
         return replace(entry, address="", refusal="its address has unreadable letters")
-    address, logins = _LOGIN.subn(r"\1", entry.address.strip())
+    address, logins = _LOGIN.subn(r"\1", _FEED_SCHEME.sub("", entry.address.strip()))
     if logins and "://" not in entry.address and ":" not in entry.address.partition("@")[0]:
         return replace(entry, address="", refusal="it is an e-mail address")
     if parameter := _secret_in(address):

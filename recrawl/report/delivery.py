@@ -95,10 +95,12 @@ def _key(delivery: Delivery) -> str:
 def _deliver(schedule: Schedule, delivery: Delivery, mark: Mark, now: float) -> Mark | None:
     """The position reached, or None if there was nothing worth sending."""
     from recrawl.report.digest.gather import mark_after
-    from recrawl.report.notify import send
+    from recrawl.report.notify import send, service_at
 
     digest = _digest(schedule, delivery, Scope(mark), now)
     if delivery.only:
+        if delivery.to and not mark.served_at:
+            service_at(delivery.to)  # a mistake must not stay hidden until the first real alert
         if not digest.hits:
             return mark_after(digest)  # so that the next run need not search it all again
     # At a set time even an empty digest goes out: it shows that the crawl is alive.

@@ -1,14 +1,18 @@
 """One page's schedule, and the reasons for it, as text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
 from datetime import UTC, datetime
+from typing import Any
 
 from recrawl.durations import DAY_S, format_duration
 from recrawl.model.page import Page, Queue
 from recrawl.policy.explanation import Explanation, Prior
 from recrawl.report.plain import counted, format_time
+from recrawl.report.spans import local
 
 _WINDOWS_SHOWN = 5
+_TIMES = ("_at", "start", "end")
 
 
 def explanation_text(page: Page, explanation: Explanation | None, policy: str, now: float) -> str:
@@ -21,6 +25,21 @@ def explanation_text(page: Page, explanation: Explanation | None, policy: str, n
         lines += _unplanned(page, now)
     heading = [page.url, *filter(None, [page.title]), ""]
     return "\n".join([*heading, *(f"{label:<12}{text}" for label, text in lines)])
+
+
+def explanation_values(page: Page, explanation: Explanation | None) -> dict[str, object]:
+    """For JSON."""
+
+    def with_times(items: Iterable[tuple[str, Any]]) -> dict[str, object]:
+        return {
+            name: local(value, None) if value and name.endswith(_TIMES) else value
+            for name, value in items
+        }
+
+    stored = ((name, getattr(page, name)) for name in ("url", "status", "reason", "next_visit_at"))
+    return with_times(stored) | {
+        "estimate": explanation and asdict(explanation, dict_factory=with_times)
+    }
 
 
 def _evidence(found: Explanation) -> Iterator[tuple[str, str]]:

@@ -18,10 +18,14 @@ _DATA_FILES = tuple(
 )
 
 
-def check_target(path: Path) -> None:
-    """Refuse what must not be replaced: a device, a folder, or a file of any data folder."""
+def refuse_data_files(path: Path) -> None:
     if path.resolve().name.lower().startswith(_DATA_FILES):
         raise UsageError(f"{path} is one of a data folder's own files: choose another name")
+
+
+def check_target(path: Path) -> None:
+    """Refuse what must not be replaced: a device, a folder, or a file of any data folder."""
+    refuse_data_files(path)
     if os.path.exists(path) and not path.is_file():  # noqa: PTH110 (it never raises)
         raise UsageError(f"{path} is not an ordinary file: choose another name")
 

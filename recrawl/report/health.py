@@ -1,7 +1,7 @@
 """Whether a crawl is doing its job: are runs happening, and can each site be seen?"""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, tzinfo
 from typing import Any
 
 from recrawl.durations import DAY_S, HOUR_S, format_duration
@@ -86,7 +86,7 @@ class LastRun:
     finished_at: datetime | None
     failure: str | None
     stopped_by: str | None
-    expected_gap_s: float
+    expected_gap_seconds: float
     visits: int
     new: int
     changed: int
@@ -122,15 +122,15 @@ class Health:
         return not any(problem.serious for problem in self.problems)
 
 
-def assess(connection: Connection, now: float) -> Health:
+def assess(connection: Connection, now: float, zone: tzinfo | None = None) -> Health:
     """The sites are those of the last run that finished."""
     runs = [LastRun(*row) for row in table_of(connection, _RUNS).rows]
     rows = table_of(connection, _SITES, now, _FAILURES_TO_BLIND).dicts()
-    problems = [*_run_problems(runs, now), *(p for row in rows for p in _site_problems(row))]
+    problems = [*_run_problems(runs, now, zone), *(p for row in rows for p in _site_problems(row))]
     paused = "SELECT host, paused_until, problem FROM hosts WHERE epoch(paused_until) > ?"
     problems += [
-        Problem("paused", None, f"{host} is left alone until {format_time(until)} ({problem})")
-        for host, until, problem in table_of(connection, paused, now).rows
+        Problem("paused", None, f"{host} is left alone until {format_time(until, zone)} ({why})")
+        for host, until, why in table_of(connection, paused, now).rows
     ]
     names = SiteHealth.__dataclass_fields__
     return Health(
@@ -140,18 +140,18 @@ def assess(connection: Connection, now: float) -> Health:
     )
 
 
-def _run_problems(runs: list[LastRun], now: float) -> list[Problem]:
+def _run_problems(runs: list[LastRun], now: float, zone: tzinfo | None) -> list[Problem]:
     finished = next((run for run in runs if run.finished_at), None)
     if not runs or (finished is None and len(runs) > 1):
         return [Problem("stopped", None, "no recent run has finished")]
     last = finished or runs[0]
-    at, gap_s = last.finished_at or last.started_at, last.expected_gap_s
+    at, gap_s = last.finished_at or last.started_at, last.expected_gap_seconds
     # Until the rhythm is known, the slowest usual one is assumed. A run may itself take hours.
     allowed_s = _MISSED_RUNS * (gap_s or DAY_S) + (2 * HOUR_S if not runs[0].finished_at else 600)
     if now - at.timestamp() > allowed_s:
         usual = f", though one is expected every {format_duration(gap_s)}" if gap_s else ""
-        message = f"no run has finished since {format_time(at)}{usual}: check cron or the daemon"
-        return [Problem("stopped", None, message)]
+        message = f"no run has finished since {format_time(at, zone)}{usual}"
+        return [Problem("stopped", None, f"{message}: check cron or the daemon")]
     return [Problem("failed", None, f"the last run failed: {last.failure}")] if last.failure else []
 
 

@@ -141,7 +141,8 @@ def history_lines(page: PageHistory, now: datetime, colour: bool) -> Iterator[st
         for excerpt in event.excerpts[:_EXCERPTS]:
             yield f'     "{diff_text(diffs.shortened(excerpt, _PIECE_CHARS), colour)}"'
         if event.version and (rest := len(event.excerpts[_EXCERPTS:])):
-            more = f"{counted(rest, 'more place')}: diff {event.version - 1} {event.version}"
+            versions = f"{event.version - 1} {event.version}"
+            more = f"{counted(rest, 'more place')}: recrawl diff URL {versions}"
             yield f"     {styled(more, 'faint', colour)}"
 
 

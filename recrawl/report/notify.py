@@ -25,16 +25,22 @@ _LIMITS = (500, 200, 100, 50, 25, 12, 6, 3, 1, 0)
 _MENTION = re.compile(r"@(?=everyone|here|channel|all\b|room)|<(?=[@!#])")
 
 
-def send(digest: Digest, template: str, form: Format | None) -> None:
-    """Raises RecrawlError, in words that hold no part of the address."""
+def service_at(template: str) -> "NotifyBase":
+    """This and `send` raise RecrawlError, in words that hold no part of the address."""
     require("apprise", "notify", "sending")
+    import apprise
+
+    service = apprise.Apprise.instantiate(expand("to", template, secret=False).strip())
+    if service is None:
+        raise RecrawlError("apprise does not understand the address in `to`")
+    return service
+
+
+def send(digest: Digest, template: str, form: Format | None) -> None:
+    service = service_at(template)
     import apprise
     from apprise.attachment.memory import AttachMemory
 
-    address = expand("to", template, secret=False).strip()
-    service = apprise.Apprise.instantiate(address)
-    if service is None:
-        raise RecrawlError("apprise does not understand the address in `to`")
     form = form or _usual_format(service)
     body, whole = _body(digest, form, service)
     page = None
@@ -51,7 +57,7 @@ def send(digest: Digest, template: str, form: Format | None) -> None:
     )
     if not result:
         said = "; ".join(dict.fromkeys(entry.message.rstrip(". ") for entry in result.logs()))
-        cause = _redacted(said, template, address) or "no reason given"
+        cause = _redacted(said, template) or "no reason given"
         raise RecrawlError(f"{service.service_name} failed ({cause})")
 
 
@@ -80,7 +86,8 @@ def _body(digest: Digest, form: Format, service: "NotifyBase") -> tuple[str, boo
     return body if form == "html" else _MENTION.sub("\\g<0>\u200b", body), whole
 
 
-def _redacted(message: str, template: str, address: str) -> str:
+def _redacted(message: str, template: str) -> str:
+    address = expand("to", template, secret=False).strip()
     values = [os.environ[name] for name in re.findall(r"\$\{(\w+)\}", template)]
     parts = [*values, *re.split(r"[/:@?&=#]", address.partition("://")[2])]
     secrets = {form for part in parts for form in (part, quote(part), unquote(part))}

@@ -1,7 +1,7 @@
 """Fetched text made harmless for a terminal or a spreadsheet, and numbers made readable."""
 
 import re
-from datetime import datetime
+from datetime import datetime, tzinfo
 
 # C0 and C1 controls but for tab and newline, and the marks that reorder the text around them.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -27,9 +27,9 @@ def format_size(size: float) -> str:
     return f"{size:.1f} TB"
 
 
-def format_time(moment: datetime) -> str:
-    """In the user's time zone, to the minute."""
-    return f"{moment.astimezone():%Y-%m-%d %H:%M}"
+def format_time(moment: datetime, zone: tzinfo | None = None) -> str:
+    """To the minute, and by default in the process's time zone."""
+    return f"{moment.astimezone(zone):%Y-%m-%d %H:%M}"
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

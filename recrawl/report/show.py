@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
+from recrawl.config.watch import PROBE
 from recrawl.errors import UsageError
 from recrawl.model.document import Rules
 from recrawl.report.plain import counted, format_time
@@ -55,7 +56,7 @@ def version_of(connection: Connection, page_id: int, at: float | None) -> Shown:
             f"{format_time(first['first_seen_at'])}"
         )
     fields = table_of(connection, _FIELDS, page_id, seen[-1]["version"]).rows
-    return Shown(**seen[-1], fields=dict(fields))
+    return Shown(**seen[-1], fields={k: v for k, v in fields if not k.startswith(PROBE)})
 
 
 def reread(shown: Shown, body: bytes, rules: Rules) -> Shown:

@@ -31,7 +31,9 @@ def read_trace(path: str | Path, *, dates: str | None = None) -> Trace:
     """
     try:
         rows = list(_rows(_text(Path(path).expanduser())))
-        times = read_times({row["time"]: line for line, row in reversed(rows)}, dates)
+        times = read_times(
+            {row["time"]: line for line, row in reversed(rows)}, dates and dates.lower()
+        )
         events = [
             Event(row["url"], _one_of(_EVENTS, row, "event", line), times[row["time"]])
             for line, row in rows

@@ -21,7 +21,7 @@ def world(
     name: str, *, pages: int = 500, days: float = 90, rate_per_day: float = 0.05, seed: int = 0
 ) -> Trace:
     """A site of one of the kinds in `WORLDS`, whose median page changes at about `rate_per_day`."""
-    if name not in WORLDS:
+    if (name := name.lower()) not in WORLDS:
         raise UsageError(f'"{name}" is not a world. Choose from {", ".join(WORLDS)}')
     if pages < 1 or seed < 0 or not (0 < days < np.inf and 0 < rate_per_day < np.inf):
         raise UsageError("a world needs pages, days and a rate above zero, and a seed from zero")

@@ -1,9 +1,10 @@
-"""Looking at one page's working state without taking the folder's lock."""
+"""Finding the page or the site that a user means, without taking the folder's lock."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 
 from recrawl import urls
@@ -12,7 +13,7 @@ from recrawl.config.units import SAVED
 from recrawl.errors import StoreError, UsageError
 from recrawl.model.page import Page
 from recrawl.store import reader
-from recrawl.store.history import Connection
+from recrawl.store.history import Connection, scalar
 from recrawl.store.state import State
 
 _SECRETS = {"sites": {"__all__": {"headers", "basic_auth"}}}
@@ -45,6 +46,14 @@ def find_page(connection: Connection, text: str) -> tuple[int, str]:
     if not found:
         raise _unknown(text)
     return found[0][0], found[0][1]
+
+
+def check_sites(connection: Connection, names: Sequence[str]) -> None:
+    query = "SELECT coalesce(list(DISTINCT site ORDER BY site), []) FROM log.owners"
+    known = scalar(connection, query) if names else []
+    for name in (name for name in names if name not in known):
+        likely = get_close_matches(name, known, n=5, cutoff=0.4) or known[:10]
+        raise UsageError(f'no site is called "{name}": try {", ".join(likely)}')
 
 
 def spellings(text: str) -> Iterator[str]:

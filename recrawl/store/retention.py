@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from recrawl.errors import UsageError
 from recrawl.store.history import Connection, scalar
+from recrawl.store.lookup import check_sites
 
 _OF_SITES = ("skipped", "notices", "measures")
 _OF_PAGES = ("identities", "pages", "visits", "versions", "changes", "links", "fields", "snapshots")
@@ -67,7 +67,7 @@ def kept_rows(connection: Connection, retention: Retention, now: float) -> dict[
     def cutoff(age_s: float | None) -> float:
         return float("-inf") if age_s is None else now - age_s
 
-    _check_sites(connection, retention.sites)
+    check_sites(connection, retention.sites)
     sites = list(retention.sites)
     connection.execute("CREATE TEMP TABLE doomed_sites AS SELECT unnest(?::VARCHAR[])", [sites])
     connection.execute(_DOOMED_PAGES)
@@ -154,12 +154,6 @@ def _drop_sites(kept: _Selection) -> None:
     kept.replace(
         "pages",
         f"if(alias_of IN {doomed}, NULL, alias_of) AS alias_of, "
+        f"if(alias_of IN {doomed} AND version > 0, last_visit_at, next_visit_at) AS next_visit_at, "
         f"if(alias_of IN {doomed}, if(version > 0, 'live', 'pending'), status) AS status",
     )
-
-
-def _check_sites(connection: Connection, sites: tuple[str, ...]) -> None:
-    known = scalar(connection, "SELECT list(DISTINCT site ORDER BY site) FROM log.owners") or []
-    for site in sites:
-        if site not in known:
-            raise UsageError(f"there is no site called {site}; the sites are: {', '.join(known)}")

@@ -9,6 +9,8 @@ import re
 import shlex
 import subprocess
 import sys
+from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -194,3 +196,29 @@ def test_a_path_that_the_system_refuses_gets_a_message(tmp_path):
     done = recrawl("export", tmp_path / ("n" * 300) / "pages.csv")
     assert done.returncode == 1
     assert done.stderr.startswith("recrawl: cannot use ") and "Check the path" in done.stderr
+
+
+def test_a_full_disk_under_the_output_gets_a_message(demo_data):
+    with Path("/dev/full").open("w") as full:
+        command = [*COMMAND, "status", "--data", demo_data]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "cannot write the output" in done.stderr
+
+
+def test_a_query_is_read_from_a_file_as_windows_saves_it(demo_data, tmp_path):
+    (tmp_path / "q.sql").write_text("SELECT 'café' AS word\r\n", encoding="utf-16")
+    with (tmp_path / "q.sql").open("rb") as file:
+        assert "café" in recrawl("sql", "-", "--data", demo_data, stdin=file).stdout
+
+
+def test_show_takes_the_rules_of_the_pages_own_site_and_the_schedules_zone(crawler, site, tmp_path):
+    for name in "ab":
+        site.routes[f"/{name}"] = story(name, after="<i class='a'>first</i><i class='b'>second</i>")
+    blocks = (f'[[site]]\nname = "{n}"\nurl = "{site.url}/{n}"\nselect = ".{n}"\n' for n in "ab")
+    crawler.run_file(f'depth = 0\ntimezone = "Pacific/Kiritimati"\n{"".join(blocks)}')
+    home = {"env": os.environ | {"HOME": str(tmp_path), "TZ": "UTC"}}
+    seen = crawler.page("/b")["last_version_at"].astimezone(ZoneInfo("Pacific/Kiritimati"))
+    for data in ("~/schedule.toml", "~/data"):
+        shown = recrawl("show", f"{site.url}/b", f"--data={data}", **home).stdout
+        assert shown.endswith("second\n") and f"seen from {seen:%Y-%m-%d %H:%M}" in shown

@@ -1,5 +1,9 @@
+import shutil
 from urllib.request import getproxies
 
+import pytest
+
+from recrawl import UsageError, make_demo
 from recrawl.demo import fortnight
 from recrawl.store.reader import query
 from tests.support.crawler import recrawl
@@ -39,3 +43,12 @@ def test_the_demo_leaves_the_proxy_settings_as_they_were(tmp_path, monkeypatch):
     monkeypatch.setenv("NO_PROXY", "wiki.example")
     fortnight.run_demo(tmp_path)
     assert getproxies()["no"] == "wiki.example"
+
+
+def test_the_demo_keeps_a_real_crawl_that_was_added_to_its_folder(crawler, site, demo_data):
+    shutil.copytree(demo_data, crawler.data)
+    site.publish(0)
+    crawler.run()
+    with pytest.raises(UsageError, match="holds a real crawl"):
+        make_demo(crawler.data)
+    assert crawler.page("/")["versions"] == 1

@@ -125,6 +125,9 @@ def test_what_is_pasted_from_a_page_is_read_as_if_typed(load):
         (f"bandwidth = '8 Mb/s'\n{SITE}", "bits or bytes"),
         (f"delay = '1,5'\n{SITE}", "is not a number of seconds"),
         (f"{SITE}name = ''", "name: it is empty"),
+        (f"retire_after = '1y 6M'\n{SITE}", "could be minutes or months"),
+        (f"{SITE}[[site.rule]]\nmatch = '/a'\nmax_interval = '5m'", "in the rule for /a"),
+        (f"{SITE}[[watch]]\nwords = 'x'\nsites = 'www.example.com'", "try example.com"),
     ],
     ids=lambda value: repr(value[:25]),
 )

@@ -161,7 +161,7 @@ def test_one_site_alone(crawler, site, new_site, tmp_path):
         export(crawler.data, tmp_path / "out", format=form, sites=[site.url.partition("//")[2]])
     everything = "".join(map(text_of, (tmp_path / "out").iterdir()))
     assert "mine" in everything
-    assert other.url not in everything
+    assert other.host not in everything
 
 
 def test_a_failure_leaves_the_old_files_whole(demo_data, tmp_path, monkeypatch):
@@ -195,7 +195,7 @@ def test_the_history_is_never_overwritten(demo_data, tmp_path):
         ("pages.csv", {"format": "parquet"}, "named like a csv"),
         ("out", {"format": "xml"}, "not a format"),
         ("out", {"views": ["page"]}, "The views are: pages"),
-        ("out", {"sites": ["x"]}, "The sites are: Larkfield"),
+        ("out", {"sites": ["x"]}, "try Larkfield"),
         ("a.warc", {"views": ["pages"]}, "--view is for"),
     ],
 )

@@ -323,3 +323,10 @@ def test_an_imported_schedule_watches_what_was_watched(take, crawler, site):
         crawler.run_file("".join(text[1:]), after="1h", visit_all=True)
     assert {request.path for request in site.log} == {"/robots.txt", "/shop", "/feed", "/story"}
     assert crawler.rows("SELECT removed_text, added_text FROM changes") == [("£10", "£12")]
+
+
+@pytest.mark.parametrize("heading", ["## Links", "Links", "URLs:"])
+def test_a_heading_does_not_make_a_list_a_table(take, heading):
+    lines = ["- https://a.example/x", "https://b.example/y My title", "feed:https://c.example/@me"]
+    take("list.txt", "\n".join([heading, *lines]))
+    assert take.seeds == ["https://a.example/x", "https://b.example/y", "https://c.example/@me"]

@@ -197,3 +197,9 @@ def test_a_run_delivers_and_keeps_the_address_out_of_the_data_folder(tmp_path, s
     memos = recrawl("sql", "--data", tmp_path / "news.toml", "FROM log.memos").stdout
     stored = b"".join(file.read_bytes() for file in (tmp_path / "news-data").iterdir())
     assert SECRET not in memos + done.stdout + done.stderr and SECRET.encode() not in stored
+
+
+def test_a_bad_address_for_watch_hits_is_told_before_the_first_hit(tmp_path):
+    alert = {"to": "nonsense://x", "only": "watch"}
+    (message,) = deliver(cannery(tmp_path), 30, alert, watch=[{"words": "Roe"}])
+    assert "does not understand the address" in message

@@ -170,7 +170,7 @@ def test_a_changed_field_is_shown_by_name(crawler, site):
 
 
 def test_the_demos_digest_has_every_section_in_order(demo_data, tmp_path):
-    text = write_page(demo_data, tmp_path / "digest.html", None, at(24 * 3650))
+    text = write_page(demo_data, tmp_path / "digest.html", at(24 * 3650))
     titles = re.findall(r"^([A-Z ]+) \(\d+\)$", text, re.MULTILINE)
     expected = ["REMOVED", "HEADLINES", "EDITS", "NEW ARTICLES", "LIVE BLOGS"]
     assert [title for title in titles if title in expected] == expected

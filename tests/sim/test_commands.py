@@ -53,6 +53,9 @@ def test_the_budget_for_a_goal_or_why_there_is_none():
         (f"{SMALL} --catch 90%", "--within"),
         (f"{SMALL} --catch 150% --within 1d", "at most 100%"),
         (f"{SMALL} --budget 5,9 --visits out.csv", "one budget"),
+        (f"{SMALL} --visits no/history.duckdb", "a data folder's own files"),
+        (f"{SMALL} --dates dmy", "how to read a trace file"),
+        ("simulate trace.csv --pages 5", "add --world"),
         (f"{SMALL} --visits no/such/folder.csv", "cannot write"),
     ],
 )
@@ -92,6 +95,7 @@ def test_explain_gives_the_evidence_the_prior_the_rate_and_the_reason(crawler, s
     forecast = json.loads(explain("/news/a", "--json"))["estimate"]["forecast"]
     assert forecast["rate_per_day"] == pytest.approx(stored["rate_per_day"], 0.01)
     assert forecast["reason"] == stored["reason"]
+    assert datetime.fromisoformat(forecast["next_visit_at"]) > stored["last_visit_at"]
     assert "robots.txt" in explain("/private/b")
     with pytest.raises(UsageError, match="no known page"):
         explain("/unknown")

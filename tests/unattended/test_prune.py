@@ -145,7 +145,7 @@ def test_a_whole_site_goes_and_can_be_crawled_afresh(crawler, site, new_site):
     other.publish(2)
     site.publish(1)
     crawler.run("/", other.url)
-    with pytest.raises(UsageError, match=f"the sites are: .*{other.host}"):
+    with pytest.raises(UsageError, match=f"no site is called .*{other.host}"):
         prune(crawler.data, Retention(sites=("nowhere",)), crawler.clock())
     apply(crawler, Retention(sites=(other.host,)))
     assert crawler.column("SELECT DISTINCT site FROM pages") == [site.host]

@@ -24,8 +24,8 @@ def digest_of(
         return gather(connection, data, scope, schedule, now)
 
 
-def write_page(data: Path, file: Path, since: float | None, now: float) -> str:
-    """Write the HTML digest of the time from `since` to `file`, and return it as text."""
-    digest = digest_of(data, Scope(since=since), last_schedule(data), now)
+def write_page(data: Path, file: Path, now: float) -> str:
+    """Write the HTML digest of the whole history to `file`, and return it as text."""
+    digest = digest_of(data, Scope(), last_schedule(data), now)
     write_whole(file, render(digest, "html"))
     return render(digest, "text")

@@ -59,7 +59,7 @@ def gather(
     scopes.install(connection, scope)
     zone = zone_of(schedule)
     found = find_changes(connection, zone, schedule.watches if schedule else ())
-    health = _within(assess(connection, now), scope.sites)
+    health = _within(assess(connection, now, zone), scope.sites)
     since = scope.after.at if scope.since is None else scope.since
     until = now if scope.until is None else min(now, scope.until)
     notices = connection.execute(_NOTICES).fetchall()
@@ -71,6 +71,7 @@ def gather(
 
     return Digest(
         crawl_id=history.folder_id(connection),
+        data=str(data),
         since=None if since is None else local(since, zone),
         until=local(until, zone),
         last_seq=scopes.last_seq(connection),
@@ -123,7 +124,9 @@ def _health_line(health: Health, now: datetime, zone: tzinfo | None) -> str:
         facts.append(f"last run {moment_text(local(run.started_at.timestamp(), zone), now)}")
     live = sum(site.live for site in health.sites)
     facts.append(f"{counted(live, 'page')} on {counted(len(health.sites), 'site')}")
-    known = [(s.expected_freshness, s.live) for s in health.sites if s.expected_freshness]
+    known = [
+        (s.expected_freshness, s.live) for s in health.sites if s.expected_freshness is not None
+    ]
     if pages := sum(count for _, count in known):
         fresh = sum(share * count for share, count in known) / pages
         facts.append(f"an estimated {fresh:.0%} up to date")

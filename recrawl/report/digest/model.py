@@ -95,6 +95,7 @@ class Period:
 @dataclass(frozen=True, slots=True)
 class Digest:
     crawl_id: str
+    data: str  # the folder
     since: datetime | None  # None from the beginning
     until: datetime
     last_seq: int

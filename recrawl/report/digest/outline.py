@@ -4,8 +4,10 @@ import shlex
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from pathlib import Path
 from typing import TypeVar
 
+from recrawl.config.data import DEFAULT_DATA
 from recrawl.report.diffs import Excerpt, shortened
 from recrawl.report.digest.model import (
     BlindSpot,
@@ -89,7 +91,7 @@ class Outline:
 
 def outline(digest: Digest, limit: int | None = None) -> Outline:
     """`limit` is the most entries of one section, for a message of bounded size."""
-    words, d = _Wording(digest.until), digest
+    words, d = _Wording(digest), digest
     sections = (
         _section("watch", "Watch rules", d.hits, words.hit),
         _section("removed", "Removed", d.removed, words.removal),
@@ -101,7 +103,7 @@ def outline(digest: Digest, limit: int | None = None) -> Outline:
         _section("other", "Other events", d.incidents, words.incident),
     )
     start = dated_text(d.since, d.until) if d.since else "the first run"
-    since = f" --since {d.since.isoformat(timespec='minutes')}" if d.since else " --since all"
+    since = d.since.isoformat(timespec="minutes") if d.since else "all"
     summary = _summary(digest)
     return Outline(
         subject=f"recrawl: {'' if d.ok else 'PROBLEM; '}{summary}",
@@ -112,19 +114,26 @@ def outline(digest: Digest, limit: int | None = None) -> Outline:
         sections=tuple(_limited(section, limit) for section in sections if section.groups),
         blind_spots=d.blind_spots,
         totals=_totals(d.totals),
-        whole=f"recrawl digest{since}",
+        whole=words.command("digest", "--since", since),
     )
 
 
 class _Wording:
-    def __init__(self, now: datetime) -> None:
-        self._now = now
+    def __init__(self, digest: Digest) -> None:
+        self._now = digest.until
+        self._data = [] if Path(digest.data) == DEFAULT_DATA else ["--data", digest.data]
+
+    def command(self, *words: object) -> str:
+        return shlex.join(["recrawl", *map(str, words), *self._data])
+
+    def diff_command(self, first: TextChange, last: TextChange) -> str:
+        return self.command("diff", last.url, first.version - 1, last.version)
 
     def note(self, item: Item, key: str, verdict: str, excerpts: Sequence[Excerpt] = ()) -> Note:
         shown = tuple(shortened(excerpt, _PIECE_CHARS) for excerpt in excerpts[:_EXCERPTS])
         more = ""
         if isinstance(item, TextChange) and shown != tuple(excerpts):
-            command = _diff_command(item, item)
+            command = self.diff_command(item, item)
             rest = len(excerpts) - len(shown)
             more = f"{counted(rest, 'more place') if rest else 'In full'}: {command}"
         when = span_text(item.span, self._now)
@@ -164,10 +173,6 @@ class _Wording:
             "alternating": f"keeps switching {incident.detail}, which is no longer reported",
         }.get(incident.kind, incident.kind)
         return self.note(incident, incident.kind, verdict)
-
-
-def _diff_command(first: TextChange, last: TextChange) -> str:
-    return f"recrawl diff {shlex.quote(last.url)} {first.version - 1} {last.version}"
 
 
 def _notice(added: bool) -> str:
@@ -214,7 +219,9 @@ def _live_section(updates: Sequence[TextChange], words: _Wording) -> Section:
         before = [*last.excerpts[2:], *(x for update in own[-2::-1] for x in update.excerpts)]
         if before:
             earlier = tuple(shortened(excerpt, _PIECE_CHARS) for excerpt in before[:_EARLIER_POSTS])
-            note = replace(note, earlier=earlier, more=f"In full: {_diff_command(first, last)}")
+            note = replace(
+                note, earlier=earlier, more=f"In full: {words.diff_command(first, last)}"
+            )
         entries.append(_entry(last, [note]))
     groups = (Group("", tuple(entries)),) if entries else ()
     return Section("live", "Live blogs", len(entries), groups)

@@ -2,11 +2,10 @@
 
 import math
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 
-from recrawl.errors import UsageError
 from recrawl.report.digest.marks import Mark
 from recrawl.store.history import Connection, scalar
+from recrawl.store.lookup import check_sites
 
 _HELPERS = """
 CREATE OR REPLACE TEMP MACRO wanted(site) AS
@@ -30,7 +29,7 @@ class Scope:
 
 def install(connection: Connection, scope: Scope) -> None:
     """Define `wanted(site)`, `covered(seq, moment)` and the table `subjects` on this connection."""
-    _check_sites(connection, scope.sites)
+    check_sites(connection, scope.sites)
     for name, kind, value in (
         ("seq", "BIGINT", scope.after.seq),
         ("since", "DOUBLE", -math.inf if scope.since is None else scope.since),
@@ -45,12 +44,3 @@ def last_seq(connection: Connection) -> int:
     """Rows are committed in order, so whatever comes later has a higher one."""
     highest = ", ".join(f"(SELECT max(seq) FROM log.{table})" for table in _TABLES)
     return int(scalar(connection, f"SELECT greatest(0, {highest})"))
-
-
-def _check_sites(connection: Connection, sites: tuple[str, ...]) -> None:
-    query = "SELECT coalesce(list(DISTINCT site), []) FROM log.identities"
-    known = sorted(scalar(connection, query)) if sites else []
-    for site in sites:
-        if site not in known:
-            likely = get_close_matches(site, known, n=5, cutoff=0.4) or known[:10]
-            raise UsageError(f'no site is called "{site}": try {", ".join(likely)}')

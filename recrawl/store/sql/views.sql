@@ -216,7 +216,7 @@ SELECT
     o.site,
     f.version + o.version_shift AS version,  -- The page's version at the time.
     to_timestamp(f.seen_at) AS first_seen_at,  -- When the value was first seen.
-    f.name,  -- The field's name in the schedule.
+    f.name,  -- The field's name in the schedule, or "watch: " and a watch rule's selector.
     f.value  -- The text of what its selector matched.
 FROM log.fields AS f
 JOIN log.owners AS o ON o.logged_id = f.page_id;
@@ -331,7 +331,7 @@ SELECT
     to_timestamp(r.finished_at) AS finished_at,  -- When it ended; NULL if running, or killed.
     r.mode,  -- due, all or snapshot.
     r.schedule,  -- The schedule file; NULL for bare addresses.
-    r.expected_gap_s AS expected_gap_seconds,  -- Time until the next run was expected; 0 when unknown.
+    r.expected_gap_s AS expected_gap_seconds,  -- Until the next run, as expected; 0 if unknown.
     r.requests,  -- Requests of any kind, robots.txt and redirects included.
     count(v.seq) AS visits,  -- Fetches of pages.
     count(*) FILTER (v.outcome = 'new') AS new,  -- Of those, first versions.

@@ -1,0 +1,34 @@
+"""What --data stands for, to the commands that show pages and times."""
+
+import os
+import time
+from dataclasses import dataclass
+from datetime import tzinfo
+from pathlib import Path
+
+from recrawl.config.data import data_folder, schedule_in
+from recrawl.config.settings import Schedule
+from recrawl.report.settings import last_schedule, zone_of
+from recrawl.store.layout import Layout
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    folder: Path
+    given: Schedule | None  # as --data
+    schedule: Schedule | None  # that, or else the latest run's
+
+    @property
+    def zone(self) -> tzinfo | None:
+        return zone_of(self.schedule)
+
+
+def source_of(data: Path) -> Source:
+    """It also makes the schedule's time zone this process's, so that all times shown are in it."""
+    given = schedule_in(data)
+    folder = data_folder(given or data)
+    schedule = given or (last_schedule(folder) if Layout(folder).history.exists() else None)
+    if schedule and schedule.timezone:
+        os.environ["TZ"] = schedule.timezone
+        time.tzset()
+    return Source(folder, given, schedule)
