@@ -1,5 +1,7 @@
 """Batches on a Dask cluster. The workers fetch and analyse, and the coordinator alone writes."""
 
+import asyncio
+import concurrent.futures
 import logging
 import pickle
 import socket
@@ -101,17 +103,15 @@ class DaskExecutor:
             key=f"visit-{uuid.uuid4().hex}",
             workers=[worker],
         )
-        patience_s = _POLL_S
+        # Not `future.result(timeout)`: that cuts off the transfer of a report that is ready, and
+        # with it those of the other threads, which Dask bundles into one.
+        arrival = asyncio.run_coroutine_threadsafe(_report(future), self._client.loop.asyncio_loop)
         try:
             while not self._closing and worker in self._live_workers():
-                try:
-                    report: BatchReport = future.result(patience_s)
-                    return report
-                except TimeoutError:
-                    # The timeout also cuts off the transfer of a report that is ready.
-                    patience_s *= 2 if future.done() else 1
-                except (CancelledError, distributed.KilledWorker):
-                    break
+                if concurrent.futures.wait([arrival], _POLL_S).done:
+                    return arrival.result()
+        except (CancelledError, distributed.KilledWorker):
+            pass
         finally:
             future.release()  # Dask would compute a result that is still wanted again
         return BatchReport(batch.pace, (), {}, (), batch.max_requests)
@@ -159,3 +159,8 @@ class DaskExecutor:
                 "committed is safe, and the rest stays due"
             ) from None
         return workers
+
+
+async def _report(future: distributed.Future[BatchReport]) -> BatchReport:
+    report: BatchReport = await future
+    return report
