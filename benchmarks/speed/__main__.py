@@ -7,7 +7,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import cookbook, corpus, growth, races
+from benchmarks.speed import cookbook, coordinator, corpus, growth, races
 from benchmarks.speed.origin import serving
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -19,7 +19,7 @@ BENCHMARKS = {
     "storage": growth.storage,
     "cookbook": cookbook.cookbook,
 }
-ON_REQUEST = {"ten_million": growth.ten_million}
+ON_REQUEST = {"ten_million": growth.ten_million, "coordinator": coordinator.coordinator}
 TARGETS = {
     "sweep_speedup": "at least 2.5",
     "recrawl_speedup": "at least 5",

@@ -56,7 +56,7 @@ def populate(file: Path, copies: Iterable[tuple[str, Template, bool]]) -> None:
                         page_id=state.next_page_id(),
                         url=url,
                         site=site.name,
-                        seed=False,
+                        seed=url in site.settings.seeds,
                         standing=Standing(depth=1),
                         settings_key=site.settings_key,
                         validators=page.validators and replace(page.validators, url=url),

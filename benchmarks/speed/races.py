@@ -37,7 +37,22 @@ class Bench:
 
 
 def sweep(bench: Bench) -> Figures:
-    """20,000 pages that all answer 304."""
+    return _race(bench, "sweep", 304, stage_sweep(bench))
+
+
+def first_crawl(bench: Bench) -> Figures:
+    figures = _race(bench, "first_crawl", 200, stage_first_crawl(bench))
+    return figures | _versions(bench, "first_crawl")
+
+
+def recrawl(bench: Bench) -> Figures:
+    pages = stage_recrawl(bench)
+    figures = _race(bench, "recrawl", 200, pages) | _versions(bench, "recrawl")
+    return figures | {"recrawl_edits_made": MIX["edit"] * pages // 100}
+
+
+def stage_sweep(bench: Bench) -> int:
+    """20,000 pages that all answer 304. Like the other stages, it returns the number of pages."""
     paths = [f"/tagged/{number}" for number in range(bench.per_host(20_000))]
     bodies = dict(zip(paths, cycle(bench.corpus.pages)))
     addresses = bench.origin.publish({(h, p): bodies[p] for p in paths for h in HOSTS})
@@ -53,17 +68,17 @@ def sweep(bench: Bench) -> Figures:
             store.execute(
                 "INSERT INTO pages VALUES (?, ?, ?, '')", (url, sent.etag, sent.last_modified)
             )
-    return _race(bench, "sweep", 304, len(addresses))
+    return len(addresses)
 
 
-def first_crawl(bench: Bench) -> Figures:
+def stage_first_crawl(bench: Bench) -> int:
     """3,000 new pages."""
     places = [(h, f"/first/{n}") for n in range(bench.per_host(3000)) for h in HOSTS]
     _prepare(bench, bench.origin.publish(dict(zip(places, cycle(bench.corpus.pages)))))
-    return _race(bench, "first_crawl", 200, len(places)) | _versions(bench, "first_crawl")
+    return len(places)
 
 
-def recrawl(bench: Bench) -> Figures:
+def stage_recrawl(bench: Bench) -> int:
     """3,000 known pages without validators, changed as real ones are."""
     places = [(h, f"/bare/{n}") for n in range(bench.per_host(3000)) for h in HOSTS]
     kinds = [kind for kind, percent in MIX.items() for _ in range(percent * len(places) // 100)]
@@ -74,8 +89,7 @@ def recrawl(bench: Bench) -> Figures:
     measure(*RECRAWL, "run", schedule)
     measure(*_SPIDER, bench.folder / "urls.txt", schedule.parent / "peer.sqlite", os.cpu_count())
     bench.origin.publish({at: pair.new for at, pair in pairs.items()})
-    figures = _race(bench, "recrawl", 200, len(places)) | _versions(bench, "recrawl")
-    return figures | {"recrawl_edits_made": kinds.count("edit")}
+    return len(places)
 
 
 def _prepare(bench: Bench, addresses: list[str]) -> Path:

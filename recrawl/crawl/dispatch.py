@@ -36,9 +36,8 @@ class Dispatcher:
             self._deadline, scene.started_at + 0.9 * (scene.schedule.every_s or math.inf)
         )
         self._running: dict[Future[BatchReport], Batch] = {}
-        self._reach: dict[
-            str, int
-        ] = {}  # by host: twice the answers of its last turn, if cut short
+        # By host: twice the answers of its last turn, if that was cut short.
+        self._reach: dict[str, int] = {}
         self._next_ready_at: float | None = None
         self._interrupted = False
         self.stopped_by: str | None = None
