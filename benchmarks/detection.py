@@ -134,7 +134,7 @@ def pairs(folder):
         with mock.patch("recrawl.detect.examine.dismiss", return_value=None):
             extracted = examine(new, url=url, previous=previous)
         if finding.verdict is Verdict.NOISE:
-            with mock.patch("recrawl.parse.locate._main_text", return_value="") as extractor:
+            with mock.patch("recrawl.extraction.locate._main_text", return_value="") as extractor:
                 examine(new, url=url, previous=previous)
             extractions[extractor.called] += 1
         tallies["with"][row["label"], finding.changed] += 1

@@ -18,8 +18,8 @@ from selectolax.lexbor import LexborHTMLParser
 
 from recrawl.discover.order import Order, make_order
 from recrawl.discover.pagerank import pagerank
+from recrawl.links.outlinks import read_links
 from recrawl.model.link import Link, Standing
-from recrawl.parse.links import read_links
 from recrawl.urls import normalise
 
 SHARE_FETCHED = 0.1

@@ -6,8 +6,8 @@ from filelock import FileLock
 from hypothesis import settings
 
 from recrawl.config.load import schedule_for
-from recrawl.crawl.executor import Capacity
-from recrawl.crawl.local import LocalExecutor
+from recrawl.workers.executor import Capacity
+from recrawl.workers.local import LocalExecutor
 from tests.support.crawler import Clock, Crawler, Names, recrawl
 from tests.support.web import Site
 

@@ -18,9 +18,9 @@ from recrawl.detect.compare import compare as compare
 from recrawl.errors import StoreError, UsageError
 from recrawl.exchange import export as exporting
 from recrawl.extras import require
+from recrawl.links.outlinks import read_links as read_links
 from recrawl.model.document import Rules as Rules
 from recrawl.model.report import RunReport
-from recrawl.parse.links import read_links as read_links
 from recrawl.store import bodies, lookup, reader
 from recrawl.store.history import scalar
 from recrawl.store.layout import Layout

@@ -10,8 +10,8 @@ from recrawl.config.patterns import compile_regex, first_match
 from recrawl.config.settings import Schedule, Site
 from recrawl.detect.examine import examine
 from recrawl.errors import RecrawlError, StoreError
+from recrawl.extraction.rules import check_selector
 from recrawl.model.document import Baseline, Finding, Rules
-from recrawl.parse.rules import check_selector
 from recrawl.store import lookup, reader
 from recrawl.store.bodies import raw_body
 from recrawl.store.history import Connection

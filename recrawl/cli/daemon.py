@@ -27,7 +27,7 @@ def daemon(
     if data and len(schedules) > 1:
         raise UsageError("--data is for one schedule: with several, set `data` in each file")
     with stop_on_signals() as stop:
-        from recrawl.crawl.daemon import Daemon
+        from recrawl.daemon.daemon import Daemon
         from recrawl.report.delivery import after_run
         from recrawl.report.summary import summary_line
 

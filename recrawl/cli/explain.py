@@ -15,7 +15,7 @@ def explain(
 ) -> None:
     """Show the evidence on a page, its estimated rate, and why its next visit is when it is."""
     from recrawl.cli.source import source_of
-    from recrawl.crawl.planning import Planner
+    from recrawl.crawl.plan.planner import Planner
     from recrawl.report.explain import explanation_text, explanation_values
     from recrawl.report.tables import to_json
     from recrawl.store.lookup import inspecting

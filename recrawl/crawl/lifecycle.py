@@ -8,14 +8,13 @@ from itertools import pairwise
 
 from recrawl._version import __version__
 from recrawl.config.settings import Schedule
-from recrawl.crawl import relearn
-from recrawl.crawl.budget import Ledger
-from recrawl.crawl.executor import Clock
-from recrawl.crawl.frontier import Frontier
-from recrawl.crawl.hosts import Hosts
+from recrawl.crawl.frontier.frontier import Frontier
+from recrawl.crawl.frontier.hosts import Hosts
 from recrawl.crawl.notices import Notices
-from recrawl.crawl.planning import Planner
-from recrawl.crawl.ranking import rank_by_graph
+from recrawl.crawl.plan import relearn
+from recrawl.crawl.plan.budget import Ledger
+from recrawl.crawl.plan.planner import Planner
+from recrawl.crawl.plan.ranking import rank_by_graph
 from recrawl.crawl.scene import Mode, Scene
 from recrawl.crawl.sites import activate, reconcile
 from recrawl.crawl.tally import Tally
@@ -27,6 +26,7 @@ from recrawl.model.revisit import Freshness
 from recrawl.store import queues
 from recrawl.store.lookup import remember_schedule
 from recrawl.store.state import State
+from recrawl.workers.executor import Clock
 
 _STARTS_KEPT = 8
 _CLOCK_SLACK_S = 3600.0

@@ -45,6 +45,6 @@ def check(schedule: Schedule) -> None:
 
 
 def _check_selector(selector: str) -> None:
-    from recrawl.parse.rules import check_selector  # lxml is slow to import, and seldom needed
+    from recrawl.extraction.rules import check_selector  # lxml is slow to import, and seldom needed
 
     check_selector(selector)

@@ -8,14 +8,14 @@ from dataclasses import replace
 
 from recrawl.config.settings import Schedule
 from recrawl.crawl import lifecycle, preflight
-from recrawl.crawl.dispatch import Dispatcher
-from recrawl.crawl.executor import Capacity, Clock, Executor
-from recrawl.crawl.fetcher import ProcessExecutor
-from recrawl.crawl.recorder import Recorder
+from recrawl.crawl.frontier.dispatch import Dispatcher
+from recrawl.crawl.record.recorder import Recorder
 from recrawl.crawl.scene import Mode, Scene
 from recrawl.extras import require
 from recrawl.model.report import RunReport
 from recrawl.store.folder import Folder, open_folder
+from recrawl.workers.child import ProcessExecutor
+from recrawl.workers.executor import Capacity, Clock, Executor
 
 Progress = Callable[[int, int], None]
 
@@ -88,7 +88,7 @@ def _executor_for(schedule: Schedule, clock: Clock) -> AbstractContextManager[Ex
     if schedule.cluster is None:
         return ProcessExecutor(Capacity.of(schedule), clock)
     require("distributed", "dask", "a cluster")
-    from recrawl.crawl.cluster import DaskExecutor
+    from recrawl.workers.cluster import DaskExecutor
 
     return DaskExecutor(schedule, clock)
 

@@ -4,16 +4,16 @@ import math
 from dataclasses import dataclass
 
 from recrawl.config.settings import Schedule
-from recrawl.crawl.budget import Ledger
-from recrawl.crawl.executor import Clock
-from recrawl.crawl.frontier import Frontier
-from recrawl.crawl.hosts import Hosts
+from recrawl.crawl.frontier.frontier import Frontier
+from recrawl.crawl.frontier.hosts import Hosts
 from recrawl.crawl.notices import Notices
-from recrawl.crawl.planning import Planner
+from recrawl.crawl.plan.budget import Ledger
+from recrawl.crawl.plan.planner import Planner
 from recrawl.crawl.sites import Sites
 from recrawl.crawl.tally import Tally
 from recrawl.errors import UsageError
 from recrawl.store.state import State
+from recrawl.workers.executor import Clock
 
 DEFAULT_SNAPSHOT_SIZE = 1000
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from recrawl import urls
-from recrawl.crawl.planning import Planner
+from recrawl.crawl.plan.planner import Planner
 from recrawl.model.page import Page
 from recrawl.model.records import Change, Outcome, Record, Visit
 

@@ -8,8 +8,6 @@ from pathlib import Path
 from urllib.request import getproxies
 
 from recrawl.config.settings import Schedule, Site
-from recrawl.crawl.executor import Capacity
-from recrawl.crawl.local import LocalExecutor
 from recrawl.crawl.run import make_pass
 from recrawl.crawl.scene import Mode
 from recrawl.demo.markup import PAPER
@@ -21,6 +19,8 @@ from recrawl.store.folder import open_folder
 from recrawl.store.layout import Layout
 from recrawl.store.locks import sole_writer
 from recrawl.store.reader import query
+from recrawl.workers.executor import Capacity
+from recrawl.workers.local import LocalExecutor
 
 DAYS = 14
 EVERY_H = 2

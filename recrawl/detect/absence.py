@@ -10,12 +10,12 @@ from recrawl.detect import phrases
 from recrawl.detect.gates import is_gate
 from recrawl.detect.loss import FEW_WORDS, PARAGRAPH, Loss, story_size
 from recrawl.detect.paywall import is_paywall
+from recrawl.extraction.blocks import Block
+from recrawl.extraction.headline import title_ends
+from recrawl.extraction.page import HtmlPage
+from recrawl.extraction.reading import Reading, Role
+from recrawl.extraction.stamps import is_notice
 from recrawl.model.document import Kind, Verdict
-from recrawl.parse.blocks import Block
-from recrawl.parse.headline import title_ends
-from recrawl.parse.page import HtmlPage
-from recrawl.parse.reading import Reading, Role
-from recrawl.parse.stamps import is_notice
 from recrawl.parse.words import size
 
 Absence = tuple[Verdict, str]

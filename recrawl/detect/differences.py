@@ -10,18 +10,18 @@ from recrawl.detect.align import hunks
 from recrawl.detect.edits import Passage, pair_items
 from recrawl.detect.memory import Memory
 from recrawl.detect.profile import HostProfile
-from recrawl.model.document import Rules
-from recrawl.parse.fingerprint import short_hash
-from recrawl.parse.headline import title_ends, without_end
-from recrawl.parse.reading import UNORDERED, Line, Reading, Role
-from recrawl.parse.rules import without_ignored
-from recrawl.parse.stamps import (
+from recrawl.extraction.fingerprint import short_hash
+from recrawl.extraction.headline import title_ends, without_end
+from recrawl.extraction.reading import UNORDERED, Line, Reading, Role
+from recrawl.extraction.rules import without_ignored
+from recrawl.extraction.stamps import (
     TIME_OF_DAY,
     is_notice,
     is_stamp,
     without_figures,
     without_live_values,
 )
+from recrawl.model.document import Rules
 from recrawl.parse.words import tokens
 
 RESTLESS_VISITS = 3  # changes in a row that are reported before a place is written off

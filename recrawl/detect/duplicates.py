@@ -8,8 +8,8 @@ look-up meets about 300.
 from functools import lru_cache
 from itertools import combinations
 
+from recrawl.extraction.fingerprint import distance, shingles
 from recrawl.model.document import Document
-from recrawl.parse.fingerprint import distance, shingles
 from recrawl.parse.words import words_of
 
 SAME_STORY = 0.6  # the similarity from which two texts are one story

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from recrawl.detect.align import hunks
+from recrawl.extraction.fingerprint import distance
+from recrawl.extraction.reading import UNORDERED
+from recrawl.extraction.stamps import is_notice
 from recrawl.model.document import Document, Edit
-from recrawl.parse.fingerprint import distance
-from recrawl.parse.reading import UNORDERED
-from recrawl.parse.stamps import is_notice
 from recrawl.parse.words import TOKEN, WORD, is_figure, plain, tokens
 
 Passage = tuple[str, str]  # some lines of the old text, and those that took their place

@@ -16,15 +16,15 @@ from recrawl.detect.edits import changed_fields, describe_passages
 from recrawl.detect.memory import Memory
 from recrawl.detect.profile import HostProfile, sightings_of
 from recrawl.detect.shortcut import carried_anchors, dismiss, reason_for
+from recrawl.extraction.content import extractor_name, kind_of, read_content, read_page, retitled
+from recrawl.extraction.fingerprint import full_hash
+from recrawl.extraction.formats import Content, read_other
+from recrawl.extraction.headline import title_ends, without_end
+from recrawl.extraction.page import HtmlPage
+from recrawl.extraction.reading import UNORDERED, Reading
+from recrawl.extraction.stamps import is_live_value
 from recrawl.model.document import Baseline, Document, Finding, Kind, Rules, Verdict
 from recrawl.parse.charset import decode
-from recrawl.parse.content import extractor_name, kind_of, read_content, read_page, retitled
-from recrawl.parse.fingerprint import full_hash
-from recrawl.parse.formats import Content, read_other
-from recrawl.parse.headline import title_ends, without_end
-from recrawl.parse.page import HtmlPage
-from recrawl.parse.reading import UNORDERED, Reading
-from recrawl.parse.stamps import is_live_value
 
 _SAME_TEXT = "the visible text is the same"
 _LEAST_REPLACED_WORDS = 20

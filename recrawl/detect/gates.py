@@ -4,8 +4,8 @@ from urllib.parse import unquote, urlsplit
 
 from recrawl.detect import phrases
 from recrawl.detect.loss import PARAGRAPH, story_size
-from recrawl.parse.page import HtmlPage
-from recrawl.parse.reading import Reading
+from recrawl.extraction.page import HtmlPage
+from recrawl.extraction.reading import Reading
 
 _MAX_LINKS = 6  # a wall has no menu, or next to none
 _BUTTONS = ".//button | .//input[@type='submit']"

@@ -4,8 +4,8 @@ from functools import cached_property
 
 from recrawl.detect.align import hunks
 from recrawl.detect.duplicates import surviving_share
+from recrawl.extraction.reading import Line, Reading, Role
 from recrawl.model.document import Kind
-from recrawl.parse.reading import Line, Reading, Role
 from recrawl.parse.words import size, tokens
 
 # Amounts of text, in letters.

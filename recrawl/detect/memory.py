@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 import zstandard
 
+from recrawl.extraction.reading import Line, Reading, Role
 from recrawl.model.document import Document, Kind
-from recrawl.parse.reading import Line, Reading, Role
 
 _FORMAT = b"\x01"
 _ROLES = tuple(Role)

@@ -2,10 +2,10 @@
 
 from recrawl.detect import phrases
 from recrawl.detect.loss import PARAGRAPH, Loss, story_size
+from recrawl.extraction.furniture import Purpose
+from recrawl.extraction.page import HtmlPage
+from recrawl.extraction.stamps import is_notice, is_stamp
 from recrawl.model.document import Kind
-from recrawl.parse.furniture import Purpose
-from recrawl.parse.page import HtmlPage
-from recrawl.parse.stamps import is_notice, is_stamp
 
 _OFFER_BLOCKS = 8  # how far after the cut the offer may start
 _OPENING_LETTERS = 40

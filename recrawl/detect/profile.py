@@ -4,7 +4,7 @@ import struct
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from recrawl.parse.fingerprint import short_hash
+from recrawl.extraction.fingerprint import short_hash
 
 _FORMAT = b"\x01"
 _ENTRY = struct.Struct("<QB")

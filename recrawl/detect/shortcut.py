@@ -5,13 +5,13 @@ from dataclasses import replace
 from recrawl.detect import reasons
 from recrawl.detect.align import Hunk, hunks
 from recrawl.detect.memory import Memory
+from recrawl.extraction.blocks import PROSE_SIZE, Block, Style
+from recrawl.extraction.furniture import Purpose
+from recrawl.extraction.locate import is_pointer, is_prose, middle_of
+from recrawl.extraction.page import HtmlPage
+from recrawl.extraction.reading import Reading
+from recrawl.extraction.stamps import is_live_value, is_notice, is_stamp
 from recrawl.model.document import Kind
-from recrawl.parse.blocks import PROSE_SIZE, Block, Style
-from recrawl.parse.furniture import Purpose
-from recrawl.parse.locate import is_pointer, is_prose, middle_of
-from recrawl.parse.page import HtmlPage
-from recrawl.parse.reading import Reading
-from recrawl.parse.stamps import is_live_value, is_notice, is_stamp
 
 _LEAST_KEPT = 0.75  # of a story's anchors, for it to be where it was
 

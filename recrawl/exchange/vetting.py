@@ -10,7 +10,7 @@ from recrawl import urls
 from recrawl.config.patterns import compile_regex
 from recrawl.errors import UsageError
 from recrawl.exchange.entry import Entry
-from recrawl.parse.rules import check_selector
+from recrawl.extraction.rules import check_selector
 
 # Any other header may be a credential, whatever it is called.
 _HARMLESS_HEADER = re.compile(

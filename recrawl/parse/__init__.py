@@ -1,1 +1,1 @@
-"""Bytes to text, content, links and robots rules. Pure."""
+"""Bytes to text, trees, words, dates and robots rules. Pure."""

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime, tzinfo
 
 from recrawl.errors import UsageError
+from recrawl.extraction.reading import UNORDERED
 from recrawl.moments import parse_moment
-from recrawl.parse.reading import UNORDERED
 from recrawl.report import diffs
 from recrawl.report.diffs import Excerpt, Passage, Piece
 from recrawl.report.markup import diff_text, line, styled

@@ -6,9 +6,9 @@ from datetime import tzinfo
 from typing import Any
 
 from recrawl.config.watch import PROBE
+from recrawl.extraction.reading import UNORDERED
 from recrawl.model.document import Kind
 from recrawl.model.records import Event
-from recrawl.parse.reading import UNORDERED
 from recrawl.parse.words import tokens
 from recrawl.report import diffs
 from recrawl.report.diffs import Excerpt, Passage, Piece

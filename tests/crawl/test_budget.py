@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recrawl.crawl.budget import Account
+from recrawl.crawl.plan.budget import Account
 from tests.support.pages import front, story
 
 HOUR, DAY = 3600.0, 86400.0

@@ -77,7 +77,7 @@ def test_a_cluster_writes_the_history_of_a_local_run_and_survives_a_killed_worke
 
     with monkeypatch.context() as patch:
         # Every report takes longer to arrive than one look, as it would over a slow line.
-        patch.setattr("recrawl.crawl.cluster._POLL_S", 0.002)
+        patch.setattr("recrawl.workers.cluster._POLL_S", 0.002)
         run_both()
     assert sites[0].asked("/shared") == ["/shared"]
     assert [len(site.asked("/news/")) for site in sites] == [4, 4, 4]
@@ -110,7 +110,7 @@ def is_connected(worker, site):
 def test_an_unreachable_cluster_is_a_clear_error_and_nothing_is_written(
     crawler, new_site, monkeypatch
 ):
-    monkeypatch.setattr("recrawl.crawl.cluster.CONNECT_TIMEOUT_S", 0.5)
+    monkeypatch.setattr("recrawl.workers.cluster.CONNECT_TIMEOUT_S", 0.5)
     closed = new_site()
     closed.close()
     crawler.executor = None

@@ -7,8 +7,8 @@ from contextlib import closing
 
 import pytest
 
-from recrawl.crawl.pool import Pool, WorkerFailed
 from recrawl.errors import RecrawlError
+from recrawl.workers.pool import Pool, WorkerFailed
 
 
 @pytest.mark.parametrize(
@@ -36,7 +36,7 @@ def test_what_a_library_prints_does_not_corrupt_the_results():
 
 def test_a_busy_worker_does_not_outlive_a_killed_run():
     script = (
-        "from recrawl.crawl.pool import Pool; import sys; pool = Pool(1, 60);"
+        "from recrawl.workers.pool import Pool; import sys; pool = Pool(1, 60);"
         "print(pool.submit('builtins:eval', '__import__(\"os\").getpid()').result(), flush=True);"
         "pool.submit('time:sleep', 50); sys.stdin.read()"
     )

@@ -188,7 +188,7 @@ def test_a_bug_brought_out_by_one_page_is_undone_reported_and_stops_nothing(
     def file_version(state, page, document, at):
         return [] if page.url[-1] != "1" else [1 / 0]
 
-    monkeypatch.setattr("recrawl.crawl.duplicates.file_version", file_version)
+    monkeypatch.setattr("recrawl.crawl.record.duplicates.file_version", file_version)
     site.publish(3)
     crawler.expects_a_bug = True
     (message,) = crawler.run().messages

@@ -103,8 +103,8 @@ def test_a_run_under_a_clock_that_was_far_ahead_blinds_no_later_one(crawler, sit
 def test_a_backlog_larger_than_the_planning_window_does_not_hide_the_seed(
     crawler, site, monkeypatch
 ):
-    monkeypatch.setattr("recrawl.crawl.window.WINDOW", 1)
-    monkeypatch.setattr("recrawl.crawl.window._MIN_PER_SITE", 2)
+    monkeypatch.setattr("recrawl.crawl.plan.window.WINDOW", 1)
+    monkeypatch.setattr("recrawl.crawl.plan.window._MIN_PER_SITE", 2)
     site.publish(12)
     crawler.run(budget=20, sitemaps=False)
     crawler.run("/", "/news/11", budget=20, sitemaps=False, after="1d")
@@ -116,8 +116,8 @@ def test_a_backlog_larger_than_the_planning_window_does_not_hide_the_seed(
 def test_a_site_larger_than_the_window_is_visited_when_due_and_heeds_a_shorter_interval(
     crawler, site, monkeypatch
 ):
-    monkeypatch.setattr("recrawl.crawl.window.WINDOW", 1)
-    monkeypatch.setattr("recrawl.crawl.window._MIN_PER_SITE", 5)
+    monkeypatch.setattr("recrawl.crawl.plan.window.WINDOW", 1)
+    monkeypatch.setattr("recrawl.crawl.plan.window._MIN_PER_SITE", 5)
     paths, slow = site.publish(8), {"depth": 0, "min_interval": "10d", "max_interval": "10d"}
     assert crawler.run(*paths, **slow).visits == 8
     assert crawler.run(*paths, **slow, after="3d").visits == 0

@@ -95,6 +95,6 @@ def test_moving_rails_are_dismissed_without_extracting(monkeypatch):
 
 def test_a_block_that_is_extracted_only_once_is_no_edit(monkeypatch):
     watch = Watch(article(rail=f"<p>{paragraph('aside')}</p>"))
-    monkeypatch.setattr("recrawl.parse.locate._main_text", lambda root: root.text_content())
+    monkeypatch.setattr("recrawl.extraction.locate._main_text", lambda root: root.text_content())
     edit = watch.visit(article("<p>It sailed.</p>", rail=f"<p>{paragraph('aside')}</p>")).edit
     assert (edit.removed_text, edit.added_text) == ("", "It sailed.")

@@ -2,8 +2,8 @@ import pytest
 
 from recrawl.detect import reasons
 from recrawl.errors import UsageError
+from recrawl.extraction.rules import check_selector
 from recrawl.model.document import Rules, Verdict
-from recrawl.parse.rules import check_selector
 from tests.detect.pages import HEADLINE, Watch, article, between, first, paragraphs
 
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recrawl.discover.traps import trap_in
+from recrawl.links.outlinks import read_links
 from recrawl.parse.dates import parse_date
-from recrawl.parse.links import read_links
 from recrawl.urls import normalise
 
 NOW = parse_date("2026-12-25")

@@ -13,7 +13,7 @@ from recrawl.config.load import load_schedule
 from recrawl.crawl import preflight
 from recrawl.errors import UsageError
 from recrawl.exchange.importing import import_files
-from recrawl.parse.rules import without_ignored
+from recrawl.extraction.rules import without_ignored
 from tests.support import pages
 from tests.support.crawler import recrawl
 

@@ -7,10 +7,10 @@ import pytest
 import trustme
 
 from recrawl.config.load import schedule_for
-from recrawl.crawl.executor import Capacity
-from recrawl.crawl.local import LocalExecutor
 from recrawl.errors import UsageError
 from recrawl.fetch.network import Network, PageError, is_public
+from recrawl.workers.executor import Capacity
+from recrawl.workers.local import LocalExecutor
 from tests.support.pages import front, story
 from tests.support.web import moved
 

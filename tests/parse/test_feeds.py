@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from recrawl.links.outlinks import read_outlinks
 from recrawl.model.link import Link, Outlinks
 from recrawl.parse.dates import parse_date
-from recrawl.parse.links import read_outlinks
 
 STORY = "https://example.com/news/a?x=1&y=2"
 WHEN = "2026-03-25T14:30:00Z"

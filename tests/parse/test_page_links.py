@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import recrawl
+from recrawl.links.outlinks import read_outlinks
 from recrawl.model.link import Target
-from recrawl.parse.links import read_outlinks
 from recrawl.urls import normalise, path_of
 
 URL = "https://example.com/news/"

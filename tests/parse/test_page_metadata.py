@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from recrawl.extraction.page import HtmlPage
 from recrawl.model.document import Rules
-from recrawl.parse.page import HtmlPage
 
 MARCH_1 = 1709287200.0
 

@@ -6,11 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from recrawl.links import entries
+from recrawl.links.outlinks import read_outlinks
+from recrawl.links.xmlrecords import read_records
 from recrawl.model.link import Link, Target
-from recrawl.parse import entries, inflate
+from recrawl.parse import inflate
 from recrawl.parse.dates import parse_date
-from recrawl.parse.links import read_outlinks
-from recrawl.parse.xmlrecords import read_records
 from recrawl.urls import normalise
 
 NAMESPACE = ' xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"'

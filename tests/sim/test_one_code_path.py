@@ -3,12 +3,12 @@
 import pytest
 
 from recrawl.config.load import schedule_for
-from recrawl.crawl.executor import Capacity
-from recrawl.crawl.local import LocalExecutor
 from recrawl.crawl.run import crawl
 from recrawl.sim import Setup, Trace, read_history, simulate, world
 from recrawl.sim.trace import Event, What
 from recrawl.store.reader import query
+from recrawl.workers.executor import Capacity
+from recrawl.workers.local import LocalExecutor
 from tests.sim.driver import runs
 from tests.support.pages import story
 

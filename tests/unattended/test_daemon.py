@@ -6,9 +6,9 @@ from queue import Queue
 
 import pytest
 
-from recrawl.crawl import daemon
-from recrawl.crawl.apart import call_apart
+from recrawl.daemon import daemon
 from recrawl.errors import RecrawlError, StoreError, UsageError
+from recrawl.workers.apart import call_apart
 from tests.support.crawler import COMMAND, recrawl
 from tests.unattended.history import die
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recrawl.config.cron import check_cron
-from recrawl.crawl.wakes import Cron, Every
+from recrawl.daemon.triggers import Cron, Every
 from recrawl.errors import UsageError
 
 PARIS = ZoneInfo("Europe/Paris")

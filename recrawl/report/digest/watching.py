@@ -9,10 +9,10 @@ from functools import cache
 from recrawl.config.patterns import compile_regex
 from recrawl.config.watch import Watch
 from recrawl.errors import RecrawlError
+from recrawl.extraction.reading import UNORDERED
+from recrawl.extraction.rules import apply_rules
 from recrawl.model.document import Kind, Rules
 from recrawl.parse.charset import decode
-from recrawl.parse.reading import UNORDERED
-from recrawl.parse.rules import apply_rules
 from recrawl.parse.tree import parse_html
 from recrawl.parse.words import plain, size, tidy
 from recrawl.report import diffs

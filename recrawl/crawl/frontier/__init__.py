@@ -1,0 +1,1 @@
+"""Each host's queue in a run, and lending hosts to workers."""

@@ -1,0 +1,1 @@
+"""Choosing what to visit in a run, and what it may spend."""

@@ -1,0 +1,75 @@
+"""Setting every page's timing right again, after one of the rare events that upset it."""
+
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from recrawl.config.settings import Schedule
+from recrawl.crawl.plan.planner import Planner
+from recrawl.crawl.record.duplicates import MIN_WORDS, STORY_KINDS
+from recrawl.crawl.sites import Sites
+from recrawl.detect.duplicates import index_keys
+from recrawl.model.page import Queue
+from recrawl.model.revisit import Observation
+from recrawl.store import simhashes
+from recrawl.store.reader import reading
+from recrawl.store.rebuild import REBUILT, stream
+from recrawl.store.state import State
+
+_AT_ONCE = 5000
+_TIMING = {"weight", "min_interval_s", "max_interval_s", "rules"}
+
+
+def after_rebuild(state: State, data: Path, sites: Sites, planner: Planner) -> None:
+    """The history holds observations, not the scheduler's memory of them: replay them."""
+    if not state.recall(bool, REBUILT):
+        return
+    with reading(data) as connection:
+        visits = stream(
+            connection,
+            "SELECT o.page_id, v.visited_at, v.changed, v.changed_at "
+            "FROM log.visits AS v JOIN log.owners AS o ON o.logged_id = v.page_id "
+            "WHERE v.version IS NOT NULL ORDER BY v.visited_at",
+        )
+        while chunk := list(islice(visits, _AT_ONCE)):
+            for page_id, at, changed, changed_at in chunk:
+                if state.page(page_id).site in sites:
+                    planner.observe(page_id, Observation(at, changed, changed_at=changed_at))
+            planner.remember_looks()
+        latest = stream(
+            connection,
+            "SELECT page_id, kind, words, simhash FROM versions "
+            "QUALIFY version = max(version) OVER (PARTITION BY page_id)",
+        )
+        for page_id, kind, words, simhash in latest:
+            if kind in STORY_KINDS and words >= MIN_WORDS:
+                simhashes.index(state, page_id, simhash, index_keys)
+    state.forget(REBUILT)
+
+
+def after_new_timing(state: State, schedule: Schedule, planner: Planner, now: float) -> None:
+    """A run reads only the pages due soonest, so the others would keep their old next visits."""
+    changed = set()
+    for site in schedule.sites:
+        timing = f"{schedule.policy} {schedule.objective} {site.model_dump_json(include=_TIMING)}"
+        if (before := state.recall(str, "timing", site.name)) != timing:
+            state.remember("timing", site.name, timing, log=True)
+            changed |= {site.name} if before else set()
+    if changed:
+        pages = (p for p in state.all_pages() if p.site in changed and p.queue is Queue.REVISIT)
+        while chunk := list(islice(pages, _AT_ONCE)):
+            planner.refresh(chunk, now, slack=0.0)
+
+
+def after_the_clock_went_back(state: State, now: float) -> None:
+    """Pages last visited in what is now the future would wait for it: make them due."""
+    state.forget("scheduler")
+    for page in state.all_pages():
+        if (page.last_visit_at or 0.0) > now:
+            times = ("confirmed_at", "read_at", "changed_at", "missing_since", "removed_at")
+            past: dict[str, Any] = {name: now for name in times if (getattr(page, name) or 0) > now}
+            due = None if page.next_visit_at is None else now
+            # As a retry, since the scheduler's record of it cannot be trusted either.
+            page = replace(page, last_visit_at=None, next_visit_at=due, memory=b"", **past)
+            state.put(replace(page, failures=max(1, page.failures)))

@@ -1,0 +1,1 @@
+"""Deciding what a result means, and applying that to the store."""

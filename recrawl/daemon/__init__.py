@@ -1,0 +1,1 @@
+"""Running schedules until told to stop."""

@@ -1,0 +1,1 @@
+"""The links in a page, a feed or a sitemap. Pure."""

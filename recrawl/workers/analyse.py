@@ -1,0 +1,68 @@
+"""What is done to a body in a worker process: compare it, read its links, compress it. Pure."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+from recrawl.detect.examine import examine, reread
+from recrawl.detect.profile import HostProfile
+from recrawl.detect.truncation import is_cut_short
+from recrawl.discover.novelty import link_changes
+from recrawl.links.outlinks import read_outlinks
+from recrawl.model.document import Baseline, Finding, Verdict
+from recrawl.model.work import Analysis, Job, LinkChanges
+from recrawl.store import packing
+
+_NOT_THE_PAGE = (Verdict.WALL, Verdict.NOT_FOUND, Verdict.DROPOUT)
+_SAME_CONTENT = (Verdict.SAME_TEXT, Verdict.NOISE)
+
+_profile = lru_cache(maxsize=256)(HostProfile.from_bytes)
+
+
+def analyse(job: Job) -> Analysis:
+    stored, previous = job.task.stored, None
+    url, rules, host = job.task.url, job.task.rules, _profile(job.profile)
+    if stored:
+        previous = Baseline(packing.current_body(stored), stored.content_type, stored.memory)
+    if job.body is None:
+        # A 304 under new settings: the stored body stands in, so the request stayed conditional.
+        assert previous is not None
+        body, content_type = previous.body, previous.content_type
+        finding = reread(previous, url=url, rules=rules, host=host)
+    else:
+        body, content_type = job.body, job.response.content_type
+        finding = examine(
+            body, url=url, content_type=content_type, previous=previous, rules=rules, host=host
+        )
+    is_version = finding.verdict is Verdict.FIRST or finding.edit is not None
+    if (
+        (is_version or finding.verdict is Verdict.PAYWALL)
+        and not _is_clipped(job, body)
+        and is_cut_short(body, previous.body if previous else None, framed=job.response.framed)
+    ):
+        return Analysis("", error="truncated: the markup stops short")
+    return Analysis(
+        body_hash=packing.hash_body(body),
+        finding=finding,
+        packed=packing.pack(body, stored.key if stored else None) if is_version else None,
+        links=_links(job, body, content_type, finding),
+    )
+
+
+def _is_clipped(job: Job, body: bytes) -> bool:
+    """Cut by us, and on purpose: see fetch/http.py."""
+    return len(body) == job.task.access.max_bytes
+
+
+def _links(job: Job, body: bytes, content_type: str, finding: Finding) -> LinkChanges | None:
+    """While an article stays the same, only its new text can bring new links."""
+    task = job.task
+    is_settled = finding.verdict in _SAME_CONTENT and not (task.is_source or task.reread)
+    may_lead_on = task.follows_links and finding.has_new_links
+    if finding.verdict in _NOT_THE_PAGE or (is_settled and not may_lead_on):
+        return None
+    outlinks = read_outlinks(body, url=task.url, content_type=content_type)
+    if _is_clipped(job, body):
+        problem = f"it is larger than the limit of {len(body):,} bytes; the rest is not read"
+        outlinks = replace(outlinks, problem=problem)
+    memory = task.stored.links if task.stored else None
+    return link_changes(outlinks, memory, reread=task.reread, same_content=is_settled)

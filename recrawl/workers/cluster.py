@@ -1,0 +1,166 @@
+"""Batches on a Dask cluster. The workers fetch and analyse, and the coordinator alone writes."""
+
+import asyncio
+import concurrent.futures
+import logging
+import pickle
+import socket
+import threading
+import time
+import uuid
+from collections import Counter
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
+from typing import Self
+
+import distributed
+
+from recrawl._version import __version__
+from recrawl.config.settings import Schedule
+from recrawl.errors import RecrawlError
+from recrawl.model.work import Batch, BatchReport
+from recrawl.workers import remote
+from recrawl.workers.executor import Capacity, Clock
+
+CONNECT_TIMEOUT_S = 10.0
+WAIT_FOR_WORKERS_S = 20.0
+_POLL_S = 0.5
+
+
+class DaskExecutor:
+    """Each batch is pinned to one worker.
+
+    Left to itself, Dask would start a lost batch again at once, and with the pace that its host had
+    before. Here a lost batch comes back unvisited, and is sent again after the host's pause.
+    """
+
+    def __init__(self, schedule: Schedule, clock: Clock) -> None:
+        self._schedule = schedule
+        self._clock = clock
+        self._crawl = f"{socket.gethostname()}:{schedule.data.absolute()}"
+        self._run = uuid.uuid4().hex
+        self._lock = threading.Lock()
+        self._workers: set[str] = set()
+        self._listed_at = 0.0
+        self._homes: dict[str, str] = {}  # a host stays with its worker, and so its connection
+        self._load: Counter[str] = Counter()
+        self._closing = False
+
+    def __enter__(self) -> Self:
+        address = self._schedule.cluster
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        try:
+            self._client = distributed.Client(
+                address, timeout=CONNECT_TIMEOUT_S, set_as_default=False
+            )
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise RecrawlError(
+                f"cannot reach a Dask scheduler at {address} ({error}): check the address, like "
+                "tcp://host:8786, and that `dask scheduler` is running"
+            ) from None
+        try:
+            count = len(self._live_workers(wait=True))
+        except RecrawlError:
+            self._client.close()
+            raise
+        bandwidth = self._schedule.bandwidth
+        share = bandwidth and max(1, bandwidth // count)
+        self._capacity = replace(Capacity.of(self._schedule), bandwidth=share)
+        self._threads = ThreadPoolExecutor(self._schedule.max_hosts)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing = True
+        self._threads.shutdown(cancel_futures=True)
+        with suppress(OSError):
+            self._client.run(remote.close, self._crawl, on_error="ignore")
+        self._client.close()
+
+    def submit(self, batch: Batch) -> Future[BatchReport]:
+        return self._threads.submit(self._visit, batch)
+
+    def interrupt(self) -> None:
+        with suppress(OSError):
+            self._client.run(remote.interrupt, self._crawl, on_error="ignore")
+
+    def _visit(self, batch: Batch) -> BatchReport:
+        worker = self._place(batch.host)
+        try:
+            report = self._wait_on(worker, batch)
+        finally:
+            with self._lock:
+                self._load[worker] -= 1
+        if not report.requests:
+            return report
+        # On our clock, the host's last request ended no later than now.
+        return replace(report, pace=replace(report.pace, last_request_at=self._clock()))
+
+    def _wait_on(self, worker: str, batch: Batch) -> BatchReport:
+        future = self._client.submit(
+            remote.visit,
+            *(self._crawl, self._run, self._capacity, self._clock(), pickle.dumps(batch)),
+            key=f"visit-{uuid.uuid4().hex}",
+            workers=[worker],
+        )
+        # Not `future.result(timeout)`: that cuts off the transfer of a report that is ready, and
+        # with it those of the other threads, which Dask bundles into one.
+        arrival = asyncio.run_coroutine_threadsafe(_report(future), self._client.loop.asyncio_loop)
+        try:
+            while not self._closing and worker in self._live_workers():
+                if concurrent.futures.wait([arrival], _POLL_S).done:
+                    return arrival.result()
+        except (CancelledError, distributed.KilledWorker):
+            pass
+        finally:
+            future.release()  # Dask would compute a result that is still wanted again
+        return BatchReport(batch.pace, (), {}, (), batch.max_requests)
+
+    def _place(self, host: str) -> str:
+        workers = self._live_workers(wait=True)
+        with self._lock:
+            least = min(workers, key=lambda worker: (self._load[worker], worker))
+            home = self._homes.get(host)
+            if home not in workers or self._load[home] > 2 * self._load[least] + 1:
+                home = self._homes[host] = least
+            self._load[home] += 1
+        return home
+
+    def _live_workers(self, wait: bool = False) -> set[str]:
+        give_up_at = time.monotonic() + WAIT_FOR_WORKERS_S
+        while True:
+            with self._lock:
+                if time.monotonic() - self._listed_at > _POLL_S:
+                    self._workers, self._listed_at = self._list_workers(), time.monotonic()
+                if self._workers or not wait or self._closing:
+                    return self._workers
+            if time.monotonic() > give_up_at:
+                address = self._schedule.cluster
+                raise RecrawlError(f"the cluster has no workers: start `dask worker {address}`")
+            time.sleep(_POLL_S)
+
+    def _list_workers(self) -> set[str]:
+        try:
+            if self._client.status != "running":
+                raise OSError("the connection was closed")
+            workers = set(self._client.nthreads())
+            if newcomers := list(workers - self._workers):
+                versions = self._client.run(remote.version, workers=newcomers, on_error="return")
+                for worker, version in versions.items():
+                    if isinstance(version, OSError):
+                        workers.discard(worker)
+                    elif version != __version__:
+                        raise RecrawlError(
+                            f"the worker {worker} needs recrawl {__version__}, and has {version}"
+                        )
+        except (OSError, RuntimeError, CancelledError) as error:
+            raise RecrawlError(
+                f"lost the Dask scheduler at {self._schedule.cluster} ({error}); what was "
+                "committed is safe, and the rest stays due"
+            ) from None
+        return workers
+
+
+async def _report(future: distributed.Future[BatchReport]) -> BatchReport:
+    report: BatchReport = await future
+    return report
