@@ -112,6 +112,8 @@ class Page:
     rate_shape: float | None = None
     memory: bytes = b""  # the scheduler's
 
+    reason_code: str | None = None  # what programs test in place of the wording of `reason`
+
     @property
     def queue(self) -> Queue | None:
         if self.status is Status.PENDING:

@@ -55,6 +55,7 @@ class Visit:
     changed: bool | None = None  # as evidence of the rate
     changed_at: float | None = None
     suppressed: bool = False  # visible text differed, and `reason` says why that is no change
+    reason_code: str | None = None  # what programs test in place of the wording of `reason`
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from recrawl.errors import StoreError
@@ -44,7 +44,7 @@ class Folder:
         database = self.state.database
         with (
             history_turn(self.layout, _WAIT_FOR_TURN_S),
-            history.writing(self.layout.history) as connection,
+            history.writing(self.layout.history, database) as connection,
         ):
             last_seq = history.last_seq(connection)
             if not outbox.belongs(database, history.folder_id(connection), last_seq):
@@ -93,7 +93,11 @@ def _prepare(layout: Layout) -> list[str]:
             )
         history.create(layout.history)
     try:
-        with history_turn(layout, _WAIT_FOR_TURN_S), history.writing(layout.history) as connection:
+        with ExitStack() as stack, ExitStack() as pin:
+            stack.enter_context(history_turn(layout, _WAIT_FOR_TURN_S))
+            state = reader.pin_state(layout, pin)
+            connection = stack.enter_context(history.writing(layout.history, state))
+            pin.close()
             return _match_state(layout, connection)
     except history.Held:
         if layout.state.exists():

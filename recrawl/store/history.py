@@ -5,6 +5,7 @@ in this process: closing any descriptor of it would drop a lock that the process
 """
 
 import json
+import sqlite3
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -15,12 +16,12 @@ import duckdb
 
 from recrawl._version import __version__
 from recrawl.errors import StoreError
-from recrawl.store import views
-from recrawl.store.layout import migrations
+from recrawl.store import migrations, outbox, views
+from recrawl.store.layout import script
+from recrawl.store.outbox import OutboxRow
 from recrawl.store.views import literal
 
 Connection = duckdb.DuckDBPyConnection
-OutboxRow = tuple[int, str, str]  # seq, table, the row as JSON
 
 # Without STORAGE_VERSION, DuckDB 1.x clients could not open the file. Small row groups keep an
 # append from rewriting megabytes of bodies, and small blocks keep a small crawl small.
@@ -51,15 +52,21 @@ def attach(connection: Connection, path: Path, options: str) -> None:
 
 @contextmanager
 def writing(
-    path: Path, options: str = _WRITE, shown_as: Path | None = None
+    path: Path,
+    state: sqlite3.Connection | None = None,
+    options: str = _WRITE,
+    shown_as: Path | None = None,
 ) -> Iterator[Connection]:
-    """A connection to the history, brought up to our format and views."""
+    """Open the history for writing, and bring it up to our format and views.
+
+    A migration takes in the rows that wait in the outbox of `state`, to migrate them too.
+    """
     # Each connection's worker threads would leave some memory behind, run after run.
     with connect(threads=1) as connection:
         attach(connection, path, options)
         try:
             connection.execute("USE history")
-            _upgrade(connection, shown_as or path, fresh=options == CREATE)
+            _upgrade(connection, shown_as or path, state, fresh=options == CREATE)
             yield connection
             connection.execute("CHECKPOINT history")  # closing would hide a failure
         except duckdb.Error as error:
@@ -71,7 +78,7 @@ def create(path: Path) -> None:
     draft = path.with_suffix(".draft")
     for leftover in (draft, Path(f"{draft}.wal")):
         leftover.unlink(missing_ok=True)
-    with writing(draft, CREATE) as connection:
+    with writing(draft, options=CREATE) as connection:
         connection.execute("INSERT INTO log.folder VALUES (?)", [uuid.uuid4().hex])
     draft.rename(path)
 
@@ -96,13 +103,21 @@ def last_seq(connection: Connection) -> int:
     return int(scalar(connection, "SELECT coalesce(max(last_seq), 0) FROM history.log.batches"))
 
 
+def waiting_rows(
+    connection: Connection, state: sqlite3.Connection | None
+) -> Iterator[list[OutboxRow]]:
+    """The outbox's rows that the history lacks, in chunks. None if it is another's outbox."""
+    known = last_seq(connection)
+    if state and outbox.belongs(state, folder_id(connection), known):
+        yield from outbox.chunks(state, known)
+
+
 def append(connection: Connection, rows: list[OutboxRow]) -> None:
     """Add those of `rows` that the history lacks, all or none."""
     known = last_seq(connection)
     if rows := [row for row in rows if row[0] > known]:
         connection.begin()
-        insert(connection, "log", rows)
-        connection.execute("INSERT INTO log.batches VALUES (?)", [rows[-1][0]])
+        _add_batch(connection, rows)
         connection.commit()
 
 
@@ -134,14 +149,28 @@ def first_line(error: Exception) -> str:
     return str(error).partition("\n")[0]
 
 
-def _upgrade(connection: Connection, path: Path, fresh: bool) -> None:
-    steps = migrations(path, "history", 0 if fresh else format_of(connection, path))
-    if not steps and has_our_views(connection):
+def _add_batch(connection: Connection, rows: list[OutboxRow]) -> None:
+    insert(connection, "log", rows)
+    connection.execute(f"INSERT INTO log.batches VALUES ({rows[-1][0]})")
+
+
+def _upgrade(
+    connection: Connection, path: Path, state: sqlite3.Connection | None, fresh: bool
+) -> None:
+    """Migrate the tables and replace the views in one transaction, so that a kill undoes all."""
+    formats = migrations.formats_after(0 if fresh else format_of(connection, path), path)
+    if not formats and has_our_views(connection):
         return
     connection.begin()
-    for number, step in steps:
-        connection.execute(step)
+    for number in formats:
+        connection.execute(script(f"history_{number}"))
         connection.execute("INSERT INTO log.formats VALUES (?, ?)", [number, __version__])
     views.install(connection)
     connection.execute("INSERT INTO log.view_sets VALUES (?)", [views.digest()])
+    if formats and not fresh:
+        for chunk in waiting_rows(connection, state):
+            _add_batch(connection, chunk)
+        for number in formats:
+            for backfill in migrations.BACKFILLS.get(number, ()):
+                backfill(connection)
     connection.commit()

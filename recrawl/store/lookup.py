@@ -1,8 +1,9 @@
 """Finding the page or the site that a user means, without taking the folder's lock."""
 
 import json
+import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
@@ -12,7 +13,7 @@ from recrawl.config.settings import Schedule
 from recrawl.config.units import SAVED
 from recrawl.errors import StoreError, UsageError
 from recrawl.model.page import Page
-from recrawl.store import reader
+from recrawl.store import migrations, reader
 from recrawl.store.history import Connection, scalar
 from recrawl.store.state import State
 
@@ -77,6 +78,11 @@ def inspecting(data: str | Path) -> Iterator[Inspection]:
     layout = reader.existing(data)
     with ExitStack() as stack:
         database = reader.pin_state(layout, stack)
+        if database and (steps := migrations.state_steps(database, layout.state)):
+            # A reader changes nothing, so it migrates a temporary copy.
+            older, database = database, stack.enter_context(closing(sqlite3.connect("")))
+            older.backup(database)
+            database.executescript("".join(steps))
         saved = State(database).blob("settings") if database else None
         if database is None or not saved:
             raise StoreError(

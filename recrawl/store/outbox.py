@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 
-from recrawl.store.history import OutboxRow
+OutboxRow = tuple[int, str, str]  # seq, table, the row as JSON
 
 _CHUNK_CHARS = 16 * 2**20
 

@@ -14,9 +14,9 @@ from typing import Any
 import duckdb
 
 from recrawl.errors import StoreError, UsageError
-from recrawl.store import history, outbox, views
+from recrawl.store import history, migrations, outbox, views
 from recrawl.store.history import Connection
-from recrawl.store.layout import Layout, migrations
+from recrawl.store.layout import Layout
 from recrawl.store.locks import history_turn
 
 _WAIT_FOR_WRITER_S = 60
@@ -94,7 +94,7 @@ def reading(data: str | Path) -> Iterator[Connection]:
     with ExitStack() as stack:
         # The outbox is pinned first: what leaves it from now on is then in the history we open.
         state = pin_state(layout, stack)
-        connection = stack.enter_context(attached(layout))
+        connection = stack.enter_context(attached(layout, state))
         last_seq = history.last_seq(connection)
         if (
             state
@@ -118,7 +118,7 @@ def reading(data: str | Path) -> Iterator[Connection]:
 
 
 @contextmanager
-def attached(layout: Layout) -> Iterator[Connection]:
+def attached(layout: Layout, state: sqlite3.Connection | None = None) -> Iterator[Connection]:
     """The history alone, read-only and in our format, as the database `history`."""
     with ExitStack() as stack:
         with history_turn(layout, _WAIT_FOR_WRITER_S):
@@ -128,14 +128,14 @@ def attached(layout: Layout) -> Iterator[Connection]:
                     raise history.Held("by this very process")
                 history.attach(connection, layout.history, "READ_ONLY")
                 found = history.format_of(connection, layout.history)
-                usable = not migrations(layout.history, "history", found)
+                usable = not migrations.formats_after(found, layout.history)
                 if not usable:
                     connection.execute("DETACH history")
             except history.Held:
                 usable = False
             if not usable:
                 copy = _scratch_copy(layout, stack)
-                with history.writing(copy, shown_as=layout.history):
+                with history.writing(copy, state, shown_as=layout.history):
                     pass  # which migrates the copy
                 history.attach(connection, copy, "READ_ONLY")
         yield connection
@@ -165,7 +165,7 @@ def _begin_reading(layout: Layout, how: str, stack: ExitStack) -> sqlite3.Connec
     state = sqlite3.connect(address, uri=True, isolation_level=None, timeout=30)
     stack.enter_context(closing(state))
     state.execute("BEGIN")
-    migrations(layout.state, "state", state.execute("PRAGMA user_version").fetchone()[0])
+    migrations.state_steps(state, layout.state)  # which refuses a newer format
     outbox.span(state)
     return state
 
@@ -204,7 +204,7 @@ def _stamps(path: Path) -> list[tuple[int, int]]:
     return [(stat.st_size, stat.st_mtime_ns) for stat in found]
 
 
-def _overlay(connection: Connection, waiting: Iterator[list[history.OutboxRow]]) -> None:
+def _overlay(connection: Connection, waiting: Iterator[list[outbox.OutboxRow]]) -> None:
     """Define the views in memory, over the history's tables plus the outbox's rows."""
     connection.execute("CREATE SCHEMA log; CREATE SCHEMA waiting")
     tables = connection.execute(

@@ -16,7 +16,7 @@ from recrawl.model.page import Page
 from recrawl.model.records import Record
 from recrawl.model.work import Packed, Stored
 from recrawl.store import codec
-from recrawl.store.layout import migrations
+from recrawl.store.migrations import state_steps
 
 T = TypeVar("T")
 
@@ -35,16 +35,15 @@ def open_state(path: Path) -> sqlite3.Connection:
     """Open the file for writing, creating or migrating it as needed."""
     database = sqlite3.connect(path, isolation_level=None, timeout=_BUSY_TIMEOUT_S)
     try:
-        (found,) = database.execute("PRAGMA user_version").fetchone()
-        steps = migrations(path, "state", found)
+        steps = state_steps(database, path)
         # NORMAL survives any kill. A power cut may cost the last commits, but never part of one.
         database.executescript(
             "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;"
             "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -65536;"
             "PRAGMA wal_autocheckpoint = 8192;"
         )
-        for number, step in steps:
-            database.executescript(f"BEGIN; {step}; PRAGMA user_version = {number}; COMMIT;")
+        for step in steps:
+            database.executescript(step)
     except BaseException:
         database.close()
         raise

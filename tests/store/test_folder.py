@@ -14,7 +14,7 @@ from recrawl.errors import StoreError, UsageError
 from recrawl.model import records
 from recrawl.model.page import Page
 from recrawl.model.work import Packed
-from recrawl.store import history, layout, outbox
+from recrawl.store import history, outbox
 from recrawl.store.folder import open_folder
 from recrawl.store.reader import query, reading
 from tests.support.pages import front, story
@@ -169,23 +169,6 @@ def test_a_newer_format_is_refused(crawled, site, newer):
         with pytest.raises(StoreError, match=r"format 99, written by a newer recrawl.*Upgrade"):
             attempt()
     assert site.log == []
-
-
-def test_numbered_migrations_run_once_and_a_reader_changes_nothing(crawled, monkeypatch):
-    steps = {
-        "history_2": "ALTER TABLE log.notices ADD COLUMN mood VARCHAR",
-        "state_2": "CREATE TABLE moods (mood TEXT)",
-    }
-    script = layout.script
-    monkeypatch.setattr(layout, "FORMAT", 2)
-    monkeypatch.setattr(layout, "script", lambda name: steps.get(name) or script(name))
-    assert crawled.rows("SELECT count(mood), (SELECT count(*) FROM versions) FROM log.notices") == [
-        (0, 3)
-    ]
-    assert plain(crawled, "SELECT format FROM log.formats") == [(1,)]
-    crawled.again()
-    crawled.again()
-    assert plain(crawled, "SELECT format FROM log.formats") == [(1,), (2,)]
 
 
 def test_views_of_another_release_are_replaced(crawled):

@@ -20,7 +20,7 @@ from recrawl.detect.memory import Memory
 from recrawl.store import packing
 from recrawl.store.bodies import raw_body
 from recrawl.store.folder import Folder, open_folder
-from recrawl.store.layout import FORMAT
+from recrawl.store.migrations import FORMAT
 from recrawl.store.reader import query, reading
 from recrawl.store.verify import verify
 from tests.support.crawler import recrawl
@@ -34,10 +34,10 @@ VIEWS = (
 MOVES_WITH_THE_CLOCK = {"p_stale"}
 
 
-@pytest.fixture(params=range(1, FORMAT + 1))
+@pytest.fixture(params=sorted(sample.name for sample in SAMPLES.iterdir()))
 def recorded(request, crawler):
     """Unpacks the sample as the crawler's folder, and gives what its views showed at the time."""
-    with tarfile.open(SAMPLES / f"format_{request.param}.tar.xz") as archive:
+    with tarfile.open(SAMPLES / request.param) as archive:
         archive.extractall(crawler.folder, filter="data")
     return json.loads((crawler.folder / "views.json").read_text())
 

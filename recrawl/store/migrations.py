@@ -1,0 +1,59 @@
+"""The steps that bring the files of a data folder from an older format to ours.
+
+Format N is reached from format N - 1 by sql/state_N.sql, sql/history_N.sql and the functions in
+BACKFILLS[N]. A released step is never edited. To add a column to the history, add it to the
+script and to its class in model/records.py; if older rows need a value, add a backfill too.
+
+A backfill runs once the scripts have run, the views exist and the outbox's rows have joined the
+history, all in one transaction. Some of those rows may be of the new format already, so it must
+fill in only what is missing.
+"""
+
+import sqlite3
+from collections.abc import Callable
+from pathlib import Path
+
+from duckdb import DuckDBPyConnection as Connection
+
+from recrawl._version import __version__
+from recrawl.errors import StoreError
+from recrawl.store.layout import script
+
+FORMAT = 2
+
+
+def _fill_reason_codes(connection: Connection) -> None:
+    gone = "left(reason, 8) IN ('HTTP 404', 'HTTP 410')"
+    for table, code, condition in (
+        ("visits", "same_bytes", "reason = 'same bytes'"),
+        ("visits", "gone", gone),
+        ("pages", "gone", gone),
+    ):
+        connection.execute(
+            f"UPDATE log.{table} SET reason_code = '{code}' "
+            f"WHERE reason_code IS NULL AND {condition}"
+        )
+
+
+BACKFILLS: dict[int, tuple[Callable[[Connection], None], ...]] = {
+    2: (_fill_reason_codes,),
+}
+
+
+def formats_after(found: int, path: Path) -> range:
+    """The formats that the file at `path` has yet to go through. Refuses one newer than ours."""
+    if found > FORMAT:
+        raise StoreError(
+            f"{path} is in format {found}, written by a newer recrawl; this one ({__version__}) "
+            f"reads up to format {FORMAT}. Upgrade recrawl. Nothing was changed."
+        )
+    return range(found + 1, FORMAT + 1)
+
+
+def state_steps(database: sqlite3.Connection, path: Path) -> list[str]:
+    """The scripts that this working state has yet to run. Each is one transaction."""
+    (found,) = database.execute("PRAGMA user_version").fetchone()
+    return [
+        f"BEGIN IMMEDIATE; {script(f'state_{number}')}; PRAGMA user_version = {number}; COMMIT;"
+        for number in formats_after(found, path)
+    ]
