@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from rapidfuzz.distance import Indel
 
 from recrawl.detect import reasons
-from recrawl.detect.align import hunks
-from recrawl.detect.edits import Passage, pair_items
 from recrawl.detect.memory import Memory
 from recrawl.detect.profile import HostProfile
+from recrawl.diff.align import hunks
+from recrawl.diff.passages import Passage, pair_items
 from recrawl.extraction.fingerprint import short_hash
 from recrawl.extraction.headline import title_ends, without_end
 from recrawl.extraction.reading import UNORDERED, Line, Reading, Role
@@ -171,7 +171,7 @@ def _without_swapped_links(removed: list[Line], added: list[Line]) -> Passage:
             or any(_is_rewording(line.text, text) for text in by_target.get(line.href, ())[:20])
         ]
 
-    return _text(kept(removed, added)), _text(kept(added, removed))
+    return Passage(_text(kept(removed, added)), _text(kept(added, removed)))
 
 
 def _is_rewording(old: str, new: str) -> bool:

@@ -12,10 +12,10 @@ from recrawl.detect.differences import (
     text_differences,
 )
 from recrawl.detect.duplicates import surviving_share
-from recrawl.detect.edits import changed_fields, describe_passages
 from recrawl.detect.memory import Memory
 from recrawl.detect.profile import HostProfile, sightings_of
 from recrawl.detect.shortcut import carried_anchors, dismiss, reason_for
+from recrawl.diff.edits import changed_fields, describe_passages
 from recrawl.extraction.content import extractor_name, kind_of, read_content, read_page, retitled
 from recrawl.extraction.fingerprint import full_hash
 from recrawl.extraction.formats import Content, read_other

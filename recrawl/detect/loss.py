@@ -2,8 +2,8 @@
 
 from functools import cached_property
 
-from recrawl.detect.align import hunks
 from recrawl.detect.duplicates import surviving_share
+from recrawl.diff.align import hunks
 from recrawl.extraction.reading import Line, Reading, Role
 from recrawl.model.document import Kind
 from recrawl.parse.words import size, tokens

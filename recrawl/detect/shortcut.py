@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from recrawl.detect import reasons
-from recrawl.detect.align import Hunk, hunks
 from recrawl.detect.memory import Memory
+from recrawl.diff.align import Hunk, hunks
 from recrawl.extraction.blocks import PROSE_SIZE, Block, Style
 from recrawl.extraction.furniture import Purpose
 from recrawl.extraction.locate import is_pointer, is_prose, middle_of

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 
+from recrawl.diff import marking
+from recrawl.diff.marking import Excerpt, Piece
+from recrawl.diff.passages import Passage, changed_passages
 from recrawl.errors import UsageError
 from recrawl.extraction.reading import UNORDERED
 from recrawl.moments import parse_moment
-from recrawl.report import diffs
-from recrawl.report.diffs import Excerpt, Passage, Piece
 from recrawl.report.markup import diff_text, line, styled
 from recrawl.report.plain import counted
 from recrawl.report.revisions import Revision, field_excerpts, revisions
@@ -115,9 +116,9 @@ def _happening(revision: Revision) -> Happening:
         summary = joint.join(filter(None, (revision.kind, revision.detail)))
         return Happening(revision.kind, revision.span, None, summary)
     headline = revision.headline()
-    body = (*field_excerpts(revision.fields), *diffs.excerpts(revision.passages()))
+    body = (*field_excerpts(revision.fields), *marking.excerpts(revision.passages()))
     facts = [f"{counted(revision.words_changed, 'word')} changed"]
-    facts += ["headline"] * bool(headline) + ["figure"] * any(map(diffs.changes_a_figure, body))
+    facts += ["headline"] * bool(headline) + ["figure"] * revision.number_changed
     if revision.kind == "edit":
         facts.append("with a notice" if revision.notice_added else "no notice")
     excerpts = (headline, *body) if headline else body
@@ -139,7 +140,7 @@ def history_lines(page: PageHistory, now: datetime, colour: bool) -> Iterator[st
         number = styled(f"{f'v{event.version}' if event.version else '':<4}", "strong", colour)
         yield from ("", f"{number} {span_text(event.span, now)}: {line(event.summary)}")
         for excerpt in event.excerpts[:_EXCERPTS]:
-            yield f'     "{diff_text(diffs.shortened(excerpt, _PIECE_CHARS), colour)}"'
+            yield f'     "{diff_text(marking.shortened(excerpt, _PIECE_CHARS), colour)}"'
         if event.version and (rest := len(event.excerpts[_EXCERPTS:])):
             versions = f"{event.version - 1} {event.version}"
             more = f"{counted(rest, 'more place')}: recrawl diff URL {versions}"
@@ -175,12 +176,12 @@ def compare_versions(
     ]
     ordered = versions[new][3] not in UNORDERED
     if whole:
-        body = diffs.whole(texts[old], texts[new])
+        body = marking.whole(texts[old], texts[new])
     else:
-        body = diffs.excerpts(diffs.passages(texts[old], texts[new], ordered=ordered))
+        body = marking.excerpts(changed_passages(texts[old], texts[new], ordered=ordered))
     titles = Passage(versions[old][4], versions[new][4])
     sides = (Side(n, local(versions[n][1], zone), local(versions[n][2], zone)) for n in (old, new))
-    headline = (Piece("same", titles.new),) if titles.old == titles.new else diffs.marked(titles)
+    headline = (Piece("same", titles.new),) if titles.old == titles.new else marking.marked(titles)
     return Comparison(url, next(sides), next(sides), headline, (*field_excerpts(fields), *body))
 
 

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
-from recrawl.report.diffs import Excerpt
+from recrawl.diff.marking import Excerpt
 from recrawl.report.plain import for_terminal
 
 _BRACKETS = {"removed": ("[-", "-]"), "added": ("{+", "+}"), "match": ("*", "*")}

@@ -6,12 +6,13 @@ from datetime import tzinfo
 from typing import Any
 
 from recrawl.config.watch import PROBE
+from recrawl.diff import marking
+from recrawl.diff.marking import Excerpt, Piece
+from recrawl.diff.passages import Passage, changed_passages
 from recrawl.extraction.reading import UNORDERED
 from recrawl.model.document import Kind
 from recrawl.model.records import Event
 from recrawl.parse.words import tokens
-from recrawl.report import diffs
-from recrawl.report.diffs import Excerpt, Passage, Piece
 from recrawl.report.spans import Span, local
 from recrawl.store.history import Connection
 
@@ -84,19 +85,22 @@ class Revision:
     fields: tuple[tuple[str, str, str], ...] = ()  # name, old value, new value
     changed_text: str = ""  # the words that the crawler counted as changed
     words_changed: int = 0
+    number_changed: bool = False
     notice_added: bool = False
 
     def headline(self) -> Excerpt:
         """Empty unless the headline was rewritten."""
         if self.old is None or tokens(self.old.title) == tokens(self.new.title):
             return ()
-        return diffs.marked(Passage(self.old.title, self.new.title))
+        return marking.marked(Passage(self.old.title, self.new.title))
 
     def passages(self) -> list[Passage]:
         """Without a clock or a teaser that moved along with the real change."""
         if self.old is None:
             return []
-        found = diffs.passages(self.old.text, self.new.text, ordered=self.new.kind not in UNORDERED)
+        found = changed_passages(
+            self.old.text, self.new.text, ordered=self.new.kind not in UNORDERED
+        )
         if len(found) == 1 and not (self.fields or self.headline()):
             return found
         reported = set(tokens(self.changed_text))
@@ -105,7 +109,7 @@ class Revision:
 
 def field_excerpts(fields: Iterable[tuple[str, str, str]]) -> tuple[Excerpt, ...]:
     return tuple(
-        (Piece("same", f"{name}: "), *diffs.marked(Passage(*map(_one_line, values))))
+        (Piece("same", f"{name}: "), *marking.marked(Passage(*map(_one_line, values))))
         for name, *values in fields
         if not name.startswith(PROBE)
     )
@@ -141,6 +145,7 @@ def _revision(row: tuple[Any, ...], zone: tzinfo | None) -> Revision:
         fields=tuple(map(tuple, fields or ())),
         changed_text=f"{edit['removed_text']} {edit['added_text']}",
         words_changed=edit["words_changed"],
+        number_changed=edit["number_changed"],
         notice_added=edit["notice_added"],
     )
 

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recrawl.detect import align
-from recrawl.detect.edits import describe_edit
+from recrawl.diff import align
 from tests.detect.pages import article, between, first, listing
+from tests.report.archive import describe_edit
 
 
 def described(old, new):

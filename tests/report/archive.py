@@ -6,7 +6,8 @@ from dataclasses import fields, replace
 from datetime import UTC, datetime
 
 from recrawl.config.load import schedule_for
-from recrawl.detect.edits import describe_edit
+from recrawl.diff.edits import describe_passages
+from recrawl.diff.passages import changed_passages
 from recrawl.model.document import Document, Kind
 from recrawl.model.page import Page, Status
 from recrawl.model.records import Change, Event, Notice, Run, SiteMeasure, Version
@@ -21,6 +22,14 @@ HOUR = 3600
 
 def at(hours):
     return MONDAY + hours * HOUR
+
+
+def describe_edit(old, new):
+    ordered = new.kind is Kind.ARTICLE
+    texts = (
+        [(old.text, new.text)] if ordered else changed_passages(old.text, new.text, ordered=False)
+    )
+    return describe_passages(old, new, texts)
 
 
 class Archive:

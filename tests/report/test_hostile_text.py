@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from lxml import etree, html
 from markdown_it import MarkdownIt
 
-from recrawl.report.diffs import Piece
+from recrawl.diff.marking import Piece
 from recrawl.report.digest.formats import render
 from recrawl.report.history import history_lines, page_history
 from recrawl.report.markup import diff_markdown

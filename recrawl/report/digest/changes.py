@@ -8,10 +8,10 @@ from functools import lru_cache, partial
 from itertools import takewhile
 
 from recrawl.config.watch import Watch
-from recrawl.model.document import Kind
+from recrawl.diff import marking
+from recrawl.diff.marking import Excerpt
+from recrawl.diff.passages import Passage
 from recrawl.model.records import Event
-from recrawl.report import diffs
-from recrawl.report.diffs import Excerpt, Passage
 from recrawl.report.digest import watching
 from recrawl.report.digest.model import Hit, Incident, Item, NewPage, Removal, Rewrite, TextChange
 from recrawl.report.digest.watching import Step
@@ -131,10 +131,10 @@ def _add_edit(found: Changes, revision: Revision, growing: bool) -> None:
     updates = [passage for passage in passages if not passage.old]
     if live and updates and not revision.notice_added:
         # Only its new posts are routine: a post that is reworded or taken out is still an edit.
-        found.live_updates.append(_text_change(revision, diffs.excerpts(updates)))
+        found.live_updates.append(_text_change(revision, marking.excerpts(updates)))
         routine = {*updates, *_scrolled_off(revision.old, passages)}
         passages = [passage for passage in passages if passage not in routine]
-    excerpts = (*field_excerpts(revision.fields), *diffs.excerpts(passages))
+    excerpts = (*field_excerpts(revision.fields), *marking.excerpts(passages))
     # An edit with no words to show, such as that of an image, must still be told somewhere.
     if excerpts or not (headline or updates or revision.fields):
         found.edits.append(_text_change(revision, excerpts))
@@ -148,14 +148,14 @@ def _scrolled_off(old: Copy, passages: list[Passage]) -> Iterator[Passage]:
 
 
 def _text_change(revision: Revision, excerpts: Sequence[Excerpt]) -> TextChange:
-    figures = [excerpt for excerpt in excerpts if diffs.changes_a_figure(excerpt)]
+    ranked = sorted(excerpts, key=marking.changes_a_figure, reverse=True)
     return TextChange(
         *_place(revision),
         version=revision.version,
-        number_changed=bool(figures) and revision.new.kind != Kind.BINARY,  # its text is a hash
+        number_changed=revision.number_changed and any(map(marking.changes_a_figure, ranked[:1])),
         notice_added=revision.notice_added,
         words_changed=revision.words_changed,
-        excerpts=(*figures, *(excerpt for excerpt in excerpts if excerpt not in figures)),
+        excerpts=tuple(ranked),
     )
 
 
@@ -170,7 +170,7 @@ def _listing_changes(listings: list[Revision], found: Changes) -> Iterator[TextC
             for passage in revision.passages()
             if titles.isdisjoint(line.partition(" — http")[0] for line in passage if line)
         ]
-        own = [x for x in diffs.excerpts(passages) if (revision.site, _marked(x)) not in told]
+        own = [x for x in marking.excerpts(passages) if (revision.site, _marked(x)) not in told]
         if excerpts := (*field_excerpts(revision.fields), *own):
             yield _text_change(revision, excerpts)
 
@@ -196,6 +196,6 @@ def _new_pages(
     rows = connection.execute(_NEW, [2**31 if whole else 2 * _LEAD_CHARS]).fetchall()
     for seq, page_id, url, site, seen_at, *version in rows:
         copy, seen = Copy(*version), local(seen_at, zone)
-        lead = diffs.clipped(copy.text.partition("\n")[0], _LEAD_CHARS)
+        lead = marking.clipped(copy.text.partition("\n")[0], _LEAD_CHARS)
         page = NewPage(seq, page_id, url, site, copy.title, Span(seen, seen), lead)
         yield page, Step(page, "new", None, copy)

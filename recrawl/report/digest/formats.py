@@ -11,8 +11,8 @@ import jinja2
 from markupsafe import Markup
 
 from recrawl.config.watch import Format
+from recrawl.diff.marking import clipped
 from recrawl.report import markup
-from recrawl.report.diffs import clipped
 from recrawl.report.digest import plots
 from recrawl.report.digest.model import Digest
 from recrawl.report.digest.outline import outline

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from recrawl.report.diffs import Excerpt
+from recrawl.diff.marking import Excerpt
 from recrawl.report.spans import Span
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from recrawl.config.data import DEFAULT_DATA
-from recrawl.report.diffs import Excerpt, shortened
+from recrawl.diff.marking import Excerpt, shortened
 from recrawl.report.digest.model import (
     BlindSpot,
     Digest,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from recrawl.report.diffs import clipped
+from recrawl.diff.marking import clipped
 from recrawl.report.digest.outline import Entry, Note, Outline, Section
 from recrawl.report.markup import diff_text, line, styled
 

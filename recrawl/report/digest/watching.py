@@ -8,6 +8,9 @@ from functools import cache
 
 from recrawl.config.patterns import compile_regex
 from recrawl.config.watch import Watch
+from recrawl.diff import marking
+from recrawl.diff.marking import Excerpt, Piece
+from recrawl.diff.passages import REWORDED, changed_passages, pair_items
 from recrawl.errors import RecrawlError
 from recrawl.extraction.reading import UNORDERED
 from recrawl.extraction.rules import apply_rules
@@ -15,8 +18,6 @@ from recrawl.model.document import Kind, Rules
 from recrawl.parse.charset import decode
 from recrawl.parse.tree import parse_html
 from recrawl.parse.words import plain, size, tidy
-from recrawl.report import diffs
-from recrawl.report.diffs import Excerpt, Piece
 from recrawl.report.digest.model import Hit, Item
 from recrawl.report.revisions import Copy
 
@@ -78,8 +79,8 @@ _Found = Iterator[tuple[str, str, list[Excerpt]]]
 def _elements(selector: str, old: list[str], new: list[str]) -> _Found:
     went, came = Counter(old) - Counter(new), Counter(new) - Counter(old)
     if came:
-        found = diffs.passages("\n".join(went), "\n".join(came))
-        yield selector, "appeared", [diffs.marked(each) for each in found if each.new]
+        found = changed_passages("\n".join(went), "\n".join(came))
+        yield selector, "appeared", [marking.marked(each) for each in found if each.new]
     if went.total() > came.total():
         yield selector, "disappeared", [(Piece("removed", text),) for text in went if text]
 
@@ -104,10 +105,8 @@ def _terms(watch: Watch, old: list[str], new: list[str], scrolls: bool) -> _Foun
 
 
 def _reworded(went: list[str], came: list[str], pattern: re.Pattern[str]) -> bool:
-    holding = (
-        "\n".join(line for line in lines if pattern.search(plain(line))) for lines in (went, came)
-    )
-    return all(each.old for each in diffs.passages(*holding, ordered=False) if each.new)
+    old, new = ([line for line in lines if pattern.search(plain(line))] for lines in (went, came))
+    return all(each.old for each in pair_items(old, new, REWORDED) if each.new)
 
 
 def _quoted(
@@ -115,7 +114,7 @@ def _quoted(
 ) -> list[Excerpt]:
     """The sentences where it happened: as a diff where they were reworded, else highlighted."""
     excerpts: list[Excerpt] = []
-    for passage in diffs.passages("\n".join(went), "\n".join(came), ordered=ordered):
+    for passage in changed_passages("\n".join(went), "\n".join(came), ordered=ordered):
         line, other = passage[::-1] if appeared else passage
         matches = list(pattern.finditer(plain(line)))
         if not matches:
@@ -123,7 +122,7 @@ def _quoted(
         if other:
             excerpts += [
                 excerpt
-                for excerpt in diffs.excerpts([passage])
+                for excerpt in marking.excerpts([passage])
                 if _mentions(pattern, excerpt, "removed" if appeared else "added")
                 > _mentions(pattern, excerpt, "added" if appeared else "removed")
             ]
@@ -133,7 +132,7 @@ def _quoted(
             start, end = match.span()
             pieces += [Piece("same", line[done:start]), Piece("match", line[start:end])]
             done = end
-        excerpts += diffs.in_context((*pieces, Piece("same", line[done:])))
+        excerpts += marking.in_context((*pieces, Piece("same", line[done:])))
     return excerpts
 
 

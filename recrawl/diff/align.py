@@ -18,6 +18,7 @@ class Hunk(NamedTuple):
 
 
 def hunks(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Hunk]:
+    """The stretches that differ, in order: the fewest items possible, unless both are very long."""
     codes: dict[Hashable, int] = {}
     a, b = ([codes.setdefault(item, len(codes)) for item in items] for items in (old, new))
     found: list[Hunk] = []
@@ -38,15 +39,15 @@ def _spans(a: list[int], b: list[int], i: int, k: int, splits: int) -> list[tupl
             for op in Indel.opcodes(a, b)
             if op.tag != "equal"
         ]
-    if not splits or (cut := _cut(a, b)) is None:
+    if not splits:
         return [(i, i + len(a), k, k + len(b))]
-    x, y = cut
+    x, y = _cut(a, b)
     before = _spans(a[:x], b[:y], i, k, splits - 1)
     return before + _spans(a[x:], b[y:], i + x, k + y, splits - 1)
 
 
-def _cut(a: list[int], b: list[int]) -> tuple[int, int] | None:
-    """Matching places near the middle: an item that each has once, else the end of a shared run."""
+def _cut(a: list[int], b: list[int]) -> tuple[int, int]:
+    """Where to split both: at an item that each has once, or after a shared run, or in half."""
     in_a, in_b = Counter(a), Counter(b)
     unique = [at for at, item in enumerate(a) if at and in_a[item] == 1 == in_b[item]]
     if unique:
@@ -55,4 +56,4 @@ def _cut(a: list[int], b: list[int]) -> tuple[int, int] | None:
     for step, ends in ((1, zip(a, b, strict=False)), (-1, zip(a[::-1], b[::-1], strict=False))):
         if run := next((n for n, (x, y) in enumerate(ends) if x != y), min(len(a), len(b))):
             return (run, run) if step == 1 else (len(a) - run, len(b) - run)
-    return None
+    return len(a) // 2, len(b) // 2

@@ -1,0 +1,54 @@
+"""Sum up how two documents differ, as the `Edit` that the history keeps."""
+
+from collections.abc import Iterable, Sequence
+
+from recrawl.diff.marking import Excerpt, changes_a_figure, marked, places, sentences
+from recrawl.diff.passages import Passage, changed_passages
+from recrawl.extraction.fingerprint import distance
+from recrawl.extraction.stamps import is_notice
+from recrawl.model.document import Document, Edit, Kind
+from recrawl.parse.words import WORD, tokens
+
+GAP = " … "  # stands between the separate places of one edit
+
+
+def changed_fields(old: Document, new: Document) -> list[Passage]:
+    """The fields whose value changed. One that has gone is a broken rule, not an edit."""
+    before = dict(old.fields)
+    pairs = (Passage(before.get(name, ""), value) for name, value in new.fields)
+    return [pair for pair in pairs if tokens(pair.old) != tokens(pair.new)]
+
+
+def describe_passages(old: Document, new: Document, texts: Iterable[tuple[str, str]]) -> Edit:
+    """The edit made of the two headlines and these old and new texts, whatever else differs."""
+    is_retitled = tokens(old.title) != tokens(new.title)
+    headline = [[Passage(old.title, new.title)]] if is_retitled else []
+    body = [changed_passages(*pair) for pair in texts]
+    runs = [[each for pair in run for each in sentences(marked(pair))] for run in headline + body]
+    changed = [sentence for run in runs for sentence in run]
+    found = [place for sentence in changed for place in places(sentence)]
+    return Edit(
+        old_title=old.title,
+        new_title=new.title,
+        removed_text=GAP.join(place.removed for place in found if place.removed),
+        added_text=GAP.join(place.added for place in found if place.added),
+        words_changed=sum(map(_words_changed, runs)),
+        simhash_distance=distance(old.simhash, new.simhash),
+        headline_changed=is_retitled,
+        # The text of a binary file is a hash, whose digits are no figure.
+        number_changed=new.kind != Kind.BINARY and any(map(changes_a_figure, changed)),
+        notice_added=sum(is_notice(b) - is_notice(a) for run in body for a, b in run) > 0,
+    )
+
+
+def _words_changed(run: Sequence[Excerpt]) -> int:
+    """A replacement counts as its longer side, also where whole paragraphs replace others."""
+    in_place = went = came = 0
+    for sentence in run:
+        for place in places(sentence):
+            removed, added = (len(WORD.findall(text)) or bool(text) for text in place[:2])
+            if len(sentence) > 1:
+                in_place += max(removed, added)
+            else:
+                went, came = went + removed, came + added
+    return in_place + max(went, came)
