@@ -14,12 +14,13 @@ from pathlib import Path
 from statistics import mean
 
 import numpy as np
-from selectolax.lexbor import LexborHTMLParser
 
 from recrawl.discover.order import Order, make_order
 from recrawl.discover.pagerank import pagerank
 from recrawl.links.outlinks import read_links
 from recrawl.model.link import Link, Standing
+from recrawl.parse.charset import decode
+from recrawl.parse.tree import parse_html
 from recrawl.urls import normalise
 
 SHARE_FETCHED = 0.1
@@ -57,11 +58,10 @@ def site_on_disk(folder: Path) -> list[Page]:
     pages = []
     for file, url in zip(files, urls, strict=True):
         body = file.read_bytes()
-        tree = LexborHTMLParser(body)
-        title = tree.css_first("title")
+        tree = parse_html(decode(body))
         links = [link for link in read_links(body, url=url) if link.url in numbers]
         outward = [(numbers[link.url], link) for link in links if link.url != url]
-        pages.append(Page(outward, title.text() if title else "", tree.text(separator=" ")))
+        pages.append(Page(outward, tree.findtext(".//title", ""), " ".join(tree.itertext())))
     return pages
 
 

@@ -1,12 +1,11 @@
-"""Text and CSV files as editors and spreadsheets save them. Lines are numbered from 1."""
+"""Read text and CSV files as editors and spreadsheets save them. Lines are numbered from 1."""
 
 import csv
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from frostwork import encoding as whatwg
-
+from recrawl.decoding import encoding_and_text
 from recrawl.errors import UsageError
 
 DELIMITERS = "\t;,|"
@@ -14,14 +13,13 @@ _HEADER_WITHIN_LINES = 50
 _HEADER_WITHIN_CHARACTERS = 2000
 
 
-def encoding_of(body: bytes, unmarked: str | None = None) -> str:
-    """Without a byte-order mark it is `unmarked`, or else what a browser would take it for."""
-    return whatwg.detect_encoding(body, unmarked)
-
-
 def decode(body: bytes, unmarked: str | None = None) -> str:
-    """The text, with `\\n` for each line end. What cannot be read shows in `unreadable`."""
-    text = whatwg.decode(body, encoding_of(body, unmarked))
+    """The text of a file, with `\\n` for each line end. What cannot be read shows in `unreadable`.
+
+    A file with no byte-order mark is in the encoding `unmarked`, or else the one that a browser
+    would take it for.
+    """
+    _, text = encoding_and_text(body, f"charset={unmarked}" if unmarked else "")
     # Files that were joined have a byte-order mark at each seam.
     text = re.sub(r"\r+\n|\r", "\n", text).replace("\ufeff", "").rstrip("\x1a\x00")
     # Copied from a page with its code fence.
@@ -37,13 +35,15 @@ def unreadable(text: str) -> str | None:
 
 
 class Row(NamedTuple):
+    """One record of a CSV file."""
+
     line: int  # on which it starts
     cells: list[str]
     delimiter: str
 
     @property
     def names(self) -> list[str]:
-        """As headings: without case, spaces, punctuation or a unit in brackets."""
+        """The cells as headings: without case, spaces, punctuation or a unit in brackets."""
         return [re.sub(r"\(.*\)|[\W_]", "", cell.lower()) for cell in self.cells]
 
     def overflow(self, header: "Row") -> str | None:
@@ -63,7 +63,7 @@ def possible_headers(lines: Sequence[str]) -> Iterator[Row]:
 
 
 def rows_below(lines: Sequence[str], header: Row) -> Iterator[Row]:
-    """Files that were joined repeat their header."""
+    """The rows under a header, less the copies of it that joining files leaves."""
     names = header.names
     for row in rows(lines, header.delimiter, after_line=header.line):
         if row.names != names:
@@ -71,7 +71,7 @@ def rows_below(lines: Sequence[str], header: Row) -> Iterator[Row]:
 
 
 def rows(lines: Sequence[str], delimiter: str, after_line: int = 0) -> Iterator[Row]:
-    """Without blank rows, and the line in which Excel is told the delimiter."""
+    """The rows after a line, less blank ones and the line in which Excel is told the delimiter."""
     source = (f"{line}\n" for line in lines[after_line:])
     reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
     first = after_line + 1

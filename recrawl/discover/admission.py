@@ -69,9 +69,10 @@ def refusal(link: Link, source: Source, *, any_date: bool = False) -> str | None
 
 
 def despite_their_dates(links: Sequence[Link], source: Source) -> set[str]:
-    """Of a source's new links, those to follow however old they say they are: dates can be stuck.
+    """Which of a source's new links to follow however old they say they are.
 
-    What has just appeared is new. And an index whose every sitemap is old is read at its ends.
+    Dates can be stuck. So a link that has just appeared is new, and an index whose every sitemap
+    is old is read at its ends.
     """
     if source.watched:
         return {link.url for link in links}
@@ -96,6 +97,7 @@ def credit(link: Link, source: Source, child: Standing | None) -> Standing | Non
 
 
 def newcomer(link: Link, position: int, standing: Standing, source: Source, page_id: int) -> Page:
+    """The page that a followed link creates, with its place in the frontier."""
     date, published_at = date_of(link, source.now), plausible(link.published_at, source.now)
     if link.target is Target.SITEMAP:
         published_at = _in_address(link, source.now)
@@ -128,7 +130,7 @@ def date_of(link: Link, now: float) -> float | None:
 
 
 def plausible(at: float | None, now: float) -> float | None:
-    """A day's grace, for time zones."""
+    """The time, unless it is in the future by more than the day that time zones allow."""
     return at if at is not None and at <= now + DAY_S else None
 
 

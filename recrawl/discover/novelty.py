@@ -16,6 +16,7 @@ _DEPARTED = ""
 def link_changes(
     outlinks: Outlinks, memory: bytes | None, *, reread: bool, same_content: bool = False
 ) -> LinkChanges:
+    """Compare the links of a body with `memory`, the stored links of its last reading."""
     before: dict[str, str] = json.loads(zstandard.decompress(memory)) if memory else {}
     now = {link.url: _stamp(link) for link in outlinks.links}
     absent = [url for url in before if url not in now]

@@ -43,24 +43,28 @@ class Order(ABC):
 
 
 class Breadth(Order):
+    """Fewest links from a seed first."""
+
     def score(self, standing: Standing) -> float:
         return -float(standing.depth)
 
 
 class Backlinks(Order):
+    """Most linked to first."""
+
     def score(self, standing: Standing) -> float:
         return standing.backlinks + 1 / (2 + standing.depth)  # depth only breaks ties
 
 
 class Opic(Order):
-    """Abiteboul, Preda and Cobena: a fetched page shares its cash among its links."""
+    """Richest first: a fetched page shares its cash among its links (Abiteboul, Preda, Cobena)."""
 
     def score(self, standing: Standing) -> float:
         return standing.cash
 
 
 class PageRank(Order):
-    """By the previous crawl's graph. A first crawl, which has none, goes exactly as `Opic`."""
+    """Highest PageRank in the previous crawl first. A first crawl goes exactly as `Opic`."""
 
     def score(self, standing: Standing) -> float:
         # A page that the graph did not hold gets the rank that its links so far would give it.

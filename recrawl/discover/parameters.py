@@ -57,6 +57,8 @@ class Action(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Advice:
+    """Whether to fetch an address, wait, or take it for a copy of another."""
+
     action: Action
     copy_of: str | None = None  # an address that has been fetched
     is_probe: bool = False  # the fetch is to learn whether its parameters matter
@@ -94,9 +96,10 @@ class _Path:
 
 
 class ParameterBook:
-    """One site's evidence. `keep` names parameters that always matter, `drop` those that never do.
+    """What one site's fetches have shown about its query parameters.
 
-    Each `Action.FETCH` must be followed by one `record` of the same address.
+    `keep` names parameters that always matter, and `drop` those that never do. Each `Action.FETCH`
+    must be followed by one `record` of the same address.
     """
 
     def __init__(
@@ -118,7 +121,7 @@ class ParameterBook:
         return advice
 
     def record(self, url: str, text_hash: str | None) -> None:
-        """The result of a fetch; None if it says nothing about the page."""
+        """Learn from the result of a fetch, which is None if it says nothing about the page."""
         stem, query = self._split(url)
         self._out.get(stem, {}).pop(url, None)
         if not self._out.get(stem):
@@ -132,7 +135,7 @@ class ParameterBook:
         path.samples = [*others, new][-_MAX_SAMPLES:]
 
     def save(self) -> bytes:
-        """JSON of bounded size: the paths that have spared fetches first, then the latest."""
+        """The book as bounded JSON: paths that have spared fetches first, then the latest."""
         entries: dict[str, object] = {}
         room = _MAX_SAVED_BYTES
         ranked = sorted(self._paths.items(), key=lambda item: bool(item[1].ignored))

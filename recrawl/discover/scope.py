@@ -12,7 +12,10 @@ _DOMAIN = "*."  # marks an adoption of a whole registered domain
 
 
 class Scope:
-    """`adopted` holds, by seed, the address that it redirects to or the domain of its entries."""
+    """The test of whether an address belongs to a site.
+
+    `adopted` holds, by seed, the address that it redirects to or the domain of its entries.
+    """
 
     def __init__(self, site: Site, adopted: Mapping[str, str]) -> None:
         self._site = site
@@ -51,6 +54,7 @@ class Scope:
 
 
 def redirect_adoption(seed: str, final_url: str) -> tuple[str, str]:
+    """The key and value for `adopted` that take in the address a seed redirects to."""
     return f"{seed} redirect", final_url
 
 
@@ -68,7 +72,7 @@ def _domain(url: str) -> str | None:
 
 
 def _folder(url: str) -> str:
-    """`/docs`, `/docs/` and `/docs/index.html` all mean everything under `/docs/`."""
+    """The folder that a seed stands for: `/docs/` for `/docs`, `/docs/` and `/docs/index.html`."""
     parent, _, last = urls.path_of(url).partition("?")[0].rpartition("/")
     is_file = last.rpartition(".")[2].isalpha() and "." in last
     return f"{urls.site_of(url)}{parent}/" + ("" if is_file or not last else f"{last}/")

@@ -61,7 +61,7 @@ def _trap_in(url: str, day: int) -> str | None:
 
 
 def _repeats(segments: list[str]) -> bool:
-    """Relative links that resolve under their own page build paths from very few names."""
+    """Whether a path repeats its segments, as relative links that resolve under their page do."""
     words = [segment for segment in segments if not segment.isdigit()]
     numbers = [segment for segment in segments if segment.isdigit()]  # /2012/12/12/12 is ordinary
     crowded = any(_surplus(words[start : start + 4]) >= 2 for start in range(len(words) - 2))

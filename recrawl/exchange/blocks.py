@@ -33,7 +33,7 @@ class Block:
         return {key: "_".join(["RECRAWL", *each]) for key, each in zip(keys, words, strict=True)}
 
     def text(self, min_interval_s: float) -> str:
-        """`min_interval_s` is what the top of the schedule gives to every site."""
+        """The block as TOML. `min_interval_s` is what the top of the schedule gives every site."""
         first = self.entries[0]
         tags = dict.fromkeys(tag for entry in self.entries for tag in entry.tags)
         lines = ["[[site]]" + (f"  # {', '.join(tags)}" if tags else "")]
@@ -59,7 +59,7 @@ class Block:
 
 
 def group(entries: Iterable[Entry], taken: Iterable[str]) -> list[Block]:
-    """In order of first appearance, and with names that are not `taken`."""
+    """Gather entries into blocks, in order of first appearance, with names that are not `taken`."""
     groups: dict[Entry, list[Entry]] = {}
     for entry in entries:
         host = urls.site_of(entry.address)
@@ -102,7 +102,7 @@ def _settings(entry: Entry, min_interval_s: float) -> Iterator[str]:
 
 
 def _strings(values: Sequence[str]) -> str:
-    """In single quotes where that saves escaping: patterns are hard enough to read."""
+    """The values as TOML, in single quotes where that saves escaping."""
     quoted = [
         f"'{value}'"
         if re.search(r'["\\]', value) and not re.search("['\ufffd]", value) and value.isprintable()

@@ -27,6 +27,7 @@ _Json = dict[str, object]
 
 
 def read_backup(path: Path) -> Contents:
+    """The watches in a backup, which is a zip file."""
     try:
         with zipfile.ZipFile(path) as archive:
             return _read_archive(archive)
@@ -37,6 +38,7 @@ def read_backup(path: Path) -> Contents:
 
 
 def read_store(text: str) -> Contents:
+    """The watches in a url-watches.json, or the one in a watch's own JSON."""
     store = _parse(text)
     if "url" in store:
         return _contents({}, {"": store}, {})
@@ -170,7 +172,7 @@ def _entry(
 
 
 def _lost_features(watch: _Json, for_all: _Json) -> dict[str, object]:
-    """Each with whether the watch uses it."""
+    """The features that cannot be carried over, each with whether the watch uses it."""
     backend = watch.get("fetch_backend")
     backend = for_all["fetch_backend"] if backend in (None, "system") else backend
     steps = watch.get("browser_steps")

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True, slots=True)
 class Entry:
+    """An address and the settings that came with it."""
+
     place: str  # for messages: where in the file it is
     address: str  # as written; it may be no address at all, or hold a secret
     name: str = ""  # of its site
@@ -29,6 +31,8 @@ class Entry:
 
 @dataclass(frozen=True, slots=True)
 class Contents:
+    """All that one imported file holds."""
+
     kind: str  # what the file turned out to be
     entries: tuple[Entry, ...]
     losses: tuple[str, ...] = ()  # of the file as a whole
@@ -48,7 +52,7 @@ def plainly(text: str) -> str:
 
 
 def texts(value: object) -> tuple[str, ...]:
-    """A setting that may be absent, one value or a list of them."""
+    """The strings in a setting that may be absent, one value or a list of them."""
     values = value if isinstance(value, list | tuple) else [value]
     return tuple(text for each in values if each is not None and (text := str(each).strip()))
 

@@ -10,6 +10,7 @@ from recrawl.config.data import check_schedule_name
 from recrawl.config.load import ENCODING, load_schedule, parse_toml
 from recrawl.config.settings import RunOptions, SiteOptions
 from recrawl.config.template import schedule_text
+from recrawl.decoding import encoding_and_text
 from recrawl.errors import UsageError
 from recrawl.exchange.blocks import Block, group, spelt
 from recrawl.exchange.entry import Entry
@@ -25,6 +26,8 @@ _COMMENTED_ADDRESS = re.compile(r'^\s*#[#\s]*(?:url\s*=\s*\[?\s*)?"(https?://[^"
 
 @dataclass(frozen=True, slots=True)
 class Imported:
+    """What an import added to the schedule, and what it could not carry over."""
+
     kinds: dict[Path, str]  # what each file was read as
     blocks: tuple[Block, ...]  # added to the schedule
     known: int  # addresses that it had already
@@ -150,7 +153,8 @@ def _existing(schedule: Path) -> _Existing:
         raise UsageError(f"cannot read {schedule}: {error.strerror}") from None
     if not body.strip():
         body = schedule_text([], f"{schedule.stem}-data", _EVERY, "").encode()
-    encoding, text = textfiles.encoding_of(body, ENCODING), textfiles.decode(body, ENCODING)
+    encoding, _ = encoding_and_text(body, f"charset={ENCODING}")
+    text = textfiles.decode(body, ENCODING)
     table = parse_toml(text, schedule)
     try:
         every_s = RunOptions.model_validate(_only("every", table)).every_s

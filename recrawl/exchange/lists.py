@@ -45,7 +45,10 @@ _NO_ADDRESS = "there is no address in it"
 
 
 def read_list(text: str, is_table: bool, scope: str) -> Contents:
-    """`is_table` says what the file's name promises; a header row makes any file a table."""
+    """The addresses in a list or a table.
+
+    `is_table` says what the file's name promises; a header row makes any file a table.
+    """
     lines = text.split("\n")
     header = _header(lines)
     if header and (is_table or len(header.cells) > 1):
@@ -75,7 +78,7 @@ def _read_line(number: int, line: str, scope: str) -> Iterator[Entry]:
 
 
 def _read_cells(lines: list[str], scope: str) -> Iterator[Entry]:
-    """A table without a header: the first address in each row."""
+    """Read a table that has no header, taking the first address in each row."""
 
     def rows_by(delimiter: str) -> list[Row]:
         return _uncommented(textfiles.rows(lines, delimiter), lines)
@@ -158,7 +161,7 @@ def _header(lines: list[str]) -> Row | None:
 
 
 def _columns(names: list[str], rows: list[Row]) -> dict[str, int]:
-    """Of the columns that might hold the address, the one that does so most often."""
+    """The column of each setting. The address is in the candidate that most often holds one."""
 
     def addresses_in(n: int) -> int:
         return sum(_is_address(cells[n]) for _, cells, _ in rows if n < len(cells))
@@ -173,7 +176,7 @@ def _columns(names: list[str], rows: list[Row]) -> dict[str, int]:
 
 
 def _uncommented(rows: Iterable[Row], lines: list[str]) -> list[Row]:
-    """A cell may begin with the mark of a comment, as the selector `#main` does."""
+    """The rows that are not comments, though a cell may begin with `#`, as a selector does."""
     return [
         row
         for row in rows

@@ -16,7 +16,7 @@ _KINDS = "a list of addresses, CSV, OPML, urlwatch's YAML or a changedetection.i
 
 
 def read_source(path: Path, scope: str) -> Contents:
-    """`scope` is for the addresses of lists and tables, which do not say how far to go."""
+    """The entries in a file. `scope` is given to those of a list or table that name none."""
     try:
         return _read(path, scope)
     except OSError as error:

@@ -60,7 +60,7 @@ def read_urlwatch(text: str) -> Contents:
 
 
 def _refuse_repeats(node: yaml.Node) -> None:
-    """YAML would silently keep only the last of two jobs that run together."""
+    """Raise if two jobs run together, since YAML would silently keep only the last."""
     keys = [key for key, _ in node.value] if isinstance(node, yaml.MappingNode) else []
     if len(found := [key for key in keys if key.value == "url"]) > 1:
         line = found[1].start_mark.line + 1
@@ -115,7 +115,10 @@ def _filters(written: object) -> Iterator[tuple[str, object]]:
 
 
 def _filtered(entry: Entry, kind: str, written: object, is_text: bool) -> Entry:
-    """`is_text` is whether the filter was given the page's text, and not its markup."""
+    """The entry with one filter turned into rules, or noted as lost.
+
+    `is_text` is whether the filter was given the page's text, and not its markup.
+    """
     options = mapping(written)
 
     def argument(*keys: str) -> str:

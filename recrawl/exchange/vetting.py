@@ -36,7 +36,7 @@ _MAX_LABEL = 100
 
 
 def vet(entry: Entry) -> Entry:
-    """Afterwards its address is normalised, and a header that may be a secret has no value."""
+    """The entry with its address normalised, and its secrets and invalid rules taken out."""
     entry = replace(
         entry,
         name=_label(entry.name),

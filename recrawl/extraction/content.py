@@ -22,7 +22,7 @@ from recrawl.extraction.teasers import (
 from recrawl.model.document import Document, Kind, Rules
 from recrawl.parse.words import tokens, words_of
 
-REVISION = 2  # raise it with any change that can alter what is extracted from a body
+REVISION = 3  # raise it with any change that can alter what is extracted from a body
 _SHORT_WORDS = 80
 _version = cache(version)
 

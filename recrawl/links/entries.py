@@ -1,17 +1,20 @@
 """What the readers of pages, sitemaps and feeds share in making a list of links."""
 
 import re
+import sys
 from collections.abc import Iterable
 from dataclasses import replace
 from html import unescape
 
 from recrawl.model.link import Link, Target
-from recrawl.parse.inflate import StoppedEarly
 from recrawl.urls import has_credentials, normalise, path_of
 
 MAX_ENTRIES = 50_000  # the limit of the sitemap protocol
-MAX_TEXT = 300
+MAX_TEXT = 300  # characters of a link's text
 MAX_SUMMARY = 600
+
+TOO_MANY_ENTRIES = f"it has more than {MAX_ENTRIES:,} entries"
+CUT_SHORT = "its XML is cut short"
 
 _MEDIA = frozenset(
     """apng avif bmp gif heic ico jfif jpe jpeg jpg jxl png psd svg svgz tif tiff webp
@@ -26,6 +29,10 @@ _INLINE_TAG = re.compile(r"</?(?:[abiu]|em|strong|span|code|su[bp])(?:\s[^<>]*)?
 _TAG = re.compile(r"</?[a-z][\w:]*(?:[\s/][^<>]*(?:>|\Z)|>)", re.IGNORECASE)
 _HUGE_NUMBER = re.compile(r"&#[0-9]{9,};?")  # `unescape` raises on thousands of digits
 _NEXT_ELEMENT = re.compile(r"<[\w/].*", re.DOTALL)
+
+
+class StoppedEarly(Exception):
+    """The rest of a file cannot be read. What came before it is good."""
 
 
 def address(text: str, base: str) -> str | None:
@@ -60,7 +67,7 @@ def target_of(url: str) -> Target:
     return Target.MEDIA if is_media else Target.PAGE
 
 
-def one_line(text: str, limit: int) -> str:
+def one_line(text: str, limit: int = sys.maxsize) -> str:
     """Text with its spaces collapsed, and cut between words if it is longer than `limit`."""
     line = " ".join(text.split())
     if len(line) <= limit:
@@ -69,31 +76,35 @@ def one_line(text: str, limit: int) -> str:
     return line[: space if space > 0 else limit - 1] + "…"
 
 
-def plain_text(markup: str, limit: int) -> str:
-    """Feeds do not reliably say whether a title or teaser is HTML, so each is taken to be."""
+def plain_text(markup: str, limit: int = sys.maxsize) -> str:
+    """One line of text without its HTML. Feeds do not reliably say which texts have any."""
     if "<" in markup:
         markup = _TAG.sub(" ", _INLINE_TAG.sub("", _NOT_TEXT.sub(" ", markup)))
     return one_line(unescape(_HUGE_NUMBER.sub("", markup)), limit)
 
 
-def gather(links: Iterable[Link | None]) -> tuple[tuple[Link, ...], str | None]:
+def gather(
+    links: Iterable[Link | None], problem: str | None = None
+) -> tuple[tuple[Link, ...], str | None]:
     """The links without repeats, and why reading stopped early, if it did.
 
     None stands for an entry with no usable address, which counts towards the limit all the same.
+    `problem` is damage that is already known, and is named before any that follows from it.
     """
     found: dict[str, Link] = {}
     try:
         for count, link in enumerate(links):
             if count == MAX_ENTRIES:
-                raise StoppedEarly(f"it has more than {MAX_ENTRIES:,} entries")
+                raise StoppedEarly(TOO_MANY_ENTRIES)
             if link is not None:
                 found[link.url] = _merged(found[link.url], link) if link.url in found else link
     except StoppedEarly as stop:
-        return tuple(found.values()), f"{stop}; links kept: {len(found):,}"
-    return tuple(found.values()), None
+        problem = problem or str(stop)
+    return tuple(found.values()), problem and f"{problem}; links kept: {len(found):,}"
 
 
 def _merged(first: Link, again: Link) -> Link:
+    """One link for an address that is given twice, with the best of each."""
     if first == again:
         return first
     return replace(

@@ -2,10 +2,11 @@
 
 from recrawl.errors import UsageError
 from recrawl.links.anchors import read_page
-from recrawl.links.feeds import read_feed
+from recrawl.links.entries import gather, target_of
+from recrawl.links.feeds import Feed, FeedEntry, read_feed
 from recrawl.links.sitemaps import read_sitemap
 from recrawl.model.link import Link, Outlinks
-from recrawl.parse.inflate import inflated
+from recrawl.parse.inflate import inflate
 from recrawl.parse.sniff import sniff
 from recrawl.urls import resolve
 
@@ -27,7 +28,26 @@ def read_outlinks(body: bytes, *, url: str, content_type: str = "") -> Outlinks:
     if found == "sitemap":
         return read_sitemap(body, url=base, content_type=content_type)
     if found == "feed":
-        return read_feed(body, url=base, content_type=content_type)
+        return links_of_feed(read_feed(body, url=base, content_type=content_type))
     if found == "html":
-        return read_page(inflated(body), url=base, content_type=content_type)
+        return read_page(inflate(body)[0], url=base, content_type=content_type)
     return Outlinks(found)
+
+
+def links_of_feed(feed: Feed) -> Outlinks:
+    """One link for each address that the entries of a feed lead to."""
+    links, problem = gather(map(_link_of, feed.entries), feed.problem)
+    return Outlinks("feed", links, feed.title, problem)
+
+
+def _link_of(entry: FeedEntry) -> Link | None:
+    if entry.url is None:
+        return None
+    return Link(
+        entry.url,
+        target_of(entry.url),
+        text=entry.title,
+        summary=entry.summary,
+        published_at=entry.published_at,
+        modified_at=entry.modified_at,
+    )

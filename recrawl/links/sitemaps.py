@@ -1,43 +1,48 @@
-"""Sitemaps: XML, indexes, Google News and plain text, each perhaps in gzip."""
+"""Read the links of a sitemap: XML, an index, Google News or plain text."""
 
-from collections.abc import Iterable, Iterator
+import re
 
 from recrawl.links.entries import MAX_TEXT, address, entry_address, gather, plain_text, target_of
-from recrawl.links.xmlrecords import Record, read_records
+from recrawl.links.xmlrecords import SitemapEntry, read_entries
 from recrawl.model.link import Link, Outlinks, Target
+from recrawl.parse.charset import decode
 from recrawl.parse.dates import parse_date
-from recrawl.parse.inflate import text_of
-from recrawl.parse.sniff import is_markup
+from recrawl.parse.inflate import inflate
+from recrawl.parse.sniff import find_root
 
 _CHANGEFREQS = frozenset(("always", "hourly", "daily", "weekly", "monthly", "yearly", "never"))
+_LINE = re.compile(r"\S[^\r\n]*")
 _MAX_LINE = 20_000
 
 
 def read_sitemap(body: bytes, *, url: str, content_type: str = "") -> Outlinks:
-    text = text_of(body, content_type)
-    if is_markup(body):
-        links = (_entry(record, url) for record in read_records(text, ("url", "sitemap")))
+    """The links of a sitemap, which may be a gzip file, as far as it can be read."""
+    content, damage = inflate(body)
+    text = decode(content, content_type)
+    if find_root(text):
+        links = (_entry(entry, url) for entry in read_entries(text))
     else:
-        links = (_line(line, url) for line in _lines(text))
-    found, problem = gather(links)
+        # Where the file is broken off, its last line may be half an address.
+        whole = (line for line in _LINE.finditer(text) if not damage or line.end() < len(text))
+        links = (_line(line[0][:_MAX_LINE], url) for line in whole)
+    found, problem = gather(links, damage)
     return Outlinks("sitemap", found, problem=problem)
 
 
-def _entry(record: Record, base: str) -> Link | None:
-    # Pictures and videos have a `loc` too, with their own prefix and normally an element deeper.
-    own = (loc.text for loc in record.children("loc") if loc.prefix not in ("image", "video"))
-    url = entry_address(next(own, record.root.text), base)
+def _entry(entry: SitemapEntry, base: str) -> Link | None:
+    field = entry.fields.get
+    url = entry_address(field("loc") or field("", ""), base)
     if url is None:
         return None
-    changefreq = record.text("changefreq").lower()
+    changefreq = field("changefreq", "").lower()
     return Link(
         url,
-        Target.SITEMAP if record.root.name == "sitemap" else target_of(url),
-        text=plain_text(record.text_in("news", "title"), MAX_TEXT),
-        published_at=parse_date(record.text_in("news", "publication_date")),
-        modified_at=parse_date(record.text("lastmod")),
+        Target.SITEMAP if entry.name == "sitemap" else target_of(url),
+        text=plain_text(field("news/title", ""), MAX_TEXT),
+        published_at=parse_date(field("news/publication_date", "")),
+        modified_at=parse_date(field("lastmod", "")),
         changefreq=changefreq if changefreq in _CHANGEFREQS else None,
-        priority=_priority(record.text("priority")),
+        priority=_priority(field("priority", "")),
     )
 
 
@@ -49,17 +54,7 @@ def _priority(text: str) -> float | None:
     return priority if 0 <= priority <= 1 else None
 
 
-def _lines(text: Iterable[str]) -> Iterator[str]:
-    """Each line that is not blank. The last is given only if the text really ends there."""
-    unfinished = ""
-    for piece in text:
-        *lines, unfinished = (unfinished[:_MAX_LINE] + piece).replace("\r", "\n").split("\n")
-        yield from filter(None, map(str.strip, filter(None, lines)))
-    if unfinished.strip():
-        yield unfinished.strip()
-
-
 def _line(line: str, base: str) -> Link | None:
-    written = line.partition("\t")[0].strip("\ufeff\"' ")
+    written = line.partition("\t")[0].strip().strip("\ufeff\"' ")
     url = address(written, base) if written.lower().startswith(("http://", "https://")) else None
     return Link(url, target_of(url)) if url else None

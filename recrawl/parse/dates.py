@@ -1,44 +1,33 @@
-"""Dates in feeds, sitemaps, pages and addresses. A doubtful date is no date."""
+"""Read the dates in feeds, sitemaps, pages and addresses. A doubtful date is no date.
+
+dateutil reads what the standard library cannot, with month names from dateparser. dateparser's own
+parser takes 10 to 25 ms a date, which is over ten minutes for a full sitemap.
+"""
 
 import re
 import unicodedata
 from calendar import monthrange
-from datetime import UTC, datetime
-from functools import lru_cache
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+from functools import cache, lru_cache
+from typing import cast
 
-from recrawl.durations import DAY_S, HOUR_S, MINUTE_S
+from dateutil import parser as dateutil
+
+from recrawl.durations import DAY_S, HOUR_S
 from recrawl.urls import path_of
 
 # Earlier and later dates are placeholders (1970, 0001, 9999) or mistakes.
 _YEARS = range(1990, 2100)
 _LONGEST_DATE = 100
-
-# Without accents. Any start of a name will do, from three letters, if it fits only one month.
-_MONTH_NAMES = """
-    january janvier januar janner enero gennaio janeiro januari gener ianuarie stycznia styczen
-      ledna ocak tammikuuta января январь січня ιανουαριου,
-    february fevrier februar febrero febbraio fevereiro februari febrer februarie lutego luty
-      unora subat helmikuuta февраля февраль лютого φεβρουαριου,
-    march mars marz maerz mrz marzo marco maart mrt marts maret martie marca marzec marcius
-      brezna mart maaliskuuta марта березня μαρτιου,
-    april avril abril aprile aprilie aprilis kwietnia kwiecien dubna nisan huhtikuuta апреля
-      апрель квітня απριλιου,
-    may mai mayo maggio maio mei maj maig maja majus kvetna mayıs toukokuuta мая май травня μαιου,
-    june juin juni junio giugno junho juny iunie junius czerwca czerwiec cervna haziran kesakuuta
-      июня июнь червня ιουνιου,
-    july juillet juli julio luglio julho juliol iulie julius lipca lipiec cervence temmuz
-      heinakuuta июля июль липня ιουλιου,
-    august aout agosto augustus augusti agustus augusztus sierpnia sierpien srpna agustos
-      elokuuta августа серпня αυγουστου,
-    september septembre septiembre setiembre settembre setembro setembre septembrie szeptember
-      wrzesnia wrzesien zari eylul syyskuuta сентября сентябрь вересня σεπτεμβριου,
-    october octobre oktober octubre ottobre outubro octombrie pazdziernika rijna ekim lokakuuta
-      октября октябрь жовтня οκτωβριου,
-    november novembre noviembre novembro noiembrie listopada listopadu kasım marraskuuta ноября
-      ноябрь листопада νοεμβριου,
-    december decembre dezember diciembre dicembre dezembro desember desembre decembrie grudnia
-      grudzien prosince aralık joulukuuta декабря декабрь грудня δεκεμβριου
-"""
+_LANGUAGES = "en ca cs da de el es fi fr hu id it nb nl pl pt ro ru sv tr uk"
+_MONTHS = "january february march april may june july august september october november december"
+# In an address, only English names count: the others are too often ordinary words.
+_URL_MONTHS = {
+    spelling: month
+    for month, name in enumerate(_MONTHS.split(), 1)
+    for spelling in (name, name[:3])
+}
 # Hours east of Greenwich. Names with several meanings (IST, AST) are read as UTC, unless RFC 822
 # gives them one (CST).
 _ZONES = {
@@ -50,15 +39,22 @@ _ZONES = {
 }  # fmt: skip
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d\S*)?|\d{8}(?:T\d{4}\S*)?")
-_TIME = re.compile(
-    r"""t?(?<!\d)(?P<hour>\d\d?)(?:[:h](?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?
-                               |(?=\s*[ap]\.?m\b))
-        \s*(?:(?P<half>[ap])\.?m\b\.?)?
-        \s*(?:z\b|gmt|utc?\b)?
-        \s*(?:(?P<sign>[+-])(?P<east>\d\d?):?(?P<east_minutes>\d\d|(?<=:)\d)?\b)?""",
+_RFC_822 = re.compile(r"[A-Z][a-z]{2}, \d\d? [A-Z][a-z]{2} \d{4} \d\d:\d\d:\d\d (?:GMT|[+-]\d{4})")
+_UNIX_TIME = re.compile(r"1[0-9]{9}(?:[0-9]{3})?")  # in seconds or milliseconds
+_CLOCK = re.compile(r"(?<![\d:+-])([01]?\d|2[0-4]):([0-5]\d)(?::([0-6]\d)(?:[.,]\d+)?)?(?![\d:])")
+_HALF_DAY = re.compile(r"\s*[ap]\.?m\b", re.IGNORECASE)
+_WORD = re.compile(r"[^\W\d_]{3,}")
+# What dateutil would misread.
+_MISLEADING = re.compile(
+    r"""(?<=^\d{4}-\d\d-\d\d)(?:[+-]\d\d:?\d\d|Z)$  # the offset of a bare day, as a time
+      | (?:GMT|UTC)\s?(?=[+-])  # GMT+1, as an hour west
+      | \sA(?=\s) | \(.*\)  # the `a` of `a las 14:30`, as a.m.; a zone's long name""",
     re.VERBOSE,
 )
-_OFFSET_AFTER_DAY = re.compile(r"(?<=^\d{4}-\d\d-\d\d)(?:[+-]\d\d:?\d\d|z)$")
+_DAY_FIRST = {"dayfirst": True}
+_STAND_INS = (datetime(2000, 1, 1), datetime(2004, 3, 20))  # noqa: DTZ001
+_SIGNS = str.maketrans("\u2212年月日년월일", "-// // ")
+_YEAR_FIRST = re.compile(r"\D*\d{4}")
 _DOTTED = re.compile(r"\d\d?\.\s*\d\d?\.\s*\d{4}")
 
 _YEAR = r"(?P<year>199\d|20\d\d)"
@@ -96,18 +92,17 @@ _ANY_YEAR = re.compile(_YEAR)
 def parse_date(text: str) -> float | None:
     """Seconds since the epoch. A date with no zone is UTC; one with no time is its midnight."""
     text = text.strip()
-    if len(text) > _LONGEST_DATE:
+    if not text or len(text) > _LONGEST_DATE:
         return None
-    try:
-        if _ISO.fullmatch(text):
-            moment = datetime.fromisoformat(text)
-            seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-            return seconds if moment.year in _YEARS else None
-    except ValueError:
-        pass
-    if re.fullmatch(r"1[0-9]{9}(?:[0-9]{3})?", text):  # Unix time, in seconds or milliseconds
+    if _UNIX_TIME.fullmatch(text):
         return float(text[:10])
-    return _parse_written(_OFFSET_AFTER_DAY.sub("", _fold(text)))
+    try:
+        moment = _parse_standard(text) or _parse_other(text)
+        if moment is None or moment.year not in _YEARS:
+            return None
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except (ValueError, ArithmeticError):
+        return None
 
 
 def date_in_url(url: str) -> float | None:
@@ -126,80 +121,83 @@ def date_in_url(url: str) -> float | None:
             continue
         if found[0].startswith(f"/{year}-{(year + 1) % 100:02}") and not parts.get("day"):
             return None  # /2011-12/ may be a season
-        start = _midnight(year, month, int(parts.get("day") or monthrange(year, month)[1]))
-        return None if start is None else start + DAY_S - 1
+        try:
+            day = int(parts.get("day") or monthrange(year, month)[1])
+            return datetime(year, month, day, tzinfo=UTC).timestamp() + DAY_S - 1
+        except ValueError:
+            return None
     return None
 
 
-def _parse_written(text: str) -> float | None:
-    time = _TIME.search(text)
-    rest = f"{text[: time.start()]} {text[time.end() :]}" if time else text
-    words = re.findall(r"[^\W\d_]+", rest)
-    numbers = re.findall(r"\d+", rest)
+def _parse_standard(text: str) -> datetime | None:
+    """Read ISO 8601 or RFC 822, which nearly all dates are in."""
+    try:
+        if _ISO.fullmatch(text):
+            return datetime.fromisoformat(text)
+        return parsedate_to_datetime(text) if _RFC_822.fullmatch(text) else None
+    except ValueError:
+        return None
+
+
+def _parse_other(text: str) -> datetime | None:
+    """Read the day and the time of day apart, so that a long sitemap costs one parse a day."""
+    clock = _CLOCK.search(text)
+    if clock is None:
+        return _parse_written(text)
+    hours, minutes, seconds = (int(part or 0) for part in clock.groups())
+    if _HALF_DAY.match(text, clock.end()):  # then the start of the day is midnight or noon
+        hours %= 12
+    start = _parse_written(f"{text[: clock.start()]}00:00:00{text[clock.end() :]}")
+    return start and start + timedelta(hours=hours, minutes=minutes, seconds=seconds)
+
+
+@lru_cache(maxsize=16384)
+def _parse_written(text: str) -> datetime | None:
+    """Read a spelling twice, under opposite assumptions, and believe it if they agree.
+
+    The two differ in the order of day, month and year, and in what stands in for a missing part.
+    """
+    text = _MISLEADING.sub("", text.upper().translate(_SIGNS))
     # A weekday can look like a month (`mar` is Tuesday in Spanish), but it comes first.
-    months = [_MONTHS[word] for word in words if word in _MONTHS]
-    if len(numbers) == 2 and months:
-        day, year = numbers[::-1] if len(numbers[0]) == 4 else numbers
-        readings = [(year, months[-1], day)]
-    elif len(numbers) == 3:
-        a, b, c = numbers
-        readings = [(a, int(b), c), (c, int(b), a)]
-        if not _DOTTED.search(rest):  # nobody who writes dots puts the month first
-            readings.append((c, int(a), b))
+    names = [word for word in _WORD.findall(text) if _fold(word) in _month_names()]
+    for name in names[:-1]:
+        text = text.replace(name, "", 1)
+    if names:
+        text = text.replace(names[-1], _month_names()[_fold(names[-1])])
+    orders: tuple[dict[str, bool], ...]
+    if names or _YEAR_FIRST.match(text):
+        orders = ({}, {})
+    elif _DOTTED.search(text):  # nobody who writes dots puts the month first
+        orders = (_DAY_FIRST, _DAY_FIRST)
     else:
-        return None
-    days = {_midnight(_full_year(y), m, int(d)) for y, m, d in readings if len(d) <= 2}
-    valid = [day for day in days if day is not None]
-    if len(valid) != 1:
-        return None
-    since_midnight_s = _seconds_into_day(time, words) if time else 0.0
-    return None if since_midnight_s is None else valid[0] + since_midnight_s
+        orders = (_DAY_FIRST, {"yearfirst": True})
+    first, second = (
+        dateutil.parse(text, default=default, fuzzy=True, tzinfos=_offset_s, **order)
+        for default, order in zip(_STAND_INS, orders, strict=True)
+    )
+    return cast(datetime, first) if first == second else None
 
 
-def _seconds_into_day(time: re.Match[str], words: list[str]) -> float | None:
-    hour, minute, second = (int(time[part] or 0) for part in ("hour", "minute", "second"))
-    if hour > 24 or minute > 59 or second > 60 or int(time["east"] or 0) > 14:
-        return None
-    if time["half"] and hour <= 12:
-        hour = hour % 12 + (12 if time["half"] == "p" else 0)
-    if time["sign"]:
-        east_h = int(time["east"]) + int(time["east_minutes"] or 0) / 60
-        east_h *= -1 if time["sign"] == "-" else 1
-    else:
-        east_h = next((_ZONES[word] for word in words if word in _ZONES), 0)
-    return (hour - east_h) * HOUR_S + minute * MINUTE_S + second
+def _offset_s(zone: str | None, written_s: int | None) -> int:
+    """Seconds east of Greenwich: the offset that is written, or else that of the named zone."""
+    return written_s or int(_ZONES.get((zone or "").lower(), 0) * HOUR_S)
 
 
-def _full_year(digits: str) -> int:
-    year = int(digits)
-    return year if len(digits) != 2 else year + (1900 if year >= 70 else 2000)
+@cache
+def _month_names() -> dict[str, str]:
+    """The English for each name of a month, unless two languages give it different meanings."""
+    from dateparser.languages.loader import default_loader  # slow to import
+
+    meanings: dict[str, set[str]] = {}
+    for language in _LANGUAGES.split():
+        spellings = default_loader.get_locale(language).info
+        for month in _MONTHS.split():
+            for name in spellings[month]:
+                meanings.setdefault(_fold(name), set()).add(month)
+    return {name: months.pop() for name, months in meanings.items() if len(months) == 1}
 
 
-def _midnight(year: int, month: int, day: int) -> float | None:
-    if year in _YEARS and 1 <= month <= 12 and 1 <= day <= monthrange(year, month)[1]:
-        return datetime(year, month, day, tzinfo=UTC).timestamp()
-    return None
-
-
-def _fold(text: str) -> str:
-    letters = unicodedata.normalize("NFKD", text.lower().replace("\u2212", "-"))
+def _fold(word: str) -> str:
+    """A word without case or accents."""
+    letters = unicodedata.normalize("NFKD", word.upper())
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
-
-
-def _month_table() -> dict[str, int]:
-    fits: dict[str, set[int]] = {}
-    for month, names in enumerate(_fold(_MONTH_NAMES).split(","), start=1):
-        for name in names.split():
-            for length in range(3, len(name) + 1):
-                fits.setdefault(name[:length], set()).add(month)
-    table = {start: months.pop() for start, months in fits.items() if len(months) == 1}
-    return table | {"mar": 3}  # which also starts the Finnish for November
-
-
-_MONTHS = _month_table()
-# In an address, only English names: the starts of the others are too often ordinary words.
-_URL_MONTHS = {
-    name: month
-    for month, names in enumerate(_MONTH_NAMES.split(","), start=1)
-    for name in (names.split()[0], names.split()[0][:3])
-}

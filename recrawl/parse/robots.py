@@ -43,7 +43,7 @@ class Robots:
 
     @classmethod
     def parse(cls, body: bytes, agent: str = PRODUCT_TOKEN) -> Self:
-        """Never fails: lines that make no sense, and any past the size limit, are passed over."""
+        """Read a robots.txt, passing over lines that make no sense or lie past the size limit."""
         groups: list[_Group] = []
         sitemaps: list[str] = []
         for record in _records(body):

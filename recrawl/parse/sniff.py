@@ -1,9 +1,9 @@
-"""What a body is, by its content alone: names and Content-Type headers often misstate it."""
+"""Tell the format of a body from its content: names and Content-Type headers often misstate it."""
 
 import re
 
 from recrawl.parse.charset import decode
-from recrawl.parse.inflate import head_of
+from recrawl.parse.inflate import inflate
 
 _HEAD_BYTES = 16384
 _ROOTS = {
@@ -39,30 +39,24 @@ def sniff(body: bytes) -> str:
         return "feed" if head[0] == "{" and any(map(_JSON_FEED.search, ends)) else "other"
     if head.startswith("%PDF-") or "\x00\x00" in head[:512]:
         return "other"
-    if root := _find_root(head):
+    if root := find_root(head):
         return _format_of(root, head)
     lines = [line for line in map(str.strip, head.splitlines()) if line and line[0] != "#"]
     addresses = sum(bool(_ADDRESS_LINE.fullmatch(line)) for line in lines)
     return "sitemap" if addresses > len(lines) / 2 else "other"
 
 
-def is_markup(body: bytes) -> bool:
-    """Whether a sitemap or feed is XML, rather than text or JSON."""
-    head = _head(body)
-    return not head.startswith("{") and _find_root(head) is not None
-
-
 def _head(body: bytes) -> str:
     """The start of the text, past any blank lines and comments, however many."""
     for size in (_HEAD_BYTES, 64 * _HEAD_BYTES):
-        start = head_of(body, size)
+        start = inflate(body, size)[0]
         head = _PADDING.sub("", decode(start))
         if len(start) < size or len(head) > 1024:
             break
     return head[:_HEAD_BYTES]
 
 
-def _find_root(head: str) -> re.Match[str] | None:
+def find_root(head: str) -> re.Match[str] | None:
     """The opening of the document's root element, past any warning that a server printed first."""
     first = None
     for tag in _MARKUP.finditer(head):

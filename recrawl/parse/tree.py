@@ -20,6 +20,7 @@ _LEAST_FALLBACK = 500  # letters in a <noscript> that holds the page, not an apo
 
 
 def parse_html(text: str) -> HtmlElement:
+    """The tree of a page, without comments. Raises RecrawlError if it nests too deep."""
     parser = HTMLParser(
         encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True, collect_ids=False
     )

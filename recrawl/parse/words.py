@@ -39,7 +39,7 @@ _FIGURE = re.compile(
 
 
 def tidy(text: str) -> str:
-    """One line, without invisible characters, in composed form."""
+    """The text as one line, without invisible characters, in composed form."""
     text = " ".join(text.split())
     if text.isascii() and text.isprintable():
         return text
@@ -59,7 +59,7 @@ def tokens(text: str) -> list[str]:
 
 
 def words_of(text: str) -> list[str]:
-    """Without case or punctuation, for measures of likeness."""
+    """The words, without case or punctuation, for measures of likeness."""
     return WORD.findall(plain(text).casefold())
 
 
@@ -71,7 +71,7 @@ def size(text: str) -> int:
 
 
 def is_figure(token: str) -> bool:
-    """A number, in digits or in English words, or its currency."""
+    """Whether a token is a number, in digits or in English words, or its currency."""
     return bool(_FIGURE.search(token))
 
 

@@ -76,6 +76,7 @@ def test_relative_links_that_loop_run_out(links, most):
     for path in frontier:
         frontier += [f"{path}{link}/" for link in links if not trap(f"{path}{link}/")]
         assert len(frontier) <= most
+    assert len(frontier) > len(links)
 
 
 @given(st.lists(st.sampled_from([*"/-?&=0", "calendar", "date", "year", "2026", "13", "99"])))
@@ -86,6 +87,12 @@ def test_any_address_gets_an_answer(pieces):
 def test_no_link_of_a_real_page_is_cut(shared_data):
     with (shared_data / "pairs/pairs.csv").open(encoding="utf-8") as file:
         pages = {row["url"]: row["old"] for row in csv.DictReader(file)}
-    for url, name in pages.items():
-        links = read_links(gzip.decompress((shared_data / "pairs" / name).read_bytes()), url=url)
-        assert [link.url for link in links if trap_in(link.url, now=NOW)] == []
+    found = [
+        link.url
+        for url, name in pages.items()
+        for link in read_links(
+            gzip.decompress((shared_data / "pairs" / name).read_bytes()), url=url
+        )
+    ]
+    assert len(found) > 20 * len(pages) > 0
+    assert [url for url in found if trap_in(url, now=NOW)] == []

@@ -31,6 +31,9 @@ def utc(text):
         "mar., 25 mars 2026 15h30 CET",
         "Mi, 25. März 2026 15:30:00 +0100",
         "25 de marzo de 2026, 14:30",
+        "25 de marzo de 2026 a las 14:30",
+        "Wed, 25 Mar 2026 15:30:00 GMT+1",
+        "25 Μαρτίου 2026 16:30 EET",
         "25 марта 2026 17:30 MSK",
         "2026年3月25日 23:30 JST",
         "2026/3/25 14:30",
@@ -64,7 +67,7 @@ def test_a_day_is_its_midnight(written, day):
     [
         *("03/04/2026", "25/03/26", "4 jui 2026", "2026-03", "2026", "25 March"),
         *("1970-01-01T00:00:00Z", "0001-01-01", "0000-00-00 00:00:00", "9999-12-31", "2026-02-30"),
-        *("2026-03-25T25:61:00Z", "yesterday", "", "0"),
+        *("2026-03-25T25:61:00Z", "yesterday", "March 2026 14:30", "Wed Mar 2026", "", "0"),
     ],
 )
 def test_ambiguous_and_implausible_dates_are_dropped(written):
@@ -75,6 +78,11 @@ def test_ambiguous_and_implausible_dates_are_dropped(written):
 def test_standard_forms_round_trip(seconds, quarter_hours):
     moment = datetime.fromtimestamp(seconds, timezone(timedelta(minutes=15 * quarter_hours)))
     assert parse_date(moment.isoformat()) == parse_date(format_datetime(moment)) == seconds
+
+
+@given(st.integers(10**9, 4 * 10**9), st.sampled_from(["%I:%M:%S %p", "%H:%M:%S", "%X.5 +00:00"]))
+def test_written_forms_round_trip(seconds, clock):
+    assert parse_date(f"{datetime.fromtimestamp(seconds, UTC):%B %d, %Y {clock}}") == seconds
 
 
 @given(st.text("0123456789-/.:+ TZmarp²٣", max_size=30) | st.text())

@@ -82,6 +82,7 @@ def test_google_cases(shared_data):
     Four forbid /robots.txt itself, and three compare paths without normalising their escapes.
     """
     lines = (shared_data / "formats/robots/cases.jsonl").read_bytes().splitlines()
+    assert lines
     for case in map(json.loads, lines):
         allowed = Robots.parse(b64decode(case["robots_b64"]), case["agent"]).allows(case["url"])
         assert (allowed != case["allowed"]) == case["rfc9309_conflict"], case["id"]

@@ -3,10 +3,13 @@ import re
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from lxml.html import tostring
 
 import recrawl
+from recrawl.links.anchors import read_anchors
 from recrawl.links.outlinks import read_outlinks
 from recrawl.model.link import Target
+from recrawl.parse.tree import parse_html
 from recrawl.urls import normalise, path_of
 
 URL = "https://example.com/news/"
@@ -29,6 +32,21 @@ def test_every_linking_element_in_document_order():
         <a href="/{{ slug }}">Template</a><a href="https://ann:secret@example.com/no">Login</a>"""
     )
     assert list(found) == ["/moved", "/news/?page=2", "/news/a?x=1&copy=2", "/b", "/c"]
+
+
+def test_a_parsed_tree_gives_its_links_and_is_left_as_it_was():
+    root = parse_html(
+        '<a href="/a">Ferry<style>b {}</style><b>deal</b></a>'
+        '<template><a href="/no">x</a></template>'
+    )
+    before = tostring(root)
+    found = read_anchors(root, url=URL).links
+    assert [(link.url, link.text) for link in found] == [("https://example.com/a", "Ferry deal")]
+    assert tostring(root) == before
+
+
+def test_a_page_nested_too_deep_is_a_problem_and_no_error():
+    assert "nests" in read_outlinks(b"<html>" + b"<div>" * 3000, url=URL).problem
 
 
 def test_frames():

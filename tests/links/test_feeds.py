@@ -5,6 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from recrawl.links import feeds
+from recrawl.links.feeds import FeedEntry, read_feed
 from recrawl.links.outlinks import read_outlinks
 from recrawl.model.link import Link, Outlinks
 from recrawl.parse.dates import parse_date
@@ -65,6 +67,76 @@ def test_a_cut_feed_says_so(name, kept):
     found = read(FEEDS[name].removesuffix("</rss>")[:-6])
     assert len(found.links) == kept
     assert "cut short" in found.problem
+
+
+def entries(text):
+    return read_feed(text.encode(), url="https://example.com/feed").entries
+
+
+def rss(*items):
+    return f"<rss><channel>{''.join(f'<item>{item}</item>' for item in items)}</channel></rss>"
+
+
+def test_entries_with_no_link_or_one_link_are_each_given_with_their_id():
+    xml = rss(
+        f"<guid>1</guid><title>Delays</title><description>Fog.</description><pubDate>{WHEN}</pubDate>",
+        "<guid>2</guid><link>/status</link>",
+        '<guid isPermaLink="false">3</guid><link>/status</link>',
+    )
+    items = [
+        {"id": 1, "title": "Delays", "content_text": "Fog.", "date_published": WHEN},
+        *({"id": number, "url": "/status"} for number in "23"),
+    ]
+    as_json = json.dumps({"version": "https://jsonfeed.org/version/1", "items": items})
+    expected = (
+        FeedEntry("1", None, "Delays", "Fog.", "Fog.", parse_date(WHEN), None),
+        *(
+            FeedEntry(number, "https://example.com/status", "", "", "", None, None)
+            for number in "23"
+        ),
+    )
+    assert entries(xml) == entries(as_json) == expected
+
+
+def test_an_entry_has_its_whole_content_beside_its_teaser():
+    story = "It sails. " * 500 + "The end."
+    item = f"<description>Soon.</description><content:encoded>{story}</content:encoded>"
+    assert [(entry.summary, entry.content) for entry in entries(rss(item))] == [("Soon.", story)]
+
+
+def test_a_base_holds_only_inside_its_element():
+    found = entries(
+        """<feed><entry xml:base="/2026/"><link href="a"/></entry><entry><link href="b"/></entry>
+        <entry><link href=""/><id>https://example.com/c</id></entry></feed>"""
+    )
+    assert [entry.url for entry in found] == [
+        f"https://example.com/{x}" for x in ("2026/a", "b", "c")
+    ]
+
+
+@pytest.mark.parametrize("slip", ["&#55357;&#56832;", "&#99999999;", "&#0;", "&", "<br>", "\x0b"])
+def test_a_slip_in_one_title_spoils_no_address(slip):
+    found = entries(rss(f"<title>a {slip}</title><link>/a</link>", "<link>/b?x=1&copy=2</link>"))
+    assert [entry.url for entry in found] == [
+        "https://example.com/a",
+        "https://example.com/b?x=1&copy=2",
+    ]
+
+
+def test_no_entity_is_expanded_and_no_file_is_opened(tmp_path):
+    note = tmp_path / "note.xml"
+    note.write_text(rss("<title>private</title>"))
+    declared = f'<!DOCTYPE rss [\n<!ENTITY a "laugh">\n<!ENTITY b SYSTEM "{note.as_uri()}">\n]>'
+    assert [entry.title for entry in entries(declared + rss("<title>&a;&b;</title>"))] == ["&a;&b;"]
+    assert entries(str(note)) == ()
+
+
+@pytest.mark.parametrize(("limit", "value"), [("MAX_ENTRIES", 2), ("MAX_TAGS", 12)])
+def test_entries_past_a_limit_are_left_with_a_message(limit, value, monkeypatch):
+    monkeypatch.setattr(feeds, limit, value)
+    found = read(rss(*(f"<link>/{number}</link>" for number in range(5))))
+    assert [link.url for link in found.links] == ["https://example.com/0", "https://example.com/1"]
+    assert "it has more than" in found.problem
 
 
 @given(st.text(st.characters(categories=("L", "N", "P", "Zs")), max_size=100))

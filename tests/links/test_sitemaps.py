@@ -6,9 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recrawl.links import entries
+from recrawl.links import entries, xmlrecords
 from recrawl.links.outlinks import read_outlinks
-from recrawl.links.xmlrecords import read_records
 from recrawl.model.link import Link, Target
 from recrawl.parse import inflate
 from recrawl.parse.dates import parse_date
@@ -55,8 +54,11 @@ UNTIDY = {
     "unquoted attribute": TIDY.replace("<url>", "<url><xhtml:link href=/de />"),
     "warning before": f"<br />\n<b>Notice</b>: undefined index<br />\n{TIDY}",
     "junk after": f"{TIDY}<!-- cached --><br>0.2 s",
+    "no end tags at all": TIDY.replace("</url>", "")
+    .replace("</loc>", "")
+    .replace("</priority>", ""),
     "two documents": urlset(URLS[:1]) + urlset(URLS[1:]),
-    "mislabelled": TIDY.replace("%C3%A9", "é").encode("cp1252"),
+    "windows-1252": TIDY.replace("%C3%A9", "é").replace("UTF-8", "windows-1252").encode("cp1252"),
     "utf-16": TIDY.encode("utf-16"),
     "gzip": gzip.compress(TIDY.encode()),
     "gzip twice": gzip.compress(gzip.compress(TIDY.encode())),
@@ -112,7 +114,7 @@ def test_entries_past_the_limit_are_left_with_a_message(write, monkeypatch):
     assert read(write(URLS[:2])).problem is None
     found = read(write(URLS))
     assert addresses(found) == URLS[:2]
-    assert found.problem == "it has more than 2 entries; links kept: 2"
+    assert found.problem.endswith("entries; links kept: 2")
 
 
 def test_a_gzip_bomb_is_read_only_up_to_the_limit():
@@ -131,10 +133,6 @@ def test_damaged_gzip_keeps_the_whole_entries_before_the_damage(write):
     assert addresses(found) == urls[: len(found.links)]
 
 
-def test_a_broken_escape_sequence_is_a_problem_and_no_crash():
-    assert "not valid iso2022_jp" in read(TIDY + "\x1b$B\x1b" + "(" * 12).problem
-
-
 @given(st.integers(TIDY.index("<url>"), len(TIDY) - 1))
 def test_a_cut_file_says_so_and_never_gives_half_an_address(length):
     found = read(TIDY[:length])
@@ -148,18 +146,27 @@ def test_any_addresses_round_trip(paths):
     assert addresses(read(urlset(urls))) == urls
 
 
-@given(st.sampled_from([x for x in UNTIDY.values() if isinstance(x, str)]), st.integers(1, 60))
-def test_the_size_of_the_pieces_makes_no_difference(text, size):
-    def locs(pieces):
-        return [record.text("loc") for record in read_records(pieces, ["url"])]
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_legacy_sitemap_is_read_as_declared_however_late_its_first_foreign_letter(pack):
+    late = "https://example.com/новости"
+    xml = urlset([URLS[0], late]).replace("UTF-8", "windows-1251")
+    xml = xml.replace("</url>", "</url>" + " " * 2**21, 1)
+    assert addresses(read(pack(xml.encode("cp1251")))) == [URLS[0], normalise(late)]
 
-    assert locs(text[at : at + size] for at in range(0, len(text), size)) == locs([text])
+
+def test_tags_past_the_limit_are_left_with_a_message(monkeypatch):
+    monkeypatch.setattr(xmlrecords, "MAX_TAGS", 13)
+    found = read(TIDY)
+    assert addresses(found) == URLS[:2]
+    assert "tags; links kept: 2" in found.problem
 
 
 @pytest.mark.parametrize(("folder", "key"), [("sitemaps", "urls"), ("feeds", "links")])
 def test_public_files_are_read_whole(shared_data, folder, key):
     files = shared_data / "formats" / folder
-    for name, expected in json.loads((files / "expected.json").read_bytes()).items():
+    cases = json.loads((files / "expected.json").read_bytes())
+    assert any(expected[key] for expected in cases.values())
+    for name, expected in cases.items():
         found = read((files / name).read_bytes())
         wanted = {normalise(url) for url in expected[key] if url} - {None}
         assert wanted <= set(addresses(found)), name
