@@ -14,7 +14,7 @@ import typer
 from recrawl._version import __version__
 from recrawl.cli.common import warn
 from recrawl.errors import RecrawlError, UsageError
-from recrawl.workers.children import ONE_THREAD, collect_garbage_seldom
+from recrawl.workers.process import ONE_THREAD, collect_garbage_seldom
 
 # Each is the function of that name in the module of that name, in the order of --help.
 COMMANDS = (

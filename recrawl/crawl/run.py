@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import ExitStack
 from dataclasses import replace
 
 from recrawl.config.settings import Schedule
@@ -11,11 +11,9 @@ from recrawl.crawl import lifecycle, preflight
 from recrawl.crawl.frontier.dispatch import Dispatcher
 from recrawl.crawl.record.recorder import Recorder
 from recrawl.crawl.scene import Mode, Scene
-from recrawl.extras import require
 from recrawl.model.report import RunReport
 from recrawl.store.folder import Folder, open_folder
-from recrawl.workers.child import ProcessExecutor
-from recrawl.workers.executor import Capacity, Clock, Executor
+from recrawl.workers.executor import Clock, Executor, executor_for
 
 Progress = Callable[[int, int], None]
 
@@ -42,7 +40,7 @@ def crawl(
     mode = Mode(visit_all, snapshot, size)
     preflight.check(schedule)
     with ExitStack() as stack:
-        executor = executor or stack.enter_context(_executor_for(schedule, clock))
+        executor = executor or stack.enter_context(executor_for(schedule, clock))
         folder = stack.enter_context(open_folder(schedule.data))
         report = make_pass(folder, schedule, mode, clock, executor, stop, progress)
         notes = list(folder.notes)
@@ -82,15 +80,6 @@ def make_pass(
             flushed_at = time.monotonic()
     with folder.state.transaction():
         return lifecycle.finish(scene, dispatcher.stopped_by)
-
-
-def _executor_for(schedule: Schedule, clock: Clock) -> AbstractContextManager[Executor]:
-    if schedule.cluster is None:
-        return ProcessExecutor(Capacity.of(schedule), clock)
-    require("distributed", "dask", "a cluster")
-    from recrawl.workers.cluster import DaskExecutor
-
-    return DaskExecutor(schedule, clock)
 
 
 def _share_again(scene: Scene, dispatcher: Dispatcher) -> bool:

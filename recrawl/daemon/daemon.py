@@ -1,15 +1,17 @@
 """Running schedules until told to stop.
 
-APScheduler only rings each schedule's bell. The schedule's own thread answers it, so runs of one
-schedule never overlap, none waits for another's, and bells rung during a run make one more run.
+Each schedule is one APScheduler job with a thread to itself, so its runs never overlap and none
+waits for another's. Each run has a process of its own: one that opens DuckDB again and again keeps
+a little more memory each time, and native code can crash. Neither may matter to the daemon.
 """
 
+import logging
 import threading
 import traceback
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 
 from apscheduler.schedulers.background import BackgroundScheduler
@@ -18,32 +20,33 @@ from recrawl.config.load import load_schedule
 from recrawl.config.settings import Schedule
 from recrawl.crawl import preflight
 from recrawl.crawl.run import crawl
-from recrawl.daemon.triggers import Cron, Wakes, wakes_of
+from recrawl.daemon.timetable import Cron, Timetable, timetable_of
 from recrawl.errors import RecrawlError, UsageError
 from recrawl.model.report import RunReport
 from recrawl.store.reader import query
-from recrawl.workers.apart import call_apart
+from recrawl.workers.process import ChildProcess
 
 AfterRun = Callable[[Schedule], list[str]]
+RunResult = tuple[RunReport | None, list[str]]
 
 POLL_S = 1.0
+_STOP_POLL_S = 0.1
 
 
-class _Watch:
+class _ScheduleFile:
     """One schedule file, and the last valid schedule that it held."""
 
     def __init__(self, path: Path, data: Path | None) -> None:
         self.path = path
-        self.bell = threading.Event()
         self._data = data
         self._tried = self._seen = self._content()
         self.woke_at = _now()
-        self.schedule, self.wakes = self.read()
+        self.schedule, self.timetable = self.read()
 
-    def read(self) -> tuple[Schedule, Wakes]:
+    def read(self) -> tuple[Schedule, Timetable]:
         schedule = load_schedule(self.path, data=self._data)
         preflight.check(schedule)
-        return schedule, wakes_of(schedule, self.woke_at)
+        return schedule, timetable_of(schedule, self.woke_at)
 
     def has_changed(self) -> bool:
         """True once for each change, when it has lasted two looks: half a file may be valid."""
@@ -79,105 +82,107 @@ class Daemon:
         self._on_report = on_report
         self._on_message = on_message
         self._after_run = after_run
-        self._scheduler = BackgroundScheduler(timezone=UTC)
-        self._watches: list[_Watch] = []
+        self._scheduler = BackgroundScheduler(
+            timezone=UTC,
+            executors={"default": {"type": "threadpool", "max_workers": len(paths)}},
+            job_defaults={"max_instances": 1, "coalesce": True, "misfire_grace_time": None},
+        )
+        # It would warn of each wake that comes during a run, and `_run_while_due` makes those up.
+        logging.getLogger("apscheduler.scheduler").setLevel(logging.ERROR)
+        self._files: list[_ScheduleFile] = []
         for path in paths:
-            watch = _Watch(path, data)
-            self._check_folder(watch, watch.schedule)
-            self._watches.append(watch)
+            file = _ScheduleFile(path, data)
+            self._check_folder(file, file.schedule)
+            self._files.append(file)
 
     def serve(self, stop: threading.Event) -> None:
         """Returns once `stop` is set and the runs under way have committed what they have."""
-        threads = [threading.Thread(target=self._answer, args=(w, stop)) for w in self._watches]
+        self._stop = stop
         self._scheduler.start()
         try:
-            for watch, thread in zip(self._watches, threads, strict=True):
-                self._plan(watch)
-                if self._is_owed_a_run(watch):
-                    watch.bell.set()
-                thread.start()
-            self._keep_watch(stop)
+            for file in self._files:
+                self._plan(file, at_once=self._is_owed_a_run(file))
+            self._follow_files_and_clock()
         finally:
             stop.set()
             self._scheduler.shutdown()
-            for watch in self._watches:
-                watch.bell.set()
-            for thread in filter(threading.Thread.is_alive, threads):
-                thread.join()
 
-    def _keep_watch(self, stop: threading.Event) -> None:
+    def _follow_files_and_clock(self) -> None:
         looked_at = _now()
-        while not stop.wait(POLL_S):
+        while not self._stop.wait(POLL_S):
             before, looked_at = looked_at, _now()
-            for watch in self._watches:
-                if watch.has_changed():
-                    self._reload(watch)
-                if before - looked_at > watch.wakes.correction:
-                    self._plan(watch)
+            for file in self._files:
+                if file.has_changed():
+                    self._reload(file)
+                if before - looked_at > file.timetable.max_step_back:
+                    self._plan(file)
             # APScheduler waits on a clock that stands still while the machine sleeps.
             self._scheduler.wakeup()
 
-    def _plan(self, watch: _Watch) -> None:
-        job = self._scheduler.add_job(
-            watch.bell.set,
-            watch.wakes,
-            id=str(watch.path),
+    def _plan(self, file: _ScheduleFile, at_once: bool = False) -> None:
+        at = file.timetable.after(now := _now())
+        self._scheduler.add_job(
+            self._run_while_due,
+            file.timetable,
+            args=(file,),
+            id=str(file.path),
             replace_existing=True,
-            misfire_grace_time=None,
+            next_run_time=now if at_once else at,
         )
-        at = job.next_run_time.astimezone()
-        self._tell(f"{watch.path}: wakes {watch.wakes}, next at {at:%Y-%m-%d %H:%M:%S %Z}")
+        local = at.astimezone()
+        self._tell(f"{file.path}: wakes {file.timetable}, next at {local:%Y-%m-%d %H:%M:%S %Z}")
 
-    def _reload(self, watch: _Watch) -> None:
+    def _reload(self, file: _ScheduleFile) -> None:
         try:
-            schedule, wakes = watch.read()
-            self._check_folder(watch, schedule)
+            schedule, timetable = file.read()
+            self._check_folder(file, schedule)
         except Exception as error:
-            self._tell(f"{_cause(error)}\n{watch.path}: keeping the schedule as it was")
+            self._tell(f"{_cause(error)}\n{file.path}: keeping the schedule as it was")
             return
-        watch.schedule, watch.wakes = schedule, wakes
-        self._tell(f"{watch.path}: reloaded")
-        self._plan(watch)
+        file.schedule, file.timetable = schedule, timetable
+        self._tell(f"{file.path}: reloaded")
+        self._plan(file)
 
-    def _check_folder(self, watch: _Watch, schedule: Schedule) -> None:
+    def _check_folder(self, file: _ScheduleFile, schedule: Schedule) -> None:
         """Two schedules in one folder would each exclude the other's pages."""
-        for other in self._watches:
-            if other is not watch and other.schedule.data.resolve() == schedule.data.resolve():
+        for other in self._files:
+            if other is not file and other.schedule.data.resolve() == schedule.data.resolve():
                 raise UsageError(
-                    f"{other.path} and {watch.path} both use the data folder {schedule.data}: "
+                    f"{other.path} and {file.path} both use the data folder {schedule.data}: "
                     "give each its own, or put their sites in one schedule"
                 )
 
-    def _is_owed_a_run(self, watch: _Watch) -> bool:
+    def _is_owed_a_run(self, file: _ScheduleFile) -> bool:
         """An interval starts with a run. Cron makes up a wake missed while the daemon was down."""
-        if not isinstance(watch.wakes, Cron):
+        if not isinstance(file.timetable, Cron):
             return True
         latest = (
             "SELECT max(started_at) FROM log.runs "
             "WHERE finished_at IS NOT NULL AND stopped_by IS DISTINCT FROM 'signal'"
         )
         try:
-            ((started_at,),) = query(watch.schedule.data, latest).rows
+            ((started_at,),) = query(file.schedule.data, latest).rows
         except RecrawlError:
             return False  # a new folder; or a broken one, which the next run will report
-        return watch.wakes.after(datetime.fromtimestamp(started_at or 0, UTC)) <= _now()
+        return file.timetable.after(datetime.fromtimestamp(started_at or 0, UTC)) <= _now()
 
-    def _answer(self, watch: _Watch, stop: threading.Event) -> None:
-        while not stop.is_set() and watch.bell.wait():
-            watch.bell.clear()
-            if not stop.is_set():
-                self._run(watch, stop)
+    def _run_while_due(self, file: _ScheduleFile) -> None:
+        """The job: a run, and another for as long as any wake came during the last."""
+        while not self._stop.is_set():
+            self._run(file)
+            if file.timetable.after(file.woke_at) > _now():
+                return
 
-    def _run(self, watch: _Watch, stop: threading.Event) -> None:
-        schedule, wakes, now = watch.schedule, watch.wakes, _now()
-        watch.woke_at = now
-        if isinstance(wakes, Cron):
-            gap_s = (wakes.after(now) - now).total_seconds()
+    def _run(self, file: _ScheduleFile) -> None:
+        schedule, timetable, now = file.schedule, file.timetable, _now()
+        file.woke_at = now
+        if isinstance(timetable, Cron):
+            gap_s = (timetable.after(now) - now).total_seconds()
             schedule = schedule.model_copy(update={"every_s": gap_s})
         try:
-            report, messages = call_apart(partial(_work, schedule, self._after_run), stop)
+            report, messages = _run_in_child(schedule, self._after_run, self._stop)
         except Exception as error:
-            report, messages = None, [f"{watch.path}: the run failed: {_cause(error)}"]
+            report, messages = None, [f"{file.path}: the run failed: {_cause(error)}"]
         if report:
             with suppress(OSError):
                 self._on_report(report)
@@ -189,9 +194,26 @@ class Daemon:
             self._on_message(message)
 
 
-def _work(
+def _run_in_child(schedule: Schedule, after_run: AfterRun, stop: threading.Event) -> RunResult:
+    with closing(ChildProcess("run", _new_stop_event, "its process crashed ({})")) as child:
+        result: Future[RunResult] = child.call(_start_run, schedule, after_run)
+        while not (stop.is_set() or wait([result], _STOP_POLL_S).done):
+            pass
+        child.call(threading.Event.set)
+        return result.result()
+
+
+def _new_stop_event() -> AbstractContextManager[threading.Event]:
+    return nullcontext(threading.Event())
+
+
+def _start_run(stop: threading.Event, schedule: Schedule, after_run: AfterRun) -> Future[RunResult]:
+    return ThreadPoolExecutor(1).submit(_crawl_and_follow_up, schedule, after_run, stop)
+
+
+def _crawl_and_follow_up(
     schedule: Schedule, after_run: AfterRun, stop: threading.Event
-) -> tuple[RunReport | None, list[str]]:
+) -> RunResult:
     report, messages = None, []
     try:
         report = crawl(schedule, stop=stop)

@@ -1,4 +1,4 @@
-"""One HTTP request, under a wall-clock deadline and a size limit. It follows no redirect."""
+"""The HTTP fetcher: one request at a time for each origin, under a deadline and a size limit."""
 
 import asyncio
 import ssl
@@ -11,10 +11,9 @@ import httpx
 
 from recrawl import urls
 from recrawl.fetch.body import ACCEPT_ENCODING, Body, TooLarge
-from recrawl.fetch.connection import Connection
-from recrawl.fetch.network import FetchError, Network, PageError
-from recrawl.model.page import Validators
-from recrawl.model.work import Access, Response
+from recrawl.fetch.fetcher import Fetched, Request
+from recrawl.fetch.network import FetchError, Network, PageError, Transport
+from recrawl.model.work import Response
 from recrawl.parse.sniff import sniff
 
 ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
@@ -23,51 +22,43 @@ MAX_DISCARDED_BYTES = 256 * 1024
 SNIFFED_BYTES = 64 * 1024
 # Idle connections kept, well under the usual limit of 1,024 open files.
 MAX_IDLE_CONNECTIONS = 400
+_HUNG_UP = "Server disconnected"  # as httpcore puts it
 
 
-@dataclass(frozen=True, slots=True)
-class Fetched:
-    response: Response
+@dataclass(slots=True)
+class _Received:
+    """As much of a response as has arrived, for the record of a fetch that then fails."""
+
+    status: int | None = None
+    headers: tuple[tuple[str, str], ...] = ()
+    size: int = 0
     body: bytes = b""
-    host_failed: bool = False  # no answer, or one that says the server is in trouble
-    stale: bool = False  # a kept connection gave no answer: the server may just have closed it
+    throttled_s: float = 0.0
 
 
-class Client:
-    def __init__(
-        self,
-        network: Network,
-        *,
-        clock: Callable[[], float],
-        bytes_per_s: int | None = None,
-    ) -> None:
+class HttpFetcher:
+    """Keeps a connection to each origin, and shares `bytes_per_s` among all requests."""
+
+    def __init__(self, network: Network, bytes_per_s: int | None = None) -> None:
         self._network = network
-        self._clock = clock
         self._bytes_per_s = bytes_per_s
         self._line_free_at = 0.0
-        self._idle: OrderedDict[tuple[str, bool], httpx.AsyncBaseTransport] = OrderedDict()
+        self._idle: OrderedDict[tuple[str, bool], Transport] = OrderedDict()
 
-    async def get(
-        self,
-        url: str,
-        access: Access,
-        validators: Validators | None = None,
-        *,
-        clip: bool = False,
-        spent_s: float = 0.0,  # of the timeout, by the requests that led here
-    ) -> Fetched:
-        """A failure is returned, not raised. With `clip`, an oversized body is cut, not refused."""
+    async def get(self, request: Request, clock: Callable[[], float]) -> Fetched:
+        url, access = request.url, request.access
         key = (urls.origin_of(url), access.private)
-        began, transport = time.monotonic(), self._idle.pop(key, None)
-        reused = transport.is_open if isinstance(transport, Connection) else transport is not None
-        exchange = _Exchange()
+        began, transport, got = time.monotonic(), self._idle.pop(key, None), _Received()
         error, host_failed, stale = None, False, False
         try:
+            if transport and not transport.is_reusable():
+                await transport.aclose()
+                transport = None
+            reused = transport is not None
             transport = transport or self._network.transport(*key)
-            request = httpx.Request("GET", url, headers=self._headers_for(url, access, validators))
-            async with asyncio.timeout(access.timeout_s - spent_s) as deadline:
-                reply = await transport.handle_async_request(request)
-                await self._read(reply, exchange, access, deadline, clip)
+            sent = httpx.Request("GET", url, headers=_headers_for(request))
+            async with asyncio.timeout(access.timeout_s - request.spent_s) as deadline:
+                await self._read(await transport.handle_async_request(sent), got, request, deadline)
         except TimeoutError:
             error, host_failed = f"timeout: no whole response in {access.timeout_s:g} s", True
         except FetchError as fault:
@@ -75,74 +66,49 @@ class Client:
         except (httpx.InvalidURL, UnicodeError) as fault:
             error = f"the address cannot be requested: {fault}"
         except (httpx.HTTPError, OSError) as fault:
-            error, host_failed = _cause(fault, answered=exchange.status is not None), True
-            stale = reused and exchange.status is None and not isinstance(fault, httpx.ConnectError)
+            error, host_failed = _cause(fault, answered=got.status is not None), True
+            stale = reused and got.status is None and not isinstance(fault, httpx.ConnectError)
         finally:
             if transport:
                 await self._keep(key, transport)
         response = Response(
             url=url,
-            at=self._clock(),
-            seconds=max(0.0, time.monotonic() - began - exchange.throttled_s),
-            status=exchange.status,
-            headers=exchange.headers,
-            size=exchange.size,
+            at=clock(),
+            seconds=max(0.0, time.monotonic() - began - got.throttled_s),
+            status=got.status,
+            headers=got.headers,
+            size=got.size,
             error=error,
         )
-        return Fetched(response, exchange.body, host_failed or (exchange.status or 0) >= 500, stale)
+        return Fetched(response, got.body, host_failed or (got.status or 0) >= 500, stale)
 
     async def close(self) -> None:
         while self._idle:
             await self._idle.popitem()[1].aclose()
 
-    def _headers_for(
-        self, url: str, access: Access, validators: Validators | None
-    ) -> list[tuple[bytes, bytes]]:
-        headers = {
-            "user-agent": access.user_agent,
-            "accept": ACCEPT,
-            "accept-encoding": ACCEPT_ENCODING,
-            **{name.lower(): value for name, value in access.headers},
-        }
-        if validators and validators.url == url:
-            if validators.etag:
-                headers["if-none-match"] = validators.etag
-            if validators.last_modified:
-                headers["if-modified-since"] = validators.last_modified
-        return [(name.title().encode(), value.encode("latin-1")) for name, value in headers.items()]
-
     async def _read(
-        self,
-        reply: httpx.Response,
-        exchange: "_Exchange",
-        access: Access,
-        deadline: asyncio.Timeout,
-        clip: bool,
+        self, reply: httpx.Response, got: _Received, request: Request, deadline: asyncio.Timeout
     ) -> None:
-        exchange.status = reply.status_code
-        exchange.headers = tuple(
+        got.status = reply.status_code
+        got.headers = tuple(
             (name.decode("latin-1").lower(), value.decode("latin-1"))
             for name, value in reply.headers.raw
         )
+        wanted, body = reply.is_success, Body(None, MAX_DISCARDED_BYTES)
         try:
-            wanted = 200 <= reply.status_code < 300
-            body = (
-                Body(reply.headers.get("content-encoding"), access.max_bytes)
-                if wanted
-                else Body(None, MAX_DISCARDED_BYTES)
-            )
-            try:
-                async for chunk in reply.aiter_raw():
-                    exchange.size += len(chunk)
-                    body.feed(chunk)
-                    if self._bytes_per_s:
-                        exchange.throttled_s += await self._throttle(len(chunk), deadline)
-                exchange.body = body.finish() if wanted else b""
-            except TooLarge:
-                # Of an oversized sitemap, the entries so far are worth having.
-                if wanted and not clip and sniff(bytes(body.data[:SNIFFED_BYTES])) != "sitemap":
-                    raise
-                exchange.body = bytes(body.data) if wanted else b""
+            if wanted:
+                body = Body(reply.headers.get("content-encoding"), request.access.max_bytes)
+            async for chunk in reply.aiter_raw():
+                got.size += len(chunk)
+                body.feed(chunk)
+                if self._bytes_per_s:
+                    got.throttled_s += await self._throttle(len(chunk), deadline)
+            got.body = body.finish() if wanted else b""
+        except TooLarge:
+            # Of an oversized sitemap, the entries so far are worth having.
+            if wanted and not request.clip and sniff(bytes(body.data[:SNIFFED_BYTES])) != "sitemap":
+                raise
+            got.body = bytes(body.data) if wanted else b""
         finally:
             await reply.aclose()
 
@@ -157,7 +123,7 @@ class Client:
         await asyncio.sleep(wait_s)
         return wait_s
 
-    async def _keep(self, key: tuple[str, bool], transport: httpx.AsyncBaseTransport) -> None:
+    async def _keep(self, key: tuple[str, bool], transport: Transport) -> None:
         surplus = self._idle.pop(key, None)
         self._idle[key] = transport
         if surplus is None and len(self._idle) > MAX_IDLE_CONNECTIONS:
@@ -166,21 +132,26 @@ class Client:
             await surplus.aclose()
 
 
-@dataclass(slots=True)
-class _Exchange:
-    """As much of a response as has arrived, for the record of a fetch that then fails."""
-
-    status: int | None = None
-    headers: tuple[tuple[str, str], ...] = ()
-    size: int = 0
-    body: bytes = b""
-    throttled_s: float = 0.0
+def _headers_for(request: Request) -> list[tuple[bytes, bytes]]:
+    headers = {
+        "user-agent": request.access.user_agent,
+        "accept": ACCEPT,
+        "accept-encoding": ACCEPT_ENCODING,
+        **{name.lower(): value for name, value in request.access.headers},
+    }
+    if (validators := request.validators) and validators.url == request.url:
+        if validators.etag:
+            headers["if-none-match"] = validators.etag
+        if validators.last_modified:
+            headers["if-modified-since"] = validators.last_modified
+    return [(name.title().encode(), value.encode("latin-1")) for name, value in headers.items()]
 
 
 def _cause(fault: BaseException, answered: bool) -> str:
+    """Why a request failed, in the user's words. The libraries wrap the true cause in layers."""
     chain: list[BaseException] = []
     link: BaseException | None = fault
-    while link is not None and link not in chain:
+    while link is not None and link not in chain and not isinstance(link, ssl.SSLWantReadError):
         chain.append(link)
         link = link.__cause__ or link.__context__
     for link in chain:
@@ -192,13 +163,11 @@ def _cause(fault: BaseException, answered: bool) -> str:
             return f"TLS failed: {link.reason or link}"
         if isinstance(link, ConnectionRefusedError):
             return "connection refused: the site is down, or its port is wrong"
-    detail = next((str(link) for link in chain if str(link)), "the connection was lost")
+    detail = next((str(link) for link in reversed(chain) if str(link)), "the connection was lost")
     if answered:
         return f"truncated: {detail}"
     if isinstance(fault, httpx.ProxyError):
         return f"the proxy refused: {detail}"
-    return (
-        f"cannot connect: {detail}"
-        if isinstance(fault, httpx.ConnectError)
-        else (f"no response: {detail}")
-    )
+    if isinstance(fault, httpx.ConnectError):
+        return f"cannot connect: {detail}"
+    return f"no response: {'the server closed the connection' if _HUNG_UP in detail else detail}"

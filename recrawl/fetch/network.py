@@ -1,4 +1,4 @@
-"""Connections: cached DNS, the guard against non-public addresses, TLS and proxies."""
+"""Reaching a host: cached DNS, the guard against non-public addresses, and httpx transports."""
 
 import asyncio
 import ipaddress
@@ -7,16 +7,22 @@ import ssl
 import time
 import urllib.request
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
+from typing import Any
 
+import httpcore
 import httpx
 
 from recrawl import urls
-from recrawl.fetch.connection import KEEPALIVE_S, Connection
 
 Resolver = Callable[[str], Awaitable[list[str]]]
 
 DNS_TTL_S = 300.0
+# Longer than any adaptive pause, since a TLS handshake costs more than the request.
+KEEPALIVE_S = 45.0
+# With several addresses to try, one that swallows packets must not use up the fetch's deadline.
+CONNECT_ATTEMPT_S = 5.0
 
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
@@ -54,23 +60,15 @@ class Network:
         self._proxies = urllib.request.getproxies()
         self._dns: dict[str, tuple[float, list[str]]] = {}
 
-    def transport(self, origin: str, private: bool) -> httpx.AsyncBaseTransport:
+    def transport(self, origin: str, private: bool) -> "Transport":
         """One connection to one origin. A bare transport keeps no cookies, follows no redirect."""
+        guard = partial(self.addresses, private=private)
         if proxy := self._proxy_for(origin):
-            limits = httpx.Limits(max_connections=1, keepalive_expiry=KEEPALIVE_S)
-            try:
-                inner = httpx.AsyncHTTPTransport(verify=self._tls, limits=limits, proxy=proxy)
-            except (ValueError, ImportError, httpx.InvalidURL):
-                raise FetchError(
-                    "the proxy variable must be an http or https address (for SOCKS, install "
-                    "httpx[socks])"
-                ) from None
-            return _Proxied(inner, self, private)
-        # The check is on the very addresses that are dialled: resolving twice would let a host
-        # answer differently the second time.
-        return Connection(self._tls, partial(self.addresses, private=private))
+            return _Proxied(proxy, self._tls, guard)
+        return _Direct(httpx.URL(origin), self._tls, guard)
 
     async def addresses(self, hostname: str, private: bool) -> list[str]:
+        """The guard: gives the addresses that may be dialled for a host, or refuses it."""
         addresses = await self._resolve(hostname)
         if not private and (inner := [a for a in addresses if not is_public(a)]):
             raise PageError(
@@ -80,10 +78,8 @@ class Network:
         return addresses
 
     async def _resolve(self, hostname: str) -> list[str]:
-        try:
+        with suppress(ValueError):
             return [str(ipaddress.ip_address(hostname))]
-        except ValueError:
-            pass
         expires, addresses = self._dns.get(hostname, (0.0, []))
         if expires <= time.monotonic():
             try:
@@ -102,22 +98,85 @@ class Network:
         return proxy if "://" in proxy else f"http://{proxy}"
 
 
-class _Proxied(httpx.AsyncBaseTransport):
-    """The proxy does the dialling, so the guard can only go by our own look-up."""
+class _Dialler(httpcore.AnyIOBackend):
+    """Dials the very addresses that the guard has checked: a second look-up could give others."""
 
-    def __init__(self, inner: httpx.AsyncBaseTransport, network: Network, private: bool) -> None:
-        self._inner = inner
-        self._network = network
-        self._private = private
+    def __init__(self, guard: Resolver) -> None:
+        self._guard = guard
+        self.stream: httpcore.AsyncNetworkStream | None = None
+
+    async def connect_tcp(
+        self, host: str, port: int, *_: Any, **__: Any
+    ) -> httpcore.AsyncNetworkStream:
+        addresses, faults = await self._guard(host), list[Exception]()
+        for address in addresses:
+            patience_s = None if address == addresses[-1] else CONNECT_ATTEMPT_S
+            try:
+                self.stream = await super().connect_tcp(address, port, patience_s)
+                return self.stream
+            except httpcore.ConnectTimeout:
+                faults.append(httpcore.ConnectError(f"no answer from {address}"))
+            except httpcore.ConnectError as fault:
+                faults.append(fault)
+        raise faults[0]  # the later addresses are often of a kind that this machine cannot reach
+
+
+class _Direct(httpx.AsyncHTTPTransport):
+    """httpx's transport with one httpcore connection for its pool, as it takes no dialler."""
+
+    _pool: Any
+
+    def __init__(self, url: httpx.URL, tls: ssl.SSLContext, guard: Resolver) -> None:
+        origin = httpcore.URL(str(url)).origin
+        self._dialler = _Dialler(guard)
+        self._pool = httpcore.AsyncHTTPConnection(
+            origin, tls, KEEPALIVE_S, network_backend=self._dialler
+        )
+
+    def is_reusable(self) -> bool:
+        """Not if anything followed the last response: httpcore would take it for the next one."""
+        if not self._pool.is_available() or self._pool.has_expired():
+            return False
+        http = self._pool._connection
+        try:
+            if tls := http._network_stream.get_extra_info("ssl_object"):
+                tls.read(1)  # a record may have left the socket without reaching the parser
+                return False
+        except ssl.SSLError as error:
+            if not isinstance(error, ssl.SSLWantReadError):
+                return False
+        return not http._h11_state.trailing_data[0]
+
+    async def aclose(self) -> None:
+        if self._dialler.stream:  # httpcore forgets the socket of a handshake that is cut short
+            await self._dialler.stream.aclose()
+
+
+class _Proxied(httpx.AsyncHTTPTransport):
+    """Goes through a proxy. That does the dialling, so the guard can only go by our own look-up."""
+
+    def __init__(self, proxy: str, tls: ssl.SSLContext, guard: Resolver) -> None:
+        self._guard = guard
+        limits = httpx.Limits(max_connections=1, keepalive_expiry=KEEPALIVE_S)
+        try:
+            super().__init__(verify=tls, limits=limits, proxy=proxy)
+        except (ValueError, ImportError, httpx.InvalidURL):
+            raise FetchError(
+                "the proxy variable must be an http or https address (for SOCKS, install "
+                "httpx[socks])"
+            ) from None
+
+    def is_reusable(self) -> bool:
+        return True  # its pool replaces a connection that has closed
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         try:
-            await self._network.addresses(request.url.raw_host.decode(), self._private)
+            await self._guard(request.url.raw_host.decode())
         except PageError:
             raise
         except FetchError:
             pass  # behind a proxy, often only the proxy can resolve names
-        return await self._inner.handle_async_request(request)
+        return await super().handle_async_request(request)
 
-    async def aclose(self) -> None:
-        await self._inner.aclose()
+
+Transport = _Direct | _Proxied

@@ -9,10 +9,10 @@ import threading
 import time
 import uuid
 from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
-from typing import Self
 
 import distributed
 
@@ -20,7 +20,7 @@ from recrawl._version import __version__
 from recrawl.config.settings import Schedule
 from recrawl.errors import RecrawlError
 from recrawl.model.work import Batch, BatchReport
-from recrawl.workers import remote
+from recrawl.workers import cluster_worker
 from recrawl.workers.executor import Capacity, Clock
 
 CONNECT_TIMEOUT_S = 10.0
@@ -29,7 +29,7 @@ _POLL_S = 0.5
 
 
 class DaskExecutor:
-    """Each batch is pinned to one worker.
+    """Sends each batch to one Dask worker, and pins it there.
 
     Left to itself, Dask would start a lost batch again at once, and with the pace that its host had
     before. Here a lost batch comes back unvisited, and is sent again after the host's pause.
@@ -38,51 +38,54 @@ class DaskExecutor:
     def __init__(self, schedule: Schedule, clock: Clock) -> None:
         self._schedule = schedule
         self._clock = clock
-        self._crawl = f"{socket.gethostname()}:{schedule.data.absolute()}"
-        self._run = uuid.uuid4().hex
+        self._folder = f"{socket.gethostname()}:{schedule.data.absolute()}"
+        self._id = uuid.uuid4().hex
         self._lock = threading.Lock()
         self._workers: set[str] = set()
         self._listed_at = 0.0
         self._homes: dict[str, str] = {}  # a host stays with its worker, and so its connection
         self._load: Counter[str] = Counter()
         self._closing = False
+        self._threads = ThreadPoolExecutor(schedule.max_hosts)
+        self._connect()
 
-    def __enter__(self) -> Self:
-        address = self._schedule.cluster
+    def submit(self, batch: Batch) -> Future[BatchReport]:
+        if self._client.status == "closed":  # an earlier pass lost the scheduler
+            self._connect()
+        return self._threads.submit(self._visit, batch)
+
+    def interrupt(self) -> None:
+        self._on_every_worker(cluster_worker.interrupt)
+
+    def close(self) -> None:
+        self._closing = True
+        self._threads.shutdown(cancel_futures=True)
+        self._on_every_worker(cluster_worker.close)
+        self._client.close()
+
+    def _connect(self) -> None:
+        address, bandwidth = self._schedule.cluster, self._schedule.bandwidth
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         try:
             self._client = distributed.Client(
                 address, timeout=CONNECT_TIMEOUT_S, set_as_default=False
             )
+            count = len(self._live_workers(wait=True))
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise RecrawlError(
                 f"cannot reach a Dask scheduler at {address} ({error}): check the address, like "
                 "tcp://host:8786, and that `dask scheduler` is running"
             ) from None
-        try:
-            count = len(self._live_workers(wait=True))
         except RecrawlError:
             self._client.close()
             raise
-        bandwidth = self._schedule.bandwidth
         share = bandwidth and max(1, bandwidth // count)
         self._capacity = replace(Capacity.of(self._schedule), bandwidth=share)
-        self._threads = ThreadPoolExecutor(self._schedule.max_hosts)
-        return self
 
-    def __exit__(self, *_: object) -> None:
-        self._closing = True
-        self._threads.shutdown(cancel_futures=True)
-        with suppress(OSError):
-            self._client.run(remote.close, self._crawl, on_error="ignore")
-        self._client.close()
-
-    def submit(self, batch: Batch) -> Future[BatchReport]:
-        return self._threads.submit(self._visit, batch)
-
-    def interrupt(self) -> None:
-        with suppress(OSError):
-            self._client.run(remote.interrupt, self._crawl, on_error="ignore")
+    def _on_every_worker(self, function: Callable[[str], None]) -> None:
+        if self._client.status == "running":
+            with suppress(OSError):
+                self._client.run(function, self._folder, on_error="ignore")
 
     def _visit(self, batch: Batch) -> BatchReport:
         worker = self._place(batch.host)
@@ -93,13 +96,16 @@ class DaskExecutor:
                 self._load[worker] -= 1
         if not report.requests:
             return report
-        # On our clock, the host's last request ended no later than now.
-        return replace(report, pace=replace(report.pace, last_request_at=self._clock()))
+        # The worker's clock lags. On ours, the host's last request ended no later than now.
+        pace, now = report.pace, self._clock()
+        if pace.paused_until > pace.last_request_at:
+            pace = replace(pace, paused_until=now + pace.paused_until - pace.last_request_at)
+        return replace(report, pace=replace(pace, last_request_at=now))
 
     def _wait_on(self, worker: str, batch: Batch) -> BatchReport:
         future = self._client.submit(
-            remote.visit,
-            *(self._crawl, self._run, self._capacity, self._clock(), pickle.dumps(batch)),
+            cluster_worker.visit,
+            *(self._folder, self._id, self._capacity, self._clock(), pickle.dumps(batch)),
             key=f"visit-{uuid.uuid4().hex}",
             workers=[worker],
         )
@@ -117,6 +123,7 @@ class DaskExecutor:
         return BatchReport(batch.pace, (), {}, (), batch.max_requests)
 
     def _place(self, host: str) -> str:
+        """The worker for a host: its last one, unless that is gone or far busier than another."""
         workers = self._live_workers(wait=True)
         with self._lock:
             least = min(workers, key=lambda worker: (self._load[worker], worker))
@@ -145,7 +152,9 @@ class DaskExecutor:
                 raise OSError("the connection was closed")
             workers = set(self._client.nthreads())
             if newcomers := list(workers - self._workers):
-                versions = self._client.run(remote.version, workers=newcomers, on_error="return")
+                versions = self._client.run(
+                    cluster_worker.version, workers=newcomers, on_error="return"
+                )
                 for worker, version in versions.items():
                     if isinstance(version, OSError):
                         workers.discard(worker)

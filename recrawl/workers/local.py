@@ -7,7 +7,8 @@ from collections.abc import Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Self
 
-from recrawl.fetch.network import Resolver, system_resolver
+from recrawl.fetch.http import HttpFetcher
+from recrawl.fetch.network import Network, Resolver, system_resolver
 from recrawl.fetch.tls import tls_context
 from recrawl.model.work import Batch, BatchReport
 from recrawl.workers.executor import Capacity, Clock
@@ -15,13 +16,15 @@ from recrawl.workers.visit import Visitor
 
 
 class LocalExecutor:
-    """An event loop on a thread of its own."""
+    """Visits batches on an event loop, which has a thread of its own."""
 
     def __init__(
         self, capacity: Capacity, clock: Clock = time.time, resolver: Resolver = system_resolver
     ) -> None:
         self._max_hosts = capacity.max_hosts
-        self._visitor = Visitor(capacity, tls_context(capacity.ca_file), clock, resolver)
+        self._clock = clock
+        network = Network(tls_context(capacity.ca_file), resolver)
+        self._visitor = Visitor(capacity, HttpFetcher(network, capacity.bandwidth))
 
     def __enter__(self) -> Self:
         self._loop = asyncio.new_event_loop()
@@ -37,8 +40,10 @@ class LocalExecutor:
         self._thread.join()
         self._loop.close()
 
-    def submit(self, batch: Batch) -> Future[BatchReport]:
-        return asyncio.run_coroutine_threadsafe(self._visitor.visit(batch), self._loop)
+    def submit(self, batch: Batch, clock: Clock | None = None) -> Future[BatchReport]:
+        """A batch from another process brings its own `clock`, set by its coordinator's."""
+        visit = self._visitor.visit(batch, clock or self._clock)
+        return asyncio.run_coroutine_threadsafe(visit, self._loop)
 
     def interrupt(self) -> None:
         self._wait_for(self._visitor.interrupt())

@@ -1,83 +1,88 @@
-"""Worker processes in which a crash or a hang costs only the call that caused it.
+"""Extraction workers: processes in which a crash or a hang costs only the call that caused it.
 
 concurrent.futures' own pool cannot do that: it has no time limit, and one death fails every call.
 """
 
-import os
-import pickle
+import resource
 import signal
-import subprocess
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from queue import Empty, LifoQueue
 from typing import Any
 
-from recrawl.workers.children import describe_exit, start_child, widen_pipe
+from recrawl.errors import RecrawlError
+from recrawl.workers.process import ChildProcess, Setup
 
-Process = subprocess.Popen[bytes]
+MAX_MEMORY_BYTES = 4 * 2**30
+_CRASHED = "the extraction worker crashed ({})"
 
 
-class WorkerFailed(Exception):
+class ExtractionFailed(Exception):
     """The call raised, crashed or ran out of time. The message says which."""
 
 
+def load_analyse() -> AbstractContextManager[Callable[..., object]]:
+    """A worker's setup. Only workers pay for this import, and outside any page's time limit."""
+    from recrawl.workers.analyse import analyse
+
+    return nullcontext(analyse)
+
+
 class Pool:
-    def __init__(self, size: int, timeout_s: float) -> None:
+    """Calls the function that `setup` yields, in up to `size` workers that start when needed."""
+
+    def __init__(self, setup: Setup, size: int, timeout_s: float) -> None:
+        self._setup = setup
         self._timeout_s = timeout_s
         self._threads = ThreadPoolExecutor(size, thread_name_prefix="recrawl-pool")
-        self._idle: LifoQueue[Process] = LifoQueue()
-        self._all: set[Process] = set()
+        self._idle: LifoQueue[ChildProcess] = LifoQueue()  # the latest used is the warmest
+        self._all: set[ChildProcess] = set()
 
-    def submit(self, function: str, argument: object) -> Future[Any]:
-        """`function` is `module:name`, so that only the workers need import it."""
-        return self._threads.submit(self._call, function, argument)
+    def submit(self, argument: object) -> Future[Any]:
+        return self._threads.submit(self._call, argument)
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
-        for process in list(self._all):
-            process.kill()
+        for worker in list(self._all):
+            worker.process.kill()
         self._threads.shutdown()
-        for process in list(self._all):
-            self._end(process)
+        for worker in self._all:
+            worker.close()
 
-    def _call(self, function: str, argument: object) -> Any:
-        process = self._take()
-        assert process.stdin and process.stdout
+    def _call(self, argument: object) -> Any:
+        worker = self._take()
         try:
-            pickle.dump((function, argument, self._timeout_s), process.stdin, -1)
-            process.stdin.flush()
-            result, error = pickle.load(process.stdout)
-        except (EOFError, OSError, pickle.UnpicklingError):
-            raise WorkerFailed(self._cause(self._end(process))) from None
-        self._idle.put(process)
-        if error is not None:
-            raise WorkerFailed(error)
-        return result
+            return worker.call(_within_limits, argument, self._timeout_s).result()
+        except Exception as error:
+            late = f"extraction took longer than the limit of {self._timeout_s:g} s"
+            is_late = worker.process.returncode == -signal.SIGALRM
+            raise ExtractionFailed(late if is_late else str(error)) from None
+        finally:
+            self._idle.put(worker)
 
-    def _take(self) -> Process:
+    def _take(self) -> ChildProcess:
         with suppress(Empty):
-            while (process := self._idle.get_nowait()).poll() is not None:
-                self._end(process)
-            return process
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-        process = start_child("recrawl.workers.worker", str(os.getpid()), **pipes)
-        assert process.stdin
-        widen_pipe(process.stdin.fileno())
-        self._all.add(process)
-        return process
+            while not (worker := self._idle.get_nowait()).is_alive:
+                self._all.remove(worker)
+                worker.close()
+            return worker
+        self._all.add(worker := ChildProcess("extraction", self._setup, _CRASHED, quiet=True))
+        return worker
 
-    def _end(self, process: Process) -> int:
-        self._all.discard(process)
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(1)  # its pipe can close an instant before it is seen to have died
-        process.kill()
-        for pipe in (process.stdin, process.stdout):
-            with suppress(OSError):
-                assert pipe
-                pipe.close()
-        return process.wait()
 
-    def _cause(self, status: int) -> str:
-        if status == -signal.SIGALRM:
-            return f"extraction took longer than the limit of {self._timeout_s:g} s"
-        return f"the extraction worker crashed ({describe_exit(status)})"
+def _within_limits(
+    function: Callable[[object], object], argument: object, limit_s: float
+) -> object:
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
+    # SIGALRM's default action ends the process even in the middle of C code.
+    signal.setitimer(signal.ITIMER_REAL, limit_s)
+    try:
+        return function(argument)
+    except RecrawlError:
+        raise
+    except BaseException as error:  # Rust panics are no Exception
+        raise RecrawlError(f"extraction failed: {type(error).__name__}: {error}") from None
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)

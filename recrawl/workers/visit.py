@@ -1,77 +1,64 @@
-"""A worker's whole job: fetch one host's batch, have the bodies analysed, and report."""
+"""Visiting a batch: fetch one host's tasks in turn, have the bodies analysed, and report."""
 
 import asyncio
 import os
-import random
-import ssl
-from collections.abc import Callable, Iterable
+import time
+from collections import defaultdict
+from collections.abc import Iterable
 
 from recrawl.detect.trouble import has_page
 from recrawl.fetch import pacing
-from recrawl.fetch.http import Client, Fetched
-from recrawl.fetch.network import Network, Resolver
-from recrawl.fetch.session import Gates, HandBack, Session, Unusable
+from recrawl.fetch.fetcher import Fetched, Fetcher
+from recrawl.fetch.turn import HostGate, HostTurn, HostUnusable, TurnOver
 from recrawl.model.work import TURN_S, Analysis, Answer, Batch, BatchReport, Job, Task
 from recrawl.store.packing import hash_body
-from recrawl.workers.executor import Capacity
-from recrawl.workers.pool import Pool, WorkerFailed
+from recrawl.workers.executor import Capacity, Clock
+from recrawl.workers.pool import ExtractionFailed, Pool, load_analyse
 
-_ANALYSE = "recrawl.workers.analyse:analyse"
+_MAX_DEFAULT_WORKERS = 8
+_BODIES_PER_WORKER = 4
 
 
 class Visitor:
-    def __init__(
-        self,
-        capacity: Capacity,
-        tls: ssl.SSLContext,
-        clock: Callable[[], float],
-        resolver: Resolver,
-    ) -> None:
-        workers = capacity.workers or min(os.cpu_count() or 1, 8)
-        self._pool = Pool(workers, capacity.extraction_timeout_s)
+    def __init__(self, capacity: Capacity, fetcher: Fetcher) -> None:
+        workers = capacity.workers or min(os.cpu_count() or 1, _MAX_DEFAULT_WORKERS)
+        self._pool = Pool(load_analyse, workers, capacity.extraction_timeout_s)
         # Fetching waits here when it runs ahead of analysis, which bounds the bodies in memory.
-        self._room = asyncio.Semaphore(4 * workers)
-        self._client = Client(
-            Network(tls, resolver),
-            clock=clock,
-            bytes_per_s=capacity.bandwidth,
-        )
-        self._gates = Gates()
-        self._clock = clock
-        self._rng = random.Random()
+        self._room = asyncio.Semaphore(_BODIES_PER_WORKER * workers)
+        self._fetcher = fetcher
+        self._gates: dict[str, HostGate] = defaultdict(HostGate)
         self._deadlines: set[asyncio.Timeout] = set()
 
-    async def visit(self, batch: Batch) -> BatchReport:
-        session = Session(batch, self._client, self._gates, self._clock, self._rng)
+    async def visit(self, batch: Batch, clock: Clock) -> BatchReport:
+        turn = HostTurn(batch, self._fetcher, self._gates, clock)
         pending: dict[int, asyncio.Future[Answer]] = {}
         forbidden: list[int] = []
-        unusable, began = None, self._clock()
+        unusable, over_at = None, time.monotonic() + TURN_S
         try:
-            async with asyncio.timeout(batch.deadline - began) as deadline:
+            async with asyncio.timeout(batch.deadline - clock()) as deadline:
                 self._deadlines.add(deadline)
                 for place, task in enumerate(batch.tasks):
-                    if (fetched := await session.fetch(task)) is None:
+                    if (fetched := await turn.fetch(task)) is None:
                         forbidden.append(place)
                         continue
                     pending[place] = await self._answer(task, fetched, batch.profile)
-                    now = self._clock()
-                    if now - began > TURN_S or pacing.held_until(session.pace) > now:
+                    if time.monotonic() > over_at or pacing.held_until(turn.pace) > clock():
                         break
-                await _done(pending.values())
-        except Unusable as reason:
+                await _wait_for(pending.values())
+        except HostUnusable as reason:
             unusable = str(reason)
-        except (HandBack, TimeoutError):
+        except (TurnOver, TimeoutError):
             pass
         finally:
             self._deadlines.discard(deadline)
         # Past the deadline, an analysis that is nearly done is still worth a moment.
-        await _done(pending.values(), TURN_S if deadline.expired() else None)
+        await _wait_for(pending.values(), TURN_S if deadline.expired() else None)
         return BatchReport(
-            pace=session.pace,
-            robots=tuple(session.new_robots),
+            pace=turn.pace,
+            robots=tuple(turn.new_robots),
             answers={place: each.result() for place, each in pending.items() if not each.cancel()},
             forbidden=tuple(forbidden),
-            requests=session.requests,
+            requests=turn.requests,
             unusable=unusable,
         )
 
@@ -82,7 +69,7 @@ class Visitor:
                 deadline.reschedule(0)
 
     async def close(self) -> None:
-        await self._client.close()
+        await self._fetcher.close()
         self._pool.close()
 
     async def _answer(self, task: Task, fetched: Fetched, profile: bytes) -> asyncio.Future[Answer]:
@@ -101,8 +88,8 @@ class Visitor:
     async def _start(self, job: Job) -> asyncio.Future[Answer]:
         async def finish() -> Answer:
             try:
-                analysis = await asyncio.wrap_future(self._pool.submit(_ANALYSE, job))
-            except WorkerFailed as failure:
+                analysis = await asyncio.wrap_future(self._pool.submit(job))
+            except ExtractionFailed as failure:
                 analysis = Analysis("", error=str(failure))
             return job.response, analysis
 
@@ -112,6 +99,8 @@ class Visitor:
         return future
 
 
-async def _done(futures: Iterable[asyncio.Future[Answer]], patience_s: float | None = None) -> None:
+async def _wait_for(
+    futures: Iterable[asyncio.Future[Answer]], patience_s: float | None = None
+) -> None:
     if unfinished := [future for future in futures if not future.done()]:
         await asyncio.wait(unfinished, timeout=patience_s)

@@ -68,7 +68,7 @@ def test_the_death_of_the_fetching_process_is_told_and_loses_nothing(crawler, ne
         commands = {
             pid: Path(f"/proc/{pid}/cmdline").read_text() for pid in workers_of(process.pid)
         }
-        (fetcher,) = (pid for pid, command in commands.items() if "crawl.fetcher" in command)
+        (fetcher,) = (pid for pid, command in commands.items() if "fetching" in command)
         os.kill(fetcher, signal.SIGKILL)
         _, errors = process.communicate(timeout=PATIENCE_S)
     assert process.returncode == 1

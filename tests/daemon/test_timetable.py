@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recrawl.config.cron import check_cron
-from recrawl.daemon.triggers import Cron, Every
+from recrawl.daemon.timetable import Cron, Every
 from recrawl.errors import UsageError
 
 PARIS = ZoneInfo("Europe/Paris")

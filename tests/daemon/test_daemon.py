@@ -7,8 +7,7 @@ from queue import Queue
 import pytest
 
 from recrawl.daemon import daemon
-from recrawl.errors import RecrawlError, StoreError, UsageError
-from recrawl.workers.apart import call_apart
+from recrawl.errors import StoreError, UsageError
 from tests.support.crawler import COMMAND, recrawl
 from tests.unattended.history import die
 
@@ -34,7 +33,7 @@ class Harness:
                 return datetime.now(tz) + harness.ahead
 
         monkeypatch.setattr(daemon, "crawl", self._crawl)
-        monkeypatch.setattr(daemon, "call_apart", lambda call, stop: call(stop))
+        monkeypatch.setattr(daemon, "_run_in_child", daemon._crawl_and_follow_up)
         monkeypatch.setattr(daemon, "POLL_S", 0.01)
         monkeypatch.setattr(daemon, "datetime", WallClock)
         monkeypatch.setattr("apscheduler.schedulers.base.datetime", WallClock)
@@ -126,6 +125,21 @@ def test_a_slow_schedule_neither_overlaps_itself_nor_holds_up_another(harness):
     assert [harness.run().source.stem for _ in range(10)].count("slow") == 1
 
 
+def test_more_schedules_than_a_default_pool_has_threads_all_run_at_once(harness):
+    harness.during_run = lambda schedule: harness.stop.wait()
+    harness.start(*(harness.write(f"s{n}", 'every = "1h"') for n in range(12)))
+    assert len({harness.run().source for _ in range(12)}) == 12
+
+
+def test_a_reload_during_a_run_does_not_start_a_second_beside_it(harness):
+    harness.during_run = lambda schedule: harness.stop.wait()
+    harness.start(harness.write("a", 'every = "1h"'))
+    harness.run()
+    harness.write("a", 'every = "20ms"')
+    harness.hear("reloaded")
+    assert harness.settle() == 0
+
+
 def test_a_wake_during_a_run_is_made_up_when_it_ends(harness):
     release = threading.Event()
     harness.during_run = lambda schedule: release.wait(PATIENCE_S)
@@ -151,9 +165,17 @@ def test_no_failure_ends_the_daemon(harness, error):
         assert "no room" in harness.hear("after the run")
 
 
-def test_a_run_that_crashes_outright_is_only_an_error():
-    with pytest.raises(RecrawlError, match=r"crashed \(Killed"):
-        call_apart(die, threading.Event())
+def test_a_run_that_crashes_outright_is_only_an_error(site, tmp_path):
+    file, stop, messages = tmp_path / "a.toml", threading.Event(), []
+    file.write_text(f'every = "1h"\ndelay = 0\n[[site]]\nurl = "{site.url}"')
+
+    def hear(message):
+        messages.append(message)
+        if "failed" in message:
+            stop.set()
+
+    daemon.Daemon([file], on_report=print, on_message=hear, after_run=die).serve(stop)
+    assert messages[-1] == f"{file}: the run failed: its process crashed (Killed)"
 
 
 def test_what_follows_a_run_is_heard(harness):

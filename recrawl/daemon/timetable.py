@@ -17,10 +17,10 @@ from recrawl.durations import format_duration
 from recrawl.errors import UsageError
 
 
-class Wakes(BaseTrigger):  # type: ignore[misc]
+class Timetable(BaseTrigger):  # type: ignore[misc]
     @property
-    def correction(self) -> timedelta:
-        """After a larger step back, wakes follow the new time at once. Three hours, as in cron."""
+    def max_step_back(self) -> timedelta:
+        """If the clock is set back further, wakes follow the new time. Three hours, as in cron."""
         return timedelta(hours=3)
 
     def after(self, moment: datetime) -> datetime:
@@ -32,15 +32,15 @@ class Wakes(BaseTrigger):  # type: ignore[misc]
 
 
 @dataclass(frozen=True)
-class Every(Wakes):
-    """In elapsed time, whatever the clocks do, and without drifting from `start`."""
+class Every(Timetable):
+    """Wakes at a fixed interval of elapsed time, whatever the clocks do, without drifting."""
 
     interval: timedelta
     start: datetime
 
     @property
-    def correction(self) -> timedelta:
-        return min(self.interval, super().correction)
+    def max_step_back(self) -> timedelta:
+        return min(self.interval, super().max_step_back)
 
     def after(self, moment: datetime) -> datetime:
         return self.start + ((moment - self.start) // self.interval + 1) * self.interval
@@ -50,7 +50,7 @@ class Every(Wakes):
 
 
 @dataclass(frozen=True)
-class Cron(Wakes):
+class Cron(Timetable):
     expression: str
     zone: tzinfo
 
@@ -61,7 +61,7 @@ class Cron(Wakes):
         return f'at "{self.expression}" ({self.zone})'
 
 
-def wakes_of(schedule: Schedule, start: datetime) -> Wakes:
+def timetable_of(schedule: Schedule, start: datetime) -> Timetable:
     if schedule.cron is not None:
         check_cron(schedule.cron)
         return Cron(schedule.cron, _zone(schedule))

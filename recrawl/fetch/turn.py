@@ -1,16 +1,16 @@
-"""One worker's turn at one host: robots.txt first, one request at a time, a pause between."""
+"""One batch's turn at its host: robots.txt first, one request at a time, a pause between."""
 
 import asyncio
+import math
 import random
-from collections import defaultdict
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from recrawl import urls
 from recrawl.fetch import pacing
-from recrawl.fetch.http import Client, Fetched
+from recrawl.fetch.fetcher import Fetched, Fetcher, Request
 from recrawl.model.host import ROBOTS_MAX_REDIRECTS, Pace, RobotsFile
-from recrawl.model.page import Validators
 from recrawl.model.work import Access, Batch, Response, Task
 from recrawl.parse.robots import MAX_ROBOTS_BYTES, read_robots
 
@@ -18,38 +18,44 @@ from recrawl.parse.robots import MAX_ROBOTS_BYTES, read_robots
 MAX_WAIT_S = 2.0
 # These come from our proxy or our own slowness, and do not say that the site has no robots.txt.
 _NOT_THE_SITES_WORD = (407, 408)
+_JITTER = random.Random()
 
 
-class HandBack(Exception):
+class TurnOver(Exception):
     """The remaining tasks must wait for another turn."""
 
 
-class Unusable(HandBack):
+class HostUnusable(TurnOver):
     """The host must be left alone for the rest of the run. The message says why."""
 
 
-class Gates:
+class HostGate:
     """Keeps requests to a host apart even when another host's robots.txt redirects to it."""
 
     def __init__(self) -> None:
-        self.locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self.ended_at: dict[str, float] = {}
+        self.lock = asyncio.Lock()
+        self._ended_at = self._ended_monotonic = -math.inf
+
+    def note_request(self, now: float) -> None:
+        self._ended_at, self._ended_monotonic = now, time.monotonic()
+
+    def idle_s(self, now: float) -> float:
+        """The real time since the last request ended, or more if the clock has jumped ahead."""
+        return max(time.monotonic() - self._ended_monotonic, now - self._ended_at)
 
 
-class Session:
+class HostTurn:
     def __init__(
         self,
         batch: Batch,
-        client: Client,
-        gates: Gates,
+        fetcher: Fetcher,
+        gates: Mapping[str, HostGate],
         clock: Callable[[], float],
-        rng: random.Random,
     ) -> None:
         self._batch = batch
-        self._client = client
+        self._fetcher = fetcher
         self._gates = gates
         self._clock = clock
-        self._rng = rng
         self._robots = {file.origin: file for file in batch.robots}
         self.pace = batch.pace
         self.new_robots: list[RobotsFile] = []
@@ -69,9 +75,9 @@ class Session:
         if not robots.allows(task.url):
             return None
         if pacing.ready_at(self.pace, task.access.delay_s) - self._clock() > MAX_WAIT_S:
-            raise HandBack
-        spent_s = sum(hop.seconds for hop in task.hops) if task.hops else 0.0
-        return await self._request(task.url, task.access, spent_s, task.validators)
+            raise TurnOver
+        spent_s = sum(hop.seconds for hop in task.hops)
+        return await self._request(Request(task.url, task.access, task.validators, spent_s))
 
     async def _fetch_robots(self, origin: str, own: Access) -> bytes:
         # One byte more lets the parser see that the last line was cut.
@@ -81,31 +87,26 @@ class Session:
         for _ in range(1 + ROBOTS_MAX_REDIRECTS):
             if url is None:
                 break
-            fetched = await self._request(url, _access_for(url, origin, own), spent_s, clip=True)
+            access = _access_for(url, origin, own)
+            fetched = await self._request(Request(url, access, spent_s=spent_s, clip=True))
             response = fetched.response
             if _is_unreachable(response):
                 cause = response.error or f"HTTP {response.status}"
-                raise Unusable(f"robots.txt cannot be read ({cause}), so nothing may be fetched")
+                raise HostUnusable(
+                    f"robots.txt cannot be read ({cause}), so nothing may be fetched"
+                )
             if not response.location:
                 return fetched.body
             url, spent_s = urls.resolve(response.location, url), spent_s + response.seconds
         return b""  # a redirect that leads nowhere counts as no file
 
-    async def _request(
-        self,
-        url: str,
-        access: Access,
-        spent_s: float,
-        validators: Validators | None = None,
-        *,
-        clip: bool = False,
-    ) -> Fetched:
-        """`spent_s` is what the earlier requests of this fetch have used of its timeout."""
+    async def _request(self, request: Request) -> Fetched:
+        """Send, once more if a kept connection proves closed, and bring the pace up to date."""
         try:
-            fetched = await self._send(url, access, spent_s, validators, clip)
+            fetched = await self._send(request)
             if fetched.stale and self.requests < self._batch.max_requests:
-                spent_s += fetched.response.seconds
-                fetched = await self._send(url, access, spent_s, validators, clip)
+                spent_s = request.spent_s + fetched.response.seconds
+                fetched = await self._send(replace(request, spent_s=spent_s))
         except asyncio.CancelledError:
             self.pace = replace(self.pace, last_request_at=self._clock())
             raise
@@ -114,34 +115,32 @@ class Session:
             fetched.response,
             failed=fetched.host_failed,
             max_failures=self._batch.max_failures,
-            jitter=self._rng.random(),
+            jitter=_JITTER.random(),
         )
         return fetched
 
-    async def _send(
-        self, url: str, access: Access, spent_s: float, validators: Validators | None, clip: bool
-    ) -> Fetched:
+    async def _send(self, request: Request) -> Fetched:
         if self.requests >= self._batch.max_requests:
-            raise HandBack
-        host = urls.host_of(url)
-        async with self._gates.locks[host]:
+            raise TurnOver
+        gate = self._gates[host := urls.host_of(request.url)]
+        async with gate.lock:
             pace, now = self._pace_of(host), self._clock()
-            ended_at = min(max(pace.last_request_at, self._gates.ended_at.get(host, 0.0)), now)
-            ready_at = max(ended_at + pacing.pause_s(pace, access.delay_s), pacing.held_until(pace))
-            if ready_at > now:
-                await asyncio.sleep(ready_at - now)
+            idle_s = min(max(0.0, now - pace.last_request_at), gate.idle_s(now))
+            pause_s = pacing.pause_s(pace, request.access.delay_s)
+            if (wait_s := max(pause_s - idle_s, pacing.held_until(pace) - now)) > 0:
+                await asyncio.sleep(wait_s)
             self.requests += 1
             try:
-                return await self._client.get(url, access, validators, clip=clip, spent_s=spent_s)
+                return await self._fetcher.get(request, self._clock)
             finally:
-                self._gates.ended_at[host] = self._clock()
+                gate.note_request(self._clock())
 
     def _pace_of(self, host: str) -> Pace:
         if host == self._batch.host:
             return self.pace
         pace = next((each.pace for each in self._batch.neighbours if each.host == host), Pace())
         if pacing.held_until(pace) > self._clock():
-            raise Unusable(f"its robots.txt is on {host}, which must be left alone for now")
+            raise HostUnusable(f"its robots.txt is on {host}, which must be left alone for now")
         return pace
 
 

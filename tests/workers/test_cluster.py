@@ -7,10 +7,13 @@ import sys
 
 import pytest
 
+from recrawl.config.load import schedule_for
 from recrawl.errors import RecrawlError
+from recrawl.workers.executor import executor_for
 from tests.support.crawler import Crawler
 from tests.support.pages import front, story
 from tests.support.web import Reply, moved, tagged
+from tests.workers.batches import check_reuse
 
 HISTORY = [
     "SELECT url, status, kind, title, depth, versions FROM pages",
@@ -30,11 +33,11 @@ def dask(*arguments):
     )
 
 
-@pytest.fixture
-def cluster(tmp_path):
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
     import distributed
 
-    file = tmp_path / "scheduler.json"
+    file = tmp_path_factory.mktemp("cluster") / "scheduler.json"
     scheduler = dask("scheduler", "--port", 0, "--scheduler-file", file)
     workers = [
         dask("worker", "--scheduler-file", file, "--no-nanny", "--nthreads", 1) for _ in "ab"
@@ -49,6 +52,16 @@ def cluster(tmp_path):
         for process in (scheduler, *workers):
             process.kill()
             process.wait()
+
+
+def test_a_cluster_outlasts_interrupts_jumps_of_the_clock_and_a_lost_connection(
+    cluster, site, clock
+):
+    with executor_for(schedule_for([site.url], cluster=cluster[0]), clock) as executor:
+        check_reuse(executor, site, clock)
+        executor._client.close()
+        executor.interrupt()
+        check_reuse(executor, site, clock)
 
 
 def test_a_cluster_writes_the_history_of_a_local_run_and_survives_a_killed_worker(

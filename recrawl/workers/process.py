@@ -1,0 +1,175 @@
+"""Calling functions in a child process: the one protocol between recrawl's processes.
+
+The parent pickles numbered calls to the child's stdin, and reads numbered answers from its stdout.
+The child leaves when its stdin closes, which also happens when the parent is killed.
+Not multiprocessing: a fork would share our locks, and a spawn re-runs the user's script.
+"""
+
+import fcntl
+import gc
+import itertools
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+import traceback
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import AbstractContextManager, ExitStack, suppress
+from functools import cache, partial
+from queue import SimpleQueue
+from typing import IO, Any
+
+from recrawl.errors import RecrawlError
+
+# Run once in the child. What it yields is the first argument of every call there.
+Setup = Callable[[], AbstractContextManager[Any]]
+
+# numpy's threads would spin while they wait for work, and our arrays are too small to give any.
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
+_PIPE_BYTES = 2**20  # so that a page passes in one piece, not in turns with its reader
+_LENGTH_BYTES = 8  # before each message
+_EXIT_PATIENCE_S = 10.0
+
+
+class ChildProcess:
+    """`role` shows in `ps`. If the child dies, calls fail with `if_dead`, whose {} is the cause."""
+
+    def __init__(self, role: str, setup: Setup, if_dead: str, *, quiet: bool = False) -> None:
+        try:
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__, role],
+                # The child imports what this process would, wherever that was found.
+                env=os.environ | ONE_THREAD | {"PYTHONPATH": ":".join(filter(None, sys.path))},
+                process_group=0,  # a terminal's Ctrl-C is for the parent, which passes it on
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL if quiet else None,
+            )
+        except OSError as error:
+            raise RecrawlError(
+                f"cannot start a process: {error.strerror}. Lower `workers` or `max_hosts`, or "
+                "raise the limits that `ulimit -a` shows"
+            ) from None
+        assert self.process.stdin and self.process.stdout
+        self._calls, self._answers = self.process.stdin, self.process.stdout
+        for pipe in (self._calls, self._answers):
+            with suppress(AttributeError, OSError):  # only Linux allows it
+                fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+        self._numbers = itertools.count()
+        self._awaited: dict[int, Future[Any]] = {}
+        self._failure: Exception | None = None
+        self._lock = threading.Lock()
+        _send(self._calls, setup)
+        self._listener = threading.Thread(target=self._listen, args=(if_dead,), daemon=True)
+        self._listener.start()
+
+    @property
+    def is_alive(self) -> bool:
+        return self._failure is None and self.process.poll() is None
+
+    def call(self, function: Callable[..., object], *arguments: object) -> Future[Any]:
+        """Calls run in order. One that returns a future lets the next begin, and answers later."""
+        future, number = Future[Any](), next(self._numbers)
+        future.set_running_or_notify_cancel()  # a call cannot be taken back
+        with self._lock:
+            if self._failure:
+                future.set_exception(self._failure)
+            else:
+                self._awaited[number] = future
+                _send(self._calls, (number, function, arguments))
+        return future
+
+    def close(self) -> None:
+        """Have the child undo its setup and leave, even in the middle of a call."""
+        with suppress(OSError):
+            self._calls.close()
+        self._listener.join(_EXIT_PATIENCE_S)
+        self.process.kill()
+        self._listener.join()
+
+    def _listen(self, if_dead: str) -> None:
+        failure: Exception | None = None
+        try:
+            while message := _receive(self._answers):
+                number, result, error = pickle.loads(message)
+                future = self._awaited.pop(number)
+                future.set_exception(error) if error else future.set_result(result)
+        except Exception as error:  # unheard, it would leave the callers waiting for ever
+            failure = error
+            self.process.kill()
+        self._answers.close()
+        status = self.process.wait()
+        cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+        with self._lock:
+            self._failure = failure or RecrawlError(if_dead.format(cause))
+        for future in self._awaited.values():
+            future.set_exception(self._failure)
+
+
+def collect_garbage_seldom() -> None:
+    """For a process of our own. A page is many small objects, which seldom form cycles."""
+    gc.set_threshold(50_000, 20, 20)
+
+
+def _send(pipe: IO[bytes], message: object) -> None:
+    data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+    with suppress(BrokenPipeError):  # the other end is dead, which reading will show
+        pipe.writelines((len(data).to_bytes(_LENGTH_BYTES), data))
+        pipe.flush()
+
+
+def _receive(pipe: IO[bytes]) -> bytes | None:
+    """The next message, still pickled. Nothing once the other end has gone."""
+    size = int.from_bytes(pipe.read(_LENGTH_BYTES))
+    return data if len(data := pipe.read(size)) == size else None
+
+
+def _serve() -> None:
+    """The child. Its main thread runs calls and sends answers; another reads, so as to see EOF."""
+    calls, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # a library that prints must not corrupt the answers
+    signal.signal(signal.SIGTERM, lambda *_: None)  # a service manager may signal every process
+    collect_garbage_seldom()
+    cleanup, steps, setup = ExitStack(), SimpleQueue[Callable[[], None]](), _receive(calls) or b""
+    prepared = cache(lambda: cleanup.enter_context(pickle.loads(setup)()))
+
+    def read() -> None:
+        try:
+            with cleanup:
+                while message := _receive(calls):
+                    steps.put(partial(run, message))
+        finally:
+            os._exit(0)  # an orderly exit would wait for the call, or for a look-up that hangs
+
+    def run(message: bytes) -> None:
+        number, function, arguments = pickle.loads(message)
+        answer(number, lambda: function(prepared(), *arguments))
+
+    def answer(number: int, compute: Callable[[], object]) -> None:
+        try:
+            if isinstance(result := compute(), Future):
+                result.add_done_callback(
+                    lambda _: steps.put(partial(answer, number, result.result))
+                )
+            else:
+                _send(answers, (number, result, None))
+        except RecrawlError as error:
+            _send(answers, (number, None, error))
+        except Exception:  # pickling it would lose its traceback, or fail
+            fault = RuntimeError(f"in the {sys.argv[1]} process:\n{traceback.format_exc()}")
+            _send(answers, (number, None, fault))
+
+    threading.Thread(target=read, daemon=True).start()
+    try:
+        while True:
+            steps.get()()
+    finally:
+        traceback.print_exc()
+        os._exit(1)
+
+
+if __name__ == "__main__":
+    _serve()

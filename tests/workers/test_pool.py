@@ -1,0 +1,95 @@
+import operator
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import closing, nullcontext
+from functools import partial
+
+import pytest
+
+from recrawl.errors import RecrawlError
+from recrawl.workers.pool import ExtractionFailed, Pool
+
+# Workers that call whatever they are sent.
+CALL = partial(nullcontext, operator.call)
+
+
+@pytest.mark.parametrize(
+    ("function", "argument", "cause"),
+    [
+        (time.sleep, 30, "longer than the limit of 0.5 s"),
+        (signal.raise_signal, signal.SIGKILL, "crashed"),
+        (os._exit, 3, "exit status 3"),
+        (int, "x", "ValueError"),
+        (bytearray, 2**36, "MemoryError"),
+        (memoryview, b"", "cannot pickle"),
+    ],
+)
+def test_a_failure_costs_only_its_own_call(function, argument, cause):
+    with closing(Pool(CALL, 1, timeout_s=0.5)) as pool:
+        failing = pool.submit(partial(function, argument))
+        following = pool.submit(partial(len, "four"))
+        with pytest.raises(ExtractionFailed, match=cause):
+            failing.result()
+        assert following.result() == 4
+
+
+def test_what_a_library_prints_does_not_corrupt_the_results():
+    with closing(Pool(CALL, 1, timeout_s=5)) as pool:
+        assert pool.submit(partial(print, "x" * 100_000)).result() is None
+
+
+def test_values_larger_than_a_pipe_pass_both_ways():
+    with closing(Pool(CALL, 1, timeout_s=30)) as pool:
+        assert pool.submit(partial(bytes.upper, b"x" * 5_000_000)).result() == b"X" * 5_000_000
+
+
+def test_a_script_without_a_main_guard_is_not_run_again(tmp_path):
+    (tmp_path / "script.py").write_text(
+        "import sys; from recrawl.workers.pool import Pool; from functools import partial\n"
+        "from contextlib import nullcontext\n"
+        "open(sys.argv[1], 'a').write('ran')\n"
+        "pool = Pool(partial(nullcontext, len), 1, 60); print(pool.submit('four').result())"
+    )
+    output = subprocess.check_output([sys.executable, tmp_path / "script.py", tmp_path / "log"])
+    assert (output, (tmp_path / "log").read_text()) == (b"4\n", "ran")
+
+
+def test_a_busy_worker_does_not_outlive_a_killed_run():
+    script = (
+        "import contextlib, operator, os, sys, time; from functools import partial;"
+        "from recrawl.workers.pool import Pool;"
+        "pool = Pool(partial(contextlib.nullcontext, operator.call), 1, 60);"
+        "print(pool.submit(os.getpid).result(), flush=True);"
+        "pool.submit(partial(time.sleep, 50)); sys.stdin.read()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", script], **pipes) as run:
+        worker = int(run.stdout.readline())
+        time.sleep(0.2)
+        run.kill()
+    for _ in range(200):
+        if not is_running(worker):
+            break
+        time.sleep(0.05)
+    assert not is_running(worker)
+
+
+def is_running(pid):
+    try:
+        os.kill(pid, 0)
+        with open(f"/proc/{pid}/stat") as stat:  # noqa: PTH123
+            return stat.read().rpartition(") ")[2][0] != "Z"
+    except (ProcessLookupError, FileNotFoundError):
+        return False
+
+
+def test_a_worker_that_cannot_start_is_not_taken_for_a_fault_of_the_disk(monkeypatch):
+    monkeypatch.setattr(sys, "executable", "/absent/python")
+    with (
+        closing(Pool(CALL, 1, 5)) as pool,
+        pytest.raises(RecrawlError, match="cannot start a process"),
+    ):
+        pool.submit(int).result()
