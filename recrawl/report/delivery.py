@@ -4,6 +4,7 @@ Each destination has its own position in the history, which moves only once a di
 there. So one that fails gets all that it missed next time, and the others get nothing twice.
 """
 
+import json
 import time
 from dataclasses import replace
 from datetime import datetime, timedelta, tzinfo
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
 
 # A feed file is polled, so it keeps what was delivered lately as well as what is new.
 _FEED_KEEPS_S = 7 * DAY_S
+# Stored keys are hashes of these settings, set or not, in this order. Never change the list.
+_ALWAYS_IN_KEY = ("to", "file", "format", "only")
 
 
 def after_run(schedule: Schedule, now: float | None = None) -> list[str]:
@@ -65,7 +68,7 @@ def _deliver_all(schedule: Schedule, now: float) -> list[str]:
     if positions != saved:
         marks.save(schedule.data, None, positions)
     for number, delivery in enumerate(schedule.deliveries, 1):
-        mark = positions[_key(delivery)]
+        mark = positions[position_key(delivery)]
         if not is_due(delivery, mark.served_at, now, zone_of(schedule)):
             continue
         try:
@@ -74,22 +77,29 @@ def _deliver_all(schedule: Schedule, now: float) -> list[str]:
             messages.append(f"deliver {number}: {error}; the next run tries again")
             continue
         if reached:
-            positions[_key(delivery)] = replace(reached, served_at=now)
+            positions[position_key(delivery)] = replace(reached, served_at=now)
             marks.save(schedule.data, None if delivery.only else reached, positions)
     return messages
 
 
 def _positions(schedule: Schedule, saved: Deliveries, read: Mark) -> Deliveries:
     """A new destination may be an old one with its address put right, and takes over from it."""
-    keys = [_key(delivery) for delivery in schedule.deliveries]
+    keys = [position_key(delivery) for delivery in schedule.deliveries]
     former = [mark for key, mark in saved.items() if key not in keys]
     start = replace(min(former, key=lambda mark: mark.seq, default=read), served_at=None)
     return {key: saved.get(key, start) for key in keys}
 
 
-def _key(delivery: Delivery) -> str:
-    """The address may hold a secret, so the history gets only a hash of it."""
-    return xxhash.xxh3_64_hexdigest(delivery.model_dump_json(exclude={"at"}).encode())
+def position_key(delivery: Delivery) -> str:
+    """The name under which a destination's position is stored: a hash, as addresses hold secrets.
+
+    Any further setting counts only where it differs from its default, so that a release which
+    adds one changes no key, and sends nothing twice.
+    """
+    chosen = delivery.model_dump(mode="json", by_alias=True, exclude={"at"}, exclude_defaults=True)
+    settings = dict.fromkeys(_ALWAYS_IN_KEY) | dict(sorted(chosen.items()))
+    text = json.dumps(settings, ensure_ascii=False, separators=(",", ":"))
+    return xxhash.xxh3_64_hexdigest(text.encode())
 
 
 def _deliver(schedule: Schedule, delivery: Delivery, mark: Mark, now: float) -> Mark | None:

@@ -11,13 +11,19 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from aiosmtpd.controller import Controller
 
-from recrawl.report.delivery import after_run
+from recrawl.config.watch import Delivery
+from recrawl.report.delivery import after_run, position_key
 from recrawl.store.rebuild import remove_sqlite
 from tests.report.archive import STORY, at, busy_day, cannery, hostile
 from tests.support import pages
-from tests.support.crawler import recrawl
+from tests.support.command import recrawl
 
 SECRET = "s3cret-token"
+
+
+class LaterDelivery(Delivery):
+    later_sites: tuple[str, ...] = ()
+    later_least: float = 0.0
 
 
 class Hook(HTTPServer):
@@ -203,3 +209,26 @@ def test_a_bad_address_for_watch_hits_is_told_before_the_first_hit(tmp_path):
     alert = {"to": "nonsense://x", "only": "watch"}
     (message,) = deliver(cannery(tmp_path), 30, alert, watch=[{"words": "Roe"}])
     assert "does not understand the address" in message
+
+
+@pytest.mark.parametrize(
+    ("table", "key"),
+    [
+        ({"to": "${MAIL}"}, "d438bc149533aa70"),
+        ({"to": "${MAIL}", "at": ["07:00", "18:00"]}, "d438bc149533aa70"),
+        (
+            {"to": "json://127.0.0.1/hook?a=b", "format": "JSON", "only": "watch"},
+            "0514433c1c5f4c17",
+        ),
+        ({"file": "./digests//{date}.html"}, "7ab6833e0fe70663"),
+        ({"file": '~/résumé "東"\\\t\x7f\u2028😀.md', "format": "markdown"}, "a28f303ce33a0bae"),
+        ({"to": "", "file": "feed.atom", "only": "watch"}, "d73497e538a8b20b"),
+    ],
+)
+def test_a_position_keeps_the_key_of_the_first_release_whatever_settings_are_added(table, key):
+    assert position_key(Delivery(**table)) == position_key(LaterDelivery(**table)) == key
+
+
+def test_two_choices_of_what_to_send_to_one_address_have_positions_of_their_own():
+    choices = ({}, {"later_sites": ["a"]}, {"later_sites": ["b"]}, {"later_least": 0.5})
+    assert len({position_key(LaterDelivery(to="${MAIL}", **each)) for each in choices}) == 4
