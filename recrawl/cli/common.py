@@ -10,8 +10,8 @@ from typing import Annotated
 
 import typer
 
-from recrawl.config.data import DEFAULT_DATA as DEFAULT_DATA
 from recrawl.config.data import data_folder as data_folder
+from recrawl.config.paths import DEFAULT_DATA as DEFAULT_DATA
 
 DataOption = Annotated[
     Path,

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from recrawl.cli.common import ContactOption, warn
-from recrawl.config.data import check_schedule_name
+from recrawl.config.paths import check_schedule_name
 from recrawl.errors import RecrawlError, UsageError
 
 

@@ -3,12 +3,10 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from recrawl.errors import UsageError
+from recrawl.config.paths import is_schedule_name
 
 if TYPE_CHECKING:
     from recrawl.config.settings import Schedule
-
-DEFAULT_DATA = Path("recrawl-data")
 
 # A data folder, a schedule file or a loaded schedule.
 Data: TypeAlias = "str | Path | Schedule"
@@ -18,16 +16,11 @@ def schedule_in(data: Data) -> "Schedule | None":
     """The schedule, unless `data` is a folder."""
     if not isinstance(data, str | Path):
         return data
-    if Path(data).suffix.lower() != ".toml":
+    if not is_schedule_name(data):
         return None
     from recrawl.config.load import load_schedule
 
     return load_schedule(data)
-
-
-def check_schedule_name(output: Path) -> None:
-    if output.suffix.lower() != ".toml":
-        raise UsageError("--output: end the name with .toml, by which --data knows a schedule")
 
 
 def data_folder(data: Data) -> Path:

@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from recrawl import textfiles, urls
-from recrawl.config.data import data_folder
 from recrawl.config.mistakes import describe, keys_of
+from recrawl.config.paths import is_schedule_name
 from recrawl.config.settings import RunOptions, Schedule, Site, SiteOptions
 from recrawl.errors import UsageError
 
@@ -154,8 +154,9 @@ def _build(table: dict[str, Any], overrides: Mapping[str, object], source: Path 
         check(SiteOptions, per_site, place)
         return run, per_site
 
-    if isinstance(data := overrides.get("data"), str | Path | Schedule):
-        overrides = {**overrides, "data": data_folder(data)}
+    if isinstance(data := overrides.get("data"), str | Path):
+        data = load_schedule(data) if is_schedule_name(data) else Path(data).expanduser()
+    overrides = {**overrides, "data": data.data if isinstance(data, Schedule) else data}
     blocks = table.pop("site", [])
     run_flags, site_flags = split({k: v for k, v in overrides.items() if v is not None}, "")
     run, defaults = split(table, prefix)

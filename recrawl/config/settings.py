@@ -14,7 +14,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, mo
 from recrawl import urls
 from recrawl._version import __version__
 from recrawl.config.cron import check_cron
-from recrawl.config.data import DEFAULT_DATA
+from recrawl.config.paths import DEFAULT_DATA
 from recrawl.config.patterns import compile_pattern, compile_regex, first_match
 from recrawl.config.units import (
     AnyCase,

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from recrawl import textfiles
-from recrawl.config.data import check_schedule_name
 from recrawl.config.load import ENCODING, load_schedule, parse_toml
+from recrawl.config.paths import check_schedule_name
 from recrawl.config.settings import RunOptions, SiteOptions
 from recrawl.config.template import schedule_text
 from recrawl.decoding import encoding_and_text

@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
-from recrawl.config.data import DEFAULT_DATA
+from recrawl.config.paths import DEFAULT_DATA
 from recrawl.diff.marking import Excerpt, shortened
 from recrawl.report.digest.model import (
     BlindSpot,
