@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --editable
+PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 8 --dist worksteal
 
-.PHONY: run test lint bench
+.PHONY: run test test-slow lint bench
 
 # The demo, or with SITE=https://... a crawl of that site.
 run: .venv/.base
@@ -13,7 +14,11 @@ else
 endif
 
 test: .venv/.dev
-	$(BIN)/pytest -q -n auto --maxprocesses 8 --dist worksteal
+	$(PYTEST)
+
+# The soak and the notebooks.
+test-slow: .venv/.dev
+	$(PYTEST) -m slow
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

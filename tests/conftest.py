@@ -8,7 +8,8 @@ from hypothesis import settings
 from recrawl.config.load import schedule_for
 from recrawl.workers.executor import Capacity
 from recrawl.workers.local import LocalExecutor
-from tests.support.crawler import Clock, Crawler, Names, recrawl
+from tests.support.command import recrawl
+from tests.support.crawler import Clock, Crawler, Names
 from tests.support.web import Site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

@@ -1,10 +1,9 @@
+import json
 import re
 import tomllib
 from pathlib import Path
 
-import nbformat
 import pytest
-from nbclient import NotebookClient
 
 from recrawl.config.load import load_schedule
 from recrawl.crawl import preflight
@@ -17,7 +16,11 @@ NOTEBOOKS = {
 
 def execute(number, data, folder):
     """The number of plots, and what each cell printed."""
+    import nbformat  # here, since every test process imports this file and few run a notebook
+    from nbclient import NotebookClient
+
     notebook = nbformat.read(NOTEBOOKS[number], 4)
+    nbformat.validate(notebook)
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
     cells[0].source = f"DATA = {str(data)!r}"
     NotebookClient(notebook, timeout=120, resources={"metadata": {"path": folder}}).execute()
@@ -37,19 +40,20 @@ def pasted(settings, folder):
 
 @pytest.mark.parametrize("number", "1234")
 def test_it_is_saved_without_outputs_and_starts_with_the_one_variable(number):
-    notebook = nbformat.read(NOTEBOOKS[number], 4)
-    nbformat.validate(notebook)
-    cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    assert re.fullmatch(r"DATA = None +#.*", cells[0].source)
-    assert not any(cell.outputs or cell.execution_count for cell in cells)
+    notebook = json.loads(NOTEBOOKS[number].read_bytes())
+    cells = [cell for cell in notebook["cells"] if cell["cell_type"] == "code"]
+    assert re.fullmatch(r"DATA = None +#.*", "".join(cells[0]["source"]))
+    assert not any(cell["outputs"] or cell["execution_count"] for cell in cells)
 
 
+@pytest.mark.slow
 def test_exploring_the_history(demo_data, tmp_path):
     plots, printed = execute("1", demo_data, tmp_path)
     assert plots == 3
     assert "+Water main burst shuts the infant school" in "".join(printed)
 
 
+@pytest.mark.slow
 def test_comparing_policies_ends_with_settings_that_load(demo_data, tmp_path):
     plots, printed = execute("2", demo_data, tmp_path)
     assert plots == 2
@@ -57,12 +61,14 @@ def test_comparing_policies_ends_with_settings_that_load(demo_data, tmp_path):
     assert 10 < pasted(re.sub('policy = "my_policy.*', "", printed[-1]), tmp_path).budget < 200
 
 
+@pytest.mark.slow
 def test_checking_the_model(demo_data, tmp_path):
     plots, printed = execute("3", demo_data, tmp_path)
     assert plots == 3
     assert re.search(r"expected \d+ changes, and found \d+", "".join(printed))
 
 
+@pytest.mark.slow
 def test_trying_a_rule_ends_with_settings_that_load(demo_data, tmp_path):
     plots, printed = execute("4", demo_data, tmp_path)
     assert plots == 1
@@ -71,6 +77,7 @@ def test_trying_a_rule_ends_with_settings_that_load(demo_data, tmp_path):
 
 
 @pytest.mark.parametrize("number", "134")
+@pytest.mark.slow
 def test_it_bears_with_a_history_of_one_run(number, crawler, site, tmp_path):
     site.routes["/"] = pages.story("a")
     crawler.run()

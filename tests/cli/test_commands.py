@@ -14,7 +14,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from tests.support.crawler import COMMAND, recrawl
+from tests.support.command import COMMAND, recrawl
 from tests.support.pages import front, story
 from tests.support.web import Reply
 
@@ -206,10 +206,9 @@ def test_a_full_disk_under_the_output_gets_a_message(demo_data):
     assert "cannot write the output" in done.stderr
 
 
-def test_a_query_is_read_from_a_file_as_windows_saves_it(demo_data, tmp_path):
-    (tmp_path / "q.sql").write_text("SELECT 'café' AS word\r\n", encoding="utf-16")
-    with (tmp_path / "q.sql").open("rb") as file:
-        assert "café" in recrawl("sql", "-", "--data", demo_data, stdin=file).stdout
+def test_a_query_is_read_from_a_file_as_windows_saves_it(demo_data):
+    saved = "SELECT 'café' AS word\r\n".encode("utf-16")
+    assert "café" in recrawl("sql", "-", "--data", demo_data, input=saved).stdout
 
 
 def test_show_takes_the_rules_of_the_pages_own_site_and_the_schedules_zone(crawler, site, tmp_path):

@@ -6,7 +6,7 @@ import pytest
 from recrawl import UsageError, make_demo
 from recrawl.demo import fortnight
 from recrawl.store.reader import query
-from tests.support.crawler import recrawl
+from tests.support.command import recrawl
 
 
 def test_the_demo_finds_what_its_site_did_and_nothing_else(demo_data):

@@ -17,7 +17,7 @@ from recrawl.exchange.export import export
 from recrawl.store.reader import query
 from recrawl.store.views import public_views
 from tests.support import pages
-from tests.support.crawler import recrawl
+from tests.support.command import recrawl
 from tests.support.web import Reply, moved, tagged
 
 FORMATS = ("parquet", "csv", "jsonl", "warc", "graphml")

@@ -15,7 +15,7 @@ from recrawl.errors import UsageError
 from recrawl.exchange.importing import import_files
 from recrawl.extraction.rules import without_ignored
 from tests.support import pages
-from tests.support.crawler import recrawl
+from tests.support.command import recrawl
 
 SAMPLES = Path(__file__).parent / "samples"
 

@@ -15,6 +15,7 @@ from recrawl.report.digest.compose import digest_of
 from recrawl.report.digest.formats import render
 from recrawl.report.digest.scope import Scope
 from recrawl.store.folder import open_folder
+from tests.support.templates import built_once, empty_folder
 
 MONDAY = datetime(2026, 3, 2, tzinfo=UTC).timestamp()
 HOUR = 3600
@@ -41,6 +42,8 @@ class Archive:
 
     @contextmanager
     def run(self, hours):
+        if not (self.data / "history.duckdb").exists():
+            empty_folder(self.data)
         self._runs += 1
         self._now = at(hours)
         with open_folder(self.data) as folder:
@@ -49,6 +52,7 @@ class Archive:
                 yield self
                 self._finish()
             folder.flush()
+        del self.state
 
     def publish(self, name, title, text, site="echo.test", kind=Kind.ARTICLE, **more):
         url = more.pop("url", f"https://{site}/{name}")
@@ -118,6 +122,7 @@ STORY = (
 )
 
 
+@built_once
 def cannery(data):
     """One story, seen on Monday at 18:00 and found edited on Tuesday at 06:00."""
     archive = Archive(data)
@@ -148,6 +153,7 @@ HOSTILE = (
 )
 
 
+@built_once
 def hostile(data):
     """Every kind of event, with markup and control codes wherever a site could put them."""
     archive = Archive(data)

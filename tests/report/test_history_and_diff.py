@@ -9,7 +9,7 @@ from recrawl.report.spans import local
 from recrawl.store.reader import reading
 from tests.report.archive import at, cannery
 from tests.support import pages
-from tests.support.crawler import recrawl
+from tests.support.command import recrawl
 from tests.support.web import Reply, moved
 
 

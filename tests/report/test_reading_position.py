@@ -11,7 +11,7 @@ from recrawl.store.folder import open_folder
 from recrawl.store.rebuild import remove_sqlite
 from tests.report.archive import cannery
 from tests.support import pages
-from tests.support.crawler import recrawl
+from tests.support.command import recrawl
 
 
 def mark_read(archive):

@@ -17,7 +17,7 @@ import pytest
 from benchmarks.soak import workers_of
 from recrawl.store.verify import verify
 from tests.support import pages
-from tests.support.crawler import COMMAND, recrawl
+from tests.support.command import COMMAND, recrawl
 from tests.support.web import Reply
 
 PATIENCE_S = 60

@@ -12,7 +12,7 @@ from recrawl.store.prune import preview, prune
 from recrawl.store.retention import Retention
 from recrawl.store.verify import verify
 from tests.support import pages
-from tests.support.crawler import recrawl
+from tests.support.command import recrawl
 from tests.support.web import Reply, moved
 from tests.unattended.history import alter, four_editions, notebook
 

@@ -3,6 +3,8 @@
 from copy import copy
 from dataclasses import replace
 
+import pytest
+
 from benchmarks.soak import soak
 from benchmarks.soak_judge import Judge
 
@@ -15,6 +17,7 @@ def verdict(result, name, forge):
     return {check for check, _ in Judge(result.data, [host], result.runs).faults()}
 
 
+@pytest.mark.slow
 def test_a_short_soak_is_clean_and_its_judge_is_not_blind(tmp_path):
     result = soak(tmp_path, days=2, kills=3, seed=1)
     assert result.faults == []

@@ -6,7 +6,7 @@ import pytest
 
 from recrawl.store.verify import verify
 from tests.support import pages
-from tests.support.crawler import recrawl
+from tests.support.command import recrawl
 from tests.support.web import Reply
 from tests.unattended.history import alter, four_editions, notebook
 
