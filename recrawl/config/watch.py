@@ -14,18 +14,18 @@ from recrawl.config.units import AnyCase, Phrases, Strings
 from recrawl.errors import UsageError
 from recrawl.model.document import Rules, is_xpath
 
-Format = Literal["text", "markdown", "json", "atom", "html"]
+DigestFormat = Literal["text", "markdown", "json", "atom", "html"]
 
 PROBE = "watch: "  # begins the name of a field that exists only for a watch rule
 
-_SUFFIXES: dict[str, Format] = {
+_SUFFIXES: dict[str, DigestFormat] = {
     **{".txt": "text", ".md": "markdown", ".json": "json", ".html": "html", ".htm": "html"},
     **{".atom": "atom", ".xml": "atom"},
 }
 _PASSWORD = re.compile(r"://[^/@]*:(?!\$\{\w+\}@)[^/@]+@|[?&](?:pass|token|key)\w*=(?!\$\{)")
 
 
-def format_for(file: Path) -> Format:
+def format_for(file: Path) -> DigestFormat:
     return _SUFFIXES.get(file.suffix.lower(), "text")
 
 
@@ -107,7 +107,7 @@ class Delivery(BaseModel):
 
     to: str | None = Field(None, repr=False)  # an apprise address, before ${NAME} is filled in
     file: Path | None = None
-    format: Annotated[Format | None, AnyCase] = None
+    format: Annotated[DigestFormat | None, AnyCase] = None
     at: Annotated[tuple[time, ...], BeforeValidator(_times)] = ()
     only: Annotated[Literal["watch"] | None, AnyCase] = None
 

@@ -25,7 +25,8 @@ def changed_passages(old: str, new: str, *, ordered: bool = True) -> list[Passag
     before, after = (list(filter(None, text.splitlines())) for text in (old, new))
     if not ordered:
         kept = set(before) & set(after)
-        return pair_items(*([x for x in lines if x not in kept] for lines in (before, after)))
+        gone, come = ([line for line in lines if line not in kept] for lines in (before, after))
+        return pair_items(gone, come)
     changes = [(before[hunk.removed], after[hunk.added]) for hunk in hunks(before, after)]
     movable = [change for change in changes if not _is_cell_for_cell(*change)]
     leaving = Counter(line for gone, _ in movable for line in gone)

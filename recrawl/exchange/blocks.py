@@ -12,7 +12,7 @@ from recrawl.exchange.entry import Entry
 
 
 @dataclass(frozen=True, slots=True)
-class Block:
+class SiteTable:
     """Entries of one host with the same name and settings.
 
     Selectors go on a site and not in a rule, since a rule stops matching when its page moves.
@@ -58,7 +58,7 @@ class Block:
         return "".join(f"{line}\n" for line in lines)
 
 
-def group(entries: Iterable[Entry], taken: Iterable[str]) -> list[Block]:
+def group(entries: Iterable[Entry], taken: Iterable[str]) -> list[SiteTable]:
     """Gather entries into blocks, in order of first appearance, with names that are not `taken`."""
     groups: dict[Entry, list[Entry]] = {}
     for entry in entries:
@@ -69,7 +69,7 @@ def group(entries: Iterable[Entry], taken: Iterable[str]) -> list[Block]:
     for alike, members in groups.items():
         name = next(name for name in _names(alike.name, alike.address) if name not in names)
         names.add(name)
-        blocks.append(Block(name, tuple(members)))
+        blocks.append(SiteTable(name, tuple(members)))
     return blocks
 
 

@@ -12,7 +12,7 @@ from recrawl.config.settings import RunOptions, SiteOptions
 from recrawl.config.template import schedule_text
 from recrawl.decoding import encoding_and_text
 from recrawl.errors import UsageError
-from recrawl.exchange.blocks import Block, group, spelt
+from recrawl.exchange.blocks import SiteTable, group, spelt
 from recrawl.exchange.entry import Entry
 from recrawl.exchange.lists import SCOPES
 from recrawl.exchange.sources import read_source
@@ -29,7 +29,7 @@ class Imported:
     """What an import added to the schedule, and what it could not carry over."""
 
     kinds: dict[Path, str]  # what each file was read as
-    blocks: tuple[Block, ...]  # added to the schedule
+    blocks: tuple[SiteTable, ...]  # added to the schedule
     known: int  # addresses that it had already
     losses: tuple[str, ...]  # a line for each thing that could not be carried over
 
@@ -129,7 +129,7 @@ def _called(entry: Entry) -> str:
     return f"{entry.place} ({label})" if label else entry.place
 
 
-def _to_do(blocks: list[Block], existing: _Existing) -> Iterator[str]:
+def _to_do(blocks: list[SiteTable], existing: _Existing) -> Iterator[str]:
     for block in blocks:
         for key, variable in block.secrets.items():
             form = " to name:password" if key == "basic_auth" else ""

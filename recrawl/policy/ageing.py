@@ -13,7 +13,7 @@ _WIDTHS_DAYS = np.append(np.diff(EDGES_DAYS), np.inf)
 USUAL = (1 + 30 / (EDGES_DAYS + _FIRST_DAYS)) ** 0.5
 
 
-class Clock:
+class AgeClock:
     """Each page's own time, in days, which runs fast while the page is young."""
 
     def __init__(self, born_at: Floats, curves: Floats) -> None:

@@ -6,7 +6,7 @@ from recrawl.model.revisit import Forecast
 
 
 @dataclass(frozen=True, slots=True)
-class Window:
+class ChangeWindow:
     """A change happened after `start`, and by `end`."""
 
     start: float
@@ -31,7 +31,7 @@ class Explanation:
     last_visit_at: float | None
     revisits: int  # that could tell whether the page had changed
     changes: int
-    windows: tuple[Window, ...]  # the latest, newest first
+    windows: tuple[ChangeWindow, ...]  # the latest, newest first
     prior: Prior
     age_multiplier: float
     restless: float  # the chance that the page's rate does not stay put

@@ -37,7 +37,7 @@ def learn(evidence: Evidence, before: Pooled, rounds: int = 1) -> Pooled:
     of_page, born_at = levels[1].of_page, evidence.facts["born_at"]
     habits = before.habits_for(np.fromiter(levels[1].groups, object))
     for _ in range(rounds):
-        clock = ageing.Clock(born_at, habits["curve"][of_page])
+        clock = ageing.AgeClock(born_at, habits["curve"][of_page])
         looks = rates.likelihood(evidence.memory, clock)
         own = from_logs(looks.total())
         spreads = habits["spreads"][of_page]
@@ -154,7 +154,7 @@ def _curves(
     return np.asarray(curves)
 
 
-def _pace(evidence: Evidence, clock: ageing.Clock) -> Floats:
+def _pace(evidence: Evidence, clock: ageing.AgeClock) -> Floats:
     """The mean multiplier for age over the time that each page has been watched."""
     watched = np.column_stack([evidence.memory["first_at"], evidence.memory["last_at"] + 1])
     return np.asarray(np.diff(clock.read(watched))[:, 0] / np.diff(watched / DAY_S)[:, 0])

@@ -36,7 +36,7 @@ def believe(evidence: Evidence, pooled: Pooled) -> Records:
         pooled.habits_for(families).take(family),
         pooled.trust_for(families).take(family),
     )
-    looks = rates.likelihood(evidence.memory, ageing.Clock(facts["born_at"], habits["curve"]))
+    looks = rates.likelihood(evidence.memory, ageing.AgeClock(facts["born_at"], habits["curve"]))
     posterior = rates.posterior(looks, priors, habits["restless_share"])
     hint = evidence.memory["hint_source"]
     belief = np.empty(len(evidence), BELIEF)
@@ -67,7 +67,7 @@ class Pages:
         self.evidence = evidence
         self.belief = belief
         self._surge = surge
-        self._clock = ageing.Clock(evidence.facts["born_at"], belief["curve"])
+        self._clock = ageing.AgeClock(evidence.facts["born_at"], belief["curve"])
 
     def __len__(self) -> int:
         return len(self.evidence)

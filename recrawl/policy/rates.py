@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recrawl.policy.ageing import Clock
+from recrawl.policy.ageing import AgeClock
 from recrawl.policy.arrays import Floats, Records, Rows, decayed, from_logs, normalised, sum_by
 from recrawl.policy.memory import WINDOWS
 
@@ -47,7 +47,7 @@ class Likelihood:
         return self.older + sum_by(self.pages, self.windows, len(self.older)) + self.since
 
 
-def likelihood(memory: Records, clock: Clock, rates: Floats = RATES) -> Likelihood:
+def likelihood(memory: Records, clock: AgeClock, rates: Floats = RATES) -> Likelihood:
     depth = max(int((memory["windows"]["length_s"] > 0).any(axis=0).sum()), 1)
     windows, older = memory["windows"][:, :depth], memory["older"]
     used = windows["length_s"] > 0

@@ -11,7 +11,7 @@ from recrawl.policy.arrays import Floats, numbered
 from recrawl.policy.bayes import Bayes
 from recrawl.policy.catalogue import policy_named
 from recrawl.policy.engine import Engine
-from recrawl.policy.explanation import Explanation, Prior, Window
+from recrawl.policy.explanation import ChangeWindow, Explanation, Prior
 from recrawl.policy.facts import evidence_of
 from recrawl.policy.market import Terms
 from recrawl.policy.objectives import stale_share
@@ -115,7 +115,7 @@ class Scheduler:
             revisits=int(record["looks"]),
             changes=int(record["changes"]),
             windows=tuple(
-                Window(end - length_s, end, exact)
+                ChangeWindow(end - length_s, end, exact)
                 for end, length_s, exact, _ in record["windows"].tolist()
                 if length_s
             ),

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote
 
 from recrawl.config.credentials import expand
-from recrawl.config.watch import Format
+from recrawl.config.watch import DigestFormat
 from recrawl.errors import RecrawlError
 from recrawl.extras import require
 from recrawl.report.digest.formats import render
@@ -36,7 +36,7 @@ def service_at(template: str) -> "NotifyBase":
     return service
 
 
-def send(digest: Digest, template: str, form: Format | None) -> None:
+def send(digest: Digest, template: str, form: DigestFormat | None) -> None:
     service = service_at(template)
     import apprise
     from apprise.attachment.memory import AttachMemory
@@ -61,14 +61,14 @@ def send(digest: Digest, template: str, form: Format | None) -> None:
         raise RecrawlError(f"{service.service_name} failed ({cause})")
 
 
-def _usual_format(service: "NotifyBase") -> Format:
+def _usual_format(service: "NotifyBase") -> DigestFormat:
     usual = service.resolve_format().value
     if usual == "html" and service.body_maxlen >= _LARGE_MESSAGE_CHARS:
         return "html"
     return "markdown" if usual == "markdown" else "text"
 
 
-def _body(digest: Digest, form: Format, service: "NotifyBase") -> tuple[str, bool]:
+def _body(digest: Digest, form: DigestFormat, service: "NotifyBase") -> tuple[str, bool]:
     """As much as the service takes, and whether that is all. A program always gets all."""
     from apprise import OverflowMode
 

@@ -13,14 +13,14 @@ _MOST_WAKES = 5_000_000
 
 
 @dataclass(frozen=True, slots=True)
-class Course:
+class ReplayCourse:
     first_at: Floats  # the first wake at or after the page appears
     end_at: Floats  # when it goes, or the last wake; never before `first_at`
     changes: Moments  # those between the two
     wakes: Floats  # at which there may be revisits
 
 
-def course_of(trace: Trace, wake_s: float) -> Course:
+def course_of(trace: Trace, wake_s: float) -> ReplayCourse:
     """Wakes fall on whole multiples of the interval since the epoch, as cron's do."""
     first_at = np.ceil(trace.appears_at / wake_s) * wake_s
     end_at = np.maximum(np.minimum(trace.gone_at, trace.end // wake_s * wake_s), first_at)
@@ -37,4 +37,4 @@ def course_of(trace: Trace, wake_s: float) -> Course:
     pages, at = trace.changes.pages, trace.changes.at
     findable = (at > first_at[pages]) & (at <= end_at[pages])
     changes = Moments(pages[findable], at[findable])
-    return Course(first_at, end_at, changes, np.arange(first + 1, last) * wake_s)
+    return ReplayCourse(first_at, end_at, changes, np.arange(first + 1, last) * wake_s)

@@ -7,7 +7,7 @@ import numpy as np
 from recrawl.config.data import Data, data_folder
 from recrawl.errors import UsageError
 from recrawl.model.document import Kind
-from recrawl.sim.trace import Event, Trace, What
+from recrawl.sim.trace import Trace, TraceRow, What
 
 CAVEAT = (
     "the history holds only the changes that were seen: several between two visits count as one, "
@@ -43,12 +43,12 @@ def read_history(data: Data, *, seed: int = 0) -> Trace:
         raise UsageError(f"{folder} holds no changes yet, so there is nothing to replay")
     shares = np.random.default_rng(seed).random(len(changes)).tolist()
     events = [
-        Event(url, What.CHANGE, latest - share * (latest - earliest))
+        TraceRow(url, What.CHANGE, latest - share * (latest - earliest))
         for (url, earliest, latest), share in zip(changes, shares, strict=True)
     ]
     for url, _, first_at, _, last_at, watched in pages:
-        events.append(Event(url, What.BORN, first_at))
-        events += [] if watched else [Event(url, What.GONE, last_at)]
+        events.append(TraceRow(url, What.BORN, first_at))
+        events += [] if watched else [TraceRow(url, What.GONE, last_at)]
     trace = Trace.from_events(events, {url: Kind(kind) for url, kind, *_ in pages if kind})
     return replace(
         trace,

@@ -9,7 +9,7 @@ from recrawl.policy.arrays import Floats
 from recrawl.policy.bayes import LEAST_GAIN_DAYS
 from recrawl.policy.objectives import Gain
 from recrawl.policy.pages import Pages
-from recrawl.sim.course import Course
+from recrawl.sim.course import ReplayCourse
 from recrawl.sim.trace import Trace
 
 
@@ -24,7 +24,7 @@ class TrueRates:
         return self.gain(rates * days, days) / LEAST_GAIN_DAYS
 
 
-def true_rates(trace: Trace, course: Course, gain: Gain, page_ids: int) -> TrueRates:
+def true_rates(trace: Trace, course: ReplayCourse, gain: Gain, page_ids: int) -> TrueRates:
     """A real trace has no true rates, so each page gets the one that it turned out to have."""
     rates = trace.rates_per_day
     if rates is None:

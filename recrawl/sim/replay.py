@@ -13,7 +13,7 @@ from recrawl.policy.facts import evidence_of
 from recrawl.policy.market import bucket_size
 from recrawl.policy.pages import BELIEF, Pages
 from recrawl.policy.protocol import Policy
-from recrawl.sim.course import Course
+from recrawl.sim.course import ReplayCourse
 from recrawl.sim.oracle import true_rates
 from recrawl.sim.sitemaps import Dates, Hints
 from recrawl.sim.terms import TRUE_RATES, Setup
@@ -57,7 +57,7 @@ def _site(url: str) -> str:
 class Replay:
     """Keeps each page's belief until new evidence comes, where the crawler works it out anew."""
 
-    def __init__(self, trace: Trace, course: Course, setup: Setup) -> None:
+    def __init__(self, trace: Trace, course: ReplayCourse, setup: Setup) -> None:
         self._course, self._setup = course, setup
         self._change_keys = course.changes.keys()
         self.pages = tracked_pages(trace, setup)
@@ -147,7 +147,7 @@ class Replay:
         self._evidence.memory[rows], self._believed[rows] = seen.memory, False
 
 
-def _policy(trace: Trace, course: Course, setup: Setup, page_ids: int) -> Policy:
+def _policy(trace: Trace, course: ReplayCourse, setup: Setup, page_ids: int) -> Policy:
     if not isinstance(setup.policy, str):
         return setup.policy
     if setup.policy.strip().lower() == TRUE_RATES:

@@ -6,7 +6,7 @@ import numpy as np
 
 from recrawl.durations import HOUR_S
 from recrawl.policy.arrays import Floats, Rows
-from recrawl.sim.course import Course
+from recrawl.sim.course import ReplayCourse
 from recrawl.sim.trace import Moments
 
 
@@ -22,7 +22,7 @@ class Score:
     first_fetches: int
 
 
-def score(course: Course, pages: Rows, at: Floats) -> tuple[Score, Floats]:
+def score(course: ReplayCourse, pages: Rows, at: Floats) -> tuple[Score, Floats]:
     """The score, and the seconds that each change waited: infinite if it was never found."""
     count, changes = len(course.first_at), course.changes
     looks = Moments.of(np.append(pages, np.arange(count)), np.append(at, course.end_at))

@@ -25,7 +25,7 @@ class What(StrEnum):
     GONE = "gone"
 
 
-class Event(NamedTuple):
+class TraceRow(NamedTuple):
     url: str
     what: What
     at: float  # seconds since the epoch
@@ -65,7 +65,7 @@ class Trace:
 
     @classmethod
     def from_events(
-        cls, events: Iterable[Event], kinds: Mapping[str, Kind] | None = None
+        cls, events: Iterable[TraceRow], kinds: Mapping[str, Kind] | None = None
     ) -> "Trace":
         """A page born at the first instant, or never born, is of unknown age."""
         ordered = sorted(events, key=lambda event: (event.at, event.url))

@@ -10,7 +10,7 @@ from recrawl import textfiles
 from recrawl.errors import UsageError
 from recrawl.model.document import Kind
 from recrawl.sim.times import read_times
-from recrawl.sim.trace import Event, Trace, What
+from recrawl.sim.trace import Trace, TraceRow, What
 
 _COLUMNS = {
     "url": ("url", "uri", "address", "page", "link"),
@@ -35,7 +35,7 @@ def read_trace(path: str | Path, *, dates: str | None = None) -> Trace:
             {row["time"]: line for line, row in reversed(rows)}, dates and dates.lower()
         )
         events = [
-            Event(row["url"], _one_of(_EVENTS, row, "event", line), times[row["time"]])
+            TraceRow(row["url"], _one_of(_EVENTS, row, "event", line), times[row["time"]])
             for line, row in rows
         ]
         kinds = {

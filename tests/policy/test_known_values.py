@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from recrawl.policy import objectives, rates
-from recrawl.policy.ageing import BINS, Clock
+from recrawl.policy.ageing import BINS, AgeClock
 from recrawl.policy.baselines import bias_reduced_rate
 from recrawl.policy.memory import unpack
 from tests.policy.pages import HOUR, START, page, seen
@@ -58,6 +58,6 @@ def test_the_likelihood_of_irregular_looks_peaks_at_the_published_rate():
     for hours, changed in ((6, True), (10, False), (13, True), (20, False)):
         tracked = seen(tracked, START + hours * HOUR, changed)
     per_hour = np.linspace(0.1, 0.2, 100_001)
-    clock = Clock(np.array([np.nan]), np.ones((1, BINS)))
+    clock = AgeClock(np.array([np.nan]), np.ones((1, BINS)))
     logs = rates.likelihood(unpack([tracked.memory]), clock, 24 * per_hour).total()
     assert per_hour[logs.argmax()] == pytest.approx(0.13329, abs=1e-5)

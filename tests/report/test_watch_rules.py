@@ -9,7 +9,7 @@ from recrawl.report.digest import watching
 from recrawl.report.digest.compose import digest_of
 from recrawl.report.digest.model import Item
 from recrawl.report.digest.scope import Scope
-from recrawl.report.digest.watching import Step
+from recrawl.report.digest.watching import Transition
 from recrawl.report.markup import diff_text
 from recrawl.report.revisions import Copy
 from recrawl.report.settings import last_schedule
@@ -23,7 +23,7 @@ def told(hits):
 
 def hits(old, new, kind=Kind.ARTICLE, **rule):
     item = Item(1, 1, "https://echo.test/a", "echo.test", "Title", span=None)
-    step = Step(item, "edit", Copy(kind, "Title", old), Copy(kind, "Title", new))
+    step = Transition(item, "edit", Copy(kind, "Title", old), Copy(kind, "Title", new))
     return told(watching.hits(step, [Watch(**rule)], body_of=None))
 
 

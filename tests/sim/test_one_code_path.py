@@ -5,7 +5,7 @@ import pytest
 from recrawl.config.load import schedule_for
 from recrawl.crawl.run import crawl
 from recrawl.sim import Setup, Trace, read_history, simulate, world
-from recrawl.sim.trace import Event, What
+from recrawl.sim.trace import TraceRow, What
 from recrawl.store.reader import query
 from recrawl.workers.executor import Capacity
 from recrawl.workers.local import LocalExecutor
@@ -31,9 +31,9 @@ def test_a_real_crawl_over_http(site, tmp_path):
     paths = [f"/{'ab'[n % 2]}/{n}" for n in range(12)]
     urls, start = [site.url + path for path in paths], invented.appears_at[0]
     changes = zip(invented.changes.pages, invented.changes.at, strict=True)
-    edits = [Event(urls[n], What.CHANGE, at) for n, at in changes]
-    births = [Event(url, What.BORN, start) for url in urls]
-    trace = Trace.from_events([*births, *edits, Event(urls[0], What.CHANGE, invented.end)])
+    edits = [TraceRow(urls[n], What.CHANGE, at) for n, at in changes]
+    births = [TraceRow(url, What.BORN, start) for url in urls]
+    trace = Trace.from_events([*births, *edits, TraceRow(urls[0], What.CHANGE, invented.end)])
     now = start
 
     def answer(request):

@@ -5,7 +5,7 @@ import pytest
 
 from recrawl.errors import UsageError
 from recrawl.sim import Setup, Trace, least_budget, read_trace, simulate, world
-from recrawl.sim.trace import Event, Moments, What
+from recrawl.sim.trace import Moments, TraceRow, What
 
 HOUR, DAY = 3600.0, 86400.0
 
@@ -20,7 +20,7 @@ def test_a_small_trace_scores_as_worked_out_by_hand():
         "b": [(What.BORN, 0.5), (What.CHANGE, 0.75), (What.CHANGE, 3.25), (What.GONE, 3.5)],
         "c": [(What.BORN, 6.5)],
     }
-    events = [Event(url, what, at * HOUR) for url in hours for what, at in hours[url]]
+    events = [TraceRow(url, what, at * HOUR) for url in hours for what, at in hours[url]]
     result = simulate(Trace.from_events(events), Setup(24, policy="uniform"))
     assert [(url, at / HOUR) for url, at in result.visits] == list(
         zip("aabaa", range(1, 6), strict=True)

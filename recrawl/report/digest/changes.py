@@ -14,7 +14,7 @@ from recrawl.diff.passages import Passage
 from recrawl.model.records import Event
 from recrawl.report.digest import watching
 from recrawl.report.digest.model import Hit, Incident, Item, NewPage, Removal, Rewrite, TextChange
-from recrawl.report.digest.watching import Step
+from recrawl.report.digest.watching import Transition
 from recrawl.report.revisions import Copy, Revision, field_excerpts, revisions
 from recrawl.report.spans import Span, local
 from recrawl.store.bodies import raw_body
@@ -94,7 +94,7 @@ def find_changes(connection: Connection, zone: tzinfo | None, watches: Sequence[
             found.removed.append(
                 Removal(*place, revision.detail or "", revision.new.text, restored)
             )
-            steps.append(Step(Item(*place), revision.kind, revision.new, None))
+            steps.append(Transition(Item(*place), revision.kind, revision.new, None))
         elif revision.kind not in (Event.EDIT, Event.LISTING):
             found.incidents.append(Incident(*place, revision.kind, revision.detail))
         elif revision.old:
@@ -103,7 +103,9 @@ def find_changes(connection: Connection, zone: tzinfo | None, watches: Sequence[
             elif revision.page_id in seeds and not echo:
                 listings.append(revision)
             if watches:
-                steps.append(Step(Item(*place), revision.kind, revision.old, revision.new, echo))
+                steps.append(
+                    Transition(Item(*place), revision.kind, revision.old, revision.new, echo)
+                )
     for page, step in _new_pages(connection, zone, whole=bool(watches)):
         found.new.append(page)
         steps.append(step)
@@ -192,10 +194,10 @@ def _fold_moves(found: Changes) -> None:
 
 def _new_pages(
     connection: Connection, zone: tzinfo | None, whole: bool
-) -> Iterator[tuple[NewPage, Step]]:
+) -> Iterator[tuple[NewPage, Transition]]:
     rows = connection.execute(_NEW, [2**31 if whole else 2 * _LEAD_CHARS]).fetchall()
     for seq, page_id, url, site, seen_at, *version in rows:
         copy, seen = Copy(*version), local(seen_at, zone)
         lead = marking.clipped(copy.text.partition("\n")[0], _LEAD_CHARS)
         page = NewPage(seq, page_id, url, site, copy.title, Span(seen, seen), lead)
-        yield page, Step(page, "new", None, copy)
+        yield page, Transition(page, "new", None, copy)

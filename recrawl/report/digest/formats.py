@@ -10,7 +10,7 @@ from importlib.resources import files
 import jinja2
 from markupsafe import Markup
 
-from recrawl.config.watch import Format
+from recrawl.config.watch import DigestFormat
 from recrawl.diff.marking import clipped
 from recrawl.report import markup
 from recrawl.report.digest import plots
@@ -20,7 +20,7 @@ from recrawl.report.digest.text import digest_lines
 from recrawl.report.tables import to_json
 
 
-def render(digest: Digest, form: Format, limit: int | None = None) -> str:
+def render(digest: Digest, form: DigestFormat, limit: int | None = None) -> str:
     """With a `limit` of entries for each section, HTML is made for a mail: no script or plots."""
     if form == "json":
         return to_json(asdict(digest)) + "\n"

@@ -54,7 +54,7 @@ class Note:
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class OutlineEntry:
     title: str
     url: str
     site: str
@@ -62,9 +62,9 @@ class Entry:
 
 
 @dataclass(frozen=True, slots=True)
-class Group:
+class EntryGroup:
     heading: str
-    entries: tuple[Entry, ...]
+    entries: tuple[OutlineEntry, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +72,7 @@ class Section:
     key: str
     title: str
     count: int
-    groups: tuple[Group, ...]
+    groups: tuple[EntryGroup, ...]
     left_out: int = 0  # entries
 
 
@@ -187,17 +187,17 @@ def _by_page(items: Iterable[T]) -> list[list[T]]:
     return [sorted(own, key=lambda item: item.seq) for own in pages.values()]
 
 
-def _entry(latest: Item, notes: Iterable[Note]) -> Entry:
-    return Entry(latest.title or latest.url, latest.url, latest.site, tuple(notes))
+def _entry(latest: Item, notes: Iterable[Note]) -> OutlineEntry:
+    return OutlineEntry(latest.title or latest.url, latest.url, latest.site, tuple(notes))
 
 
 def _section(key: str, title: str, items: Sequence[T], word: Callable[[T], Note]) -> Section:
     entries = tuple(_entry(own[-1], map(word, own)) for own in _by_page(items))
-    return Section(key, title, len(items), (Group("", entries),) if entries else ())
+    return Section(key, title, len(items), (EntryGroup("", entries),) if entries else ())
 
 
 def _new_section(digest: Digest, words: _Wording) -> Section:
-    sites: dict[str, list[Entry]] = {site: [] for site in digest.backlog}
+    sites: dict[str, list[OutlineEntry]] = {site: [] for site in digest.backlog}
     for page in digest.new:
         sites.setdefault(page.site, []).append(_entry(page, [words.new(page)]))
     groups = []
@@ -205,7 +205,7 @@ def _new_section(digest: Digest, words: _Wording) -> Section:
         counts = [f"{len(entries):,} new"] if entries else []
         if older := digest.backlog.get(site):
             counts.append(f"{counted(older, 'older page')} fetched as backlog")
-        groups.append(Group(f"{site}: {', and '.join(counts)}", tuple(entries)))
+        groups.append(EntryGroup(f"{site}: {', and '.join(counts)}", tuple(entries)))
     return Section("new", "New articles", len(digest.new), tuple(groups))
 
 
@@ -223,7 +223,7 @@ def _live_section(updates: Sequence[TextChange], words: _Wording) -> Section:
                 note, earlier=earlier, more=f"In full: {words.diff_command(first, last)}"
             )
         entries.append(_entry(last, [note]))
-    groups = (Group("", tuple(entries)),) if entries else ()
+    groups = (EntryGroup("", tuple(entries)),) if entries else ()
     return Section("live", "Live blogs", len(entries), groups)
 
 

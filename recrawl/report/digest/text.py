@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from recrawl.diff.marking import clipped
-from recrawl.report.digest.outline import Entry, Note, Outline, Section
+from recrawl.report.digest.outline import Note, Outline, OutlineEntry, Section
 from recrawl.report.markup import diff_text, line, styled
 
 _QUOTE_CHARS = 600
@@ -40,7 +40,7 @@ def _section(section: Section, colour: bool) -> Iterator[str]:
                 yield from _entry(entry, address, colour)
 
 
-def _entry(entry: Entry, address: str, colour: bool) -> Iterator[str]:
+def _entry(entry: OutlineEntry, address: str, colour: bool) -> Iterator[str]:
     yield f"  {styled(line(entry.title), 'strong', colour)} ({line(entry.site)})"
     if entry.title != entry.url:
         yield f"  {address}"

@@ -25,7 +25,7 @@ _EXCERPTS = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class Transition:
     """A page before and after. A new page has no `old`, and a removed one no `new`."""
 
     item: Item
@@ -36,7 +36,7 @@ class Step:
 
 
 def hits(
-    step: Step, watches: Sequence[Watch], body_of: Callable[[str | None], bytes]
+    step: Transition, watches: Sequence[Watch], body_of: Callable[[str | None], bytes]
 ) -> Iterator[Hit]:
     item = step.item
     for watch in watches:
