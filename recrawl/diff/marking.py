@@ -78,10 +78,10 @@ def in_context(pieces: Excerpt) -> list[Excerpt]:
 
 def places(sentence: Excerpt) -> Iterator[Place]:
     """The places of one of `sentences`. A moved paragraph is one, both removed and added."""
-    text, start = _without("removed", sentence) or _without("added", sentence), 0
+    text, start = without("removed", sentence) or without("added", sentence), 0
     for is_same, group in groupby(sentence, lambda piece: piece.kind == "same"):
         pieces = tuple(group)
-        removed, added = _without("added", pieces), _without("removed", pieces)
+        removed, added = without("added", pieces), without("removed", pieces)
         if not is_same:
             end = start + len(added or removed)
             context = text[max(0, start - _CONTEXT_CHARS) : end + _CONTEXT_CHARS]
@@ -126,7 +126,7 @@ def changes_a_figure(sentence: Excerpt) -> bool:
     if went != came or not went:
         return bool(went and came)
     # The same figures went and came. They changed places if all the other words stayed in theirs.
-    old, new = (_folded(_without(kind, sentence)) for kind in ("added", "removed"))
+    old, new = (_folded(without(kind, sentence)) for kind in ("added", "removed"))
     differing = [
         token for pair in zip(old, new, strict=False) if pair[0] != pair[1] for token in pair
     ]
@@ -141,7 +141,8 @@ def clipped(text: str, chars: int) -> str:
     return f"{head.rpartition(' ')[0] if ' ' in head[-30:] else head} …"
 
 
-def _without(kind: str, pieces: Excerpt) -> str:
+def without(kind: str, pieces: Excerpt) -> str:
+    """The old text is that without the `added` pieces, and the new that without the `removed`."""
     return "".join(piece.text for piece in pieces if piece.kind != kind)
 
 

@@ -118,3 +118,10 @@ def test_a_bad_table_is_refused_with_its_fix(table, values, message):
     with pytest.raises(UsageError) as error:
         schedule_for(["echo.test"], **{table: [values]})
     assert message in str(error.value) and "hunter2" not in str(error.value)
+
+
+def test_each_match_of_a_pattern_in_a_long_table_is_quoted_in_its_own_row():
+    old, new = ("\n".join(f"Depot d{n} owes £{n}{k} today." for n in range(500)) for k in (1, 2))
+    assert hits(old, new, regex=r"£\d+", on="appears") == sorted(
+        (f"£{n}2", "appeared", f"Depot d{n} owes [-£{n}1-] {{+£{n}2+}} today.") for n in range(500)
+    )

@@ -1,7 +1,7 @@
 """Which watch rules an event sets off."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -10,7 +10,7 @@ from recrawl.config.patterns import compile_regex
 from recrawl.config.watch import Watch
 from recrawl.diff import marking
 from recrawl.diff.marking import Excerpt, Piece
-from recrawl.diff.passages import REWORDED, changed_passages, pair_items
+from recrawl.diff.passages import REWORDED, Passage, changed_passages, pair_items
 from recrawl.errors import RecrawlError
 from recrawl.extraction.reading import UNORDERED
 from recrawl.extraction.rules import apply_rules
@@ -90,18 +90,16 @@ def _terms(watch: Watch, old: list[str], new: list[str], scrolls: bool) -> _Foun
     before, after = set(old), set(new)
     went, came = [x for x in old if x not in after], [x for x in new if x not in before]
     for word, pattern in _patterns(watch.words, watch.regex):
-        lost, gained = (
-            Counter(word or match[0] for line in lines for match in pattern.finditer(plain(line)))
-            for lines in (went, came)
-        )
+        lost, gained = (_mentions(word, pattern, lines) for lines in (went, came))
         # In a listing, one item that comes does not make up for another that goes.
         appeared = gained if scrolls and not _reworded(went, came, pattern) else gained - lost
         # And every item goes in the end, which is news only to a rule that asks for it.
         asked = not scrolls or watch.match or watch.on == "disappears"
         for event, terms in (("appeared", appeared), ("disappeared", asked and lost - gained)):
-            for term in terms or ():
-                own = pattern if word else re.compile(re.escape(term))
-                yield term, event, _quoted(own, went, came, event == "appeared", not scrolls)
+            if terms:
+                passages = changed_passages("\n".join(went), "\n".join(came), ordered=not scrolls)
+                quoted = _quoted(word, pattern, passages, event == "appeared")
+                yield from ((term, event, quoted[term]) for term in terms)
 
 
 def _reworded(went: list[str], came: list[str], pattern: re.Pattern[str]) -> bool:
@@ -110,35 +108,31 @@ def _reworded(went: list[str], came: list[str], pattern: re.Pattern[str]) -> boo
 
 
 def _quoted(
-    pattern: re.Pattern[str], went: list[str], came: list[str], appeared: bool, ordered: bool
-) -> list[Excerpt]:
-    """The sentences where it happened: as a diff where they were reworded, else highlighted."""
-    excerpts: list[Excerpt] = []
-    for passage in changed_passages("\n".join(went), "\n".join(came), ordered=ordered):
+    word: str | None, pattern: re.Pattern[str], passages: list[Passage], appeared: bool
+) -> defaultdict[str, list[Excerpt]]:
+    """Each term's sentences: as a diff where they were reworded, else with the term highlighted."""
+    quoted, kinds = defaultdict[str, list[Excerpt]](list), ("removed", "added")
+    for passage in passages:
         line, other = passage[::-1] if appeared else passage
-        matches = list(pattern.finditer(plain(line)))
-        if not matches:
-            continue
-        if other:
-            excerpts += [
-                excerpt
-                for excerpt in marking.excerpts([passage])
-                if _mentions(pattern, excerpt, "removed" if appeared else "added")
-                > _mentions(pattern, excerpt, "added" if appeared else "removed")
-            ]
-            continue
         pieces, done = [], 0
-        for match in matches:
-            start, end = match.span()
+        for start, end in (match.span() for match in pattern.finditer(plain(line))):
             pieces += [Piece("same", line[done:start]), Piece("match", line[start:end])]
             done = end
-        excerpts += marking.in_context((*pieces, Piece("same", line[done:])))
-    return excerpts
+        if pieces and other:
+            for excerpt in marking.excerpts([passage]):
+                texts = (" ".join(marking.without(kind, excerpt).split()) for kind in kinds)
+                new, old = (_mentions(word, pattern, [text]) for text in texts)
+                for term in new - old if appeared else old - new:
+                    quoted[term].append(excerpt)
+        elif pieces:
+            for excerpt in marking.in_context((*pieces, Piece("same", line[done:]))):
+                for term in {word or plain(x.text) for x in excerpt if x.kind == "match"}:
+                    quoted[term].append(excerpt)
+    return quoted
 
 
-def _mentions(pattern: re.Pattern[str], excerpt: Excerpt, without: str) -> int:
-    text = "".join(piece.text for piece in excerpt if piece.kind != without)
-    return len(pattern.findall(plain(" ".join(text.split()))))
+def _mentions(word: str | None, pattern: re.Pattern[str], lines: list[str]) -> Counter[str]:
+    return Counter(word or match[0] for line in lines for match in pattern.finditer(plain(line)))
 
 
 @cache
