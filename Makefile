@@ -16,7 +16,7 @@ endif
 test: .venv/.dev
 	$(PYTEST)
 
-# The soak and the notebooks.
+# The soak, the notebooks and the like.
 test-slow: .venv/.dev
 	$(PYTEST) -m slow
 

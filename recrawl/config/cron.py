@@ -17,8 +17,9 @@ _NICKNAMES = {
 }
 
 
-def check_cron(expression: str) -> None:
+def check_cron(expression: str) -> str:
     next_time(expression, datetime(2000, 1, 1, tzinfo=UTC), UTC)
+    return expression
 
 
 def next_time(expression: str, after: datetime, zone: tzinfo) -> datetime:

@@ -58,11 +58,6 @@ def _contact(value: str) -> str:
     return value.strip()
 
 
-def _cron(expression: str) -> str:
-    check_cron(expression)
-    return expression
-
-
 def _zone(name: str) -> str:
     try:
         ZoneInfo(name)
@@ -185,7 +180,7 @@ class RunOptions(_Table):
 
     data: Path = DEFAULT_DATA
     every_s: Annotated[Duration, Field(gt=0)] | None = Field(None, alias="every")
-    cron: Annotated[str, AfterValidator(_cron)] | None = None
+    cron: Annotated[str, AfterValidator(check_cron)] | None = None
     timezone: Annotated[str, AfterValidator(_zone)] | None = None
     contact: Annotated[str, AfterValidator(_contact)] = ""
     budget: Positive | None = None

@@ -83,7 +83,10 @@ def _deliver_all(schedule: Schedule, now: float) -> list[str]:
 
 
 def _positions(schedule: Schedule, saved: Deliveries, read: Mark) -> Deliveries:
-    """A new destination may be an old one with its address put right, and takes over from it."""
+    """Each destination's position in the history.
+
+    A new destination may be an old one with its address put right, so it takes over from that.
+    """
     keys = [position_key(delivery) for delivery in schedule.deliveries]
     former = [mark for key, mark in saved.items() if key not in keys]
     start = replace(min(former, key=lambda mark: mark.seq, default=read), served_at=None)

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from recrawl.sim import Setup, world
 from tests.sim.driver import runs
@@ -19,6 +20,7 @@ def measure(trace, budget):
     return np.mean([f.rate_low <= rate <= f.rate_high for f, rate in pairs]), np.mean(errors)
 
 
+@pytest.mark.slow
 def test_intervals_and_freshness_are_true_on_poisson_sites():
     # The pages of a site share a prior and so err together: coverage is a property of many sites.
     sites = [
