@@ -10,8 +10,7 @@ import sys
 import time
 from pathlib import Path
 
-from recrawl.config.load import load_schedule
-from recrawl.crawl.run import crawl
+from recrawl import Crawler, load_schedule
 
 
 def tell(**facts: object) -> None:
@@ -23,12 +22,10 @@ def main() -> None:
     tell(ready=True)
     for line in sys.stdin:
         order = json.loads(line)
-        report = crawl(
-            schedule,
-            visit_all=order["visit_all"],
-            clock=lambda skipped_s=order["skipped_s"]: time.time() + skipped_s,
-            progress=lambda visits, _: tell(committed=visits),
-        )
+        with Crawler(
+            schedule, clock=lambda ahead_s=order["skipped_s"]: time.time() + ahead_s
+        ) as crawler:
+            report = crawler.run(order["visit_all"], progress=lambda made, _: tell(committed=made))
         resident_pages = int(Path("/proc/self/statm").read_text().split()[1])
         tell(
             committed=report.visits,

@@ -10,6 +10,7 @@ from recrawl._version import __version__
 from recrawl.errors import RecrawlError, StoreError, UsageError
 
 __all__ = [
+    "Crawler",
     "RecrawlError",
     "Rules",
     "Schedule",
@@ -43,12 +44,15 @@ if TYPE_CHECKING:
         run,
         try_rules,
     )
+    from recrawl.crawler import Crawler
 else:
 
     def __getattr__(name: str) -> object:
         """Loaded on first use, so that `recrawl --help` does not pay for DuckDB."""
         if name in __all__:
-            return getattr(import_module("recrawl.api"), name)
+            return getattr(
+                import_module("recrawl.crawler" if name == "Crawler" else "recrawl.api"), name
+            )
         raise AttributeError(f"module 'recrawl' has no attribute {name!r}")
 
 

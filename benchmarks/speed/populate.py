@@ -10,12 +10,12 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from recrawl import urls
+from recrawl import Crawler, urls
 from recrawl.config.load import load_schedule, schedule_for
-from recrawl.crawl.run import crawl
-from recrawl.crawl.sites import activate, reconcile
+from recrawl.crawl.reconcile import reconcile
+from recrawl.crawl.sites import activate
 from recrawl.model.link import Standing
-from recrawl.model.page import Page
+from recrawl.model.page import Page, Ranking
 from recrawl.model.work import Stored
 from recrawl.store import history
 from recrawl.store.folder import open_folder
@@ -34,7 +34,8 @@ def templates(
 ) -> dict[str, Template]:
     """By path, the pages that a crawl of `addresses` stored `age_s` ago."""
     schedule = schedule_for(addresses, data=data, delay=0, depth=0, **settings)
-    crawl(schedule, clock=lambda: time.time() - age_s)
+    with Crawler(schedule, clock=lambda: time.time() - age_s) as crawler:
+        crawler.run()
     with open_folder(data) as folder:
         found = [(page, folder.state.stored(page.page_id)) for page in folder.state.all_pages()]
     return {urls.path_of(page.url): (page, stored) for page, stored in found if stored}
@@ -51,15 +52,17 @@ def populate(file: Path, copies: Iterable[tuple[str, Template, bool]]) -> None:
             with state.transaction():
                 for url, (page, stored), is_visited in chunk:
                     site = sites[urls.site_of(url)]
+                    sent = page.latest.validators and replace(page.latest.validators, url=url)
                     copy = replace(
                         page,
                         page_id=state.next_page_id(),
                         url=url,
                         site=site.name,
                         seed=url in site.settings.seeds,
-                        standing=Standing(depth=1),
-                        settings_key=site.settings_key,
-                        validators=page.validators and replace(page.validators, url=url),
+                        ranking=Ranking(Standing(depth=1)),
+                        latest=replace(
+                            page.latest, settings_key=site.settings_key, validators=sent
+                        ),
                     )
                     state.put(copy)
                     if is_visited:

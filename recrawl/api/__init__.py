@@ -5,14 +5,13 @@ No function keeps the history open once it has returned.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from recrawl.api.trials import RuleTrial, try_on_history
 from recrawl.config.data import Data, data_folder, schedule_in
 from recrawl.config.load import load_schedule as load_schedule
-from recrawl.config.load import resolve_schedule
+from recrawl.config.load import schedule_from
 from recrawl.config.settings import Schedule as Schedule
 from recrawl.detect.compare import compare as compare
 from recrawl.errors import StoreError, UsageError
@@ -43,19 +42,10 @@ def run(
     `settings` are keys of a schedule, such as `data`, `budget` or `delay`, and win over the file's.
     It blocks until the pass and its deliveries are over, and works inside a running event loop.
     """
-    from recrawl.crawl.run import crawl
+    from recrawl.crawler import Crawler
 
-    loaded = [target for target in targets if isinstance(target, Schedule)]
-    named = [target for target in targets if not isinstance(target, Schedule)]
-    if loaded and (settings or len(targets) > 1):
-        raise UsageError("give a loaded schedule alone, and its settings to load_schedule")
-    schedule = loaded[0] if loaded else resolve_schedule(named, **settings)
-    report = crawl(schedule, visit_all=visit_all, snapshot=snapshot, size=size)
-    if not schedule.deliveries:
-        return report
-    from recrawl.report.delivery import after_run
-
-    return replace(report, messages=(*report.messages, *after_run(schedule)))
+    with Crawler(schedule_from(targets, settings)) as crawler:
+        return crawler.run(visit_all, snapshot=snapshot, size=size)
 
 
 def query(data: Data, sql: str, parameters: Sequence[object] = ()) -> reader.Table:

@@ -22,7 +22,7 @@ def explain(
 
     with inspecting(source_of(data).folder) as view:
         page = view.find(url)
-        now = max(time.time(), page.last_visit_at or 0.0)
+        now = max(time.time(), page.condition.last_visit_at or 0.0)
         explanation = Planner(view.state, view.schedule).explain(page, now)
     if as_json:
         print(to_json(explanation_values(page, explanation)))

@@ -78,7 +78,7 @@ def run(
     A flag wins over the schedule's key of the same name.
     """
     from recrawl.config.load import resolve_schedule
-    from recrawl.crawl.run import crawl
+    from recrawl.crawler import Crawler
     from recrawl.report.summary import summary_line
     from recrawl.report.tables import to_json
 
@@ -94,22 +94,14 @@ def run(
         contact=contact,
         cluster=cluster,
     )
-    with stop_on_signals() as stop, progress_bar("Visits") as progress:
-        report = crawl(
-            schedule,
-            visit_all=visit_all,
-            snapshot=snapshot,
-            size=size,
-            stop=stop,
-            progress=progress,
-        )
+    with (
+        stop_on_signals() as stop,
+        progress_bar("Visits") as progress,
+        Crawler(schedule) as crawler,
+    ):
+        report = crawler.run(visit_all, snapshot=snapshot, size=size, stop=stop, progress=progress)
     for message in report.messages:
         warn(message)
-    if schedule.deliveries and report.stopped_by != "signal":
-        from recrawl.report.delivery import after_run
-
-        for message in after_run(schedule):
-            warn(message)
     if as_json:
         print(to_json(asdict(report) | {"visits": report.visits}))
     else:

@@ -33,8 +33,8 @@ def show(
     With a schedule file as --data, the latest version is read under that file's rules as they are
     now. A whole address that has not been crawled is fetched.
     """
+    from recrawl.api.preview import previewing, site_for
     from recrawl.cli.source import source_of
-    from recrawl.crawl.preview import previewing, site_for
     from recrawl.moments import parse_moment
     from recrawl.report.show import reread, shown_text, version_of
     from recrawl.report.tables import to_json

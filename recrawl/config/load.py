@@ -68,6 +68,25 @@ def resolve_schedule(targets: Sequence[str | Path], **overrides: object) -> Sche
     return schedule_for([str(target) for target in targets], **overrides)
 
 
+def schedule_from(
+    targets: Sequence[str | Path | Schedule], settings: Mapping[str, object]
+) -> Schedule:
+    """As `resolve_schedule`, where the one target may also be a loaded schedule."""
+    if len(targets) == 1 and isinstance(targets[0], Schedule) and not settings:
+        return targets[0]
+    named = []
+    for target in targets:
+        if isinstance(target, Schedule):
+            raise UsageError("give a loaded schedule alone, and its settings to load_schedule")
+        if not isinstance(target, str | Path):
+            raise UsageError(
+                f"expected an address or a schedule file, not a {type(target).__name__}: give "
+                'settings as keywords, like run("https://example.com/", budget=500)'
+            )
+        named.append(target)
+    return resolve_schedule(named, **settings)
+
+
 def _names_a_file(target: str | Path) -> bool:
     """A mistyped path must not be looked up as a host, and crawled."""
     if isinstance(target, Path):

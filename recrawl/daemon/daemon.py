@@ -19,7 +19,7 @@ from apscheduler.schedulers.background import BackgroundScheduler
 from recrawl.config.load import load_schedule
 from recrawl.config.settings import Schedule
 from recrawl.crawl import preflight
-from recrawl.crawl.run import crawl
+from recrawl.crawler import Crawler
 from recrawl.daemon.timetable import Cron, Timetable, timetable_of
 from recrawl.errors import RecrawlError, UsageError
 from recrawl.model.report import RunReport
@@ -216,7 +216,8 @@ def _crawl_and_follow_up(
 ) -> RunResult:
     report, messages = None, []
     try:
-        report = crawl(schedule, stop=stop)
+        with Crawler(schedule.model_copy(update={"deliveries": ()})) as crawler:
+            report = crawler.run(stop=stop)
     except Exception as error:
         messages.append(f"{schedule.source}: the run failed: {_cause(error)}")
     try:

@@ -8,8 +8,7 @@ from pathlib import Path
 from urllib.request import getproxies
 
 from recrawl.config.settings import Schedule, Site
-from recrawl.crawl.run import make_pass
-from recrawl.crawl.scene import Mode
+from recrawl.crawler import Crawler
 from recrawl.demo.markup import PAPER
 from recrawl.demo.newsroom import Newsroom
 from recrawl.demo.server import serving
@@ -19,8 +18,6 @@ from recrawl.store.folder import open_folder
 from recrawl.store.layout import Layout
 from recrawl.store.locks import sole_writer
 from recrawl.store.reader import query
-from recrawl.workers.executor import Capacity
-from recrawl.workers.local import LocalExecutor
 
 DAYS = 14
 EVERY_H = 2
@@ -38,19 +35,19 @@ def run_demo(data: Path, progress: Callable[[int, int], None] | None = None) -> 
     def clock() -> float:
         return time.time() + skipped_s
 
-    with serving(Newsroom(began_at), clock) as origin, open_folder(data) as folder:
-        (data / _MARKER).write_text("The next `recrawl demo` replaces this folder's history.\n")
+    with serving(Newsroom(began_at), clock) as origin:
         site = Site.model_validate({"url": origin, "name": PAPER, "delay": 0, "budget": BUDGET})
         schedule = Schedule.model_validate(
             {"sites": [site], "data": data, "every": f"{EVERY_H}h", "watch": [_WATCH]}
         )
-        with _past_any_proxy(), LocalExecutor(Capacity.of(schedule), clock) as executor:
+        with open_folder(data):
+            (data / _MARKER).write_text("The next `recrawl demo` replaces this folder's history.\n")
+        with _past_any_proxy(), Crawler(schedule, clock=clock) as crawler:
             for number in range(PASSES):
                 skipped_s = began_at + number * EVERY_H * HOUR_S - time.time()
-                make_pass(folder, schedule, Mode(), clock, executor)
+                crawler.run(flush=False)
                 if progress:
                     progress(number + 1, PASSES - number - 1)
-        folder.flush(patience_s=5)
 
 
 @contextmanager

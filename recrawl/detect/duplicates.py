@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import combinations
 
 from recrawl.extraction.fingerprint import distance, shingles
-from recrawl.model.document import Document
+from recrawl.model.document import Document, Kind
 from recrawl.parse.words import words_of
 
 SAME_STORY = 0.6  # the similarity from which two texts are one story
@@ -23,6 +23,12 @@ _FLIPS = {
 }
 _MAX_DISTANCE = 14
 _RUN_WORDS = 5
+_MIN_WORDS = 50  # shorter texts are alike by chance
+
+
+def is_story(kind: str, words: int) -> bool:
+    """Whether a version is one whose duplicates are looked for."""
+    return kind in (Kind.ARTICLE, Kind.PDF, Kind.TEXT) and words >= _MIN_WORDS
 
 
 def index_keys(simhash: int) -> list[int]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from http import HTTPStatus
 
 from recrawl.model.document import Document, Verdict
+from recrawl.model.reasons import Code, Reason
 from recrawl.model.records import Outcome
 from recrawl.model.work import Response, Result
 
@@ -20,8 +21,7 @@ _VALUED_DIRECTIVE = re.compile(r"unavailable_after|max-[\w-]+")
 @dataclass(frozen=True, slots=True)
 class Trouble:
     outcome: Outcome  # blocked, missing or error
-    reason: str
-    dropout: bool = False  # a 200 without the content
+    reason: Reason
     final: bool = False  # for an address that has never shown a page, there is no use in retrying
 
 
@@ -33,32 +33,34 @@ def has_page(response: Response) -> bool:
 def trouble_in(result: Result) -> Trouble | None:
     response, analysis, finding = result.response, result.analysis, result.finding
     if response.error:
-        return Trouble(Outcome.ERROR, response.error)
+        return Trouble(Outcome.ERROR, Reason(Code.NO_RESPONSE, response.error))
     if challenge := _challenge(response):
-        return Trouble(Outcome.BLOCKED, f"a bot challenge ({challenge})")
+        return Trouble(Outcome.BLOCKED, Reason(Code.WALL, f"a bot challenge ({challenge})"))
     if response.status == 304:
         sent = result.task.validators
         asked = sent and sent.url == response.url and (sent.etag or sent.last_modified)
-        return None if asked else Trouble(Outcome.ERROR, "HTTP 304 to an unconditional request")
+        reason = Reason(Code.HTTP_ERROR, "HTTP 304 to an unconditional request")
+        return None if asked else Trouble(Outcome.ERROR, reason)
     if response.status in _GONE:
-        return Trouble(Outcome.MISSING, _status(response))
+        return Trouble(Outcome.MISSING, Reason(Code.GONE, _status(response)))
     if response.status in _REFUSED:
-        return Trouble(Outcome.BLOCKED, _status(response))
+        return Trouble(Outcome.BLOCKED, Reason(Code.WALL, _status(response)))
     if analysis is None:
-        return Trouble(Outcome.ERROR, _status(response), dropout=response.status in _EMPTY)
+        code = Code.DROPOUT if response.status in _EMPTY else Code.HTTP_ERROR
+        return Trouble(Outcome.ERROR, Reason(code, _status(response)))
     if analysis.error:
-        return Trouble(Outcome.ERROR, analysis.error)
+        return Trouble(Outcome.ERROR, Reason(Code.UNREADABLE, analysis.error))
     if finding is None:
         return None
     lost = finding.replaced or finding.verdict is Verdict.DROPOUT
     if finding.verdict is Verdict.WALL:
-        return Trouble(Outcome.BLOCKED, finding.reason)
+        return Trouble(Outcome.BLOCKED, Reason(Code.WALL, finding.reason))
     if finding.verdict is Verdict.NOT_FOUND:
-        return Trouble(Outcome.MISSING, finding.reason)
+        return Trouble(Outcome.MISSING, Reason(Code.NOT_FOUND, finding.reason))
     if response.status == 202 and (lost or not result.task.version):
-        return Trouble(Outcome.BLOCKED, "HTTP 202 in place of the page")
+        return Trouble(Outcome.BLOCKED, Reason(Code.WALL, "HTTP 202 in place of the page"))
     if finding.verdict is Verdict.DROPOUT:
-        return Trouble(Outcome.ERROR, finding.reason, dropout=True)
+        return Trouble(Outcome.ERROR, Reason(Code.DROPOUT, finding.reason))
     return None
 
 

@@ -2,7 +2,7 @@
 
 from recrawl.durations import DAY_S
 from recrawl.model.host import Trust
-from recrawl.model.page import Page, Validators
+from recrawl.model.page import Latest, Validators
 from recrawl.model.values import replace
 from recrawl.model.work import Response
 
@@ -42,12 +42,12 @@ def audit_is_due(trust: Trust) -> bool:
 
 
 def after_body(
-    trust: Trust, page: Page, response: Response, *, changed: bool, audit: bool
+    trust: Trust, latest: Latest, response: Response, *, changed: bool, audit: bool
 ) -> Trust:
     """What a full response says of its host, once it is known whether the text had changed."""
     if audit:
         trust = replace(trust, audits=trust.audits + 1, false_304s=trust.false_304s + changed)
-    old, new = page.validators, validators_in(response)
+    old, new = latest.validators, validators_in(response)
     # Without a lie on record, a 200 under unmoved validators shows a server that checks for itself.
     stuck = trust.lied_at is not None and old == new and bool(new.etag or new.last_modified)
     if changed and (audit or stuck):
@@ -59,15 +59,15 @@ def after_body(
     if _is_now(response):
         return _count(trust, now=1)
     moved = new.last_modified != old.last_modified
-    if changed and moved and _edit_time(page, response) is not None:
+    if changed and moved and _edit_time(latest, response) is not None:
         return _count(trust, right=1)
     return _count(trust, wrong=1) if changed or moved else trust
 
 
-def changed_at(trust: Trust, page: Page, response: Response) -> float | None:
+def changed_at(trust: Trust, latest: Latest, response: Response) -> float | None:
     """When a change just seen was made, where the host has earned that belief."""
     believed = trust.dates == "truthful" and not _is_now(response)
-    return _edit_time(page, response) if believed else None
+    return _edit_time(latest, response) if believed else None
 
 
 def _is_now(response: Response) -> bool:
@@ -76,14 +76,14 @@ def _is_now(response: Response) -> bool:
     return modified is not None and sent - modified <= _CLOCK_SLACK_S + response.seconds
 
 
-def _edit_time(page: Page, response: Response) -> float | None:
+def _edit_time(latest: Latest, response: Response) -> float | None:
     """Last-Modified on our clock, if it falls between the last look and this one."""
     modified = response.date("last-modified")
-    if modified is None or page.confirmed_at is None:
+    if modified is None or latest.confirmed_at is None:
         return None
     at = response.at - (_server_time(response) - modified)
-    inside = page.confirmed_at - _CLOCK_SLACK_S <= at <= response.at
-    return max(at, page.confirmed_at) if inside else None
+    inside = latest.confirmed_at - _CLOCK_SLACK_S <= at <= response.at
+    return max(at, latest.confirmed_at) if inside else None
 
 
 def _server_time(response: Response) -> float:

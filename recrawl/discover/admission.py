@@ -14,7 +14,7 @@ from recrawl.discover.traps import trap_in
 from recrawl.durations import DAY_S
 from recrawl.model.document import Kind
 from recrawl.model.link import Link, Standing, Target
-from recrawl.model.page import Page, Tier
+from recrawl.model.page import Page, Provenance, Ranking, Tier
 from recrawl.parse.dates import date_in_url
 
 TOO_OLD = "older than backfill"
@@ -26,7 +26,7 @@ _KINDS = {Target.FEED: Kind.FEED, Target.SITEMAP: Kind.SITEMAP}
 _COMMENTS = re.compile(r"\bcomments?\b", re.IGNORECASE)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Source:
     """The document that holds the links, and the site's rules for them."""
 
@@ -55,7 +55,7 @@ def refusal(link: Link, source: Source, *, any_date: bool = False) -> str | None
     elif not (reason := source.scope.refusal(link.url)):
         if link.target is Target.MEDIA and not site.media:
             return "media"
-        if source.page.standing.depth >= site.max_depth:
+        if source.page.depth >= site.max_depth:
             return "too deep"
     if reason or first_match(site.always_follow, link.url):
         return reason
@@ -84,7 +84,7 @@ def despite_their_dates(links: Sequence[Link], source: Source) -> set[str]:
 
 def credit(link: Link, source: Source, child: Standing | None) -> Standing | None:
     """The target's standing once this link counts. None where a focused crawl gives up."""
-    parent = source.page.standing
+    parent = source.page.ranking.standing
     standing = source.order.credit(parent, link, source.links, child)
     if standing is None:
         return child
@@ -101,21 +101,17 @@ def newcomer(link: Link, position: int, standing: Standing, source: Source, page
     date, published_at = date_of(link, source.now), plausible(link.published_at, source.now)
     if link.target is Target.SITEMAP:
         published_at = _in_address(link, source.now)
-    lists_news = source.format != "html" and not source.page.backlog
+    lists_news = source.format != "html" and not source.page.provenance.backlog
     is_news = (source.watched or lists_news) and (date or source.now) + DAY_S > source.started_at
+    found_via = "link" if source.format == "html" else source.format
     tier, rank = _place(link, position, date, source.order.score(standing), source)
     return Page(
         page_id=page_id,
         url=link.url,
         site=source.site.name,
-        found_via="link" if source.format == "html" else source.format,
-        first_seen_at=source.now,
+        provenance=Provenance(found_via, source.now, source.page.url, backlog=not is_news),
         kind=_KINDS.get(link.target),
-        found_on=source.page.url,
-        backlog=not is_news,
-        standing=standing,
-        tier=tier,
-        rank=rank,
+        ranking=Ranking(standing, tier, rank),
         published_at=published_at,
     )
 
@@ -145,11 +141,11 @@ def _source_refusal(link: Link, source: Source) -> str | None:
         return f"{link.target}s are off"
     if source.nesting >= MAX_NESTING:
         return f"{link.target}s nested too deep"
-    if page.standing.depth >= site.max_depth:
+    if page.depth >= site.max_depth:
         return "too deep"
     if link.target is Target.FEED and source.format == "html":
         # Blogs offer a feed for every post's comments and every tag.
-        is_front = page.seed or (page.is_source and page.standing.depth <= 1)
+        is_front = page.seed or (page.is_source and page.depth <= 1)
         if not is_front or _COMMENTS.search(f"{link.text} {urls.path_of(link.url)}"):
             return "a feed of comments or of a minor page"
     # A site may keep its feeds and sitemaps on another host; its entries must still be in scope.

@@ -1,6 +1,6 @@
-"""What is known about one page between visits."""
+"""What is known about one page between visits. store/rows.py says how it is stored."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 
 from recrawl.model.document import Kind
@@ -46,45 +46,47 @@ class Validators:
 
 
 @dataclass(frozen=True)
-class Page:
-    """Each field but `memory` is a column of `log.pages`, from which working state is rebuilt."""
+class Provenance:
+    """How a page was found."""
 
-    page_id: int
-    url: str
-    site: str
     found_via: str
     first_seen_at: float
-    status: Status = Status.PENDING
-    reason: str = ""  # for the status or, on a live page, for the time of the next visit
-    kind: Kind | None = None  # before the first fetch, what the link promised
-    title: str | None = None
-
-    # How it was found.
     found_on: str | None = None
-    seed: bool = False
     guessed: bool = False  # the usual address of a sitemap, which nothing linked to
     backlog: bool = False  # it existed before its source was watched
-    standing: Standing = field(default_factory=Standing)
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Where a page stands in the frontier."""
+
+    standing: Standing = Standing()  # noqa: RUF009 (it is frozen)
     tier: Tier = Tier.LINKED
     rank: float = 0.0  # within the tier, highest first
-    published_at: float | None = None
 
-    # What sitemaps and feeds say of it or, for one of those, what it says of others.
+
+@dataclass(frozen=True)
+class Claims:
+    """What sitemaps and feeds say of a page or, if it is one of those, what it says of others."""
+
     listed_in: str | None = None
     changefreq: str | None = None
     priority: float | None = None
     vouches_for: int = 0
     scroll_s: float | None = None
-    settings_key: str | None = None  # of the scope and rules under which it was last read
 
-    # The stored copy.
+
+@dataclass(frozen=True)
+class Latest:
+    """A page's latest version, and the visits that showed it."""
+
     version: int = 0
     text_hash: str | None = None
     body_hash: str | None = None  # of the last body that showed this text
     canonical_url: str | None = None
     fields: tuple[tuple[str, str], ...] = ()
     validators: Validators | None = None
-    last_visit_at: float | None = None
+    settings_key: str | None = None  # of the scope and rules under which it was last read
     confirmed_at: float | None = None  # the last visit that showed this text, or a 304
     read_at: float | None = None  # the last one that did so with a body
     changed_at: float | None = None  # when this version was first seen
@@ -93,34 +95,73 @@ class Page:
     paywalled: bool = False
     paywall_reported: bool = False
 
-    # Trouble.
+
+@dataclass(frozen=True)
+class Condition:
+    """A page's status, and when it is visited. Only crawl/status.py makes a new one."""
+
+    status: Status = Status.PENDING
+    reason: str = ""  # for the status or, on a live page, for the time of the next visit
+    reason_code: str | None = None
+    last_visit_at: float | None = None
+    next_visit_at: float | None = None
     failures: int = 0  # visits in a row that did not show the page
     missing_since: float | None = None
     removed_at: float | None = None
     resume_as: Status | None = None  # while the schedule excludes it, its status before
-
-    # Identity.
     alias_of: int | None = None
     merged_into: int | None = None  # its history now counts as that page's
     version_shift: int = 0  # what to add to its version numbers there
 
-    # The next visit.
-    next_visit_at: float | None = None
+
+@dataclass(frozen=True)
+class Estimate:
+    """How often a page changes, and the scheduler's record of the looks and hints that say so."""
+
     rate_per_day: float | None = None
     rate_low: float | None = None
     rate_high: float | None = None
     rate_shape: float | None = None
-    memory: bytes = b""  # the scheduler's
+    memory: bytes = b""
 
-    reason_code: str | None = None  # what programs test in place of the wording of `reason`
+
+@dataclass(frozen=True)
+class Page:
+    page_id: int
+    url: str
+    site: str
+    provenance: Provenance
+    seed: bool = False
+    kind: Kind | None = None  # before the first fetch, what the link promised
+    title: str | None = None
+    published_at: float | None = None
+    ranking: Ranking = Ranking()
+    claims: Claims = Claims()
+    latest: Latest = Latest()
+    condition: Condition = Condition()
+    estimate: Estimate = Estimate()
+
+    @property
+    def status(self) -> Status:
+        return self.condition.status
+
+    @property
+    def version(self) -> int:
+        """The number of its latest version; 0 before the first."""
+        return self.latest.version
+
+    @property
+    def depth(self) -> int:
+        return self.ranking.standing.depth
 
     @property
     def queue(self) -> Queue | None:
-        if self.status is Status.PENDING:
+        condition = self.condition
+        if condition.status is Status.PENDING:
             return Queue.NEW
-        if self.status is Status.LIVE and not self.failures:
+        if condition.status is Status.LIVE and not condition.failures:
             return Queue.REVISIT
-        return None if self.next_visit_at is None else Queue.RETRY
+        return None if condition.next_visit_at is None else Queue.RETRY
 
     @property
     def is_source(self) -> bool:

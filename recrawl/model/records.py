@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import ClassVar, Protocol
+from typing import ClassVar
 
 from recrawl.model.document import Edit
 
 
-class Record(Protocol):
+class Record:
     table: ClassVar[str]
 
 
@@ -36,7 +36,7 @@ class Event(StrEnum):
 
 
 @dataclass(frozen=True)
-class Visit:
+class Visit(Record):
     table: ClassVar[str] = "visits"
     page_id: int
     run_id: int
@@ -59,7 +59,7 @@ class Visit:
 
 
 @dataclass(frozen=True)
-class Version:
+class Version(Record):
     table: ClassVar[str] = "versions"
     page_id: int
     version: int
@@ -85,7 +85,7 @@ class Version:
 
 
 @dataclass(frozen=True)
-class Change:
+class Change(Record):
     table: ClassVar[str] = "changes"
     page_id: int
     run_id: int
@@ -100,7 +100,7 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Alias:
+class Alias(Record):
     table: ClassVar[str] = "aliases"
     page_id: int | None  # None ends an alias
     url: str
@@ -109,7 +109,7 @@ class Alias:
 
 
 @dataclass(frozen=True)
-class Links:
+class Links(Record):
     table: ClassVar[str] = "links"
     page_id: int
     first_seen_at: float
@@ -119,7 +119,7 @@ class Links:
 
 
 @dataclass(frozen=True)
-class Field:
+class Field(Record):
     table: ClassVar[str] = "fields"
     page_id: int
     version: int
@@ -129,7 +129,7 @@ class Field:
 
 
 @dataclass(frozen=True)
-class Duplicate:
+class Duplicate(Record):
     table: ClassVar[str] = "duplicates"
     page_id: int
     other_id: int
@@ -139,7 +139,7 @@ class Duplicate:
 
 
 @dataclass(frozen=True)
-class Skipped:
+class Skipped(Record):
     table: ClassVar[str] = "skipped"
     site: str
     skipped_at: float
@@ -150,7 +150,7 @@ class Skipped:
 
 
 @dataclass(frozen=True)
-class Notice:
+class Notice(Record):
     table: ClassVar[str] = "notices"
     site: str
     noticed_at: float
@@ -160,7 +160,7 @@ class Notice:
 
 
 @dataclass(frozen=True)
-class SnapshotEntry:
+class SnapshotEntry(Record):
     table: ClassVar[str] = "snapshots"
     label: str
     page_id: int
@@ -169,7 +169,7 @@ class SnapshotEntry:
 
 
 @dataclass(frozen=True)
-class SiteMeasure:
+class SiteMeasure(Record):
     table: ClassVar[str] = "measures"
     site: str
     run_id: int
@@ -189,7 +189,7 @@ class SiteMeasure:
 
 
 @dataclass(frozen=True)
-class Run:
+class Run(Record):
     """Logged when a run starts and again when it ends, so that a killed one shows."""
 
     table: ClassVar[str] = "runs"

@@ -12,6 +12,7 @@ from recrawl.model.document import Document, Finding, Rules
 from recrawl.model.host import Host, Pace, RobotsFile
 from recrawl.model.link import Link
 from recrawl.model.page import Validators
+from recrawl.model.records import Record
 
 TEMPORARY = (302, 303, 307)
 REDIRECTS = (301, 308, *TEMPORARY)
@@ -74,7 +75,7 @@ class Response:
 
 
 @dataclass(frozen=True)
-class Packed:
+class Packed(Record):
     """A compressed body."""
 
     table: ClassVar[str] = "bodies"
@@ -176,6 +177,10 @@ class Result:
     @property
     def document(self) -> Document | None:
         return self.finding.document if self.finding else None
+
+    @property
+    def links(self) -> LinkChanges | None:
+        return self.analysis.links if self.analysis else None
 
 
 @dataclass(frozen=True)

@@ -36,8 +36,10 @@ def explanation_values(page: Page, explanation: Explanation | None) -> dict[str,
             for name, value in items
         }
 
-    stored = ((name, getattr(page, name)) for name in ("url", "status", "reason", "next_visit_at"))
-    return with_times(stored) | {
+    stored = (
+        (name, getattr(page.condition, name)) for name in ("status", "reason", "next_visit_at")
+    )
+    return with_times([("url", page.url), *stored]) | {
         "estimate": explanation and asdict(explanation, dict_factory=with_times)
     }
 
@@ -94,10 +96,10 @@ def _unplanned(page: Page, now: float) -> Iterator[tuple[str, str]]:
     if page.queue is Queue.NEW:
         yield "Next visit", "it waits its turn for a first fetch"
     else:
-        at = page.next_visit_at
+        at = page.condition.next_visit_at
         yield "Next visit", "none is planned" if at is None else _when(at, now)
-    if page.reason:
-        yield "", page.reason
+    if page.condition.reason:
+        yield "", page.condition.reason
 
 
 def _source(prior: Prior) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterable
 
 from recrawl.model.page import Page, Tier
-from recrawl.store import codec
+from recrawl.store.rows import page_from
 from recrawl.store.state import State
 
 
@@ -27,7 +27,7 @@ def pending(state: State, site: str, host: str, skip: set[int]) -> Generator[Pag
         host,
     )
     try:
-        yield from (codec.decode(Page, text) for page_id, text in rows if page_id not in skip)
+        yield from (page_from(text) for page_id, text in rows if page_id not in skip)
     finally:
         rows.close()
 

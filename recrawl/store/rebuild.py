@@ -5,11 +5,11 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from recrawl.model.page import Page
 from recrawl.model.work import Packed
-from recrawl.store import codec, history, outbox
+from recrawl.store import history, outbox
 from recrawl.store.history import Connection
 from recrawl.store.layout import Layout
+from recrawl.store.rows import page_from
 from recrawl.store.state import State, open_state
 
 # The memo that tells the next run to learn again what the history does not hold.
@@ -60,7 +60,7 @@ def _copy(connection: Connection, state: State) -> None:
     for url, page_id in stream(connection, "SELECT url, page_id FROM aliases"):
         state.point(url, page_id)
     for (row,) in stream(connection, "SELECT to_json(p) FROM log.current_pages AS p"):
-        state.put(codec.decode(Page, row), log=False)
+        state.put(page_from(row), log=False)
     for page_id, content_type, body_hash, data, key_hash, key in stream(connection, _BASELINES):
         if key_hash:
             state.put_body(page_id, Packed(key_hash, None, key), content_type)

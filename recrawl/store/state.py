@@ -4,6 +4,7 @@ Whatever is written inside one `transaction` reaches the working state and the o
 """
 
 import sqlite3
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -15,7 +16,7 @@ from recrawl import urls
 from recrawl.model.page import Page
 from recrawl.model.records import Record
 from recrawl.model.work import Packed, Stored
-from recrawl.store import codec
+from recrawl.store import codec, rows
 from recrawl.store.migrations import state_steps
 
 T = TypeVar("T")
@@ -28,7 +29,7 @@ _SEARCHED = (
     *("text_hash", "canonical_url", "alias_of"),
 )
 _IDENTITY = ("page_id", "url", "site", "merged_into", "version_shift")
-_identity_of = attrgetter(*_IDENTITY)
+_identity_of = attrgetter(*_IDENTITY[:3], *(f"condition.{name}" for name in _IDENTITY[3:]))
 
 
 def open_state(path: Path) -> sqlite3.Connection:
@@ -62,16 +63,40 @@ class _Unwritten:
         return _Unwritten(self.pages.copy(), self.logged.copy(), self.rows.copy())
 
 
-class State:
+class PageLookup(ABC):
+    """Finding pages by id or by address."""
+
+    @abstractmethod
+    def page(self, page_id: int) -> Page: ...
+
+    @abstractmethod
+    def page_id_at(self, url: str) -> int | None: ...
+
+    def page_at(self, url: str) -> Page | None:
+        """The page that has, or once had, this address. It may be an alias."""
+        page_id = self.page_id_at(url)
+        return self.page(page_id) if page_id else None
+
+    def original(self, page: Page) -> Page:
+        """The page that `page` is an alias of, or else itself."""
+        for _ in range(_MAX_ALIAS_CHAIN):
+            if page.condition.alias_of is None:
+                break
+            page = self.page(page.condition.alias_of)
+        return page
+
+
+class State(PageLookup):
     def __init__(self, database: sqlite3.Connection) -> None:
         self.database = database  # ask about pages through `select`, which sees the latest
         self._unwritten = _Unwritten()
         self._written: dict[int, Page] = {}  # as the table has them; kept within a transaction
+        self._addresses: dict[str, int] = {}  # likewise
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
         self.database.execute("BEGIN IMMEDIATE")
-        self._written.clear()
+        self._drop_caches()
         try:
             yield
             self._write_all()
@@ -81,7 +106,7 @@ class State:
             raise
         finally:
             self._unwritten = _Unwritten()
-            self._written.clear()
+            self._drop_caches()
 
     @contextmanager
     def savepoint(self) -> Iterator[None]:
@@ -95,7 +120,7 @@ class State:
                 self.database.execute("ROLLBACK TO part")
                 self.database.execute("RELEASE part")
             self._unwritten = unwritten
-            self._written.clear()
+            self._drop_caches()
             raise
         self.database.execute("RELEASE part")
 
@@ -116,8 +141,8 @@ class State:
         return page
 
     def pages(self, condition: str = "true", *parameters: object) -> list[Page]:
-        rows = self.select(f"SELECT page FROM pages WHERE {condition}", *parameters)
-        return [codec.decode(Page, text) for (text,) in rows]
+        found = self.select(f"SELECT page FROM pages WHERE {condition}", *parameters)
+        return [rows.page_from(text) for (text,) in found]
 
     def all_pages(self) -> Iterator[Page]:
         """In bounded memory; pages may be written meanwhile."""
@@ -126,19 +151,12 @@ class State:
             last_id = chunk[-1].page_id
             yield from chunk
 
-    def page_at(self, url: str) -> Page | None:
-        """The page that has, or once had, this address. It may be an alias."""
-        query = "SELECT page_id FROM addresses WHERE url = ?"
-        row = self.database.execute(query, (url,)).fetchone()
-        return self.page(row[0]) if row else None
-
-    def original(self, page: Page) -> Page:
-        """The page that `page` is an alias of, or else itself."""
-        for _ in range(_MAX_ALIAS_CHAIN):
-            if page.alias_of is None:
-                break
-            page = self.page(page.alias_of)
-        return page
+    def page_id_at(self, url: str) -> int | None:
+        if url not in self._addresses:
+            query = "SELECT page_id FROM addresses WHERE url = ?"
+            if row := self.database.execute(query, (url,)).fetchone():
+                self._addresses[url] = row[0]
+        return self._addresses.get(url)
 
     def next_page_id(self) -> int:
         (last_id,) = self.database.execute("SELECT max(page_id) FROM pages").fetchone()
@@ -154,7 +172,7 @@ class State:
         else:
             unwritten.pages[page_id] = page
         if before is None or _identity_of(before) != _identity_of(page):
-            if page.merged_into is None:
+            if page.condition.merged_into is None:
                 self.point(page.url, page_id)
             if log:
                 self._post("identities", dict(zip(_IDENTITY, _identity_of(page), strict=True)))
@@ -162,10 +180,11 @@ class State:
             unwritten.logged[page_id] = page
         if len(self._written) > _MAX_HELD:
             self._write_all()
-            self._written.clear()
+            self._drop_caches()
 
     def point(self, url: str, page_id: int) -> None:
         self.database.execute("INSERT OR REPLACE INTO addresses VALUES (?, ?)", (url, page_id))
+        self._addresses.pop(url, None)
 
     # What the next comparison needs
 
@@ -248,15 +267,19 @@ class State:
         if page_id not in self._written:
             query = "SELECT page FROM pages WHERE page_id = ?"
             if row := self.database.execute(query, (page_id,)).fetchone():
-                self._written[page_id] = codec.decode(Page, row[0])
+                self._written[page_id] = rows.page_from(row[0])
         return self._written.get(page_id)
+
+    def _drop_caches(self) -> None:
+        self._written.clear()
+        self._addresses.clear()
 
     def _insert(self, page: Page) -> None:
         lot = page.page_id * 2654435761 % 2**32
         self.database.execute(
             f"INSERT INTO pages (page_id, lot, page, {', '.join(_SEARCHED)}) "
             f"VALUES (?, ?, ?{', ?' * len(_SEARCHED)})",
-            (page.page_id, lot, codec.encode(page), *_searched(page)),
+            (page.page_id, lot, rows.working_row(page), *_searched(page)),
         )
         self._written[page.page_id] = page
 
@@ -270,7 +293,7 @@ class State:
             self.database.execute(
                 f"UPDATE pages SET {''.join(f'{name} = ?, ' for name in changed)}page = ? "
                 "WHERE page_id = ?",
-                (*changed.values(), codec.encode(page), page_id),
+                (*changed.values(), rows.working_row(page), page_id),
             )
             self._written[page_id] = page
         self._unwritten.pages.clear()
@@ -278,9 +301,9 @@ class State:
     def _write_all(self) -> None:
         self._write_pages()
         for page in self._unwritten.logged.values():
-            self._post("pages", page)
-        rows, self._unwritten = self._unwritten.rows, _Unwritten()
-        self.database.executemany("INSERT INTO outbox (name, row) VALUES (?, ?)", rows)
+            self._post("pages", rows.history_row(page))
+        posted, self._unwritten = self._unwritten.rows, _Unwritten()
+        self.database.executemany("INSERT INTO outbox (name, row) VALUES (?, ?)", posted)
 
 
 def _searched(page: Page) -> tuple[object, ...]:
@@ -288,10 +311,10 @@ def _searched(page: Page) -> tuple[object, ...]:
         page.site,
         urls.host_of(page.url),
         page.queue,
-        page.tier,
-        page.rank,
-        page.next_visit_at,
-        page.text_hash,
-        page.canonical_url if page.canonical_url != page.url else None,
-        page.alias_of,
+        page.ranking.tier,
+        page.ranking.rank,
+        page.condition.next_visit_at,
+        page.latest.text_hash,
+        page.latest.canonical_url if page.latest.canonical_url != page.url else None,
+        page.condition.alias_of,
     )

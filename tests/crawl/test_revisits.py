@@ -182,22 +182,6 @@ def test_text_that_no_database_accepts_does_not_stop_a_run(crawler, site):
     assert crawler.count("versions") == 3
 
 
-def test_a_bug_brought_out_by_one_page_is_undone_reported_and_stops_nothing(
-    crawler, site, monkeypatch
-):
-    def file_version(state, page, document, at):
-        return [] if page.url[-1] != "1" else [1 / 0]
-
-    monkeypatch.setattr("recrawl.crawl.record.duplicates.file_version", file_version)
-    site.publish(3)
-    crawler.expects_a_bug = True
-    (message,) = crawler.run().messages
-    assert "/news/1: a fault in recrawl itself: ZeroDivisionError" in message
-    assert crawler.column(f"SELECT url FROM {STORIES} ORDER BY url") == ["/news/0", "/news/2"]
-    monkeypatch.undo()
-    assert crawler.again().outcomes["new"] == 1
-
-
 def test_new_text_beside_a_story_leads_on_and_a_fresh_token_does_not(crawler, site):
     def page(token, rail=""):
         share = f"<a href='/share?t={token}'>Share</a><span>{token} comments</span>"

@@ -6,7 +6,7 @@ import pytest
 
 from recrawl.detect.validators import changed_at
 from recrawl.model.host import Trust
-from recrawl.model.page import Page
+from recrawl.model.page import Latest
 from recrawl.model.work import Response
 from tests.support.pages import story
 from tests.support.web import Reply, moved, tagged
@@ -156,6 +156,6 @@ def test_the_time_of_an_edit_is_right_whether_or_not_a_cache_restamps_the_date(d
     now = 1_800_000_000
     dates = {"date": now - date_ago_s, "last-modified": now - 3600}
     headers = (*((name, formatdate(at, usegmt=True)) for name, at in dates.items()), ("age", age))
-    page = Page(1, "", "", "seed", 0.0, confirmed_at=now - 7200)
+    latest = Latest(confirmed_at=now - 7200)
     response = Response("", now, status=200, headers=headers)
-    assert changed_at(Trust(dates="truthful"), page, response) == now - 3600
+    assert changed_at(Trust(dates="truthful"), latest, response) == now - 3600

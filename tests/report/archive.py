@@ -9,7 +9,7 @@ from recrawl.config.load import schedule_for
 from recrawl.diff.edits import describe_passages
 from recrawl.diff.passages import changed_passages
 from recrawl.model.document import Document, Kind
-from recrawl.model.page import Page, Status
+from recrawl.model.page import Condition, Latest, Page, Provenance, Status
 from recrawl.model.records import Change, Event, Notice, Run, SiteMeasure, Version
 from recrawl.report.digest.compose import digest_of
 from recrawl.report.digest.formats import render
@@ -56,8 +56,9 @@ class Archive:
 
     def publish(self, name, title, text, site="echo.test", kind=Kind.ARTICLE, **more):
         url = more.pop("url", f"https://{site}/{name}")
-        page = Page(len(self._pages) + 1, url, site, "link", self._now, Status.LIVE, kind=kind)
-        self._store(name, replace(page, **more), title, text)
+        found = Provenance("link", self._now, **more)
+        page = Page(len(self._pages) + 1, url, site, found, kind=kind)
+        self._store(name, replace(page, condition=Condition(Status.LIVE)), title, text)
 
     def edit(self, name, old, new):
         """Replace `old`, in the headline and in the text."""
@@ -72,13 +73,15 @@ class Archive:
         page, before = self._pages[name], self._documents[name]
         self._store(name, page, title, text)
         kind = Event.EDIT if page.kind is Kind.ARTICLE else Event.LISTING
-        self._event(name, kind, page.confirmed_at, describe_edit(before, self._documents[name]))
+        self._event(
+            name, kind, page.latest.confirmed_at, describe_edit(before, self._documents[name])
+        )
 
     def event(self, name, kind, detail=None):
         status = Status.REMOVED if kind is Event.REMOVED else Status.LIVE
-        self._pages[name] = page = replace(self._pages[name], status=status)
+        self._pages[name] = page = replace(self._pages[name], condition=Condition(status))
         self.state.put(page)
-        self._event(name, kind, page.confirmed_at, None, detail)
+        self._event(name, kind, page.latest.confirmed_at, None, detail)
 
     def schedule(self, **settings):
         return schedule_for(["echo.test"], **{"data": self.data, "timezone": "UTC"} | settings)
@@ -94,7 +97,7 @@ class Archive:
         return json.loads(render(self.digest(scope, **settings), "json"))
 
     def _store(self, name, page, title, text):
-        page = replace(page, version=page.version + 1, title=title, confirmed_at=self._now)
+        page = replace(page, title=title, latest=Latest(page.version + 1, confirmed_at=self._now))
         self._pages[name] = page
         self._documents[name] = Document(page.kind, title, text, "", 0, len(text.split()), "")
         self.state.put(page)

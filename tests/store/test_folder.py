@@ -12,11 +12,11 @@ import pytest
 
 from recrawl.errors import StoreError, UsageError
 from recrawl.model import records
-from recrawl.model.page import Page
 from recrawl.model.work import Packed
 from recrawl.store import history, outbox
 from recrawl.store.folder import open_folder
 from recrawl.store.reader import query, reading
+from recrawl.store.rows import HISTORY_COLUMNS
 from tests.support.pages import front, story
 from tests.support.web import Reply, moved, tagged
 
@@ -183,9 +183,10 @@ def test_every_field_of_every_record_has_its_column(crawled):
         kind.table: kind for kind in (*vars(records).values(), Packed) if getattr(kind, "table", 0)
     }
     with reading(crawled.data) as connection:
-        for table, kind in (kinds | {"pages": Page}).items():
+        rows = {table: {field.name for field in fields(kind)} for table, kind in kinds.items()}
+        for table, names in (rows | {"pages": set(HISTORY_COLUMNS)}).items():
             columns = {column[0] for column in connection.execute(f"FROM log.{table}").description}
-            assert columns - {"seq"} == {field.name for field in fields(kind)} - {"memory"}, table
+            assert columns - {"seq"} == names, table
 
 
 @pytest.mark.parametrize(

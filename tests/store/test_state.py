@@ -10,8 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recrawl.model.page import Page, Queue, Status
-from recrawl.store import codec, queues
+from recrawl.model.page import Condition, Page, Provenance, Queue, Status
+from recrawl.store import queues
+from recrawl.store.rows import page_from
 from recrawl.store.state import State, open_state
 
 SITES = ("a.example", "b.example")
@@ -47,7 +48,7 @@ def test_pages_counts_and_outbox_agree_whatever_is_undone(held, story):
                 kept = pages
         assert {page.page_id: page for page in state.all_pages()} == kept
         rows = database.execute("SELECT row FROM outbox WHERE name = 'pages' ORDER BY seq")
-        assert {(page := codec.decode(Page, row)).page_id: page for (row,) in rows} == kept
+        assert {(page := page_from(row)).page_id: page for (row,) in rows} == kept
         counts = Counter((page.site, page.queue) for page in kept.values())
         for site in SITES:
             assert queues.live_count(state, site) == counts[site, Queue.REVISIT]
@@ -57,8 +58,8 @@ def test_pages_counts_and_outbox_agree_whatever_is_undone(held, story):
 def put_all(state, pages, changes):
     pages = dict(pages)
     for number, site, status, asks in changes:
-        page = Page(number, f"https://{site}/{number}", site, "seed", 0.0)
-        state.put(page := replace(page, status=status))
+        page = Page(number, f"https://{site}/{number}", site, Provenance("seed", 0.0))
+        state.put(page := replace(page, condition=Condition(status)))
         pages[number] = page
         if asks:
             assert page in state.pages("site = ?", site)

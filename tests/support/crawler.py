@@ -4,9 +4,10 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import nullcontext
 
+from recrawl import Crawler as PublicCrawler
 from recrawl.config.load import load_schedule, schedule_for
-from recrawl.crawl.run import crawl
 from recrawl.durations import parse_duration
 from recrawl.store.reader import query
 
@@ -33,6 +34,13 @@ class Names(dict):
         if hostname not in self:
             raise socket.gaierror(socket.EAI_NONAME, "unknown")
         return [self[hostname]]
+
+
+class _Borrower(PublicCrawler):
+    """Runs on workers that it is lent, since starting its own takes longer than most tests."""
+
+    def _executor(self, schedule, clock):
+        return nullcontext(self.lent)
 
 
 class Crawler:
@@ -83,9 +91,11 @@ class Crawler:
 
     def _crawl(self, schedule, after, **mode):
         self.clock.skip(after)
-        report = crawl(schedule, clock=self.clock, executor=self.executor, **mode)
+        with (_Borrower if self.executor else PublicCrawler)(schedule, clock=self.clock) as crawler:
+            crawler.lent = self.executor
+            report = crawler.run(**mode)
         # A run survives its own bugs, but a test must not.
-        assert self.expects_a_bug or "a fault in recrawl" not in str(report.messages)
+        assert self.expects_a_bug or "a fault in recrawl" not in str(report.messages), report
         return report
 
 

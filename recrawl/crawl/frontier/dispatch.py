@@ -6,12 +6,15 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from datetime import UTC, datetime
 
 from recrawl import urls
-from recrawl.crawl.scene import Scene
+from recrawl.crawl.effects import Close
+from recrawl.crawl.frontier.frontier import Frontier
+from recrawl.crawl.frontier.hosts import Hosts
+from recrawl.crawl.terms import RunTerms
 from recrawl.durations import format_duration
 from recrawl.fetch import pacing
-from recrawl.model.host import ROBOTS_MAX_REDIRECTS
+from recrawl.model.host import ROBOTS_MAX_REDIRECTS, Pace
 from recrawl.model.work import TURN_S, Batch, BatchReport
-from recrawl.workers.executor import Executor
+from recrawl.workers.executor import Clock, Executor
 
 MAX_BATCH = 32
 # A host that asks for a longer pause than this is left to a later run.
@@ -21,25 +24,38 @@ FORCED_FAILURES_BEFORE_BACKOFF = 50
 _POLL_S = 0.2
 # Visits in one commit. Hosts are lent out again between commits, so fetching goes on meanwhile.
 _MAX_COMMIT = 400
-_CROWD = 8  # batches
+_MANY_BATCHES = 8
 _GATHER_S_PER_BATCH = 0.004  # of those still out, which keep the workers busy meanwhile
 
 
 class Dispatcher:
-    def __init__(self, scene: Scene, executor: Executor, stop: threading.Event) -> None:
-        self._scene = scene
+    def __init__(
+        self,
+        terms: RunTerms,
+        frontier: Frontier,
+        hosts: Hosts,
+        executor: Executor,
+        clock: Clock,
+        stop: threading.Event,
+    ) -> None:
+        self._terms = terms
+        self._frontier = frontier
+        self._hosts = hosts
         self._executor = executor
+        self._clock = clock
         self._stop = stop
-        self._deadline = scene.started_at + scene.schedule.time_limit_s
+        self._deadline = terms.started_at + terms.schedule.time_limit_s
         # Waiting out one host's long Crawl-delay must not make the next run miss all the others.
         self._idle_deadline = min(
-            self._deadline, scene.started_at + 0.9 * (scene.schedule.every_s or math.inf)
+            self._deadline, terms.started_at + 0.9 * (terms.schedule.every_s or math.inf)
         )
         self._running: dict[Future[BatchReport], Batch] = {}
         # By host: twice the answers of its last turn, if that was cut short.
         self._reach: dict[str, int] = {}
         self._next_ready_at: float | None = None
         self._interrupted = False
+        self._pages_seen = 0
+        self.requests = 0
         self.stopped_by: str | None = None
 
     @property
@@ -55,95 +71,91 @@ class Dispatcher:
     @property
     def waiting(self) -> int:
         """Roughly how many fetches are known to lie ahead."""
-        lanes = self._scene.frontier.lanes
-        queued = sum(
-            len(lane) for host, lane in lanes.items() if host not in self._scene.tally.closed
-        )
+        lanes, closed = self._frontier.lanes, self._frontier.closed
+        queued = sum(len(lane) for host, lane in lanes.items() if host not in closed)
         return queued + sum(len(batch.tasks) for batch in self._running.values())
 
-    def dispatch(self) -> None:
-        """Send out a batch for every host that is ready. Call within a transaction."""
-        scene, self._next_ready_at = self._scene, None
-        now, lanes = scene.clock(), scene.frontier.lanes
+    def dispatch(self, pages_seen: int) -> list[Close]:
+        """Send out a batch for every host that is ready. Returns those not worth waiting for."""
+        now, self._next_ready_at, self._pages_seen = self._clock(), None, pages_seen
         if self._stop.is_set() or now >= self._deadline:
             if not self._interrupted and self.waiting:
                 self._interrupted = True
                 self.stopped_by = "signal" if self._stop.is_set() else "time_limit"
                 self._executor.interrupt()
-            return
-        away = scene.tally.closed.keys() | {batch.host for batch in self._running.values()}
+            return []
+        away = self._frontier.closed.keys() | {batch.host for batch in self._running.values()}
         ready_times = sorted(
-            (pacing.ready_at(scene.hosts[host].pace, lane.delay_s), host)
-            for host, lane in lanes.items()
+            (pacing.ready_at(self._hosts[host].pace, lane.delay_s), host)
+            for host, lane in self._frontier.lanes.items()
             if lane and host not in away
         )
+        closings = []
         for ready_at, host in ready_times:
-            if len(self._running) >= scene.schedule.max_hosts:
+            if len(self._running) >= self._terms.schedule.max_hosts:
                 break
             if ready_at <= now:
                 self._send(host, rivals=len(ready_times) + len(self._running))
-            elif self._is_worth_waiting_for(host, ready_at, now):
-                self._next_ready_at = min(ready_at, self._next_ready_at or ready_at)
+            elif reason := self._wait_for(self._hosts[host].pace, ready_at, now):
+                closings.append(Close(host, reason))
+        return closings
 
     def collect(self) -> list[tuple[Batch, BatchReport]]:
         """Wait for reports, or for a host to become ready."""
-        until_ready_s = (self._next_ready_at or math.inf) - self._scene.clock()
+        until_ready_s = (self._next_ready_at or math.inf) - self._clock()
         timeout_s = min(max(0.0, until_ready_s), _POLL_S)
         if not self._running:
             self._stop.wait(timeout_s if self.busy else 0)
             return []
         if wait(self._running, timeout_s, FIRST_COMPLETED).done:
-            self._wait_for_company()
+            self._gather_more_reports()
         turns, visits = [], 0
         for future in [future for future in self._running if future.done()]:
             batch, report = self._running.pop(future), future.result()
             turns.append((batch, report))
-            self._scene.tally.requests += report.requests
+            self.requests += report.requests
             done = len(report.answers) + len(report.forbidden)
             self._reach[batch.host] = 2 * done if done < len(batch.tasks) else MAX_BATCH
-            if report.unusable:
-                self._scene.tally.tried.add(batch.host)
-                self._scene.tally.close(batch.host, report.unusable)
             if (visits := visits + len(report.answers)) >= _MAX_COMMIT:
                 break
         return turns
 
-    def _wait_for_company(self) -> None:
-        """Much of a commit's cost is the same for one report as for many."""
+    def _gather_more_reports(self) -> None:
+        """With many batches out, wait briefly for more reports: one commit serves them all."""
         out = [future for future in self._running if not future.done()]
-        if len(out) >= _CROWD and len(self._running) - len(out) < _CROWD:
+        if len(out) >= _MANY_BATCHES and len(self._running) - len(out) < _MANY_BATCHES:
             wait(out, min(_GATHER_S_PER_BATCH * len(out), _POLL_S))
 
     def _send(self, host: str, rivals: int) -> None:
-        scene, lane = self._scene, self._scene.frontier.lanes[host]
+        now, lane = self._clock(), self._frontier.lanes[host]
         requests, pages = self._requests_left(), self._pages_left()
         if requests < 1 or pages < 1:
             if requests < 1 and not self._running:
                 self.stopped_by = "limit"
             return
-        pace = scene.hosts[host].pace
+        pace = self._hosts[host].pace
         per_turn = TURN_S / max(pacing.pause_s(pace, lane.delay_s), TURN_S / MAX_BATCH)
         # Under a limit, leave some for the other hosts and for what this batch will discover.
         count = max(
             1, int(min(per_turn, self._reach.get(host, per_turn), requests / (2 * rivals), pages))
         )
-        if not (tasks := scene.frontier.take(host, count)):
+        if not (tasks := self._frontier.take(host, count)):
             return
         origins = {urls.origin_of(task.url) for task in tasks}
-        robots = [file for origin in origins if (file := scene.hosts.robots(origin))]
-        unread = len(origins) - sum(file.is_fresh(scene.clock() + 2 * TURN_S) for file in robots)
+        robots = [file for origin in origins if (file := self._hosts.robots(origin))]
+        unread = len(origins) - sum(file.is_fresh(now + 2 * TURN_S) for file in robots)
         batch = Batch(
             host=host,
             pace=pace,
             robots=tuple(robots),
-            neighbours=scene.hosts.neighbours(host, scene.clock()) if unread else (),
-            profile=scene.hosts.profile(host),
+            neighbours=self._hosts.neighbours(host, now) if unread else (),
+            profile=self._hosts.profile(host),
             tasks=tuple(tasks),
             # One more for a request that is repeated because a kept connection had been closed.
             max_requests=int(min(requests, len(tasks) + 1 + unread * (1 + ROBOTS_MAX_REDIRECTS))),
             max_failures=(
                 FORCED_FAILURES_BEFORE_BACKOFF
-                if scene.mode.forced
+                if self._terms.mode.forced
                 else pacing.FAILURES_BEFORE_BACKOFF
             ),
             deadline=self._deadline,
@@ -152,24 +164,24 @@ class Dispatcher:
 
     def _requests_left(self) -> float:
         reserved = sum(batch.max_requests for batch in self._running.values())
-        return (self._scene.schedule.limit or math.inf) - self._scene.tally.requests - reserved
+        return (self._terms.schedule.limit or math.inf) - self.requests - reserved
 
     def _pages_left(self) -> float:
         reserved = sum(len(batch.tasks) for batch in self._running.values())
-        return self._scene.mode.max_pages - self._scene.tally.pages_seen - reserved
+        return self._terms.mode.max_pages - self._pages_seen - reserved
 
-    def _is_worth_waiting_for(self, host: str, ready_at: float, now: float) -> bool:
-        pace, tally = self._scene.hosts[host].pace, self._scene.tally
+    def _wait_for(self, pace: Pace, ready_at: float, now: float) -> str | None:
+        """Plan to wait for a host that is not ready, or return the reason to close it."""
         held_until = pacing.held_until(pace)
         if held_until - now > MAX_HOLD_S or (held_until > now and pace.failures > 2):
             until = datetime.fromtimestamp(held_until, UTC).astimezone()
             how = "asked for a pause" if held_until == pace.paused_until else "is backed off"
-            tally.close(host, f"it {how} until {until:%Y-%m-%d %H:%M} ({pace.problem})")
-            return False
+            return f"it {how} until {until:%Y-%m-%d %H:%M} ({pace.problem})"
         if ready_at >= self._idle_deadline:
-            if pace.crawl_delay_s > self._idle_deadline - self._scene.started_at:
-                delay = format_duration(pace.crawl_delay_s)
-                tally.close(host, f"its Crawl-delay of {delay} is longer than a run may last")
             self.stopped_by = self.stopped_by or "time_limit"
-            return False
-        return self._requests_left() >= 1 and self._pages_left() >= 1
+            if pace.crawl_delay_s > self._idle_deadline - self._terms.started_at:
+                delay = format_duration(pace.crawl_delay_s)
+                return f"its Crawl-delay of {delay} is longer than a run may last"
+        elif self._requests_left() >= 1 and self._pages_left() >= 1:
+            self._next_ready_at = min(ready_at, self._next_ready_at or ready_at)
+        return None

@@ -1,24 +1,21 @@
 """What each host should be asked next in this run."""
 
 from collections import deque
-from contextlib import closing
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from recrawl import urls
 from recrawl.crawl.frontier.hosts import Hosts
+from recrawl.crawl.frontier.newcomers import Newcomers
 from recrawl.crawl.plan.budget import Ledger
-from recrawl.crawl.record.identity import make_alias
 from recrawl.crawl.sites import Sites
+from recrawl.crawl.terms import RunTerms
 from recrawl.detect.validators import AUDIT_EVERY
-from recrawl.discover.parameters import Action
-from recrawl.model.document import Kind
+from recrawl.model.host import Host
 from recrawl.model.page import Page, Status
 from recrawl.model.work import Purpose, Task
 from recrawl.store import queues
 from recrawl.store.state import State
-
-# Addresses that wait for a probe's result are passed over, but only so many for one batch.
-_MAX_PASSED_OVER = 500
 
 
 @dataclass(slots=True)
@@ -39,71 +36,82 @@ class Lane:
 
 
 class Frontier:
-    """Without `draws_pending`, only pages that were asked for by name are fetched."""
+    """The lanes of all hosts. A fetch is charged to the budget as it is taken from one."""
 
     def __init__(
-        self, state: State, sites: Sites, hosts: Hosts, ledger: Ledger, *, draws_pending: bool
+        self, state: State, terms: RunTerms, sites: Sites, hosts: Hosts, ledger: Ledger
     ) -> None:
         self._state = state
         self._sites = sites
         self._hosts = hosts
-        self._ledger = ledger
-        self._draws_pending = draws_pending
-        self._room: dict[str, int] = {}  # under max_pages
+        self._afresh = bool(terms.mode.snapshot)  # then only pages that are wanted are fetched
+        self.ledger = ledger
         self.lanes: dict[str, Lane] = {}
-        self.taken: set[int] = set()  # pages sent out in this run, whether back yet or not
-        self._advised: dict[int, str] = {}  # addresses whose result a ParameterBook awaits
-        self._audits: dict[int, str] = {}  # pages whose audit has yet to be made
+        self.closed: dict[str, str] = {}  # hosts left alone for the rest of the run, and why
+        self._taken: set[int] = set()  # pages sent out in this run, whether back yet or not
+        self._repeated: set[int] = set()
+        self._audits: dict[int, str] = {}  # pages whose audit has yet to be made, and its host
+        self._newcomers = Newcomers(state, sites, ledger, self._taken)
+
+    def fill(self, due: Iterable[Page]) -> None:
+        """Begin the run with these pages, and with every site's pending ones."""
+        for page in due:
+            # Sources first, so that what they find and hint at is in time for this run.
+            is_sound_source = page.is_source and not page.condition.failures
+            self.want(page, urgent=is_sound_source and not self._afresh)
+        self.ledger.share_out()
+        self._reopen(self._sites)
+
+    def share_again(self) -> bool:
+        """Offer what is left of the budget to the sites that used up their share. True if any."""
+        self.ledger.release_plans()
+        self._reopen(sites := self.ledger.share_out())
+        return bool(sites)
 
     def want(self, page: Page, *, urgent: bool = False) -> None:
         """Visit a page in this run, budget permitting, unless it has been visited already."""
-        if page.page_id in self.taken:
+        if page.page_id in self._taken:
             return
         lane = self._lane(page.site, urls.host_of(page.url))
         purpose, queue = Purpose.REVISIT, lane.planned
         if page.status is Status.PENDING:
             purpose = Purpose.FIRST
-        elif page.failures or not page.version:
+        elif page.condition.failures or not page.version:
             # Last, so that a few broken pages cannot back a host off before the rest is done.
             purpose, queue = Purpose.RETRY, lane.last
         (lane.urgent if urgent or page.seed else queue).append((page.page_id, purpose))
 
     def audit(self, page: Page, issuer: str) -> None:
         """Fetch a page again, without the validators that `issuer` has just answered with 304."""
-        self._set_unaudited(issuer, 0)
         self._audits[page.page_id] = issuer
         self._lane(page.site, urls.host_of(page.url)).urgent.appendleft(
             (page.page_id, Purpose.AUDIT)
         )
 
-    def resume(self, *tasks: Task) -> None:
-        for task in reversed(tasks):
-            site = self._state.page(task.page_id).site
-            self._lane(site, urls.host_of(task.url)).resumed.appendleft(task)
+    def resume(self, task: Task) -> None:
+        """Put a redirect's next hop, or a task that came back unvisited, at the front."""
+        site = self._state.page(task.page_id).site
+        self._lane(site, urls.host_of(task.url)).resumed.appendleft(task)
 
-    def redirected_to(self, host: str) -> list[Task]:
-        """Take out the visits that wait to go on at this host."""
-        lane = self.lanes[host]
-        tasks = [task for task in lane.resumed if task.hops]
-        lane.resumed = deque(task for task in lane.resumed if not task.hops)
-        return tasks
+    def repeat(self, task: Task) -> bool:
+        """Queue a refused task again, unless it has had its second chance or the budget is out."""
+        site, is_first = self._state.page(task.page_id).site, task.page_id not in self._repeated
+        self._repeated.add(task.page_id)
+        if is_granted := is_first and self.ledger.charge(site, task.purpose):
+            self.resume(task)
+        return is_granted
 
     def found(self, site: str, host: str) -> None:
-        """The site may have pending pages on this host."""
-        if self._draws_pending:
+        """Note that the site may have pending pages on this host."""
+        if not self._afresh:
             self._lane(site, host).sites_with_pending.add(site)
 
-    def reopen(self, site: str) -> None:
-        for host in queues.pending_hosts(self._state, site):
-            self.found(site, host)
-
     def settled(self, page: Page, text_hash: str | None) -> None:
-        """A visit has ended; `text_hash` is of what it showed, if it showed a page."""
-        if text_hash and page.page_id in self._audits and page.read_at == page.last_visit_at:
-            del self._audits[page.page_id]
-        if url := self._advised.pop(page.page_id, None):
-            self._sites[page.site].parameters.record(url, text_hash)
-            self.found(page.site, urls.host_of(url))
+        """Note the end of a visit. `text_hash` is of what it showed, if it showed a page."""
+        if text_hash and page.latest.read_at == page.condition.last_visit_at:
+            self._audits.pop(page.page_id, None)
+        if url := self._newcomers.settled(page, text_hash):
+            self.found(page.site, urls.host_of(url))  # others may have waited for it
 
     def take(self, host: str, count: int) -> list[Task]:
         """The next batch. It is of one sort, and revisits take turns with discovery."""
@@ -122,20 +130,35 @@ class Frontier:
             or self._take_from(lane.last, count)
         )
 
+    def take_copies(self) -> list[tuple[Page, str]]:
+        """Pending pages that were passed over as copies, each with the address of its original."""
+        copies, self._newcomers.copies = self._newcomers.copies, []
+        return copies
+
+    def take_stranded(self) -> Iterator[tuple[Task, str]]:
+        """The redirects that wait at closed hosts, each with the reason for the closing."""
+        for host, reason in list(self.closed.items()):
+            waiting, self.lanes[host].resumed = self.lanes[host].resumed, deque()
+            self.lanes[host].resumed.extend(task for task in waiting if not task.hops)
+            yield from ((task, reason) for task in waiting if task.hops)
+
+    def unmade_audits(self) -> list[Host]:
+        """The hosts whose audit was not made, set to have one at their next 304."""
+        hosts = (self._hosts[name] for name in set(self._audits.values()))
+        return [replace(host, trust=replace(host.trust, unaudited=AUDIT_EVERY)) for host in hosts]
+
     def close(self) -> None:
-        """Refund what was never sent, and leave the audits that were not made to the next run."""
-        for issuer in self._audits.values():
-            self._set_unaudited(issuer, AUDIT_EVERY)
+        """Refund what was never sent, and save what was learned about parameters."""
         for lane in self.lanes.values():
             for task in lane.resumed:
                 if not task.hops:
-                    self._ledger.refund(self._state.page(task.page_id).site, task.purpose)
-        for name, site in self._sites.items():
-            self._state.put_blob("parameters", name, site.parameters.save())
+                    self.ledger.refund(self._state.page(task.page_id).site, task.purpose)
+        self._newcomers.save()
 
-    def _set_unaudited(self, name: str, count: int) -> None:
-        host = self._hosts[name]
-        self._hosts.put(replace(host, trust=replace(host.trust, unaudited=count)))
+    def _reopen(self, sites: Iterable[str]) -> None:
+        for site in sites:
+            for host in queues.pending_hosts(self._state, site):
+                self.found(site, host)
 
     def _lane(self, site: str, host: str) -> Lane:
         lane = self.lanes.setdefault(host, Lane())
@@ -146,70 +169,28 @@ class Frontier:
         tasks: list[Task] = []
         while queue and len(tasks) < count:
             page_id, purpose = queue.popleft()
-            if page_id in self.taken and purpose is not Purpose.AUDIT:
+            if page_id in self._taken and purpose is not Purpose.AUDIT:
                 continue
             page = self._state.page(page_id)
-            dissolved = page.alias_of is not None and page.next_visit_at is None
-            if not dissolved and self._ledger.charge(page.site, purpose):
+            dissolved = page.condition.alias_of and page.condition.next_visit_at is None
+            if not dissolved and self.ledger.charge(page.site, purpose):
                 tasks.append(self._task(page, purpose))
         return tasks
 
     def _take_pending(self, lane: Lane, host: str, count: int) -> list[Task]:
         for site in sorted(lane.sites_with_pending):
-            while True:
-                pages, copies = self._choose(site, host, count)
-                for page, original_url in copies:
-                    if original := self._state.page_at(original_url):
-                        make_alias(self._state, page, self._state.original(original), "parameter")
-                    self.taken.add(page.page_id)
-                if pages:
-                    return [self._task(page, Purpose.FIRST) for page in pages]
-                if not copies:
-                    break
+            if pages := self._newcomers.choose(site, host, count):
+                return [self._task(page, Purpose.FIRST) for page in pages]
             lane.sites_with_pending.discard(site)
         return []
 
-    def _choose(
-        self, site: str, host: str, count: int
-    ) -> tuple[list[Page], list[tuple[Page, str]]]:
-        """Pending pages to fetch, and those that need no fetch to be known for copies."""
-        book, chosen, copies = self._sites[site].parameters, list[Page](), []
-        with closing(queues.pending(self._state, site, host, self.taken)) as pending:
-            for number, page in enumerate(pending):
-                # What a sitemap or feed lists may outrank the rest, so a batch ends with one.
-                if chosen and (page.tier != chosen[0].tier or chosen[-1].kind is Kind.SITEMAP):
-                    break
-                if len(chosen) == count or number > _MAX_PASSED_OVER or not self._has_room(page):
-                    break
-                if not self._ledger.charge(site, Purpose.FIRST):
-                    break
-                advice = book.advise(page.url) if "?" in page.url and not page.seed else None
-                if advice is None or advice.action is Action.FETCH:
-                    chosen.append(page)
-                    self._room[site] = self._room.get(site, 0) - 1
-                    if advice:
-                        self._advised[page.page_id] = page.url
-                    continue
-                self._ledger.refund(site, Purpose.FIRST)
-                if advice.copy_of:
-                    copies.append((page, advice.copy_of))
-        return chosen, copies
-
-    def _has_room(self, page: Page) -> bool:
-        cap = self._sites[page.site].settings.max_pages
-        if cap is None:
-            return True
-        if page.site not in self._room:
-            self._room[page.site] = cap - queues.live_count(self._state, page.site)
-        return self._room[page.site] > 0 or page.seed
-
     def _task(self, page: Page, purpose: Purpose) -> Task:
-        self.taken.add(page.page_id)
-        site = self._sites[page.site]
+        self._taken.add(page.page_id)
+        site, latest = self._sites[page.site], page.latest
         stored = self._state.stored(page.page_id) if page.version else None
-        issuer = urls.host_of(page.validators.url if page.validators else page.url)
+        issuer = urls.host_of(latest.validators.url if latest.validators else page.url)
         conditional = purpose is not Purpose.AUDIT and self._hosts[issuer].trust.lied_at is None
-        follows_links = page.standing.depth < site.settings.max_depth
+        follows_links = page.depth < site.settings.max_depth
         return Task(
             page_id=page.page_id,
             url=page.url,
@@ -217,11 +198,10 @@ class Frontier:
             access=site.access(page.url),
             rules=site.rules(page.url),
             version=page.version,
-            validators=page.validators if conditional else None,
-            body_hash=page.body_hash,
+            validators=latest.validators if conditional else None,
+            body_hash=latest.body_hash,
             stored=stored,
             is_source=page.is_source or (page.seed and follows_links),
             follows_links=follows_links,
-            reread=bool(stored)
-            and (page.settings_key != site.settings_key or not self._draws_pending),
+            reread=bool(stored) and (latest.settings_key != site.settings_key or self._afresh),
         )

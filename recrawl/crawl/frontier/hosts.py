@@ -1,5 +1,6 @@
 """What a run knows of each host, loaded when first needed and saved with each commit."""
 
+from recrawl.crawl.terms import RunTerms
 from recrawl.detect.profile import HostProfile
 from recrawl.fetch.pacing import held_until
 from recrawl.model.host import Host, RobotsFile
@@ -8,14 +9,12 @@ from recrawl.store.state import State
 
 
 class Hosts:
-    """With `forced`, our own back-offs are lifted. `last_request_at` stands in for what a killed
-    run sent and could not record."""
-
-    def __init__(self, state: State, *, now: float, forced: bool, last_request_at: float) -> None:
+    def __init__(self, state: State, terms: RunTerms) -> None:
         self._state = state
-        self._now = now
-        self._forced = forced
-        self._last_request_at = last_request_at
+        self._now = terms.started_at
+        self._forced = terms.mode.forced  # then our own back-offs are lifted
+        # A killed run may have sent requests that it could not record.
+        self._last_request_at = terms.started_at if terms.follows_a_kill else 0.0
         self._hosts: dict[str, Host] = {}
         self._profiles: dict[str, HostProfile] = {}
         self._unsaved: set[str] = set()
@@ -49,9 +48,6 @@ class Hosts:
 
     def robots(self, origin: str) -> RobotsFile | None:
         return self._state.recall(RobotsFile, "robots", origin)
-
-    def put_robots(self, file: RobotsFile) -> None:
-        self._state.remember("robots", file.origin, file)
 
     def profile(self, name: str) -> bytes:
         return self._state.blob("profile", name) or b""

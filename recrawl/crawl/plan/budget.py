@@ -5,13 +5,13 @@ Half of what a budget earns is set aside for each. Either may spend what the oth
 
 import math
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass
 
-from recrawl.config.settings import Schedule
+from recrawl.crawl.terms import RunTerms
 from recrawl.durations import DAY_S
 from recrawl.model.values import replace
 from recrawl.model.work import Purpose
+from recrawl.store import queues
 from recrawl.store.state import State
 
 _TOPIC = "budget"
@@ -65,22 +65,15 @@ class Account:
 class Ledger:
     """One run's spending. A fetch is charged when it is sent out, and refunded if never made."""
 
-    def __init__(
-        self,
-        state: State,
-        schedule: Schedule,
-        backlog: Mapping[str, int],
-        now: float,
-        gap_s: float,
-        forced: bool,
-    ) -> None:
+    def __init__(self, state: State, terms: RunTerms) -> None:
+        schedule, now, gap_s = terms.schedule, terms.started_at, terms.gap_s
         self._state = state
         self._gap_s = gap_s
-        self._forced = forced
+        self._forced = terms.mode.forced
         self._pools = {site.name: schedule.pool_of(site) for site in schedule.sites}
-        self._backlog: Counter[str] = Counter()
-        for site, count in backlog.items():
-            self._backlog[self._pools[site]] += count
+        self._backlog: Counter[str] = Counter()  # pending pages, by pool
+        for site, pool in self._pools.items():
+            self._backlog[pool] += sum(queues.pending_hosts(state, site).values())
         self.accounts = {
             pool: (state.recall(Account, _TOPIC, pool) or Account(per_day, per_day, now)).earn(
                 per_day, now, self._backlog[pool], gap_s

@@ -2,14 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 
 from recrawl.config.settings import SEED_MAX_INTERVAL_S, Schedule
+from recrawl.crawl import status
 from recrawl.crawl.plan.budget import Ledger
 from recrawl.crawl.plan.window import Window
+from recrawl.crawl.sites import Sites
 from recrawl.discover.order import importance
 from recrawl.durations import HOUR_S
 from recrawl.model.document import Kind
-from recrawl.model.page import Page, Queue
+from recrawl.model.page import Estimate, Page, Queue
 from recrawl.model.revisit import Forecast, Freshness, Hint, Observation, Plan, Tracked, Wake
 from recrawl.model.values import replace
 from recrawl.policy.explanation import Explanation
@@ -28,33 +31,36 @@ class Planner:
         self._state = state
         self._sites = {site.name: site for site in schedule.sites}
         self._pools = {site.name: schedule.pool_of(site) for site in schedule.sites}
-        self._looks: dict[int, list[Observation]] = {}  # not yet in their pages' memories
+        self._news: dict[int, list[Observation | Hint | None]] = {}  # by page, not yet absorbed
         self._window = Window(state, schedule)
         self.scheduler = Scheduler(schedule.policy, schedule.objective, state.blob("scheduler"))
-        self.plans: dict[str, Plan] = {}
+        self.plans: dict[str, Plan] = {}  # by pool
+        # By site: the chance of a change that the model gave a revisit, and whether it found one.
+        self.revisits: dict[str, list[tuple[float, bool]]] = defaultdict(list)
 
     def tracked(self, page: Page) -> Tracked:
         options = self._sites[page.site].options_for(page.url)
         longest_s = options.max_interval_s
         if page.seed and "max_interval_s" not in options.model_fields_set:
             longest_s = SEED_MAX_INTERVAL_S
-        born_at = page.published_at or (None if page.backlog else page.first_seen_at)
+        found, claims = page.provenance, page.claims
+        born_at = page.published_at or (None if found.backlog else found.first_seen_at)
         return Tracked(
             page_id=page.page_id,
             url=page.url,
             site=page.site,
             kind=page.kind or Kind.ARTICLE,
             seed=page.seed,
-            weight=options.weight * importance(page.standing.backlinks),
+            weight=options.weight * importance(page.ranking.standing.backlinks),
             born_at=None if page.is_source else born_at,
             min_interval_s=options.min_interval_s,
             max_interval_s=max(longest_s, options.min_interval_s),
-            memory=page.memory,
-            listed_in=page.listed_in,
-            vouches_for=page.vouches_for,
-            scroll_s=page.scroll_s,
-            changefreq=page.changefreq,
-            priority=page.priority,
+            memory=page.estimate.memory,
+            listed_in=claims.listed_in,
+            vouches_for=claims.vouches_for,
+            scroll_s=claims.scroll_s,
+            changefreq=claims.changefreq,
+            priority=claims.priority,
         )
 
     def pool_of(self, page: Page) -> str:
@@ -64,9 +70,9 @@ class Planner:
         if self.scheduler.refit_is_due(now):
             self.scheduler.refit(self._sample(), now)
 
-    def plan(self, ledger: Ledger, now: float, gap_s: float) -> tuple[list[Page], list[Page]]:
-        """The revisits to make now, most valuable first, and the troubled pages to try again."""
-        retries = self._due_retries(ledger, now, gap_s)
+    def plan(self, sites: Sites, ledger: Ledger, now: float, gap_s: float) -> list[Page]:
+        """The revisits to make now, most valuable first, then the troubled pages to try again."""
+        retries = self._due_retries(sites, ledger, now, gap_s)
         revisits: list[Page] = []
         passed_over: list[Page] = []
         sites_by_pool: dict[str, list[str]] = defaultdict(list)
@@ -96,49 +102,67 @@ class Planner:
             revisits += [pages.pop(page_id) for page_id in plan.page_ids]
             passed_over += pages.values()
         self.refresh(passed_over, now)
-        return revisits, [page for pages in retries.values() for page in pages]
+        return revisits + [page for pages in retries.values() for page in pages]
 
-    def observe(self, page_id: int, look: Observation) -> None:
-        """It counts from the next `reschedule` or `hint`: many cost hardly more than one."""
-        self._looks.setdefault(page_id, []).append(look)
+    def note(self, page_id: int, news: Observation | Hint | None) -> None:
+        """Keep a look or a hint for the next `absorb`: many cost hardly more than one."""
+        self._news.setdefault(page_id, []).append(news)
 
-    def hint(self, page: Page, hint: Hint) -> Page:
-        (page,) = self._caught_up([page])
-        return replace(page, memory=self.scheduler.hint(self.tracked(page), hint))
-
-    def remember_looks(self) -> None:
-        for page in self._caught_up(list(map(self._state.page, self._looks))):
+    def absorb(self) -> list[Page]:
+        """Put what has been noted into the memories of its pages. Returns those pages."""
+        news, self._news = self._news, {}
+        pages = {page_id: self._state.page(page_id) for page_id in news}
+        for turn in zip_longest(*news.values()):  # each page's first, then its second, ...
+            looks = {}
+            for page, each in zip(list(pages.values()), turn, strict=True):
+                if isinstance(each, Observation):
+                    looks[page.page_id] = each
+                elif each:
+                    memory = self.scheduler.hint(self.tracked(page), each)
+                    pages[page.page_id] = _with_memory(page, memory)
+            tracked = [self.tracked(pages[page_id]) for page_id in looks]
+            memories = self.scheduler.observe(tracked, list(looks.values())) if looks else []
+            for page_id, memory in zip(looks, memories, strict=True):
+                pages[page_id] = _with_memory(pages[page_id], memory)
+        for page in pages.values():
             self._state.put(page, log=False)
+        return list(pages.values())
 
-    def reschedule(self, page_ids: Iterable[int], now: float) -> list[Page]:
-        """Give the live ones of these pages a new estimate and next visit, and store them."""
-        self.remember_looks()
-        live = [page for page in map(self._state.page, page_ids) if page.queue is Queue.REVISIT]
-        done = [_with(page, forecast) for page, forecast in self._forecasts(live, now)]
-        for page in done:
-            self._state.put(page)
-        return done
+    def reschedule(self, now: float, gap_s: float) -> list[Page]:
+        """Give the live pages that there is news of a new estimate and next visit.
+
+        Returns those that a hint has made due in this run.
+        """
+        self._check_predictions(now)
+        hinted = {
+            page_id
+            for page_id, news in self._news.items()
+            if not all(isinstance(each, Observation) for each in news)
+        }
+        live, due = [page for page in self.absorb() if page.queue is Queue.REVISIT], []
+        for page, forecast in self._forecasts(live, now):
+            self._state.put(page := _with_forecast(page, forecast))
+            if page.page_id in hinted and forecast.next_visit_at <= now + gap_s / 2:
+                due.append(page)
+        return due
 
     def refresh(self, pages: Sequence[Page], now: float, slack: float = _MATERIAL_SHIFT) -> None:
         """Keep the stored next visits of unvisited pages true to the going price."""
         for page, forecast in self._forecasts(pages, now):
-            old, new = max(page.next_visit_at or now, now), max(forecast.next_visit_at, now)
-            wait_s = min(old, new) - (page.last_visit_at or now)
+            condition = page.condition
+            old, new = max(condition.next_visit_at or now, now), max(forecast.next_visit_at, now)
+            wait_s = min(old, new) - (condition.last_visit_at or now)
             if abs(new - old) > max(slack * wait_s, HOUR_S):
-                self._state.put(_with(page, forecast))
+                self._state.put(_with_forecast(page, forecast))
 
     def freshness(self, now: float) -> dict[str, Freshness]:
         return self.scheduler.freshness(self._sample(_FRESHNESS_SHARE), now)
 
     def explain(self, page: Page, now: float) -> Explanation | None:
         """None for a page that was never fetched, or whose site has left the schedule."""
-        if not page.memory or page.site not in self._sites:
+        if not page.estimate.memory or page.site not in self._sites:
             return None
         return self.scheduler.explain(self.tracked(page), now, self.pool_of(page))
-
-    def may_visit(self, page: Page, now: float) -> bool:
-        least_s = self._sites[page.site].options_for(page.url).min_interval_s
-        return page.last_visit_at is None or now - page.last_visit_at >= least_s
 
     def save(self) -> None:
         self._state.put_blob("scheduler", "", self.scheduler.save())
@@ -147,27 +171,30 @@ class Planner:
         samples = (self._window.sample(site, share) for site in self._sites)
         return [self.tracked(page) for pages in samples for page in pages]
 
-    def _caught_up(self, pages: list[Page]) -> list[Page]:
-        """With the looks that wait for them in their memories."""
-        looks = [self._looks.pop(page.page_id, []) for page in pages]
-        while rows := [row for row, waiting in enumerate(looks) if waiting]:
-            tracked = [self.tracked(pages[row]) for row in rows]
-            memories = self.scheduler.observe(tracked, [looks[row].pop(0) for row in rows])
-            for row, memory in zip(rows, memories, strict=True):
-                pages[row] = replace(pages[row], memory=memory)
-        return pages
+    def _check_predictions(self, now: float) -> None:
+        """Set what the noted looks found beside what the model expected of them."""
+        found = {
+            page_id: look.changed
+            for page_id, (look, *_) in self._news.items()
+            if isinstance(look, Observation) and look.changed is not None
+        }
+        if pages := [self.tracked(self._state.page(page_id)) for page_id in found]:
+            for page, chance in zip(pages, self.scheduler.change_chances(pages, now), strict=True):
+                self.revisits[page.site].append((chance, found[page.page_id]))
 
     def _candidates(self, site: str, now: float, gap_s: float, credit: float) -> list[Page]:
-        """Where the budget has room, no page of a large site wins a visit long before it is due."""
+        """The pages to offer the policy. With room in the budget, none is taken long before due."""
         far = self._window.fits(site) or self.scheduler.is_scarce(self._pools[site], now)
         return self._window.candidates(site, now + gap_s, credit, far=far)
 
-    def _due_retries(self, ledger: Ledger, now: float, gap_s: float) -> dict[str, list[Page]]:
-        """Those nearer to this run than to the next."""
+    def _due_retries(
+        self, sites: Sites, ledger: Ledger, now: float, gap_s: float
+    ) -> dict[str, list[Page]]:
+        """By pool, the troubled pages whose next try is nearer to this run than to the next."""
         most = int(sum(account.credit for account in ledger.accounts.values()))
         due: dict[str, list[Page]] = defaultdict(list)
         for page in queues.retries(self._state, now + gap_s / 2, max(most, _MIN_RETRIES)):
-            if page.site in self._sites and self.may_visit(page, now):
+            if page.site in sites and sites[page.site].may_visit(page, now):
                 due[self.pool_of(page)].append(page)
         return due
 
@@ -176,13 +203,11 @@ class Planner:
         return zip(pages, self.scheduler.forecast(tracked, now, pools), strict=True)
 
 
-def _with(page: Page, forecast: Forecast) -> Page:
-    return replace(
-        page,
-        next_visit_at=forecast.next_visit_at,
-        reason=forecast.reason,
-        rate_per_day=forecast.rate_per_day,
-        rate_low=forecast.rate_low,
-        rate_high=forecast.rate_high,
-        rate_shape=forecast.rate_shape,
-    )
+def _with_memory(page: Page, memory: bytes) -> Page:
+    return replace(page, estimate=replace(page.estimate, memory=memory))
+
+
+def _with_forecast(page: Page, forecast: Forecast) -> Page:
+    rates = forecast.rate_per_day, forecast.rate_low, forecast.rate_high, forecast.rate_shape
+    page = replace(page, estimate=Estimate(*rates, page.estimate.memory))
+    return status.scheduled(page, forecast.next_visit_at, forecast.reason)

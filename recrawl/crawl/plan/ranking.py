@@ -38,8 +38,11 @@ def rank_by_graph(state: State, data: Path, sites: Sites) -> None:
     ranks = pagerank(sources, targets, state.next_page_id())
     for page in state.all_pages():
         if site := ranked.get(page.site):
-            standing = replace(page.standing, pagerank=float(ranks[page.page_id]))
-            by_order = page.status is Status.PENDING and page.tier is Tier.LINKED
-            rank = site.order.score(standing) if by_order else page.rank
-            state.put(replace(page, standing=standing, rank=rank), log=False)
+            ranking = page.ranking
+            standing = replace(ranking.standing, pagerank=float(ranks[page.page_id]))
+            by_order = page.status is Status.PENDING and ranking.tier is Tier.LINKED
+            rank = site.order.score(standing) if by_order else ranking.rank
+            state.put(
+                replace(page, ranking=replace(ranking, standing=standing, rank=rank)), log=False
+            )
     state.remember("ranked", "", fetched)

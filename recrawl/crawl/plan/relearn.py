@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from recrawl.config.settings import Schedule
+from recrawl.crawl import status
+from recrawl.crawl.keys import timing_key
 from recrawl.crawl.plan.planner import Planner
-from recrawl.crawl.record.duplicates import MIN_WORDS, STORY_KINDS
 from recrawl.crawl.sites import Sites
-from recrawl.detect.duplicates import index_keys
-from recrawl.model.page import Queue
+from recrawl.detect.duplicates import index_keys, is_story
+from recrawl.model.page import Estimate, Queue
 from recrawl.model.revisit import Observation
 from recrawl.store import simhashes
 from recrawl.store.reader import reading
@@ -18,11 +19,10 @@ from recrawl.store.rebuild import REBUILT, stream
 from recrawl.store.state import State
 
 _AT_ONCE = 5000
-_TIMING = {"weight", "min_interval_s", "max_interval_s", "rules"}
 
 
 def after_rebuild(state: State, data: Path, sites: Sites, planner: Planner) -> None:
-    """The history holds observations, not the scheduler's memory of them: replay them."""
+    """Replay the history's visits to the scheduler, and index its versions for duplicates."""
     if not state.recall(bool, REBUILT):
         return
     with reading(data) as connection:
@@ -35,24 +35,24 @@ def after_rebuild(state: State, data: Path, sites: Sites, planner: Planner) -> N
         while chunk := list(islice(visits, _AT_ONCE)):
             for page_id, at, changed, changed_at in chunk:
                 if state.page(page_id).site in sites:
-                    planner.observe(page_id, Observation(at, changed, changed_at=changed_at))
-            planner.remember_looks()
+                    planner.note(page_id, Observation(at, changed, changed_at=changed_at))
+            planner.absorb()
         latest = stream(
             connection,
             "SELECT page_id, kind, words, simhash FROM versions "
             "QUALIFY version = max(version) OVER (PARTITION BY page_id)",
         )
         for page_id, kind, words, simhash in latest:
-            if kind in STORY_KINDS and words >= MIN_WORDS:
+            if is_story(kind, words):
                 simhashes.index(state, page_id, simhash, index_keys)
     state.forget(REBUILT)
 
 
 def after_new_timing(state: State, schedule: Schedule, planner: Planner, now: float) -> None:
-    """A run reads only the pages due soonest, so the others would keep their old next visits."""
+    """Forecast all of a site's pages again if its timing has changed: a run reads only some."""
     changed = set()
     for site in schedule.sites:
-        timing = f"{schedule.policy} {schedule.objective} {site.model_dump_json(include=_TIMING)}"
+        timing = timing_key(site, schedule)
         if (before := state.recall(str, "timing", site.name)) != timing:
             state.remember("timing", site.name, timing, log=True)
             changed |= {site.name} if before else set()
@@ -63,13 +63,12 @@ def after_new_timing(state: State, schedule: Schedule, planner: Planner, now: fl
 
 
 def after_the_clock_went_back(state: State, now: float) -> None:
-    """Pages last visited in what is now the future would wait for it: make them due."""
+    """Make the pages due that were last visited in what is now the future."""
     state.forget("scheduler")
     for page in state.all_pages():
-        if (page.last_visit_at or 0.0) > now:
-            times = ("confirmed_at", "read_at", "changed_at", "missing_since", "removed_at")
-            past: dict[str, Any] = {name: now for name in times if (getattr(page, name) or 0) > now}
-            due = None if page.next_visit_at is None else now
-            # As a retry, since the scheduler's record of it cannot be trusted either.
-            page = replace(page, last_visit_at=None, next_visit_at=due, memory=b"", **past)
-            state.put(replace(page, failures=max(1, page.failures)))
+        if (page.condition.last_visit_at or 0.0) > now:
+            times = ("confirmed_at", "read_at", "changed_at")
+            past: dict[str, Any] = {t: now for t in times if (getattr(page.latest, t) or 0) > now}
+            # The scheduler's record of it cannot be trusted either.
+            page = replace(page, latest=replace(page.latest, **past), estimate=Estimate())
+            state.put(status.rewound(page, now))

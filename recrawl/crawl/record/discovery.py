@@ -1,265 +1,264 @@
 """Turning a page's new links into pending pages, and what sources say of known ones into hints."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 
 from recrawl import urls
-from recrawl.crawl.scene import Scene
+from recrawl.crawl import status
+from recrawl.crawl.effects import Backlink, Effects, Evidence, Found, Once, Touch, Want
+from recrawl.crawl.record.asides import tell
+from recrawl.crawl.record.known import Known
 from recrawl.crawl.sites import ActiveSite
+from recrawl.detect.trouble import directives
 from recrawl.discover import admission
 from recrawl.discover.admission import Source
 from recrawl.discover.scope import OUT_OF_SCOPE, feed_adoption, redirect_adoption
-from recrawl.model.document import Kind
+from recrawl.model.document import Document, Kind
 from recrawl.model.link import Link, Target
-from recrawl.model.page import Page, Status, Tier
-from recrawl.model.records import Links, Notice, Skipped
+from recrawl.model.page import Condition, Page, Status, Tier
+from recrawl.model.records import Links, Skipped
 from recrawl.model.revisit import Hint
-from recrawl.model.work import LinkChanges
+from recrawl.model.values import replace
+from recrawl.model.work import LinkChanges, Result
 from recrawl.parse.robots import read_robots
 
 _EXAMPLES = 5
 _MAX_ANCHOR = 300
+_LISTS = (Kind.FEED, Kind.SITEMAP)
 
 
-class Discovery:
-    def __init__(self, scene: Scene) -> None:
-        self._state = scene.state
-        self._hosts = scene.hosts
-        self._frontier = scene.frontier
-        self._planner = scene.planner
-        self._notices = scene.notices
-        self._afresh = bool(scene.mode.snapshot)  # then a link to a known page leads to a visit too
-        self.hinted: set[int] = set()  # pages whose next visit must be worked out again
-        self._searched: set[tuple[str, str, bool]] = set()  # for sitemaps, in this run
-        # A site's menus are on all its pages, and writing their targets for each would cost more
-        # than the rest of a visit. So further links to an address wait here for `settle`.
-        self._further: dict[str, list[tuple[Link, Source]]] = {}
+def discover(known: Known, page: Page, result: Result) -> Effects:
+    """Where a page that has just been recorded leads."""
+    response, task, links = result.response, result.task, result.links
+    if page.seed:
+        yield from _widen_scope(known, page, response.url, links)
+    if links:
+        watched = bool(task.stored and task.stored.links) and not task.reread
+        source = _source(known, page, links.format, links.total, response.at, watched)
+        nofollow = "nofollow" in directives(response, result.document)
+        yield from _harvest(known, links, replace(source, nofollow=nofollow))
+    if page.seed:
+        yield from find_sitemaps(known, page, response.url, response.at)
 
-    def widen_scope(
-        self, site: ActiveSite, seed: Page, url: str, links: LinkChanges | None
-    ) -> None:
-        """A seed's scope takes in where it redirects to and, for a feed, where its entries are."""
-        entries = [link.url for link in (*links.added, *links.repeated)] if links else []
-        whole_feed = links and links.format == "feed" and len(entries) == links.total
-        if site.scope.refusal(url) != OUT_OF_SCOPE and not whole_feed:
-            return
-        for name in site.settings.seeds:
-            named = self._state.page_at(name)
-            if named and self._state.original(named).page_id == seed.page_id:
-                if url != name:
-                    site.adopt(*redirect_adoption(name, url))
-                if whole_feed and (adoption := feed_adoption(name, entries)):
-                    site.adopt(*adoption)
 
-    def find_sitemaps(self, site: ActiveSite, seed: Page, url: str, now: float) -> None:
-        """Those in the robots.txt of a seed's origin, or else the one at the usual address."""
-        wanted = site.settings.sitemaps and site.settings.max_depth
-        if not wanted or seed.kind in (Kind.FEED, Kind.SITEMAP):
-            return
-        search = (site.name, urls.origin_of(url), bool(seed.version))
-        if search in self._searched or not (robots := self._hosts.robots(urls.origin_of(url))):
-            return
-        self._searched.add(search)
-        robots_url = f"{robots.origin}/robots.txt"
-        named = [urls.normalise(each, robots_url) for each in read_robots(robots.body).sitemaps]
-        usual = [f"{robots.origin}/sitemap.xml"] if seed.version else []
-        links = [Link(each, Target.SITEMAP) for each in named or usual if each]
-        robots_page = replace(seed, url=robots_url, backlog=True)
-        source = self._source(site, robots_page, "sitemap", len(links), now, watched=False)
-        for position, link in enumerate(links):
-            page = self._state.page_at(link.url)
-            if page is None and admission.refusal(link, source) is None:
-                page = self._add(link, position, source)
-                if page and not named:
-                    self._state.put(replace(page, guessed=True, found_on=None))
-            elif page and named and page.guessed:
-                status = page.status if page.version else Status.PENDING
-                self._queue(replace(page, guessed=False, status=status))
-            elif page and self._afresh and page.version:
-                self._frontier.want(page)
+def as_read(site: ActiveSite, page: Page, new: Document | None, links: LinkChanges | None) -> Page:
+    """The page with what its new version, and a reading of its links, say of its own standing."""
+    if new:
+        standing = site.order.read(page.ranking.standing, new.title, new.text)
+        page = replace(page, ranking=replace(page.ranking, standing=standing))
+    if links is None:
+        return page
+    scroll_s = links.span_s if links.format == "feed" else None
+    return replace(
+        page,
+        latest=replace(page.latest, settings_key=site.settings_key),
+        claims=replace(page.claims, vouches_for=links.dated, scroll_s=scroll_s),
+    )
 
-    def add_canonical(self, site: ActiveSite, page: Page, url: str, now: float) -> Page | None:
-        """The unfetched page at a canonical address, if that is in scope."""
-        if other := self._state.page_at(url):
-            return other if other.status is Status.PENDING and other.site == site.name else None
-        if page.seed or site.scope.refusal(url):
-            return None
-        other = replace(page, page_id=self._state.next_page_id(), url=url, first_seen_at=now)
-        other = replace(other, status=Status.PENDING, alias_of=None, failures=0)
-        self._state.put(other)
-        return other
 
-    def harvest(
-        self, site: ActiveSite, page: Page, links: LinkChanges, *, nofollow: bool, watched: bool
-    ) -> None:
-        now = page.last_visit_at or page.first_seen_at
-        if links.added:
-            self._state.log(
-                Links(
-                    page.page_id,
-                    now,
-                    "\n".join(link.url for link in links.added),
-                    "\n".join(link.text[:_MAX_ANCHOR].replace("\n", " ") for link in links.added),
-                    tuple(link.nofollow or nofollow for link in links.added),
-                )
-            )
-        if links.problem:
-            message = f"{page.url}: {links.problem}"
-            self._notices.tell(Notice(site.name, now, "source", message, page.url), page.url)
-        source = self._source(site, page, links.format, links.total, now, watched)
-        self._report(self._follow(links, replace(source, nofollow=nofollow)), source)
-        if links.format != "html":
-            self._unlist(links.dropped, links.format)
+def find_sitemaps(known: Known, seed: Page, url: str, now: float) -> Effects:
+    """Queue those in the robots.txt of a seed's origin, or else the one at the usual address."""
+    settings, origin = known.site(seed.site).settings, urls.origin_of(url)
+    search = ("sitemaps", seed.site, origin, bool(seed.version))
+    is_wanted = settings.sitemaps and settings.max_depth and seed.kind not in _LISTS
+    if not is_wanted or known.is_done(search) or not (robots := known.robots(origin)):
+        return
+    yield Once(search)
+    robots_url = f"{origin}/robots.txt"
+    named = [urls.normalise(each, robots_url) for each in read_robots(robots.body).sitemaps]
+    usual = [f"{origin}/sitemap.xml"] if seed.version else []
+    links = [Link(each, Target.SITEMAP) for each in named or usual if each]
+    lister = replace(seed, url=robots_url, provenance=replace(seed.provenance, backlog=True))
+    source = _source(known, lister, "sitemap", len(links), now, watched=False)
+    for position, link in enumerate(links):
+        page = known.page_at(link.url)
+        if page is None:
+            if not admission.refusal(link, source) and (
+                page := _new(known, link, position, source)
+            ):
+                guess = replace(page.provenance, guessed=True, found_on=None)
+                yield from _queued(known, page if named else replace(page, provenance=guess))
+        elif named and page.provenance.guessed:
+            page = replace(page, provenance=replace(page.provenance, guessed=False))
+            yield from _queued(known, page if page.version else status.revived(page))
+        elif known.terms.mode.snapshot and page.version:
+            yield Want(page)
 
-    def settle(self) -> None:
-        """Count the links that were put by. Call it before the transaction ends."""
-        further, self._further = self._further, {}
-        for url, links in further.items():
-            if links and (known := self._state.page_at(url)):
-                known = self._state.original(known)
-                page = _credited(known, [each for each in links if _has_a_say(each[1], known)])
-                if page != known:
-                    self._state.put(page, log=False)
 
-    def _follow(self, links: LinkChanges, source: Source) -> dict[str, list[str]]:
-        """Returns the addresses that were cut, by reason."""
-        cut: dict[str, list[str]] = defaultdict(list)
-        ageless = admission.despite_their_dates(links.added, source)
-        # Such links tell nothing about a known page, but that they are there.
-        only_count = source.format == "html" and not source.watched and not self._afresh
-        for position, link in enumerate((*links.added, *links.repeated, *links.updated)):
-            is_new = position < len(links.added)
-            is_update = position >= len(links.added) + len(links.repeated)
-            refusal = admission.refusal(link, source, any_date=link.url in ageless)
-            if only_count and is_new and link.url in self._further:
-                if not refusal:
-                    self._further[link.url].append((link, source))
-            elif known := self._state.page_at(link.url):
-                self._meet(self._state.original(known), link, source, refusal, is_new, is_update)
-                self._further.setdefault(link.url, [])
-            elif refusal or not self._add(link, position, source):
-                cut[refusal or "too many irrelevant pages in a row"].append(link.url)
-        return cut
+def canonical_page(known: Known, page: Page, result: Result) -> Page | None:
+    """The unfetched page that a new one names as canonical, if that is worth waiting for."""
+    url = result.document.canonical_url if result.document else None
+    if not url or page.version or url == result.response.url:
+        return None
+    if other := known.page_at(url):
+        is_coming = other.status is Status.PENDING and other.site == page.site
+        is_other = other.page_id != page.page_id and not known.is_held(other)
+        return other if is_coming and is_other else None
+    if page.seed or known.site(page.site).scope.refusal(url):
+        return None
+    provenance = replace(page.provenance, first_seen_at=result.response.at)
+    return replace(
+        page, page_id=known.next_page_id(), url=url, provenance=provenance, condition=Condition()
+    )
 
-    def _report(self, cut: dict[str, list[str]], source: Source) -> None:
-        name, page, now = source.site.name, source.page, source.now
-        for reason, lost in cut.items():
-            examples = tuple(lost[:_EXAMPLES])
-            self._state.log(Skipped(name, now, page.url, reason, len(lost), examples))
-        all_cut = sum(map(len, cut.values())) == source.links > 0
-        if all_cut and page.seed and source.format != "html":
+
+def credit(known: Known, backlinks: Mapping[int, Sequence[Backlink]]) -> Effects:
+    """Count new links to known pages, a page at a time: a site's menus are on all its pages."""
+    for page_id, links in backlinks.items():
+        page = known.original(known.page(page_id))
+        ranking, latest = page.ranking, page.latest
+        standing = ranking.standing
+        for _, link, source in links:
+            standing = admission.credit(link, source, standing) or standing
+        if page.status is not Status.PENDING:
+            # Nearer to a seed than was known, it may have links that were too deep to follow.
+            if standing.depth < page.depth >= source.site.max_depth:
+                latest = replace(latest, settings_key=None)
+            standing = replace(ranking.standing, depth=standing.depth, backlinks=standing.backlinks)
+        elif ranking.tier is Tier.LINKED:
+            ranking = replace(ranking, rank=source.order.score(standing))
+        yield Touch(replace(page, ranking=replace(ranking, standing=standing), latest=latest))
+
+
+def _widen_scope(known: Known, seed: Page, url: str, links: LinkChanges | None) -> Effects:
+    """A seed's scope takes in where it redirects to and, for a feed, where its entries are."""
+    site, adopted = known.site(seed.site), dict[str, str]()
+    entries = [link.url for link in (*links.added, *links.repeated)] if links else []
+    whole_feed = links and links.format == "feed" and len(entries) == links.total
+    if site.scope.refusal(url) != OUT_OF_SCOPE and not whole_feed:
+        return
+    for name in site.settings.seeds:
+        named = known.page_at(name)
+        if named and known.original(named).page_id == seed.page_id:
+            if url != name:
+                adopted.update([redirect_adoption(name, url)])
+            if whole_feed and (adoption := feed_adoption(name, entries)):
+                adopted.update([adoption])
+    if not adopted.items() <= site.memo.adopted.items():
+        yield site.adopting(adopted)
+
+
+def _harvest(known: Known, links: LinkChanges, source: Source) -> Effects:
+    page, cut = source.page, defaultdict[str, list[str]](list)  # addresses not followed, by reason
+    if links.added:
+        yield Links(
+            page.page_id,
+            source.now,
+            "\n".join(link.url for link in links.added),
+            "\n".join(link.text[:_MAX_ANCHOR].replace("\n", " ") for link in links.added),
+            tuple(link.nofollow or source.nofollow for link in links.added),
+        )
+    if links.problem:
+        yield from tell(known, page, "source", f"{page.url}: {links.problem}", page.url)
+    ageless = admission.despite_their_dates(links.added, source)
+    for position, link in enumerate((*links.added, *links.repeated, *links.updated)):
+        is_new = position < len(links.added)
+        is_update = position >= len(links.added) + len(links.repeated)
+        refusal = admission.refusal(link, source, any_date=link.url in ageless)
+        if other := known.page_at(link.url):
+            yield from _meet(known, known.original(other), link, source, refusal, is_new, is_update)
+        elif not refusal and (other := _new(known, link, position, source)):
+            yield from _queued(known, other)
+        else:
+            cut[refusal or "too many irrelevant pages in a row"].append(link.url)
+    for reason, lost in cut.items():
+        yield Skipped(page.site, source.now, page.url, reason, len(lost), tuple(lost[:_EXAMPLES]))
+    if source.format != "html":
+        if page.seed and sum(map(len, cut.values())) == source.links > 0:
             reason = max(cut, key=lambda reason: len(cut[reason]))
             message = f"{page.url}: none of its {source.links} entries is followed ({reason})"
-            self._notices.tell(Notice(name, now, "scope", message, page.url), page.url)
+            yield from tell(known, page, "scope", message, page.url)
+        yield from _unlist(known, links.dropped, source.format)
 
-    def _source(
-        self, site: ActiveSite, page: Page, form: str, links: int, now: float, watched: bool
-    ) -> Source:
-        nesting, step = 0, page
-        while step.kind in (Kind.FEED, Kind.SITEMAP) and nesting < admission.MAX_NESTING:
-            nesting += 1
-            parent = self._state.page_at(step.found_on) if step.found_on else None
-            if parent is None:
-                break
-            step = parent
-        return Source(
-            page=page,
-            format=form,
-            links=links,
-            watched=watched,
-            nofollow=False,
-            nesting=nesting,
-            site=site.settings,
-            scope=site.scope,
-            order=site.order,
-            started_at=site.started_at,
-            now=now,
-        )
 
-    def _add(self, link: Link, position: int, source: Source) -> Page | None:
-        standing = admission.credit(link, source, None)
-        if standing is None:
-            return None
-        page = admission.newcomer(link, position, standing, source, self._state.next_page_id())
-        page = _as_listed(page, link, source)
-        self._queue(page)
-        return page
+def _source(known: Known, page: Page, form: str, links: int, now: float, watched: bool) -> Source:
+    site, nesting = known.site(page.site), 0
+    step: Page | None = page
+    while step and step.kind in _LISTS and nesting < admission.MAX_NESTING:
+        nesting += 1
+        step = known.page_at(step.provenance.found_on) if step.provenance.found_on else None
+    return Source(
+        page=page,
+        format=form,
+        links=links,
+        watched=watched,
+        nofollow=False,
+        nesting=nesting,
+        site=site.settings,
+        scope=site.scope,
+        order=site.order,
+        started_at=site.memo.started_at,
+        now=now,
+    )
 
-    def _queue(self, page: Page) -> None:
-        self._state.put(page)
-        self._frontier.found(page.site, urls.host_of(page.url))
-        if self._afresh:
-            self._frontier.want(page)
 
-    def _meet(
-        self, known: Page, link: Link, source: Source, refusal: str | None, new: bool, update: bool
-    ) -> None:
-        """A link to a page that is known already."""
-        if not _has_a_say(source, known):
-            return
-        page = _as_listed(known, link, source)
-        if refusal is None and new:
-            page = _credited(page, [(link, source)])
-        if refusal is None and self._afresh:
-            self._frontier.want(page)
-        if page.status is Status.PENDING and page.tier > Tier.DATED and source.format != "html":
-            date = admission.date_of(link, source.now)
-            page = replace(page, tier=Tier.DATED, rank=date) if date and not refusal else page
-        hinted = self._hinted(page, link, source, new, update) if page.version else page
-        if hinted != known:
-            self._state.put(hinted, log=hinted.status is not known.status)
+def _new(known: Known, link: Link, position: int, source: Source) -> Page | None:
+    """The pending page for a link to an unknown address; None where a focused crawl gives up."""
+    if (standing := admission.credit(link, source, None)) is None:
+        return None
+    page = admission.newcomer(link, position, standing, source, known.next_page_id())
+    return _as_listed(page, link, source)
 
-    def _hinted(self, page: Page, link: Link, source: Source, new: bool, update: bool) -> Page:
-        claimed_at = admission.plausible(link.modified_at, source.now)
-        newer = claimed_at is not None and claimed_at > (page.confirmed_at or 0.0)
-        if page.status is Status.REMOVED and new and source.watched:
-            self._frontier.want(page)  # linked anew: it may be back
-        if not ((update and source.page.is_source) or (new and newer)):
-            return page
-        if page.status is Status.RETIRED and newer:
-            page = replace(page, status=Status.LIVE)
-        self.hinted.add(page.page_id)
+
+def _queued(known: Known, page: Page) -> Effects:
+    yield page
+    yield Want(page) if known.terms.mode.snapshot else Found(page.site, urls.host_of(page.url))
+
+
+def _meet(
+    known: Known,
+    old: Page,
+    link: Link,
+    source: Source,
+    refusal: str | None,
+    new: bool,
+    update: bool,
+) -> Effects:
+    """A link to a page that is known already."""
+    if (
+        old.page_id == source.page.page_id
+        or old.condition.resume_as
+        or old.site != source.page.site
+    ):
+        return
+    if new and not refusal:
+        yield Backlink(old.page_id, link, source)
+    is_back = old.status is Status.REMOVED and new and source.watched  # or so it may be
+    if is_back or (known.terms.mode.snapshot and not refusal):
+        yield Want(old)
+    page, ranking = _as_listed(old, link, source), old.ranking
+    is_undated = page.status is Status.PENDING and ranking.tier > Tier.DATED and not refusal
+    if is_undated and source.format != "html" and (date := admission.date_of(link, source.now)):
+        page = replace(page, ranking=replace(ranking, tier=Tier.DATED, rank=date))
+    claimed_at = admission.plausible(link.modified_at, source.now)
+    is_newer = claimed_at is not None and claimed_at > (page.latest.confirmed_at or 0.0)
+    is_hint = page.version and ((update and source.page.is_source) or (new and is_newer))
+    if is_hint:
         kind = "teaser" if source.format == "html" else source.format
-        return self._planner.hint(page, Hint(source.now, kind, claimed_at))
+        yield Evidence(page.page_id, Hint(source.now, kind, claimed_at))
+    if is_hint and is_newer and page.status is Status.RETIRED:
+        yield status.revived(page)
+    elif page is not old and page != old:
+        yield Touch(page)
 
-    def _unlist(self, dropped: tuple[str, ...], form: str) -> None:
-        """Leaving a sitemap is no removal; it only ends what the sitemap can tell of the page."""
-        for page in map(self._state.original, filter(None, map(self._state.page_at, dropped))):
-            if page.listed_in == form:
-                self._state.put(replace(page, listed_in=None), log=False)
-                self.hinted.add(page.page_id)  # the list may have been putting its visit off
+
+def _unlist(known: Known, dropped: Sequence[str], form: str) -> Effects:
+    """Leaving a sitemap is no removal; it only ends what the sitemap can tell of the page."""
+    for page in map(known.original, filter(None, map(known.page_at, dropped))):
+        if page.claims.listed_in == form:
+            yield Touch(replace(page, claims=replace(page.claims, listed_in=None)))
+            yield Evidence(page.page_id, None)  # the list may have been putting its visit off
 
 
 def _as_listed(page: Page, link: Link, source: Source) -> Page:
+    """The page with what an entry of a sitemap or feed says of it."""
     if source.format == "html":
         return page
-    return replace(
-        page,
-        listed_in=source.format if link.modified_at is not None else page.listed_in,
-        changefreq=link.changefreq or page.changefreq,
-        priority=page.priority if link.priority is None else link.priority,
-        published_at=page.published_at or admission.plausible(link.published_at, source.now),
+    claims = replace(
+        page.claims,
+        listed_in=source.format if link.modified_at is not None else page.claims.listed_in,
+        changefreq=link.changefreq or page.claims.changefreq,
+        priority=page.claims.priority if link.priority is None else link.priority,
     )
-
-
-def _has_a_say(source: Source, known: Page) -> bool:
-    is_other = known.page_id != source.page.page_id
-    return is_other and not known.resume_as and known.site == source.page.site
-
-
-def _credited(page: Page, links: Sequence[tuple[Link, Source]]) -> Page:
-    if not links:
-        return page
-    standing = page.standing
-    for link, source in links:
-        standing = admission.credit(link, source, standing) or standing
-    if page.status is Status.PENDING:
-        rank = source.order.score(standing) if page.tier is Tier.LINKED else page.rank
-        return replace(page, standing=standing, rank=rank)
-    # Nearer to a seed than was known, it may have links that were too deep to follow.
-    was_at_limit = standing.depth < page.standing.depth >= source.site.max_depth
-    standing = replace(page.standing, depth=standing.depth, backlinks=standing.backlinks)
-    return replace(
-        page, standing=standing, settings_key=None if was_at_limit else page.settings_key
-    )
+    published_at = page.published_at or admission.plausible(link.published_at, source.now)
+    return replace(page, claims=claims, published_at=published_at)

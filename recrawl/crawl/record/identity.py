@@ -3,120 +3,154 @@
 Addresses are joined only where their content agrees.
 """
 
-from dataclasses import replace
-
 from recrawl import urls
+from recrawl.crawl import status
+from recrawl.crawl.effects import Effects, HandOver
+from recrawl.crawl.record.known import Known
 from recrawl.detect.duplicates import SAME_STORY, similarity
-from recrawl.detect.memory import remembered_document
-from recrawl.durations import DAY_S
+from recrawl.detect.trouble import Trouble
 from recrawl.model.document import Document
 from recrawl.model.page import Page, Status
-from recrawl.model.records import Alias
-from recrawl.store import queues
-from recrawl.store.state import State
+from recrawl.model.reasons import Code, Reason
+from recrawl.model.records import Alias, Outcome
+from recrawl.model.values import replace
+from recrawl.model.work import Result
 
-# Two addresses with equal text may be placeholders that will part ways, so such an alias is looked
-# at again after this long, and then ever more seldom.
-RECHECK_COPY_S = 7 * DAY_S
+# Joining addresses
 
 
-def make_alias(
-    state: State, page: Page, original: Page, reason: str, at: float | None = None
-) -> None:
+def make_alias(page: Page, original: Page, how: str, at: float | None = None) -> Effects:
     """Stop visiting `page`, which is another address of `original`. `at` is when it was fetched."""
-    found_at = at or max(page.first_seen_at, original.last_visit_at or 0.0)
-    may_part = reason == "same_text" and _paths_differ(page, original)
-    wait_s = max(RECHECK_COPY_S, 2 * (found_at - page.first_seen_at))
-    if page.alias_of != original.page_id:
-        state.log(Alias(original.page_id, page.url, reason, found_at))
-    state.put(
-        replace(
-            page,
-            status=Status.ALIAS,
-            reason=f"a copy of {original.url} ({reason})",
-            alias_of=original.page_id,
-            seed=False,
-            failures=0,
-            last_visit_at=at or page.last_visit_at,
-            next_visit_at=found_at + wait_s if may_part else None,
-        )
-    )
+    first_seen_at = page.provenance.first_seen_at
+    found_at = at or max(first_seen_at, original.condition.last_visit_at or 0.0)
+    may_part = how == "same_text" and _paths_differ(page, original)
+    wait_s = max(status.RECHECK_COPY_S, 2 * (found_at - first_seen_at))
+    if page.condition.alias_of != original.page_id:
+        yield Alias(original.page_id, page.url, how, found_at)
+    yield status.aliased(page, original, how, at, found_at + wait_s if may_part else None)
     if page.seed and not original.seed:
-        state.put(_inherit(original, page))
+        yield _inherit(original, page)
 
 
-def take_address(state: State, page: Page, url: str, reason: str, at: float) -> Page:
-    """`page` at its new address. An unfetched page that stood there is dissolved into it."""
-    other = state.page_at(url)
+def skip_copy(known: Known, page: Page, original_url: str) -> Effects:
+    """A pending page differs from a fetched address only in parameters that do not matter."""
+    if original := known.page_at(original_url):
+        yield from make_alias(page, known.original(original), "parameter")
+
+
+def take_address(known: Known, page: Page, url: str, how: str, at: float) -> Effects:
+    """Move `page` to a new address. An unfetched page that stood there is dissolved into it."""
+    other = known.page_at(url)
     if other and other.page_id != page.page_id and other.url == url:
         if other.version:  # a former page, by now an alias of this one: the two trade places
-            state.put(replace(other, url=page.url))
+            yield replace(other, url=page.url)
         else:
-            _dissolve(state, other, page, shift=0)
+            yield from _dissolve(known, other, page, shift=0)
         page = _inherit(page, other)
-    state.log(Alias(page.page_id, page.url, reason, at))
-    return replace(page, url=url)
+    yield from (Alias(page.page_id, page.url, how, at), replace(page, url=url))
 
 
-def owner_of(state: State, page: Page, url: str) -> Page | None:
-    """The other page that has a claim on `url`; with None, `page` may take the address."""
-    other = state.page_at(url)
-    if other is None or (other.url == url and not other.version and other.alias_of is None):
-        return None
-    owner = state.original(other)
-    return None if owner.page_id == page.page_id else owner
+def merge(known: Known, page: Page, versions: int, newer: Page, at: float) -> Effects:
+    """Make one page of two: `newer` was fetched before `page` was known to have moved there.
 
-
-def merge(state: State, page: Page, newer: Page, at: float) -> Page:
-    """One page of two: `newer` was fetched before `page` was known to have moved to its address.
-
-    Its versions follow on from those of `page`, and its stored copy is now the current one.
+    Its versions follow on from the `versions` that `page` has, and its latest is the current one.
     """
-    _dissolve(state, newer, page, shift=page.version)
-    state.hand_over(newer.page_id, page.page_id)
-    state.log(Alias(page.page_id, page.url, "moved", at))
-    return replace(
-        _inherit(page, newer),
-        url=newer.url,
-        version=page.version + newer.version,
-        title=newer.title,
-        text_hash=newer.text_hash,
-        body_hash=newer.body_hash,
-        validators=newer.validators,
-        canonical_url=newer.canonical_url,
-        changed_at=newer.changed_at,
+    yield from _dissolve(known, newer, page, shift=versions)
+    yield from (HandOver(newer.page_id, page.page_id), Alias(page.page_id, page.url, "moved", at))
+    page, theirs = _inherit(page, newer), newer.latest
+    latest = replace(
+        page.latest,
+        version=versions + theirs.version,
+        text_hash=theirs.text_hash,
+        body_hash=theirs.body_hash,
+        validators=theirs.validators,
+        canonical_url=theirs.canonical_url,
+        changed_at=theirs.changed_at,
         trail=(),
         variants=(),
     )
+    yield replace(page, url=newer.url, title=newer.title, latest=latest)
 
 
-def original_of(state: State, page: Page, document: Document) -> tuple[Page, str] | None:
+def _dissolve(known: Known, page: Page, into: Page, shift: int) -> Effects:
+    yield status.dissolved(page, into, shift)
+    # The views follow `merged_into` one step only, so earlier merges move along with this one.
+    for earlier in known.aliases_of(page):
+        if earlier.condition.merged_into == page.page_id:
+            yield status.dissolved(earlier, into, earlier.condition.version_shift + shift)
+
+
+def _inherit(page: Page, other: Page) -> Page:
+    """`page` as near to a seed, and as well linked, as the better of the two."""
+    ours, theirs = page.ranking.standing, other.ranking.standing
+    standing = replace(
+        ours, depth=min(ours.depth, theirs.depth), backlinks=max(ours.backlinks, theirs.backlinks)
+    )
+    latest = (
+        page.latest if standing.depth == ours.depth else replace(page.latest, settings_key=None)
+    )
+    ranking = replace(page.ranking, standing=standing)
+    return replace(page, seed=page.seed or other.seed, ranking=ranking, latest=latest)
+
+
+# Which addresses belong together
+
+
+def new_address(page: Page, result: Result) -> str | None:
+    """Where permanent redirects have led, if not to the page's own address."""
+    address = urls.normalise(result.response.url) if result.task.moved else None
+    return None if address == page.url else address
+
+
+def owner_of(known: Known, page: Page, url: str) -> Page | None:
+    """The other page that has a claim on `url`; with None, `page` may take the address."""
+    other = known.page_at(url)
+    if other is None or (other.url == url and not other.version and not other.condition.alias_of):
+        return None
+    owner = known.original(other)
+    return None if owner.page_id == page.page_id else owner
+
+
+def lost_to_another(known: Known, page: Page, result: Result) -> Trouble | None:
+    """For a page that now redirects to a known one with a wholly different text."""
+    is_replaced = page.version and result.finding and result.finding.replaced
+    address = new_address(page, result) if is_replaced else None
+    if owner := address and owner_of(known, page, address):
+        reason = Reason(Code.REDIRECT, f"redirects to another page, {owner.url}")
+        return Trouble(Outcome.MISSING, reason)
+    return None
+
+
+def original_of(known: Known, page: Page, document: Document) -> tuple[Page, str] | None:
     """The known page that a newly fetched one is a copy of, and how that is known."""
     if not document.words:
         return None
-    named = state.page_at(document.canonical_url) if document.canonical_url else None
-    if named and _agrees(state, named := state.original(named), page, document):
+    named = known.page_at(document.canonical_url) if document.canonical_url else None
+    if named and _agrees(known, named := known.original(named), page, document):
         return named, "canonical"
-    for twin in queues.with_text(state, document.text_hash):
+    for twin in known.with_text(document.text_hash):
         # Two pages that the user named are both wanted, though they read the same today.
         if _may_absorb(twin, page) and not (page.seed and _paths_differ(page, twin)):
             return twin, "same_text"
     # A copy that is being looked at again may just have been quicker to show an edit.
-    if page.alias_of and _agrees(state, former := state.original(page), page, document):
+    if page.condition.alias_of and _agrees(known, former := known.original(page), page, document):
         return former, "same_text"
     return None
 
 
-def claimants(state: State, page: Page, document: Document) -> list[Page]:
+def claimants(known: Known, page: Page, document: Document) -> list[Page]:
     """Pages that name this one's address as their canonical one, and tell the same story."""
-    naming = queues.naming_canonical(state, page.url)
-    return [other for other in naming if _agrees(state, other, page, document)]
+    return [
+        each for each in known.naming_canonical(page.url) if _agrees(known, each, page, document)
+    ]
 
 
-def surviving_copy(state: State, page: Page) -> Page | None:
+def surviving_copy(known: Known, page: Page) -> Page | None:
     """An address that had the same text as a page that is now missing: it may have moved there."""
-    copies = queues.aliases_of(state, page.page_id)
-    return next((copy for copy in copies if copy.next_visit_at and not copy.version), None)
+    copies = known.aliases_of(page)
+    return next(
+        (each for each in copies if each.condition.next_visit_at and not each.version), None
+    )
 
 
 def is_twin_address(old: str, new: str) -> bool:
@@ -137,38 +171,10 @@ def _may_absorb(original: Page, page: Page) -> bool:
     )
 
 
-def _agrees(state: State, other: Page, page: Page, document: Document) -> bool:
+def _agrees(known: Known, other: Page, page: Page, document: Document) -> bool:
     if not _may_absorb(other, page):
         return False
-    if other.text_hash == document.text_hash:
+    if other.latest.text_hash == document.text_hash:
         return True
-    memory = state.memory_of(other.page_id)
-    known = remembered_document(memory) if memory else None
-    return known is not None and similarity(known, document) >= SAME_STORY
-
-
-def _dissolve(state: State, page: Page, into: Page, shift: int) -> None:
-    # The views follow `merged_into` one step only, so earlier merges move along with this one.
-    earlier = [p for p in queues.aliases_of(state, page.page_id) if p.merged_into == page.page_id]
-    for each in (replace(page, version_shift=0), *earlier):
-        state.put(
-            replace(
-                each,
-                status=Status.ALIAS,
-                alias_of=into.page_id,
-                merged_into=into.page_id,
-                version_shift=each.version_shift + shift,
-                seed=False,
-                next_visit_at=None,
-            )
-        )
-
-
-def _inherit(page: Page, other: Page) -> Page:
-    standing = replace(
-        page.standing,
-        depth=min(page.standing.depth, other.standing.depth),
-        backlinks=max(page.standing.backlinks, other.standing.backlinks),
-    )
-    settings_key = page.settings_key if standing.depth == page.standing.depth else None
-    return replace(page, seed=page.seed or other.seed, standing=standing, settings_key=settings_key)
+    theirs = known.document_of(other.page_id)
+    return theirs is not None and similarity(theirs, document) >= SAME_STORY

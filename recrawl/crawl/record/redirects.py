@@ -1,16 +1,17 @@
 """What to do about a redirect: follow it, or take it for a sign that the page is not there."""
 
 import re
-from dataclasses import replace
 
 from recrawl import urls
+from recrawl.crawl.record.known import Known
 from recrawl.crawl.sites import ActiveSite
 from recrawl.detect.trouble import Trouble
 from recrawl.model.document import Kind, Verdict
 from recrawl.model.page import Page
+from recrawl.model.reasons import Code, Reason
 from recrawl.model.records import Outcome
+from recrawl.model.values import replace
 from recrawl.model.work import Result, Task
-from recrawl.store.state import State
 
 MAX_REDIRECTS = 10
 # The ends of a path that name nothing but its folder: a language's front, or an index file.
@@ -19,36 +20,36 @@ _FOLDER_ITSELF = re.compile(
 )
 
 
-def follow(state: State, site: ActiveSite, page: Page, result: Result) -> Task | Trouble:
+def follow(known: Known, page: Page, result: Result) -> Task | Trouble:
     """The next hop, which is queued on its own host like any request, or the reason for none."""
-    location = result.response.location or ""
+    site, location = known.site(page.site), result.response.location or ""
     target = urls.resolve(location, result.response.url)
     if target is None or urls.has_credentials(target):
-        return Trouble(Outcome.ERROR, "redirects to something other than a plain web address")
+        return _trouble(Outcome.ERROR, "redirects to something other than a plain web address")
     if len(target) > urls.MAX_URL_LENGTH:
-        return Trouble(
+        return _trouble(
             Outcome.ERROR, f"redirects to an address of over {urls.MAX_URL_LENGTH} bytes"
         )
     task = hop_to(site, result, target)
     if any(hop.url == target for hop in task.hops):
-        return Trouble(Outcome.ERROR, "redirects in a loop (the site may insist on cookies)")
+        return _trouble(Outcome.ERROR, "redirects in a loop (the site may insist on cookies)")
     if len(task.hops) > MAX_REDIRECTS:
-        return Trouble(Outcome.ERROR, f"redirects more than {MAX_REDIRECTS} times")
+        return _trouble(Outcome.ERROR, f"redirects more than {MAX_REDIRECTS} times")
     address = urls.normalise(target) or target
-    if site.scope.has_host(address) and _is_sent_to_the_front(state, page, address):
-        return Trouble(Outcome.MISSING, f"redirects to the front page {address}")
+    if site.scope.has_host(address) and _is_sent_to_the_front(known, page, address):
+        return _trouble(Outcome.MISSING, f"redirects to the front page {address}")
     # Seeds, feeds and sitemaps may live anywhere. So may a wanted page, within its site.
     may_leave = page.seed or page.kind in (Kind.FEED, Kind.SITEMAP)
     if not may_leave and (site.scope.exclusion(address) or not site.scope.has_host(address)):
         outcome = Outcome.MISSING if task.moved or not page.version else Outcome.BLOCKED
-        return Trouble(outcome, f"redirects out of scope, to {address}", final=True)
+        return _trouble(outcome, f"redirects out of scope, to {address}", final=True)
     return task
 
 
-def lost_on_the_way(state: State, page: Page, result: Result) -> Trouble | None:
+def lost_on_the_way(page: Page, result: Result) -> Trouble | None:
     """For an article that newly redirects to something that lacks its content."""
-    finding, url = result.finding, result.response.url
-    is_new = result.task.hops and not (page.validators and page.validators.url == url)
+    finding, url, sent = result.finding, result.response.url, page.latest.validators
+    is_new = result.task.hops and not (sent and sent.url == url)
     if not (is_new and finding and page.version and page.kind is Kind.ARTICLE):
         return None
     dropped = finding.verdict is Verdict.DROPOUT
@@ -57,10 +58,10 @@ def lost_on_the_way(state: State, page: Page, result: Result) -> Trouble | None:
     is_above = urls.path_of(page.url).startswith(_folder(urls.path_of(url).partition("?")[0]))
     is_listing = result.document is not None and result.document.kind is Kind.LISTING
     if is_listing or is_above or (dropped and result.task.moved):
-        return Trouble(Outcome.MISSING, f"redirects to {url}, which lacks its content")
+        return _trouble(Outcome.MISSING, f"redirects to {url}, which lacks its content")
     # A seed like /latest is meant to lead to one text after another.
     if not result.task.moved and (dropped or not page.seed):
-        return Trouble(Outcome.BLOCKED, f"redirects for now to another text, at {url}")
+        return _trouble(Outcome.BLOCKED, f"redirects for now to another text, at {url}")
     return None
 
 
@@ -69,20 +70,24 @@ def hop_to(site: ActiveSite, result: Result, target: str) -> Task:
     return replace(result.task, url=target, access=site.access(target), hops=hops)
 
 
-def _is_sent_to_the_front(state: State, page: Page, address: str) -> bool:
-    """Sites send the readers of an article that is gone to their front page, or to a section's.
+def _trouble(outcome: Outcome, text: str, *, final: bool = False) -> Trouble:
+    return Trouble(outcome, Reason(Code.REDIRECT, text), final)
+
+
+def _is_sent_to_the_front(known: Known, page: Page, address: str) -> bool:
+    """Whether a redirect leads to a front or section page, as that of a removed article does.
 
     This goes by the address alone, and spares the request. `lost_on_the_way` goes by the content.
     """
-    path, known = urls.path_of(page.url), state.page_at(address)
-    if _folder(path) == "/" or not (known or urls.site_of(address) == urls.site_of(page.url)):
+    path, there = urls.path_of(page.url), known.page_at(address)
+    if _folder(path) == "/" or not (there or urls.site_of(address) == urls.site_of(page.url)):
         return False
     is_root = urls.path_of(address) == "/"
     if page.version:
-        is_listing = known is not None and state.original(known).kind is Kind.LISTING
+        is_listing = there is not None and known.original(there).kind is Kind.LISTING
         return page.kind is Kind.ARTICLE and (is_root or is_listing)
     # /start may well be the front page, but /news/123 never was.
-    return is_root and not page.seed and ("/" in path.strip("/") or page.guessed)
+    return is_root and not page.seed and ("/" in path.strip("/") or page.provenance.guessed)
 
 
 def _folder(path: str) -> str:

@@ -1,19 +1,10 @@
-"""The parts that one run is made of, put together once."""
+"""What is fixed for the whole of one run."""
 
 import math
 from dataclasses import dataclass
 
 from recrawl.config.settings import Schedule
-from recrawl.crawl.frontier.frontier import Frontier
-from recrawl.crawl.frontier.hosts import Hosts
-from recrawl.crawl.notices import Notices
-from recrawl.crawl.plan.budget import Ledger
-from recrawl.crawl.plan.planner import Planner
-from recrawl.crawl.sites import Sites
-from recrawl.crawl.tally import Tally
 from recrawl.errors import UsageError
-from recrawl.store.state import State
-from recrawl.workers.executor import Clock
 
 DEFAULT_SNAPSHOT_SIZE = 1000
 
@@ -47,18 +38,10 @@ class Mode:
 
 
 @dataclass(frozen=True, slots=True)
-class Scene:
+class RunTerms:
     schedule: Schedule
-    clock: Clock
+    mode: Mode
     run_id: int
     started_at: float
     gap_s: float  # expected time to the next run
-    mode: Mode
-    state: State
-    sites: Sites
-    hosts: Hosts
-    ledger: Ledger
-    planner: Planner
-    frontier: Frontier
-    notices: Notices
-    tally: Tally
+    follows_a_kill: bool = False  # the run before it never finished

@@ -8,7 +8,7 @@ from pathlib import Path
 from recrawl import urls
 from recrawl.config.load import schedule_for
 from recrawl.config.settings import Schedule, Site
-from recrawl.crawl.run import crawl
+from recrawl.crawler import Crawler
 from recrawl.errors import RecrawlError
 
 
@@ -36,7 +36,8 @@ def previewing(url: str, schedule: Schedule | None, site: Site | None) -> Iterat
     alone = site.model_copy(update={"seeds": (url,), "scope": "list", "obey_noarchive": False})
     with tempfile.TemporaryDirectory(prefix="recrawl-") as folder:
         only = {"sites": (alone,), "data": Path(folder), "budget": None, "limit": None}
-        report = crawl(schedule.model_copy(update=only))
+        with Crawler(schedule.model_copy(update=only | {"deliveries": ()})) as crawler:
+            report = crawler.run()
         if not report.outcomes["new"]:
             raise RecrawlError(report.messages[0] if report.messages else f"cannot fetch {url}")
         yield Path(folder)

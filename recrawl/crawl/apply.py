@@ -1,0 +1,121 @@
+"""Carrying out effects. This is the only code that changes anything because of a result."""
+
+from collections.abc import Sequence
+
+from recrawl import urls
+from recrawl.crawl import effects as fx
+from recrawl.crawl.frontier.frontier import Frontier
+from recrawl.crawl.frontier.hosts import Hosts
+from recrawl.crawl.holding import Holding
+from recrawl.crawl.plan.planner import Planner
+from recrawl.crawl.sites import ActiveSite, Sites
+from recrawl.crawl.tally import Tally
+from recrawl.detect.duplicates import index_keys
+from recrawl.model.host import Host, RobotsFile
+from recrawl.model.page import Page
+from recrawl.model.records import Change, Notice, Outcome, Record, Visit
+from recrawl.model.work import Task
+from recrawl.store import simhashes
+from recrawl.store.state import State
+
+
+class Applier:
+    def __init__(
+        self,
+        state: State,
+        sites: Sites,
+        hosts: Hosts,
+        planner: Planner,
+        frontier: Frontier,
+        holding: Holding,
+        tally: Tally,
+    ) -> None:
+        self._state = state
+        self._sites = sites
+        self._hosts = hosts
+        self._planner = planner
+        self._frontier = frontier
+        self._holding = holding
+        self._tally = tally
+
+    def apply(self, effects: Sequence[fx.Effect]) -> None:
+        """The store comes first, since it alone can be rolled back if a value is refused."""
+        with self._state.savepoint():
+            for effect in effects:
+                self._store(effect)
+        for effect in effects:
+            self._steer(effect)
+
+    def _store(self, effect: fx.Effect) -> None:
+        state = self._state
+        match effect:
+            case Page():
+                state.put(effect)
+            case fx.Touch(page):
+                state.put(page, log=False)
+            case fx.Keep(page_id, body, content_type, memory, links):
+                if body:
+                    state.put_body(page_id, body, content_type)
+                state.put_reading(page_id, memory, links)
+            case fx.HandOver(from_id, to_id):
+                state.hand_over(from_id, to_id)
+            case fx.Index(page_id, simhash):
+                simhashes.index(state, page_id, simhash, index_keys)
+            case fx.Remember(topic, name, value):
+                state.remember(topic, name, value, log=True)
+            case RobotsFile():
+                state.remember("robots", effect.origin, effect)
+            case ActiveSite():
+                state.remember("site", effect.name, effect.memo, log=True)
+            case Record():
+                state.log(effect)
+
+    def _steer(self, effect: fx.Effect) -> None:
+        """Change what the run knows and what it will do next."""
+        frontier, tally = self._frontier, self._tally
+        match effect:
+            case fx.Backlink():
+                self._holding.add_backlink(effect)
+            case Visit():
+                page = self._state.page(effect.page_id)
+                tally.count_visit(page, effect)
+                if effect.outcome is Outcome.NEW and not page.provenance.backlog:
+                    frontier.ledger.count_news(page.site)
+            case Change():
+                tally.events[effect.kind] += 1
+            case Notice():
+                tally.notices.append(effect.message)
+            case Host():
+                self._hosts.put(effect)
+            case ActiveSite():
+                self._sites[effect.name] = effect
+            case fx.Learn(host, sightings):
+                self._hosts.learn(host, sightings)
+            case fx.Evidence(page_id, news):
+                self._planner.note(page_id, news)
+            case fx.Once(key):
+                self._holding.done.add(key)
+            case Task():
+                frontier.resume(effect)
+            case fx.Want(page, urgent):
+                frontier.want(page, urgent=urgent)
+            case fx.Found(site, host):
+                frontier.found(site, host)
+            case fx.Repeat(task):
+                if not frontier.repeat(task):
+                    self._steer(fx.Settled(task.page_id))
+            case fx.Audit(page, issuer):
+                frontier.audit(page, issuer)
+            case fx.Forbidden(task):
+                page = self._state.page(task.page_id)
+                frontier.ledger.refund(page.site, task.purpose)
+                if page.seed:
+                    tally.fail(urls.host_of(page.url), f"robots.txt forbids {page.url}")
+            case fx.Close(host, reason, tried):
+                frontier.closed[host] = reason
+                tally.fail(host, f"{host}: {reason}; a later run tries again", tried=tried)
+            case fx.Hold():
+                self._holding.hold(effect)
+            case fx.Settled(page_id, text_hash):
+                frontier.settled(self._state.page(page_id), text_hash)
+                self._holding.settled(page_id)

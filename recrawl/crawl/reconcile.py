@@ -1,0 +1,71 @@
+"""Bringing stored pages in line with a schedule that has changed."""
+
+from recrawl.crawl import status
+from recrawl.crawl.keys import digest
+from recrawl.crawl.sites import ActiveSite, Sites
+from recrawl.model.link import Standing
+from recrawl.model.page import Page, Provenance, Ranking, Status, Tier
+from recrawl.model.values import replace
+from recrawl.store.state import State
+
+
+def reconcile(sites: Sites, state: State, now: float) -> list[Page]:
+    """Add the seeds, stop visiting what is no longer wanted, and resume what is again.
+
+    Returns the sources whose links must be read again under the new settings.
+    """
+    signature = digest(repr([(s.name, s.settings.seeds, s.settings_key) for s in sites.values()]))
+    if state.recall(str, "schedule") == signature:
+        return []
+    state.remember("schedule", "", signature, log=True)
+    seed_sites = {
+        _seed_page(seed, site, state, now).page_id: site
+        for site in sites.values()
+        for seed in site.settings.seeds
+    }
+    to_reread = []
+    for before in state.all_pages():
+        condition = before.condition
+        if condition.alias_of and condition.next_visit_at is None and not condition.resume_as:
+            continue
+        site = seed_sites.get(before.page_id)
+        page = status.resumed(_as_seed(before, site), now) if site else _rehomed(before, sites, now)
+        if page != before:
+            state.put(page)
+        live = page.status is Status.LIVE and (page.seed or page.is_source)
+        if live and page.latest.settings_key != sites[page.site].settings_key:
+            to_reread.append(page)
+    return to_reread
+
+
+def _seed_page(url: str, site: ActiveSite, state: State, now: float) -> Page:
+    if page := state.page_at(url):
+        return state.original(page)
+    page = Page(state.next_page_id(), url, site.name, Provenance("seed", now, backlog=True))
+    state.put(page)
+    return page
+
+
+def _as_seed(page: Page, site: ActiveSite) -> Page:
+    standing = page.ranking.standing
+    return replace(
+        page,
+        site=site.name,
+        seed=True,
+        provenance=replace(page.provenance, guessed=False),
+        ranking=Ranking(replace(standing, depth=0, cash=max(1.0, standing.cash)), Tier.SOURCE, 1.0),
+        # Links that were too deep from here no longer are.
+        latest=page.latest if page.seed else replace(page.latest, settings_key=None),
+    )
+
+
+def _rehomed(page: Page, sites: Sites, now: float) -> Page:
+    """A page that is no seed, in its own site or else the first that wants it, or suspended."""
+    if page.seed:
+        page = replace(page, seed=False, ranking=replace(page.ranking, standing=Standing(depth=1)))
+    own = sites.get(page.site)
+    if not (refusal := own.refusal(page) if own else "its site is not in the schedule"):
+        return status.resumed(page, now)
+    if home := next((site for site in sites.values() if site.refusal(page) is None), None):
+        return status.resumed(replace(page, site=home.name), now)
+    return status.suspended(page, refusal)

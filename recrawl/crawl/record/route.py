@@ -1,0 +1,149 @@
+"""Sorting a batch's results: a redirect to follow, trouble, a result to hold, or the page itself.
+
+Each function here is a step for `Known.decide`: it reads, yields effects, and changes nothing.
+"""
+
+from recrawl import urls
+from recrawl.crawl import status
+from recrawl.crawl.effects import Close, Effects, Forbidden, Hold, Repeat, Settled, Want
+from recrawl.crawl.record import decide, discovery, identity, redirects, sighting, walls
+from recrawl.crawl.record.asides import tell
+from recrawl.crawl.record.known import Known
+from recrawl.detect.trouble import Trouble, trouble_in
+from recrawl.durations import DAY_S
+from recrawl.fetch.pacing import is_refusal
+from recrawl.model.document import Kind
+from recrawl.model.page import Page, Tier
+from recrawl.model.reasons import Code, Reason
+from recrawl.model.records import Outcome
+from recrawl.model.values import replace
+from recrawl.model.work import Batch, BatchReport, Result, Task
+
+_CANONICAL_PATIENCE_S = 60.0
+
+
+def route_report(known: Known, batch: Batch, report: BatchReport, now: float) -> Effects:
+    """All that a report says beside its answers: the host's pace, and the tasks not fetched."""
+    yield replace(known.host(batch.host), pace=report.pace)
+    yield from report.robots
+    if report.unusable:
+        yield Close(batch.host, report.unusable, tried=True)
+    for place, task in reversed(list(enumerate(batch.tasks))):  # each goes to the front
+        if place in report.forbidden:
+            yield from _forbidden(known, task, now)
+        elif place not in report.answers:
+            yield task
+
+
+def route(known: Known, result: Result, may_hold: bool) -> Effects:
+    """The effects of one answer."""
+    page, response = known.page(result.task.page_id), result.response
+    if page.condition.merged_into or page.version != result.task.version:
+        reason = Reason(Code.COPY, "the page was recorded under another address")
+        yield decide.visit_of(page, result, known.terms, Outcome.UNCHANGED, reason)
+        yield Settled(page.page_id)
+    elif is_refusal(response):
+        yield from _refused(known, page, result)
+    elif response.location:
+        step = redirects.follow(known, page, result)
+        yield from [step] if isinstance(step, Task) else _troubled(known, page, result, step)
+    elif trouble := (
+        redirects.lost_on_the_way(page, result)
+        or trouble_in(result)
+        or _not_as_promised(page, result)
+        or walls.judge(known, page, result)
+        or identity.lost_to_another(known, page, result)
+    ):
+        yield from walls.learn(known, result, trouble)
+        yield from _troubled(known, page, result, trouble)
+    elif may_hold and (hold := list(_hold(known, page, result))):
+        yield from hold
+    else:
+        yield from sighting.sighted(known, page, result)
+
+
+def route_fault(known: Known, result: Result, error: Exception) -> Effects:
+    """In place of `route`, where that has raised."""
+    page, text = known.page(result.task.page_id), f"a fault in recrawl itself: {error!r}"
+    yield from _troubled(known, page, result, Trouble(Outcome.ERROR, Reason(Code.FAULT, text)))
+    yield from tell(
+        known, known.page(page.page_id), "fault", f"{page.url}: {text}; please report it"
+    )
+
+
+def route_stranded(known: Known, task: Task, cause: str) -> Effects:
+    """For a visit whose next hop is on a closed host."""
+    reason = Reason(Code.REDIRECT, f"redirects to {urls.host_of(task.url)}: {cause}")
+    yield from _cut_short(known, task, Trouble(Outcome.ERROR, reason))
+
+
+def _cut_short(known: Known, task: Task, trouble: Trouble) -> Effects:
+    """End a visit at its last redirect."""
+    result = Result(replace(task, hops=task.hops[:-1]), task.hops[-1])
+    yield from _troubled(known, known.page(task.page_id), result, trouble)
+
+
+def _hold(known: Known, page: Page, result: Result) -> Effects:
+    """A hold, if other pages should be heard first: for a wall, or for a canonical address."""
+    if hold := list(walls.hold(known, page, result)):
+        yield from hold
+    elif other := discovery.canonical_page(known, page, result):
+        yield from (other, Want(other, urgent=True))
+        yield Hold(result, _CANONICAL_PATIENCE_S, awaits=other.page_id)
+
+
+def _forbidden(known: Known, task: Task, now: float) -> Effects:
+    if task.hops:
+        reason = Reason(Code.FORBIDDEN, f"redirects to {task.url}, which robots.txt forbids")
+        yield from _cut_short(known, task, Trouble(Outcome.BLOCKED, reason, final=True))
+    else:
+        reason = Reason(Code.FORBIDDEN, "robots.txt forbids it")
+        yield status.excluded(known.page(task.page_id), reason, until=now + DAY_S)
+        yield from (Forbidden(task), Settled(task.page_id))
+
+
+def _refused(known: Known, page: Page, result: Result) -> Effects:
+    reason = Reason(Code.PAUSE, f"HTTP {result.response.status}: the host asks for a pause")
+    yield decide.visit_of(page, result, known.terms, Outcome.ERROR, reason)
+    if page.condition.failures and not page.seed:
+        # To the back: a page that always brings a pause must not shut out its whole host.
+        page = replace(page, ranking=replace(page.ranking, tier=Tier.ARCHIVE))
+    yield from (status.refused(page, reason, result.response.at), Repeat(result.task))
+
+
+def _troubled(known: Known, page: Page, result: Result, trouble: Trouble) -> Effects:
+    at, context = result.response.at, sighting.context_of(known, page, result)
+    gone = trouble.outcome is Outcome.MISSING and decide.confirms_removal(page, at, known.terms)
+    if gone and not result.task.hops and (copy := identity.surviving_copy(known, page)):
+        yield redirects.hop_to(known.site(page.site), result, copy.url)
+        return
+    if page.condition.alias_of is not None:
+        yield decide.visit_of(page, result, known.terms, trouble.outcome, trouble.reason)
+        yield status.alias_troubled(page, trouble, at)
+    else:
+        update = decide.after_trouble(page, result, trouble, context)
+        yield from sighting.recorded(known, update, result)
+        yield from _warnings(known, update.page, trouble)
+        if page.seed:
+            yield from discovery.find_sitemaps(known, update.page, page.url, at)
+    yield Settled(page.page_id)
+
+
+def _warnings(known: Known, page: Page, trouble: Trouble) -> Effects:
+    cause = f"{page.url}: {trouble.reason.text}"
+    if trouble.outcome is Outcome.BLOCKED and not page.provenance.guessed:
+        advice = "recrawl does not try to get round walls, and will look again later"
+        yield from tell(known, page, "wall", f"a page is behind a wall, {cause}; {advice}")
+    if trouble.reason.code is Code.DROPOUT and page.condition.failures >= status.FAILING_AFTER:
+        advice = "see what is read with `recrawl show --fetch`, and name it with `select`"
+        yield from tell(known, page, "extraction", f"extraction broke on {cause}; {advice}")
+
+
+def _not_as_promised(page: Page, result: Result) -> Trouble | None:
+    """A site that answers every address with a page has no sitemap at the usual one."""
+    is_guess, document = page.provenance.guessed and not page.version, result.document
+    if is_guess and document and document.kind is not Kind.SITEMAP:
+        return Trouble(
+            Outcome.MISSING, Reason(Code.NOT_FOUND, "no sitemap is at the usual address")
+        )
+    return None

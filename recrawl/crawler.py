@@ -1,0 +1,129 @@
+"""The crawler as programs use it: runs and deliveries, on workers that are kept between them."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Generic, Self, TypeVar
+
+from recrawl.config.load import schedule_from
+from recrawl.config.settings import Schedule
+from recrawl.crawl import preflight
+from recrawl.crawl.clock import RunClock
+from recrawl.crawl.run import Progress, crawl
+from recrawl.crawl.terms import Mode
+from recrawl.model.report import RunReport
+from recrawl.store.folder import Folder, open_folder
+from recrawl.workers.executor import Capacity, Clock, Executor, executor_for
+
+T = TypeVar("T")
+
+_FLUSH_PATIENCE_S = 1.0  # a query may be just finishing
+
+
+class Crawler:
+    """Makes many runs over a schedule or some addresses. Use it in a `with` statement.
+
+    `targets` and `settings` are those of `recrawl.run`. `clock` gives the time in seconds since
+    the epoch: it may jump between runs, and may stand still during one. Assign another loaded
+    schedule to `schedule` to change the later runs.
+    """
+
+    schedule: Schedule
+
+    def __init__(
+        self, *targets: str | Path | Schedule, clock: Clock = time.time, **settings: object
+    ) -> None:
+        self.schedule = schedule_from(targets, settings)
+        self._clock = RunClock(clock)
+        self._workers = _Kept[Executor]()
+        self._folder = _Kept[Folder]()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def run(
+        self,
+        visit_all: bool = False,
+        *,
+        snapshot: str | None = None,
+        size: int | None = None,
+        flush: bool = True,
+        stop: threading.Event | None = None,
+        progress: Progress | None = None,
+    ) -> RunReport:
+        """Make one run and its deliveries, as `recrawl.run` does.
+
+        Without `flush`, the data folder stays locked and history.duckdb is written only now and
+        then, which makes many short runs faster; recrawl's own queries still see every row.
+        Setting `stop` ends the run early and cleanly. `progress` is called after each commit with
+        the visits made and those waiting.
+        """
+        schedule, mode = self.schedule, Mode(visit_all, snapshot, size)
+        preflight.check(schedule)
+        try:
+            needs = schedule.cluster, Capacity.of(schedule)
+            executor = self._workers.get(needs, lambda: self._executor(schedule, self._clock))
+            folder = self._folder.get(schedule.data, lambda: open_folder(schedule.data))
+            stop = stop or threading.Event()
+            report = crawl(folder, schedule, mode, self._clock, executor, stop, progress)
+            notes, folder.notes = folder.notes, []
+            notes += self._let_go() if flush else []
+        except BaseException as error:
+            self._folder.drop(error)
+            self._workers.drop(error)  # batches may still be out
+            raise
+        messages = [*notes, *report.messages]
+        if schedule.deliveries and report.stopped_by != "signal":
+            from recrawl.report.delivery import after_run
+
+            messages += after_run(schedule, self._clock())
+        return replace(report, messages=tuple(messages))
+
+    def close(self) -> None:
+        """Write what is left to the history, and end the workers."""
+        try:
+            self._let_go()
+        finally:
+            self._workers.drop()
+
+    def _executor(self, schedule: Schedule, clock: Clock) -> AbstractContextManager[Executor]:
+        return executor_for(schedule, clock)
+
+    def _let_go(self) -> list[str]:
+        """Flush and unlock the data folder. Returns what the user should hear."""
+        with self._folder.stack:
+            folder, self._folder.value = self._folder.value, None
+            if folder is None or folder.flush(_FLUSH_PATIENCE_S):
+                return []
+            return [
+                f"{folder.layout.history} is open in another program: {folder.waiting:,} rows "
+                "wait for the next run, and recrawl's own commands show them meanwhile"
+            ]
+
+
+class _Kept(Generic[T]):
+    """A context that stays entered for as long as it is asked for under the same key."""
+
+    def __init__(self) -> None:
+        self.stack = ExitStack()
+        self.value: T | None = None
+        self._key: object = None
+
+    def get(self, key: object, make: Callable[[], AbstractContextManager[T]]) -> T:
+        if self.value is None or key != self._key:
+            self.drop()
+            self.value, self._key = self.stack.enter_context(make()), key
+        return self.value
+
+    def drop(self, error: BaseException | None = None) -> None:
+        """Leave the context, as `error` would have."""
+        self.value = None
+        self.stack.__exit__(
+            type(error) if error else None, error, error.__traceback__ if error else None
+        )
