@@ -52,6 +52,7 @@ def test_visits_are_repeatable_and_do_not_depend_on_the_future():
     assert [v for v in visits if v[1] <= middle] == [v for v in others if v[1] <= middle]
 
 
+@pytest.mark.slow
 def test_on_a_poisson_site_the_default_comes_near_the_true_rates():
     trace, setup = world("poisson", pages=200, days=120), Setup(30, DAY)
     bayes, uniform, oracle = (
@@ -88,6 +89,7 @@ def test_a_budget_far_too_large_is_not_spent_on_a_still_site():
     assert simulate(trace, Setup(1000, DAY)).score.revisits < 100 * 60 / 4
 
 
+@pytest.mark.slow
 def test_honest_hints_save_fetches_and_dishonest_ones_cost_little():
     trace, setup = world("poisson", pages=400, days=120, rate_per_day=0.005), Setup(80, DAY)
     uniform = simulate(trace, replace(setup, policy="uniform")).score
@@ -112,6 +114,7 @@ def test_a_policy_of_your_own_sees_each_page_and_what_is_believed_of_it():
     assert result.row()["policy"] == "OneSection"
 
 
+@pytest.mark.slow
 def test_the_least_budget_is_enough_and_much_less_is_not():
     trace, setup = world("poisson", pages=40, days=20), Setup(1000, 6 * HOUR, policy="uniform")
     found = least_budget(trace, setup, 0.9, DAY)
@@ -125,6 +128,7 @@ def test_a_trace_shorter_than_one_wake_is_refused():
         simulate(world("poisson", days=0.5), Setup(10, DAY))
 
 
+@pytest.mark.slow
 def test_a_real_mix_of_feeds_articles_and_documents(shared_data):
     trace, setup = read_trace(shared_data / "traces" / "mixed.csv.gz"), Setup(200, DAY)
     ours, uniform = (simulate(trace, replace(setup, policy=p)).score for p in ("bayes", "uniform"))
