@@ -55,8 +55,8 @@ def digest(
     from recrawl.report.digest import compose, marks
     from recrawl.report.digest.formats import render
     from recrawl.report.digest.gather import mark_after
+    from recrawl.report.digest.marks import Coverage
     from recrawl.report.digest.outline import outline
-    from recrawl.report.digest.scope import Scope
     from recrawl.report.digest.text import digest_lines
     from recrawl.report.files import write_whole
     from recrawl.report.terminal import print_lines
@@ -70,7 +70,7 @@ def digest(
     )
     if start is not None and start >= (now if end is None else end):
         raise UsageError(f"--since {since} is not before {f'--until {until}' if until else 'now'}")
-    scope = Scope(since=start, until=end, sites=tuple(site or ()))
+    scope = Coverage(since=start, until=end, sites=tuple(site or ()))
     unread = not (since or until)
     found = compose.digest_of(source.folder, scope, source.schedule, now, unread=unread)
 

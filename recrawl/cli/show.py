@@ -69,14 +69,13 @@ def show(
 
 def _site_name(folder: Path, url: str) -> str | None:
     """None for a page that is not known."""
-    from recrawl.store.history import scalar
-    from recrawl.store.lookup import find_page
+    from recrawl.store.lookup import find_page, site_of
     from recrawl.store.reader import reading
 
     try:
         with reading(folder) as connection:
             page_id, _ = find_page(connection, url)
-            return str(scalar(connection, "SELECT site FROM log.owners WHERE page_id = ?", page_id))
+            return site_of(connection, page_id)
     except UsageError:
         return None
 

@@ -13,7 +13,7 @@ from recrawl.store.layout import Layout
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class DataSource:
     folder: Path
     given: Schedule | None  # as --data
     schedule: Schedule | None  # that, or else the latest run's
@@ -23,7 +23,7 @@ class Source:
         return zone_of(self.schedule)
 
 
-def source_of(data: Path) -> Source:
+def source_of(data: Path) -> DataSource:
     """It also makes the schedule's time zone this process's, so that all times shown are in it."""
     given = schedule_in(data)
     folder = data_folder(given or data)
@@ -31,4 +31,4 @@ def source_of(data: Path) -> Source:
     if schedule and schedule.timezone:
         os.environ["TZ"] = schedule.timezone
         time.tzset()
-    return Source(folder, given, schedule)
+    return DataSource(folder, given, schedule)

@@ -23,7 +23,8 @@ from recrawl.crawler import Crawler
 from recrawl.daemon.timetable import Cron, Timetable, timetable_of
 from recrawl.errors import RecrawlError, UsageError
 from recrawl.model.report import RunReport
-from recrawl.store.reader import query
+from recrawl.store.queries.health import last_whole_run_at
+from recrawl.store.reader import reading
 from recrawl.workers.process import ChildProcess
 
 AfterRun = Callable[[Schedule], list[str]]
@@ -156,15 +157,12 @@ class Daemon:
         """An interval starts with a run. Cron makes up a wake missed while the daemon was down."""
         if not isinstance(file.timetable, Cron):
             return True
-        latest = (
-            "SELECT max(started_at) FROM log.runs "
-            "WHERE finished_at IS NOT NULL AND stopped_by IS DISTINCT FROM 'signal'"
-        )
         try:
-            ((started_at,),) = query(file.schedule.data, latest).rows
+            with reading(file.schedule.data) as connection:
+                started_at = last_whole_run_at(connection)
         except RecrawlError:
             return False  # a new folder; or a broken one, which the next run will report
-        return file.timetable.after(datetime.fromtimestamp(started_at or 0, UTC)) <= _now()
+        return file.timetable.after(datetime.fromtimestamp(started_at, UTC)) <= _now()
 
     def _run_while_due(self, file: _ScheduleFile) -> None:
         """The job: a run, and another for as long as any wake came during the last."""

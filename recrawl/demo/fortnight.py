@@ -17,7 +17,8 @@ from recrawl.errors import StoreError, UsageError
 from recrawl.store.folder import open_folder
 from recrawl.store.layout import Layout
 from recrawl.store.locks import sole_writer
-from recrawl.store.reader import query
+from recrawl.store.lookup import site_names
+from recrawl.store.reader import reading
 
 DAYS = 14
 EVERY_H = 2
@@ -81,5 +82,7 @@ def _clear(data: Path) -> None:
 
 
 def _has_other_sites(data: Path) -> bool:
-    others = "FROM log.identities WHERE site <> ? LIMIT 1"
-    return Layout(data).history.exists() and bool(query(data, others, [PAPER]).rows)
+    if not Layout(data).history.exists():
+        return False
+    with reading(data) as connection:
+        return any(name != PAPER for name in site_names(connection))

@@ -1,6 +1,5 @@
 """Writing the history as files that other programs read."""
 
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -11,12 +10,12 @@ import duckdb
 from recrawl.errors import RecrawlError, UsageError
 from recrawl.exchange import tables
 from recrawl.exchange.graphml import write_graphml
-from recrawl.exchange.selection import Selection, select
 from recrawl.extras import require
 from recrawl.report.files import check_target, replacing
 from recrawl.store import reader
 from recrawl.store.history import Connection, first_line
-from recrawl.store.views import literal, public_views
+from recrawl.store.queries.selection import Selection, select
+from recrawl.store.views import public_views
 
 _TABLES = {"parquet": tables.write_parquet, "csv": tables.write_csv, "jsonl": tables.write_jsonl}
 _WHOLE = {"warc": "history.warc.gz", "graphml": "links.graphml"}  # and their names in a folder
@@ -24,7 +23,6 @@ _ENDINGS = {f".{form}": form for form in (*_TABLES, *_WHOLE)} | {
     ".ndjson": "jsonl",
     ".warc.gz": "warc",
 }
-_MEMORY = "512MB"  # beyond it, DuckDB's sorts and joins go to a scratch folder
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,14 +73,8 @@ def _write(selection: Selection, form: str, view: str, path: Path) -> tuple[dict
 
 @contextmanager
 def _bounded(data: str | Path) -> Iterator[Connection]:
-    with (
-        tempfile.TemporaryDirectory(prefix="recrawl-") as scratch,
-        reader.reading(data) as connection,
-    ):
-        connection.execute(
-            f"SET temp_directory = {literal(scratch)}; SET memory_limit = '{_MEMORY}';"
-            "SET threads = 2; SET TimeZone = 'UTC'"
-        )
+    with reader.reading(data, frugal=True) as connection:
+        connection.execute("SET TimeZone = 'UTC'")
         try:
             yield connection
         except duckdb.Error as error:

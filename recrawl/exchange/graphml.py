@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from xml.sax.saxutils import escape, quoteattr
 
-from recrawl.exchange.selection import Selection
+from recrawl.store.queries.selection import Selection
 
 _NODE = {"label": "string", "site": "string", "kind": "string", "status": "string", "depth": "int"}
 _EDGE = {"anchor": "string", "nofollow": "boolean", "first_seen_at": "string"}

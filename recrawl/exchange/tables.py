@@ -3,9 +3,9 @@
 import csv
 from pathlib import Path
 
-from recrawl.exchange.selection import Selection
 from recrawl.report.tables import csv_cell, to_json
 from recrawl.store.history import scalar
+from recrawl.store.queries.selection import Selection
 from recrawl.store.views import literal
 
 

@@ -21,8 +21,7 @@ from recrawl.config.watch import Delivery, format_for
 from recrawl.durations import DAY_S
 from recrawl.errors import RecrawlError
 from recrawl.report.digest import marks
-from recrawl.report.digest.marks import Deliveries, Mark
-from recrawl.report.digest.scope import Scope
+from recrawl.report.digest.marks import Coverage, Deliveries, Mark
 from recrawl.report.settings import zone_of
 from recrawl.report.spans import local
 from recrawl.store.reader import reading
@@ -110,7 +109,7 @@ def _deliver(schedule: Schedule, delivery: Delivery, mark: Mark, now: float) -> 
     from recrawl.report.digest.gather import mark_after
     from recrawl.report.notify import send, service_at
 
-    digest = _digest(schedule, delivery, Scope(mark), now)
+    digest = _digest(schedule, delivery, Coverage(mark), now)
     if delivery.only:
         if delivery.to and not mark.served_at:
             service_at(delivery.to)  # a mistake must not stay hidden until the first real alert
@@ -126,7 +125,7 @@ def _deliver(schedule: Schedule, delivery: Delivery, mark: Mark, now: float) -> 
     return mark_after(digest)
 
 
-def _digest(schedule: Schedule, delivery: Delivery, scope: Scope, now: float) -> "Digest":
+def _digest(schedule: Schedule, delivery: Delivery, scope: Coverage, now: float) -> "Digest":
     from recrawl.report.digest.gather import gather
 
     with reading(schedule.data) as connection:
@@ -147,5 +146,5 @@ def _write(schedule: Schedule, delivery: Delivery, digest: "Digest", now: float)
         file = next(each for each in names if not each.exists())
     elif form == "atom" and digest.since:
         since = min(digest.since.timestamp(), now) - _FEED_KEEPS_S
-        digest = _digest(schedule, delivery, Scope(since=since), now)
+        digest = _digest(schedule, delivery, Coverage(since=since), now)
     write_whole(file, render(digest, form))

@@ -13,9 +13,10 @@ from recrawl.extraction.reading import UNORDERED
 from recrawl.moments import parse_moment
 from recrawl.report.markup import diff_text, line, styled
 from recrawl.report.plain import counted
-from recrawl.report.revisions import Revision, field_excerpts, revisions
+from recrawl.report.revisions import Revision, field_excerpts, revision_of
 from recrawl.report.spans import Span, local, moment_text, span_text
 from recrawl.store.history import Connection
+from recrawl.store.queries import revisions
 from recrawl.store.reader import table_of
 
 _EXCERPTS = 4
@@ -89,7 +90,7 @@ def page_history(connection: Connection, page_id: int, zone: tzinfo | None) -> P
     (page,) = table_of(connection, _PAGE, page_id).rows
     url, title, status, reason, found_via, found_on, next_at, aliases, visits = page
     versions = table_of(connection, _VERSIONS, page_id).rows
-    events = [_happening(each) for each in revisions(connection, zone, "o.page_id = ?", page_id)]
+    events = [_happening(revision_of(row, zone)) for row in revisions.of_page(connection, page_id)]
     for _, seen_at, _, _, headline, words in (row for row in versions if row[0] == 1):
         seen, source = local(seen_at, zone), f"{found_via} {found_on}" if found_on else "a seed"
         summary = (

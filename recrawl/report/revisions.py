@@ -1,9 +1,8 @@
 """The events of the history, each with the texts on either side of it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import tzinfo
-from typing import Any
 
 from recrawl.config.watch import PROBE
 from recrawl.diff import marking
@@ -14,49 +13,7 @@ from recrawl.model.document import Kind
 from recrawl.model.records import Event
 from recrawl.parse.words import tokens
 from recrawl.report.spans import Span, local
-from recrawl.store.history import Connection
-
-# A removal is confirmed hours after the page first went missing, and happened before that.
-_REVISIONS = """
-WITH events AS MATERIALIZED (
-    SELECT c.* EXCLUDE (page_id, version), o.page_id, o.url, o.site, c.page_id AS logged_id,
-        c.version + o.version_shift AS version
-    FROM log.changes AS c JOIN log.owners AS o ON o.logged_id = c.page_id
-    WHERE {condition}
-), numbered AS MATERIALIZED (
-    SELECT o.page_id, v.version + o.version_shift AS version, max(v.seq) AS seq
-    FROM log.versions AS v JOIN log.owners AS o ON o.logged_id = v.page_id
-    WHERE o.page_id IN (SELECT page_id FROM events)
-    GROUP BY ALL
-), copies AS MATERIALIZED (
-    SELECT n.page_id, n.version, {{
-        'kind': v.kind, 'title': v.title, 'text': v.text, 'body_hash': v.body_hash,
-        'content_type': v.content_type
-    }} AS copy
-    FROM log.versions AS v JOIN numbered AS n USING (seq)
-    SEMI JOIN events AS e ON e.page_id = n.page_id AND e.version - n.version IN (0, 1)
-), missed AS (
-    SELECT e.seq, min(v.visited_at) AS missed_at
-    FROM events AS e JOIN log.visits AS v ON v.page_id = e.logged_id
-    WHERE e.kind = 'removed' AND v.outcome = 'missing' AND v.visited_at > e.not_before
-    GROUP BY e.seq
-), field_changes AS (
-    SELECT page_id, version, list([name, before, value] ORDER BY name) AS fields FROM (
-        SELECT *, lag(value) OVER (PARTITION BY page_id, name ORDER BY first_seen_at) AS before
-        FROM fields WHERE page_id IN (SELECT page_id FROM events)
-    ) JOIN events USING (page_id, version)
-    WHERE before <> value AND first_seen_at = to_timestamp(detected_at) AND edit IS NOT NULL
-    GROUP BY ALL
-)
-SELECT e.seq, e.page_id, e.url, e.site, e.kind, e.version, e.detail, e.title, e.edit,
-    old.copy, new.copy, f.fields, e.not_before, least(missed_at, e.detected_at), e.changed_at
-FROM events AS e
-LEFT JOIN copies AS new ON new.page_id = e.page_id AND new.version = e.version
-LEFT JOIN copies AS old ON old.page_id = e.page_id AND old.version = e.version - 1
-LEFT JOIN field_changes AS f ON f.page_id = e.page_id AND f.version = e.version
-LEFT JOIN missed USING (seq)
-ORDER BY e.seq
-"""
+from recrawl.store.history import Row
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,19 +72,8 @@ def field_excerpts(fields: Iterable[tuple[str, str, str]]) -> tuple[Excerpt, ...
     )
 
 
-def revisions(
-    connection: Connection, zone: tzinfo | None, condition: str, *parameters: object
-) -> Iterator[Revision]:
-    """In the order of their commits. `condition` is our own SQL, over `c` and its owner `o`.
-
-    The rows are streamed, so the connection serves nothing else until they end.
-    """
-    result = connection.execute(_REVISIONS.format(condition=condition), parameters)
-    while rows := result.fetchmany(200):
-        yield from (_revision(row, zone) for row in rows)
-
-
-def _revision(row: tuple[Any, ...], zone: tzinfo | None) -> Revision:
+def revision_of(row: Row, zone: tzinfo | None) -> Revision:
+    """Make a Revision from a row of `store.queries.revisions`."""
     seq, page_id, url, site, kind, version, detail, title, edit, old, new, fields, *times = row
     start, end, exact = (at and local(at, zone) for at in times)
     place = (seq, page_id, url, site, Event(kind), Span(start, end, exact), version, detail)

@@ -9,14 +9,16 @@ from recrawl.config.load import load_schedule
 from recrawl.config.settings import Schedule
 from recrawl.errors import RecrawlError
 from recrawl.store.lookup import inspecting
-from recrawl.store.reader import query
+from recrawl.store.queries.health import last_schedule_file
+from recrawl.store.reader import reading
 
 
 def last_schedule(data: Path) -> Schedule | None:
     """That of the latest run or, without working state, the file that it named, if still there."""
     with suppress(RecrawlError), inspecting(data) as inspection:
         return inspection.schedule
-    ((file,),) = query(data, "SELECT arg_max(schedule, seq) FROM log.runs").rows
+    with reading(data) as connection:
+        file = last_schedule_file(connection)
     with suppress(RecrawlError):
         return load_schedule(file) if file else None
     return None

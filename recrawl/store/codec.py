@@ -22,7 +22,7 @@ def decode(kind: type[T], text: str | bytes) -> T:
 
 
 def _plain(value: Any) -> object:
-    """msgspec refuses subclasses of the built-in types, such as numpy's floats."""
+    """Turn a subclass of a built-in type, such as numpy's float, into that type for msgspec."""
     return next(kind(value) for kind in (str, float, int) if isinstance(value, kind))
 
 

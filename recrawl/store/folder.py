@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from recrawl.errors import StoreError
-from recrawl.store import history, outbox, reader
+from recrawl.store import history, outbox, reader, sharing
 from recrawl.store.layout import Layout
 from recrawl.store.locks import history_turn, sole_writer
 from recrawl.store.rebuild import rebuild
@@ -17,6 +17,8 @@ _WAIT_FOR_TURN_S = 5
 
 
 class Folder:
+    """An open data folder: its working state, and the means to move the outbox to the history."""
+
     def __init__(self, layout: Layout, state: State, notes: list[str]) -> None:
         self.layout = layout
         self.state = state
@@ -25,26 +27,22 @@ class Folder:
     @property
     def waiting(self) -> int:
         """Rows in the outbox."""
-        left, entered = outbox.span(self.state.database)
-        return entered - left
+        return outbox.size(self.state.database)
 
     def flush(self, patience_s: float = 0.0) -> bool:
         """Move the outbox into the history. False if another program holds that all the while."""
-        give_up_at = time.monotonic() + patience_s
-        while self.waiting:
-            try:
-                self._flush()
-            except history.Held:
-                if time.monotonic() >= give_up_at:
-                    return False
-                time.sleep(0.1)
+        try:
+            while self.waiting:
+                self._flush(patience_s)
+        except history.Held:
+            return False
         return True
 
-    def _flush(self) -> None:
+    def _flush(self, patience_s: float) -> None:
         database = self.state.database
         with (
             history_turn(self.layout, _WAIT_FOR_TURN_S),
-            history.writing(self.layout.history, database) as connection,
+            history.writing(self.layout.history, database, patience_s=patience_s) as connection,
         ):
             last_seq = history.last_seq(connection)
             if not outbox.belongs(database, history.folder_id(connection), last_seq):
@@ -85,7 +83,8 @@ def open_folder(data: Path) -> Iterator[Folder]:
 
 
 def _prepare(layout: Layout) -> list[str]:
-    if not layout.history.exists():
+    """Create or migrate the history, and see that the working state matches it. Returns notes."""
+    if is_new := not layout.history.exists():
         if layout.state.exists():
             raise StoreError(
                 f"{layout.history} is missing, but {layout.state.name} is there: put the history "
@@ -98,18 +97,19 @@ def _prepare(layout: Layout) -> list[str]:
             state = reader.pin_state(layout, pin)
             connection = stack.enter_context(history.writing(layout.history, state))
             pin.close()
-            return _match_state(layout, connection)
+            return _match_state(layout, connection, is_new)
     except history.Held:
         if layout.state.exists():
             return []  # the first flush that gets through checks that the two belong together
-        with reader.attached(layout) as connection:
-            return _match_state(layout, connection)
+        with sharing.attached(layout) as connection:
+            return _match_state(layout, connection, is_new)
 
 
-def _match_state(layout: Layout, connection: history.Connection) -> list[str]:
+def _match_state(layout: Layout, connection: history.Connection, is_new: bool) -> list[str]:
+    """Rebuild the working state unless it carries on from this history. Returns notes."""
     last_seq = history.last_seq(connection)
     if not layout.state.exists():
-        rebuild(connection, layout)
+        rebuild(connection, layout, lost=not is_new)
         return ["rebuilt the working state from the history"] if last_seq else []
     try:
         with closing(open_state(layout.state)) as database:
@@ -122,7 +122,7 @@ def _match_state(layout: Layout, connection: history.Connection) -> list[str]:
         fault = "was damaged"
     aside = layout.root / f"state.{time.strftime('%Y%m%dT%H%M%S')}.sqlite"
     layout.state.rename(aside)
-    rebuild(connection, layout)
+    rebuild(connection, layout, lost=True)
     return [f"{layout.state.name} {fault}, and was rebuilt; the old one is {aside}"]
 
 

@@ -5,7 +5,9 @@ in this process: closing any descriptor of it would drop a lock that the process
 """
 
 import json
+import os
 import sqlite3
+import time
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -22,6 +24,10 @@ from recrawl.store.outbox import OutboxRow
 from recrawl.store.views import literal
 
 Connection = duckdb.DuckDBPyConnection
+Row = tuple[Any, ...]
+
+_ROWS_AT_ONCE = 200
+_RETRY_S = 0.02
 
 # Without STORAGE_VERSION, DuckDB 1.x clients could not open the file. Small row groups keep an
 # append from rewriting megabytes of bodies, and small blocks keep a small crawl small.
@@ -33,21 +39,46 @@ class Held(StoreError):
     """Another program has the history open."""
 
 
+_idle_engines: dict[tuple[object, ...], Connection] = {}
+_blank_history = bytearray()  # the bytes of a history with no rows, once one has been made
+
+
 def connect(**settings: int) -> Connection:
-    """An empty in-memory database that will never download an extension."""
+    """Start an engine: an empty DuckDB in memory, which will never download an extension."""
     return duckdb.connect(config={"autoinstall_known_extensions": False, **settings})
 
 
-def attach(connection: Connection, path: Path, options: str) -> None:
-    """Attach the file as `history`."""
+@contextmanager
+def borrowed_engine(**settings: int) -> Iterator[Connection]:
+    """An engine that is kept for the next caller: starting one costs more than most queries."""
+    # An engine keeps the time zone that it started in, and its threads do not survive a fork.
+    key = (os.getpid(), os.environ.get("TZ"), *settings.items())
+    engine = _idle_engines.pop(key, None) or connect(**settings)
     try:
-        connection.execute(f"ATTACH {literal(path)} AS history (TYPE duckdb, {options})")
-    except duckdb.Error as error:
-        if "Conflicting lock" in str(error) or "file handle conflict" in str(error):
-            raise Held(f"{path} is open in another program") from None
-        if "version number" in str(error):
-            raise StoreError(f"{path} was written by a newer DuckDB: upgrade recrawl") from None
-        raise StoreError(f"cannot open {path}: {first_line(error)}") from None
+        yield engine
+    finally:
+        try:
+            engine.execute("DETACH DATABASE IF EXISTS history")
+            _idle_engines[key] = engine
+        except duckdb.Error:  # it has failed, or been closed
+            engine.close()
+
+
+def attach(connection: Connection, path: Path, options: str, patience_s: float = 0.0) -> None:
+    """Attach the file as `history`. Raises Held if another has it open for all of `patience_s`."""
+    give_up_at = time.monotonic() + patience_s
+    while True:
+        try:
+            connection.execute(f"ATTACH {literal(path)} AS history (TYPE duckdb, {options})")
+            return
+        except duckdb.Error as error:
+            if "version number" in str(error):
+                raise StoreError(f"{path} was written by a newer DuckDB: upgrade recrawl") from None
+            if "Conflicting lock" not in str(error) and "file handle conflict" not in str(error):
+                raise StoreError(f"cannot open {path}: {first_line(error)}") from None
+        if time.monotonic() >= give_up_at:
+            raise Held(f"{path} is open in another program")
+        time.sleep(_RETRY_S)
 
 
 @contextmanager
@@ -56,14 +87,15 @@ def writing(
     state: sqlite3.Connection | None = None,
     options: str = _WRITE,
     shown_as: Path | None = None,
+    patience_s: float = 0.0,
 ) -> Iterator[Connection]:
     """Open the history for writing, and bring it up to our format and views.
 
     A migration takes in the rows that wait in the outbox of `state`, to migrate them too.
     """
-    # Each connection's worker threads would leave some memory behind, run after run.
-    with connect(threads=1) as connection:
-        attach(connection, path, options)
+    # Worker threads would not speed up an append, and would keep memory from run to run.
+    with borrowed_engine(threads=1) as engine, engine.cursor() as connection:
+        attach(connection, path, options, patience_s)
         try:
             connection.execute("USE history")
             _upgrade(connection, shown_as or path, state, fresh=options == CREATE)
@@ -74,13 +106,32 @@ def writing(
 
 
 def create(path: Path) -> None:
-    """Under another name first, so that a kill never leaves half a history."""
+    """Make an empty history, under another name first, so that a kill never leaves half of one."""
     draft = path.with_suffix(".draft")
-    for leftover in (draft, Path(f"{draft}.wal")):
-        leftover.unlink(missing_ok=True)
-    with writing(draft, options=CREATE) as connection:
+    remove(draft)
+    if not _blank_history:
+        with writing(draft, options=CREATE):
+            pass  # which makes the tables and views, at ten times the cost of copying them
+        _blank_history[:] = draft.read_bytes()
+    draft.write_bytes(_blank_history)
+    with writing(draft) as connection:
         connection.execute("INSERT INTO log.folder VALUES (?)", [uuid.uuid4().hex])
     draft.rename(path)
+
+
+def remove(path: Path) -> None:
+    """Delete a DuckDB file and its log, if they are there."""
+    for file in (path, Path(f"{path}.wal")):
+        file.unlink(missing_ok=True)
+
+
+def log_tables(connection: Connection) -> dict[str, list[str]]:
+    """The tables of the schema `log`, each with the names of its columns."""
+    query = """
+    SELECT table_name, list(column_name) FROM duckdb_columns() SEMI JOIN duckdb_tables()
+    USING (table_oid) WHERE database_name = 'history' AND schema_name = 'log' GROUP BY 1 ORDER BY 1
+    """
+    return dict(connection.execute(query).fetchall())
 
 
 def format_of(connection: Connection, path: Path) -> int:
@@ -107,9 +158,10 @@ def waiting_rows(
     connection: Connection, state: sqlite3.Connection | None
 ) -> Iterator[list[OutboxRow]]:
     """The outbox's rows that the history lacks, in chunks. None if it is another's outbox."""
-    known = last_seq(connection)
-    if state and outbox.belongs(state, folder_id(connection), known):
-        yield from outbox.chunks(state, known)
+    if state and outbox.size(state):
+        known = last_seq(connection)
+        if outbox.belongs(state, folder_id(connection), known):
+            yield from outbox.chunks(state, known)
 
 
 def append(connection: Connection, rows: list[OutboxRow]) -> None:
@@ -122,10 +174,14 @@ def append(connection: Connection, rows: list[OutboxRow]) -> None:
 
 
 def insert(connection: Connection, schema: str, rows: Iterable[OutboxRow]) -> None:
-    """One statement a table, with the rows as one JSON parameter: 60 times executemany's speed."""
+    """Insert outbox rows into the tables of `schema`.
+
+    Each table takes its rows as one JSON parameter, which is 60 times as fast as executemany.
+    """
     by_table: dict[str, list[str]] = {}
     for seq, table, row in rows:
         by_table.setdefault(table, []).append(f'{{"seq":{seq},{row[1:]}')
+    by_table.pop(outbox.NO_TABLE, None)
     for table, items in by_table.items():
         shape = connection.execute(f"FROM {schema}.{table} LIMIT 0").description
         types = {column[0]: str(column[1]) for column in shape}
@@ -143,6 +199,13 @@ def insert(connection: Connection, schema: str, rows: Iterable[OutboxRow]) -> No
 
 def scalar(connection: Connection, query: str, *parameters: object) -> Any:
     return connection.execute(query, parameters).fetchall()[0][0]
+
+
+def stream(connection: Connection, query: str, *parameters: object) -> Iterator[Row]:
+    """The rows of a query, a few at a time. The connection can run no other until they end."""
+    result = connection.execute(query, parameters)
+    while rows := result.fetchmany(_ROWS_AT_ONCE):
+        yield from rows
 
 
 def first_line(error: Exception) -> str:

@@ -1,6 +1,7 @@
 """The names of the files in a data folder, and the SQL scripts that define them."""
 
 from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
@@ -18,6 +19,10 @@ class Layout:
         return self.root / "state.sqlite"
 
     @property
+    def seq_floor(self) -> Path:
+        return self.root / "seq.floor"
+
+    @property
     def run_lock(self) -> Path:
         return self.root / "run.lock"
 
@@ -30,5 +35,6 @@ class Layout:
         return self.root / "history.lock"
 
 
+@cache
 def script(name: str) -> str:
     return (files("recrawl.store") / "sql" / f"{name}.sql").read_text(encoding="utf-8")

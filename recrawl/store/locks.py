@@ -11,6 +11,8 @@ from filelock import FileLock, Timeout
 from recrawl.errors import StoreError
 from recrawl.store.layout import Layout
 
+_POLL_S = 0.005
+
 
 class Busy(StoreError):
     """Another recrawl is writing to the folder."""
@@ -18,6 +20,7 @@ class Busy(StoreError):
 
 @contextmanager
 def sole_writer(layout: Layout) -> Iterator[None]:
+    """Hold the folder for one run. Raises Busy, which names the holder, if another has it."""
     lock = FileLock(layout.run_lock)
     try:
         lock.acquire(blocking=False)
@@ -41,13 +44,13 @@ def sole_writer(layout: Layout) -> Iterator[None]:
 
 @contextmanager
 def history_turn(layout: Layout, wait_s: float) -> Iterator[None]:
-    """Takes turns with our own writer and readers, so that they seldom meet at DuckDB's lock.
+    """Wait for a turn to open the history, among our readers and writers in any thread or process.
 
     It is a courtesy: after `wait_s`, or in a read-only folder, the caller goes ahead without it.
     """
     lock = FileLock(layout.history_lock)
     with suppress(Timeout, OSError):
-        lock.acquire(timeout=wait_s)
+        lock.acquire(timeout=wait_s, poll_interval=_POLL_S)
     try:
         yield
     finally:

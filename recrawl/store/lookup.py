@@ -49,9 +49,25 @@ def find_page(connection: Connection, text: str) -> tuple[int, str]:
     return found[0][0], found[0][1]
 
 
-def check_sites(connection: Connection, names: Sequence[str]) -> None:
+def site_of(connection: Connection, page_id: int) -> str:
+    return str(scalar(connection, "SELECT site FROM log.owners WHERE page_id = ?", page_id))
+
+
+def site_names(connection: Connection) -> list[str]:
     query = "SELECT coalesce(list(DISTINCT site ORDER BY site), []) FROM log.owners"
-    known = scalar(connection, query) if names else []
+    return list(scalar(connection, query))
+
+
+def memo(connection: Connection, topic: str, name: str) -> str | None:
+    """The latest value of a memo that was logged to the history, as JSON."""
+    query = "SELECT arg_max(value, seq) FROM log.memos WHERE topic = ? AND name = ?"
+    value: str | None = scalar(connection, query, topic, name)
+    return value
+
+
+def check_sites(connection: Connection, names: Sequence[str]) -> None:
+    """Refuse a name that no site has, and suggest the likeliest that exist."""
+    known = site_names(connection) if names else []
     for name in (name for name in names if name not in known):
         likely = get_close_matches(name, known, n=5, cutoff=0.4) or known[:10]
         raise UsageError(f'no site is called "{name}": try {", ".join(likely)}')
@@ -69,12 +85,19 @@ def spellings(text: str) -> Iterator[str]:
 
 
 def remember_schedule(state: State, schedule: Schedule) -> None:
+    """Keep the schedule in the working state, for commands that are given only the folder."""
+    state.put_blob("settings", "", saved_form(schedule))
+
+
+def saved_form(schedule: Schedule) -> bytes:
+    """The schedule as JSON, without its credentials."""
     saved = schedule.model_dump(by_alias=True, exclude_unset=True, exclude=_SECRETS)
-    state.put_blob("settings", "", json.dumps(saved, default=str).encode())
+    return json.dumps(saved, default=str).encode()
 
 
 @contextmanager
 def inspecting(data: str | Path) -> Iterator[Inspection]:
+    """Open the working state read-only, as it is at this instant, with the latest schedule."""
     layout = reader.existing(data)
     with ExitStack() as stack:
         database = reader.pin_state(layout, stack)

@@ -24,6 +24,7 @@ def checksum(title: str, text: str) -> str:
 
 
 def pack(body: bytes, key: Packed | None = None) -> Packed:
+    """Compress a body: as a delta of `key` if that saves enough, and otherwise alone."""
     if key is not None:
         base = unpack(key)
         # The window must span the dictionary, or the far end of a large page is out of reach.

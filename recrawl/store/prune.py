@@ -1,13 +1,11 @@
-"""Deleting what a retention lets go of, and giving the space back.
+"""Deleting old rows and whole sites from the history, and giving the space back.
 
 DuckDB never shrinks a file, so what is kept is written to a new one, which takes the old one's
 name. Until that rename nothing has changed, and after it everything has.
 """
 
-import json
 import os
 import shutil
-import time
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,9 +13,11 @@ from pathlib import Path
 import duckdb
 
 from recrawl.errors import StoreError
-from recrawl.store import history, reader
+from recrawl.store import history, reader, sharing
+from recrawl.store.dropping import Dropped
 from recrawl.store.folder import Folder, open_folder
 from recrawl.store.history import Connection, Held, scalar
+from recrawl.store.locks import history_turn
 from recrawl.store.rebuild import rebuild
 from recrawl.store.retention import Retention, kept_rows
 from recrawl.store.state import State, open_state
@@ -48,29 +48,32 @@ def preview(data: str | Path, retention: Retention, now: float) -> Pruning:
     layout = reader.existing(data)
     with reader.reading(data) as connection:
         try:
-            deleted = _losses(connection, kept_rows(connection, retention, now))
+            dropped = Dropped.of(connection, retention.sites)
+            deleted = _losses(connection, kept_rows(connection, retention, dropped, now))
         except duckdb.Error as error:
             raise StoreError(f"cannot read {layout.history}: {history.first_line(error)}") from None
     return Pruning(deleted, layout.history.stat().st_size, None)
 
 
 def prune(data: str | Path, retention: Retention, now: float) -> Pruning:
+    """Delete what `retention` does not keep. It needs the folder and the history to itself."""
     layout = reader.existing(data)
     with open_folder(layout.root) as folder:
-        pruning = _rewrite(folder, retention, now)
+        pruning, dropped = _rewrite(folder, retention, now)
         if retention.sites:
-            _renew_state(folder, retention.sites)
+            _renew_state(folder, dropped)
     return pruning
 
 
-def _rewrite(folder: Folder, retention: Retention, now: float) -> Pruning:
+def _rewrite(folder: Folder, retention: Retention, now: float) -> tuple[Pruning, Dropped]:
     path = folder.layout.history.resolve()  # it may be a link to another disk
     draft = path.with_suffix(".draft")
-    _discard(draft)
+    history.remove(draft)
     try:
         with history.connect() as connection:
             _take(folder, connection)
-            size, kept = path.stat().st_size, kept_rows(connection, retention, now)
+            dropped = Dropped.of(connection, retention.sites)
+            size, kept = path.stat().st_size, kept_rows(connection, retention, dropped, now)
             if deleted := _losses(connection, kept):
                 _write(connection, kept, draft)
                 if retention.sites:
@@ -83,21 +86,20 @@ def _rewrite(folder: Folder, retention: Retention, now: float) -> Pruning:
             "history, and room for what is kept. Nothing was deleted."
         ) from None
     finally:
-        _discard(draft)
-    return Pruning(deleted, size, path.stat().st_size)
+        history.remove(draft)
+    return Pruning(deleted, size, path.stat().st_size), dropped
 
 
 def _take(folder: Folder, connection: Connection) -> None:
     """Attach the history for writing: DuckDB's lock then keeps all others out until the swap."""
-    path, give_up_at = folder.layout.history, time.monotonic() + _WAIT_FOR_READERS_S
-    while True:
-        with suppress(Held):
-            if folder.flush():
-                history.attach(connection, path, "READ_WRITE")
-                break
-        if time.monotonic() >= give_up_at:
-            raise Held(f"{path} is open in another program: close it first. Nothing was deleted.")
-        time.sleep(0.1)
+    path = folder.layout.history
+    try:
+        if not folder.flush(_WAIT_FOR_READERS_S):
+            raise Held(f"{path} is open in another program")
+        with history_turn(folder.layout, _WAIT_FOR_READERS_S):
+            history.attach(connection, path, "READ_WRITE", _WAIT_FOR_READERS_S)
+    except Held as error:
+        raise Held(f"{error}: close it first. Nothing was deleted.") from None
     spill = literal(folder.layout.root / "prune.tmp")
     connection.execute(f"SET memory_limit = '{_CACHE}'; SET temp_directory = {spill}")
     # A log left beside the old file would be replayed into the new one.
@@ -109,6 +111,7 @@ def _losses(connection: Connection, kept: dict[str, str]) -> dict[str, int]:
         table: scalar(connection, f"SELECT count(*) FROM log.{table}")
         - scalar(connection, f"SELECT count(*) FROM ({query})")
         for table, query in kept.items()
+        if table != "batches"  # its rows count flushes, which a dry run cannot foresee
     }
     return {table: count for table, count in losses.items() if count}
 
@@ -141,22 +144,13 @@ def _swap(draft: Path, path: Path) -> None:
         os.close(directory)
 
 
-def _renew_state(folder: Folder, sites: tuple[str, ...]) -> None:
-    """Rebuild it, keeping what the history lacks: robots.txt, and what hosts' pages taught."""
-    memos = folder.state.database.execute(
-        "SELECT * FROM memos WHERE topic NOT IN ('schedule', 'scheduler') AND NOT ("
-        "topic IN ('site', 'budget', 'parameters') AND name IN (SELECT value FROM json_each(?)))",
-        (json.dumps(sites),),
-    )
-    with reader.attached(folder.layout) as connection:
-        rebuild(connection, folder.layout)
+def _renew_state(folder: Folder, dropped: Dropped) -> None:
+    """Rebuild the working state, keeping the memos that the history lacks, such as robots.txt."""
+    memos = dropped.remaining(folder.state.database.execute("SELECT topic, name, value FROM memos"))
+    with sharing.attached(folder.layout) as connection:
+        rebuild(connection, folder.layout, lost=False)
     with closing(open_state(folder.layout.state)) as database, State(database).transaction():
         database.executemany("INSERT OR REPLACE INTO memos VALUES (?, ?, ?)", memos)
-
-
-def _discard(draft: Path) -> None:
-    for leftover in (draft, Path(f"{draft}.wal")):
-        leftover.unlink(missing_ok=True)
 
 
 def _quoted(name: str) -> str:

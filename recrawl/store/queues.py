@@ -19,7 +19,7 @@ def has_pending(state: State, site: str, tier: Tier) -> bool:
 
 
 def pending(state: State, site: str, host: str, skip: set[int]) -> Generator[Page, None, None]:
-    """In frontier order. No page may be written while this is being read."""
+    """The pending pages in frontier order. No page may be written while this is being read."""
     rows = state.select(
         "SELECT page_id, page FROM pages WHERE queue = 'new' AND site = ? AND host = ? "
         "ORDER BY tier, rank DESC, page_id",

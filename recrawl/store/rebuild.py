@@ -1,13 +1,11 @@
 """Making the working state anew from the history alone."""
 
-from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 from recrawl.model.work import Packed
 from recrawl.store import history, outbox
-from recrawl.store.history import Connection
+from recrawl.store.history import Connection, stream
 from recrawl.store.layout import Layout
 from recrawl.store.rows import page_from
 from recrawl.store.state import State, open_state
@@ -31,16 +29,19 @@ LEFT JOIN log.bodies AS key ON key.body_hash = body.base_hash AND key.base_hash 
 """
 
 
-def rebuild(connection: Connection, layout: Layout) -> None:
-    """Under another name first, so that a kill never leaves half a state."""
+def rebuild(connection: Connection, layout: Layout, *, lost: bool) -> None:
+    """Write state.sqlite anew, all or nothing. `lost` says that an outbox may have held rows."""
+    last_seq = history.last_seq(connection)
+    skip_to = outbox.seq_above_lost(layout.seq_floor, last_seq) if lost else 0
     draft = layout.root / "state.draft"
     remove_sqlite(draft)
     connection.execute("USE history")
     with closing(open_state(draft)) as database:
         state = State(database)
         with state.transaction():
-            outbox.start(database, history.folder_id(connection), history.last_seq(connection))
-            _copy(connection, state)
+            outbox.start(database, history.folder_id(connection), last_seq, skip_to)
+            if last_seq:
+                _copy(connection, state)
     remove_sqlite(layout.state)
     draft.rename(layout.state)
 
@@ -48,12 +49,6 @@ def rebuild(connection: Connection, layout: Layout) -> None:
 def remove_sqlite(path: Path) -> None:
     for suffix in ("-wal", "-shm", ""):
         Path(f"{path}{suffix}").unlink(missing_ok=True)
-
-
-def stream(connection: Connection, query: str) -> Iterator[tuple[Any, ...]]:
-    result = connection.execute(query)
-    while rows := result.fetchmany(500):
-        yield from rows
 
 
 def _copy(connection: Connection, state: State) -> None:

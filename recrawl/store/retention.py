@@ -1,12 +1,9 @@
-"""Which rows of the history a retention keeps, as one query for each table that loses any."""
+"""Which rows of the history a prune keeps, as one query for each table that loses any."""
 
 from dataclasses import dataclass
 
-from recrawl.store.history import Connection, scalar
-from recrawl.store.lookup import check_sites
-
-_OF_SITES = ("skipped", "notices", "measures")
-_OF_PAGES = ("identities", "pages", "visits", "versions", "changes", "links", "fields", "snapshots")
+from recrawl.store.dropping import Dropped
+from recrawl.store.history import Connection, log_tables, scalar, stream
 
 _DOOMED_PAGES = """
 CREATE TEMP TABLE doomed_pages AS
@@ -61,13 +58,14 @@ class Retention:
     sites: tuple[str, ...] = ()
 
 
-def kept_rows(connection: Connection, retention: Retention, now: float) -> dict[str, str]:
-    """By table of the schema `log`. The queries rely on temporary tables of this connection."""
+def kept_rows(
+    connection: Connection, retention: Retention, dropped: Dropped, now: float
+) -> dict[str, str]:
+    """A query for the rows kept, by table of `log`. They work only on this connection."""
 
     def cutoff(age_s: float | None) -> float:
         return float("-inf") if age_s is None else now - age_s
 
-    check_sites(connection, retention.sites)
     sites = list(retention.sites)
     connection.execute("CREATE TEMP TABLE doomed_sites AS SELECT unnest(?::VARCHAR[])", [sites])
     connection.execute(_DOOMED_PAGES)
@@ -75,7 +73,7 @@ def kept_rows(connection: Connection, retention: Retention, now: float) -> dict[
     connection.execute(_KEPT_VERSIONS, cutoffs)
     connection.execute(_KEPT_BODIES)
 
-    kept = _Selection()
+    kept = _KeptRows()
     kept.where("bodies", "seq IN (FROM kept_bodies)")
     kept.where("versions", "seq IN (SELECT seq FROM kept_versions)")
     with_body = "seq IN (SELECT seq FROM kept_versions WHERE body_hash IS NOT NULL)"
@@ -87,24 +85,29 @@ def kept_rows(connection: Connection, retention: Retention, now: float) -> dict[
         last_run = "SELECT max(started_at) FROM log.runs WHERE finished_at IS NOT NULL"
         _drop_old_visits(kept, min(cutoff(retention.visits_s), scalar(connection, last_run) or now))
     if retention.sites:
-        _drop_sites(kept)
+        _drop_sites(connection, kept, dropped)
     return kept.queries()
 
 
-class _Selection:
+class _KeptRows:
+    """Collects, by table, the conditions that a kept row meets and the columns changed in it."""
+
     def __init__(self) -> None:
         self._conditions: dict[str, list[str]] = {}
-        self._replacements: dict[str, str] = {}
+        self._replacements: dict[str, list[str]] = {}
 
     def where(self, table: str, condition: str) -> None:
         self._conditions.setdefault(table, []).append(f"({condition})")
 
     def replace(self, table: str, columns: str) -> None:
-        self._replacements[table] = f"REPLACE ({columns})"
+        self._replacements.setdefault(table, []).append(columns)
 
     def queries(self) -> dict[str, str]:
+        replacing = {
+            name: f"REPLACE ({', '.join(new)})" for name, new in self._replacements.items()
+        }
         return {
-            table: f"SELECT * {self._replacements.get(table, '')} FROM log.{table} "
+            table: f"SELECT * {replacing.get(table, '')} FROM log.{table} "
             f"WHERE {' AND '.join(conditions)}"
             for table, conditions in self._conditions.items()
         }
@@ -114,13 +117,13 @@ def _latest(table: str, key: str, condition: str = "true") -> str:
     return f"seq IN (SELECT max(seq) FROM log.{table} WHERE {condition} GROUP BY {key})"
 
 
-def _drop_old_changes(kept: _Selection, cutoff: float) -> None:
+def _drop_old_changes(kept: _KeptRows, cutoff: float) -> None:
     kept.where("changes", f"detected_at >= {cutoff}")
     standing = _latest("fields", "page_id, name", f"seen_at < {cutoff}")
     kept.where("fields", f"seen_at >= {cutoff} OR {standing}")
 
 
-def _drop_old_visits(kept: _Selection, cutoff: float) -> None:
+def _drop_old_visits(kept: _KeptRows, cutoff: float) -> None:
     kept.where("visits", f"visited_at >= {cutoff} OR seq IN ({_LAST_SIGHTS})")
     # Without the visit before it, a visit is no evidence of the rate.
     kept.replace("visits", f"if(visited_at >= {cutoff}, changed, NULL) AS changed")
@@ -133,23 +136,29 @@ def _drop_old_visits(kept: _Selection, cutoff: float) -> None:
     kept.where("batches", "last_seq = (SELECT max(last_seq) FROM log.batches)")
 
 
-def _drop_sites(kept: _Selection) -> None:
+def _drop_sites(connection: Connection, kept: _KeptRows, dropped: Dropped) -> None:
     doomed = "(FROM doomed_pages)"
-    for table in _OF_PAGES:
-        kept.where(table, f"page_id NOT IN {doomed}")
-    for table in _OF_SITES:
-        kept.where(table, "site NOT IN (FROM doomed_sites)")
-    kept.where("duplicates", f"page_id NOT IN {doomed} AND other_id NOT IN {doomed}")
-    kept.where(
-        "aliases",
-        f"(page_id IS NULL OR page_id NOT IN {doomed}) "
-        f"AND url NOT IN (SELECT url FROM log.current_aliases WHERE page_id IN {doomed})",
-    )
-    # Without the memo of the schedule, the next run adds the seeds of a site that is still in it.
-    kept.where(
-        "memos",
-        "topic <> 'schedule' AND NOT (topic IN ('site', 'budget') AND name IN (FROM doomed_sites))",
-    )
+    for table, columns in log_tables(connection).items():
+        if "page_id" in columns:
+            kept.where(table, f"page_id IS NULL OR page_id NOT IN {doomed}")
+        elif "site" in columns:
+            kept.where(table, "site IS NULL OR site NOT IN (FROM doomed_sites)")
+    kept.where("duplicates", f"other_id NOT IN {doomed}")
+    # An alias goes with the last page that it led to.
+    last_led = "SELECT url FROM log.aliases GROUP BY url HAVING arg_max(page_id, seq)"
+    kept.where("aliases", f"url NOT IN ({last_led} IN {doomed})")
+
+    rows = stream(connection, "SELECT topic, name, encode(value) FROM log.current_memos")
+    memos = [[topic, name, value.decode()] for topic, name, value in dropped.remaining(rows)]
+    connection.execute("CREATE TEMP TABLE kept_memos AS SELECT unnest(?::TEXT[][]) AS m", [memos])
+    own = "FROM kept_memos WHERE m[1] = topic AND m[2] = name"
+    kept.where("memos", f"{_latest('memos', 'topic, name')} AND EXISTS ({own})")
+    kept.replace("memos", f"(SELECT m[3] {own}) AS value")
+
+    # A page that has passed to another site has the dropped one's name in its older rows.
+    for table in ("identities", "pages"):
+        owner = f"SELECT o.site FROM log.owners AS o WHERE o.logged_id = {table}.page_id"
+        kept.replace(table, f"if(site IN (FROM doomed_sites), ({owner}), site) AS site")
     # Another site's address that led to a deleted page is a page of its own again.
     kept.replace(
         "pages",

@@ -53,7 +53,7 @@ def open_state(path: Path) -> sqlite3.Connection:
 
 @dataclass(slots=True)
 class _Unwritten:
-    """What a transaction has yet to tell SQLite. A page is often put several times in one."""
+    """Writes held back until the commit, so that a page put several times is written once."""
 
     pages: dict[int, Page] = field(default_factory=dict)
     logged: dict[int, Page] = field(default_factory=dict)  # the history gets each one's last form
@@ -87,6 +87,8 @@ class PageLookup(ABC):
 
 
 class State(PageLookup):
+    """Reads and writes the working state. Writes must be inside `transaction`."""
+
     def __init__(self, database: sqlite3.Connection) -> None:
         self.database = database  # ask about pages through `select`, which sees the latest
         self._unwritten = _Unwritten()
@@ -125,6 +127,7 @@ class State(PageLookup):
         self.database.execute("RELEASE part")
 
     def log(self, *records: Record) -> None:
+        """Put rows in the outbox, on their way to the history."""
         for record in records:
             self._post(record.table, record)
 
@@ -145,7 +148,7 @@ class State(PageLookup):
         return [rows.page_from(text) for (text,) in found]
 
     def all_pages(self) -> Iterator[Page]:
-        """In bounded memory; pages may be written meanwhile."""
+        """Every page, a few at a time. Pages may be written meanwhile."""
         last_id = 0
         while chunk := self.pages("page_id > ? ORDER BY page_id LIMIT 2000", last_id):
             last_id = chunk[-1].page_id
@@ -163,7 +166,7 @@ class State(PageLookup):
         return int(last_id or 0) + 1
 
     def put(self, page: Page, *, log: bool = True) -> None:
-        """Without `log`, the history hears of the change with the page's next one."""
+        """Add or replace a page. With `log`, the history gets a row for it too."""
         assert self.database.in_transaction, "nothing else would write it"
         unwritten, page_id = self._unwritten, page.page_id
         before = unwritten.pages.get(page_id) or self._as_written(page_id)
@@ -183,6 +186,7 @@ class State(PageLookup):
             self._drop_caches()
 
     def point(self, url: str, page_id: int) -> None:
+        """Make an address lead to a page."""
         self.database.execute("INSERT OR REPLACE INTO addresses VALUES (?, ?)", (url, page_id))
         self._addresses.pop(url, None)
 
@@ -201,7 +205,7 @@ class State(PageLookup):
         return Stored(Packed(key_hash, None, key), newer, content_type, memory, links)
 
     def put_body(self, page_id: int, packed: Packed, content_type: str) -> None:
-        """A delta must be based on the page's stored key."""
+        """Store the body that the next fetch is compared with. A delta must be of its key."""
         if packed.base_hash is None:
             self.database.execute(
                 "INSERT OR REPLACE INTO bodies VALUES (?, ?, ?, NULL, NULL, ?)",
@@ -214,7 +218,7 @@ class State(PageLookup):
             )
 
     def put_reading(self, page_id: int, memory: bytes | None, links: bytes | None) -> None:
-        """None keeps what is there."""
+        """Store what was learned from reading a page. A part given as None stays as it is."""
         self.database.execute(
             "INSERT INTO readings VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET "
             "memory = coalesce(excluded.memory, memory), links = coalesce(excluded.links, links)",
@@ -240,7 +244,7 @@ class State(PageLookup):
         return None if value is None else codec.decode(kind, value)
 
     def remember(self, topic: str, name: str, value: object, *, log: bool = False) -> None:
-        """With `log`, the value survives a rebuild of the working state."""
+        """Store a memo. With `log` it goes to the history too, and so survives a rebuild."""
         text = codec.encode(value)
         self.put_blob(topic, name, text.encode())
         if log:

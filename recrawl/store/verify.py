@@ -1,7 +1,6 @@
 """Checking every stored version against its hashes, a few rows at a time."""
 
 import sqlite3
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -14,12 +13,9 @@ import duckdb
 from recrawl.errors import StoreError
 from recrawl.model.work import Packed
 from recrawl.store import history, packing, reader
-from recrawl.store.history import Connection
+from recrawl.store.history import Connection, stream
 from recrawl.store.layout import Layout
-from recrawl.store.rebuild import stream
-from recrawl.store.views import literal
 
-_CACHE = "512MiB"  # DuckDB would keep all that it reads, up to most of the memory
 _BODIES_AT_ONCE = 64
 _VERSIONS_AT_ONCE = 512
 
@@ -57,17 +53,14 @@ class Verification:
 
 
 def verify(data: str | Path) -> Verification:
-    """Takes no lock of ours and changes nothing. Rows still in the outbox are checked too."""
+    """Check all that is stored, the outbox included. It changes nothing, and works during a run."""
     layout = reader.existing(data)
     with ExitStack() as stack:
         try:
-            connection = stack.enter_context(reader.reading(data))
+            connection = stack.enter_context(reader.reading(data, frugal=True))
         except duckdb.Error as error:
             raise StoreError(f"{layout.history} is damaged: {history.first_line(error)}") from None
-        spill = stack.enter_context(tempfile.TemporaryDirectory(prefix="recrawl-"))
-        connection.execute(
-            f"SET memory_limit = '{_CACHE}'; SET threads = 1; SET temp_directory = {literal(spill)}"
-        )
+        connection.execute("SET threads = 1")
         # A nameless SQLite database spills to a temporary file, and so holds any number of keys.
         check = _Check(connection, stack.enter_context(closing(sqlite3.connect(""))))
         check.run()
@@ -91,11 +84,8 @@ class _Check:
         self._attempt("log.bodies", self._bodies)
         self._attempt("log.versions", self._versions)
         self._attempt("log.pages", self._counts)
-        others = self._all(
-            "SELECT 'log.' || table_name FROM duckdb_tables() WHERE database_name = 'history' "
-            "AND schema_name = 'log' AND table_name NOT IN ('bodies', 'versions')"
-        )
-        for (table,) in others:
+        for name in sorted(history.log_tables(self._connection).keys() - {"bodies", "versions"}):
+            table = f"log.{name}"
             # DuckDB checks the checksum of every block that it reads.
             self._attempt(table, partial(self._all, f"SELECT max(hash(t)) FROM {table} AS t"))
 
@@ -107,7 +97,7 @@ class _Check:
             self.damage += [] if damage in self.damage else [damage]
 
     def _bodies(self) -> None:
-        """In the order of writing, in which a key comes before its deltas."""
+        """Unpack every body in the order of writing, in which a key comes before its deltas."""
         bases = "SELECT DISTINCT base_hash FROM log.bodies WHERE base_hash IS NOT NULL"
         for (base_hash,) in stream(self._connection, bases):
             self._scratch.execute("INSERT INTO keys VALUES (?, NULL)", (base_hash,))

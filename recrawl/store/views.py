@@ -55,6 +55,7 @@ def _described(definition: re.Pattern[str]) -> tuple[View, ...]:
 
 
 def digest() -> str:
+    """A hash of views.sql, which tells whether a history has our views."""
     return xxhash.xxh3_64_hexdigest(script("views").encode())
 
 
@@ -74,5 +75,5 @@ def install(connection: duckdb.DuckDBPyConnection) -> None:
 
 
 def literal(text: object) -> str:
-    """For the few statements that take no parameters. Never for fetched text."""
+    """Quote a string for a statement that takes no parameters. Never use it on fetched text."""
     return "'" + str(text).replace("'", "''") + "'"

@@ -13,7 +13,7 @@ from recrawl.model.page import Condition, Latest, Page, Provenance, Status
 from recrawl.model.records import Change, Event, Notice, Run, SiteMeasure, Version
 from recrawl.report.digest.compose import digest_of
 from recrawl.report.digest.formats import render
-from recrawl.report.digest.scope import Scope
+from recrawl.report.digest.marks import Coverage
 from recrawl.store.folder import open_folder
 from tests.support.templates import built_once, empty_folder
 
@@ -88,7 +88,7 @@ class Archive:
 
     def digest(self, scope=None, **settings):
         now, schedule = self._now + 60, self.schedule(**settings)
-        return digest_of(self.data, scope or Scope(), schedule, now, unread=scope is None)
+        return digest_of(self.data, scope or Coverage(), schedule, now, unread=scope is None)
 
     def text(self, scope=None, **settings):
         return render(self.digest(scope, **settings), "text")

@@ -9,7 +9,7 @@ from recrawl.model.document import Kind
 from recrawl.model.records import Event
 from recrawl.report.digest.compose import digest_of, write_page
 from recrawl.report.digest.formats import render
-from recrawl.report.digest.scope import Scope
+from recrawl.report.digest.marks import Coverage
 from tests.report.archive import STORY, Archive, at, cannery
 from tests.support import pages
 from tests.support.web import Reply
@@ -77,9 +77,9 @@ def test_new_articles_are_by_site_with_the_backlog_only_counted(tmp_path):
     assert "echo.test: 1 new, and 1 older page fetched as backlog" in text
     assert text.index("Fresh") < text.index("post.test: 1 new") < text.index("Elsewhere")
     assert "Stale" not in text and "Section page" not in text
-    assert "Fresh" not in archive.text(Scope(sites=("post.test",)))
+    assert "Fresh" not in archive.text(Coverage(sites=("post.test",)))
     with pytest.raises(UsageError, match=r'no site is called "post": try post\.test'):
-        archive.digest(Scope(sites=("post",)))
+        archive.digest(Coverage(sites=("post",)))
 
 
 def test_a_live_blog_is_one_line_but_an_altered_post_is_still_an_edit(tmp_path):
@@ -121,19 +121,19 @@ def test_a_rewrite_of_everything_is_cut_short_and_points_to_the_rest(tmp_path):
 
 def test_since_and_until_choose_by_the_time_of_detection(tmp_path):
     archive = cannery(tmp_path)
-    early, late = (archive.digest(Scope(**{key: at(30)})) for key in ("until", "since"))
+    early, late = (archive.digest(Coverage(**{key: at(30)})) for key in ("until", "since"))
     assert [(len(d.new), len(d.edits)) for d in (early, late)] == [(1, 0), (0, 1)]
 
 
 def test_the_health_line_says_when_runs_have_stopped(tmp_path):
     archive = cannery(tmp_path)
     assert archive.digest().health.startswith("All is well: last run Tue 06:00, 1 page on 1 site")
-    late = digest_of(tmp_path, Scope(), None, at(200))
+    late = digest_of(tmp_path, Coverage(), None, at(200))
     assert not late.ok and late.health.startswith("PROBLEM: no run has finished")
 
 
 def crawled(crawler):
-    return digest_of(crawler.data, Scope(), None, crawler.clock())
+    return digest_of(crawler.data, Coverage(), None, crawler.clock())
 
 
 def test_a_walled_site_is_one_blind_spot_however_many_pages_it_hides(crawler, site):
@@ -179,7 +179,7 @@ def test_the_demos_digest_has_every_section_in_order(demo_data, tmp_path):
         "[-forty-] {+fourteen+}" in text
         and "<del>forty</del>" in (tmp_path / "digest.html").read_text()
     )
-    found = json.loads(render(digest_of(demo_data, Scope(), None, at(24 * 3650)), "json"))
+    found = json.loads(render(digest_of(demo_data, Coverage(), None, at(24 * 3650)), "json"))
     assert all(rewrite["moved_from"] for rewrite in found["headlines"])
 
 

@@ -8,7 +8,7 @@ from playwright.sync_api import sync_playwright
 
 from recrawl.report.digest.compose import digest_of
 from recrawl.report.digest.formats import render
-from recrawl.report.digest.scope import Scope
+from recrawl.report.digest.marks import Coverage
 from recrawl.store.reader import query
 from tests.report.archive import busy_day, hostile
 
@@ -61,7 +61,7 @@ def opened(browser, tmp_path):
 @pytest.fixture(scope="module")
 def demo(demo_data):
     ((now,),) = query(demo_data, "SELECT epoch(max(finished_at)) FROM runs").rows
-    return digest_of(demo_data, Scope(since=now - 11 * 86400), None, now)
+    return digest_of(demo_data, Coverage(since=now - 11 * 86400), None, now)
 
 
 @pytest.mark.parametrize(("scheme", "paper"), [("light", "255, 255, 255"), ("dark", "20, 23, 28")])

@@ -7,8 +7,8 @@ from recrawl.model.document import Kind
 from recrawl.model.records import Event
 from recrawl.report.digest import watching
 from recrawl.report.digest.compose import digest_of
+from recrawl.report.digest.marks import Coverage
 from recrawl.report.digest.model import Item
-from recrawl.report.digest.scope import Scope
 from recrawl.report.digest.watching import Transition
 from recrawl.report.markup import diff_text
 from recrawl.report.revisions import Copy
@@ -82,7 +82,7 @@ def test_an_element_outside_the_content_is_seen_to_come_and_go(crawler, site, se
     for after in ("", button, button, ""):
         site.routes["/"] = pages.story("a", after=after)
         crawler.again(watch=[{"name": "stock", "select": selector}])
-    digest = digest_of(crawler.data, Scope(), last_schedule(crawler.data), crawler.clock())
+    digest = digest_of(crawler.data, Coverage(), last_schedule(crawler.data), crawler.clock())
     assert [(hit.rule, hit.event) for hit in digest.hits] == [
         ("stock", "disappeared"),
         ("stock", "appeared"),
@@ -94,7 +94,7 @@ def test_words_can_be_watched_inside_an_element(crawler, site):
     for state in ("Sold out", "In stock"):
         site.routes["/"] = pages.story("a", after=f"<aside id='s'>{state}</aside>")
         crawler.again(watch=[{"select": "#s", "words": ["sold out", "complaints"]}])
-    digest = digest_of(crawler.data, Scope(), last_schedule(crawler.data), crawler.clock())
+    digest = digest_of(crawler.data, Coverage(), last_schedule(crawler.data), crawler.clock())
     assert told(digest.hits) == [("sold out", "disappeared", "[-Sold out-] {+In stock+}")]
 
 

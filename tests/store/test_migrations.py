@@ -1,6 +1,7 @@
 """A folder of format 1 becomes one of format 2, whoever holds it and whenever the process dies."""
 
 import json
+import os
 import sqlite3
 import subprocess
 import sys
@@ -55,10 +56,10 @@ def test_old_rows_get_their_codes_wherever_they_are_and_readers_change_nothing(o
     with notebook(old) if held else nullcontext():
         rows = summary(old.data)
         with inspecting(old.data) as inspection:
-            assert inspection.state.page(5).reason_code == "gone"
+            assert inspection.state.page(5).condition.reason_code == "gone"
         assert contents(old.data) == before
         with open_folder(old.data) as folder:
-            assert folder.state.page(5).reason_code == "gone"
+            assert folder.state.page(5).condition.reason_code == "gone"
             assert folder.flush() != held
         assert summary(old.data) == rows
     with open_folder(old.data) as folder:
@@ -103,5 +104,20 @@ def test_a_kill_during_the_migration_loses_and_doubles_nothing(old, moment):
     assert summary(old.data) == rows
     with open_folder(old.data) as folder:
         assert folder.flush() and not folder.notes
-        assert folder.state.page(5).reason_code == "gone"
+        assert folder.state.page(5).condition.reason_code == "gone"
     assert plain(old, SUMMARY) == rows
+
+
+@pytest.mark.skipif(os.geteuid() == 0, reason="root may write anywhere")
+def test_an_old_folder_that_is_read_only_opens_whole(old):
+    rows = summary(old.data)
+    (old.data / "history.lock").unlink(missing_ok=True)
+    for file in old.data.iterdir():
+        file.chmod(0o444)
+    old.data.chmod(0o555)
+    try:
+        assert summary(old.data) == rows
+        with inspecting(old.data) as inspection:
+            assert inspection.state.page(5).condition.reason_code == "gone"
+    finally:
+        old.data.chmod(0o755)

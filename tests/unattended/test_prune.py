@@ -175,7 +175,7 @@ KILLED = """
 import os, sys
 from recrawl.store import prune
 from recrawl.store.retention import Retention
-setattr(prune, sys.argv[1], lambda *_: os.kill(os.getpid(), 9))
+setattr(prune, sys.argv[1], lambda *_, **__: os.kill(os.getpid(), 9))
 prune.prune(sys.argv[2], Retention(0, 0, 0, (sys.argv[3],)), 1e10)
 """
 

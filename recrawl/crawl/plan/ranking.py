@@ -10,6 +10,7 @@ from recrawl.discover.order import PageRank
 from recrawl.discover.pagerank import pagerank
 from recrawl.model.page import Status, Tier
 from recrawl.store import queues
+from recrawl.store.queries.learning import link_graph
 from recrawl.store.reader import reading
 from recrawl.store.state import State
 
@@ -28,10 +29,7 @@ def rank_by_graph(state: State, data: Path, sites: Sites) -> None:
     if fetched <= _RERANK_GROWTH * (state.recall(int, "ranked") or 0):
         return
     with reading(data) as connection:
-        edges = connection.execute(
-            "SELECT l.page_id AS source, coalesce(p.alias_of, p.page_id) AS target "
-            "FROM links AS l JOIN pages AS p ON p.url = l.to_url WHERE NOT l.nofollow"
-        ).fetchnumpy()
+        edges = link_graph(connection)
     if not len(edges["source"]):
         return
     sources, targets = (np.asarray(edges[end], np.int64) for end in ("source", "target"))

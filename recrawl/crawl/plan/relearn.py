@@ -14,8 +14,9 @@ from recrawl.detect.duplicates import index_keys, is_story
 from recrawl.model.page import Estimate, Queue
 from recrawl.model.revisit import Observation
 from recrawl.store import simhashes
+from recrawl.store.queries import learning
 from recrawl.store.reader import reading
-from recrawl.store.rebuild import REBUILT, stream
+from recrawl.store.rebuild import REBUILT
 from recrawl.store.state import State
 
 _AT_ONCE = 5000
@@ -26,23 +27,13 @@ def after_rebuild(state: State, data: Path, sites: Sites, planner: Planner) -> N
     if not state.recall(bool, REBUILT):
         return
     with reading(data) as connection:
-        visits = stream(
-            connection,
-            "SELECT o.page_id, v.visited_at, v.changed, v.changed_at "
-            "FROM log.visits AS v JOIN log.owners AS o ON o.logged_id = v.page_id "
-            "WHERE v.version IS NOT NULL ORDER BY v.visited_at",
-        )
+        visits = learning.observations(connection)
         while chunk := list(islice(visits, _AT_ONCE)):
             for page_id, at, changed, changed_at in chunk:
                 if state.page(page_id).site in sites:
                     planner.note(page_id, Observation(at, changed, changed_at=changed_at))
             planner.absorb()
-        latest = stream(
-            connection,
-            "SELECT page_id, kind, words, simhash FROM versions "
-            "QUALIFY version = max(version) OVER (PARTITION BY page_id)",
-        )
-        for page_id, kind, words, simhash in latest:
+        for page_id, kind, words, simhash in learning.latest_simhashes(connection):
             if is_story(kind, words):
                 simhashes.index(state, page_id, simhash, index_keys)
     state.forget(REBUILT)

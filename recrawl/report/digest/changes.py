@@ -15,10 +15,11 @@ from recrawl.model.records import Event
 from recrawl.report.digest import watching
 from recrawl.report.digest.model import Hit, Incident, Item, NewPage, Removal, Rewrite, TextChange
 from recrawl.report.digest.watching import Transition
-from recrawl.report.revisions import Copy, Revision, field_excerpts, revisions
+from recrawl.report.revisions import Copy, Revision, field_excerpts, revision_of
 from recrawl.report.spans import Span, local
 from recrawl.store.bodies import raw_body
 from recrawl.store.history import Connection
+from recrawl.store.queries import coverage, revisions
 
 _LEAD_CHARS = 240
 _UPDATES_TO_BE_LIVE = 3
@@ -26,39 +27,6 @@ _CALLED_LIVE = re.compile(
     r"(?i:^live\s*[:|–—-]|\blive(?::| ?blog\b| updates\b)|[|–—-] live$|\bas it happened\b"
     r"|/live(?:-?blog|-news|-updates)?/|\bliveticker\b|\ben direct\b|\ben (?:directo|vivo)\b)"
 )
-
-_COVERED = "covered(c.seq, c.detected_at) AND wanted(o.site)"
-_TOLD = f"""{_COVERED} AND o.page_id IN (
-    SELECT page_id FROM subjects WHERE c.kind <> 'listing' OR (kind <> 'sitemap' AND (seed OR ?))
-)"""
-# A listing's change is an echo when it brought a link that was followed: that page is the news.
-_ECHOES = f"""
-SELECT c.seq FROM log.changes AS c JOIN subjects AS o ON o.logged_id = c.page_id
-SEMI JOIN (
-    SELECT page_id, first_seen_at FROM (
-        SELECT page_id, first_seen_at, unnest(string_split(urls, chr(10))) AS url FROM log.links
-        WHERE first_seen_at >= (
-            SELECT min(detected_at) FROM log.changes WHERE covered(seq, detected_at)
-        )
-    ) SEMI JOIN log.identities USING (url)
-) AS l ON l.page_id = c.page_id AND l.first_seen_at = c.detected_at
-WHERE {_COVERED} AND c.kind = 'listing'
-"""
-_GROWING = f"""
-SELECT o.page_id FROM log.changes AS c JOIN subjects AS o ON o.logged_id = c.page_id
-WHERE c.kind = 'edit' AND NOT c.edit.notice_added AND c.edit.words_changed >= 8
-    AND length(c.edit.added_text) > 2 * length(c.edit.removed_text)
-GROUP BY o.page_id HAVING count(*) >= {_UPDATES_TO_BE_LIVE}
-"""
-FIRST_VERSIONS = """
-log.versions AS v JOIN subjects AS s ON s.page_id = v.page_id AND s.logged_id = v.page_id
-WHERE v.version = 1 AND s.status <> 'alias' AND v.kind NOT IN ('listing', 'feed', 'sitemap')
-"""
-_NEW = f"""
-SELECT v.seq, s.page_id, s.url, s.site, v.first_seen_at,
-    v.kind, v.title, left(v.text, ?), v.body_hash, v.content_type
-FROM {FIRST_VERSIONS} AND covered(v.seq, v.first_seen_at) AND NOT s.backlog ORDER BY v.seq
-"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,18 +44,14 @@ class Changes:
 
 
 def find_changes(connection: Connection, zone: tzinfo | None, watches: Sequence[Watch]) -> Changes:
-    """The connection must have a scope installed."""
-    echoes, growing, seeds, gone = (
-        {value for (value,) in connection.execute(query).fetchall()}
-        for query in (
-            _ECHOES,
-            _GROWING,
-            "SELECT page_id FROM subjects WHERE seed",
-            "SELECT page_id FROM subjects WHERE status = 'removed'",
-        )
-    )
+    """Sort the events that `coverage.cover` has chosen on this connection."""
+    # An echo brought a link that was followed: that page is the news, and not the listing.
+    echoes = coverage.echoes(connection)
+    growing = coverage.growing_pages(connection, _UPDATES_TO_BE_LIVE)
+    seeds, gone = coverage.seeds(connection), coverage.removed_pages(connection)
     found, steps, listings = Changes(), [], []
-    for revision in revisions(connection, zone, _TOLD, bool(watches)):
+    for row in revisions.covered(connection, all_listings=bool(watches)):
+        revision = revision_of(row, zone)
         place, echo = _place(revision), revision.seq in echoes
         if revision.kind is Event.REMOVED:
             restored = revision.page_id not in gone
@@ -195,7 +159,7 @@ def _fold_moves(found: Changes) -> None:
 def _new_pages(
     connection: Connection, zone: tzinfo | None, whole: bool
 ) -> Iterator[tuple[NewPage, Transition]]:
-    rows = connection.execute(_NEW, [2**31 if whole else 2 * _LEAD_CHARS]).fetchall()
+    rows = coverage.new_pages(connection, 2**31 if whole else 2 * _LEAD_CHARS)
     for seq, page_id, url, site, seen_at, *version in rows:
         copy, seen = Copy(*version), local(seen_at, zone)
         lead = marking.clipped(copy.text.partition("\n")[0], _LEAD_CHARS)

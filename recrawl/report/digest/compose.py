@@ -7,15 +7,15 @@ from recrawl.config.settings import Schedule
 from recrawl.report.digest import marks
 from recrawl.report.digest.formats import render
 from recrawl.report.digest.gather import gather
+from recrawl.report.digest.marks import Coverage
 from recrawl.report.digest.model import Digest
-from recrawl.report.digest.scope import Scope
 from recrawl.report.files import write_whole
 from recrawl.report.settings import last_schedule
 from recrawl.store.reader import reading
 
 
 def digest_of(
-    data: Path, scope: Scope, schedule: Schedule | None, now: float, *, unread: bool = False
+    data: Path, scope: Coverage, schedule: Schedule | None, now: float, *, unread: bool = False
 ) -> Digest:
     """With `unread`, it begins where the last digest that was delivered or read ended."""
     with reading(data) as connection:
@@ -26,6 +26,6 @@ def digest_of(
 
 def write_page(data: Path, file: Path, now: float) -> str:
     """Write the HTML digest of the whole history to `file`, and return it as text."""
-    digest = digest_of(data, Scope(), last_schedule(data), now)
+    digest = digest_of(data, Coverage(), last_schedule(data), now)
     write_whole(file, render(digest, "html"))
     return render(digest, "text")

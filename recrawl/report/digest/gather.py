@@ -8,11 +8,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from recrawl.config.settings import Schedule
-from recrawl.report.digest import scope as scopes
-from recrawl.report.digest.changes import FIRST_VERSIONS, find_changes
-from recrawl.report.digest.marks import Mark
+from recrawl.report.digest.changes import find_changes
+from recrawl.report.digest.marks import Coverage, Mark
 from recrawl.report.digest.model import BlindSpot, Digest, Item, TextChange, Totals
-from recrawl.report.digest.scope import Scope
 from recrawl.report.digest.trend import trend
 from recrawl.report.health import Health, assess
 from recrawl.report.plain import counted
@@ -20,49 +18,23 @@ from recrawl.report.settings import zone_of
 from recrawl.report.spans import local, moment_text
 from recrawl.report.status import disk_used
 from recrawl.store import history
-from recrawl.store.history import Connection, scalar
+from recrawl.store.history import Connection
+from recrawl.store.queries import coverage
 
 T = TypeVar("T", bound=Item)
 
-_BACKLOG = f"""
-SELECT s.site, count(*) FROM {FIRST_VERSIONS} AND covered(v.seq, v.first_seen_at) AND s.backlog
-GROUP BY ALL ORDER BY ALL
-"""
-_NOTICES = """
-SELECT site, kind, arg_max(message, seq), count(*) FROM log.notices
-WHERE covered(seq, noticed_at) AND wanted(site) GROUP BY site, kind ORDER BY site, kind
-"""
-_UNSEEN = """
-SELECT site, count(*), mode(reason) FROM log.current_pages
-WHERE status IN ('blocked', 'failing') AND NOT guessed AND merged_into IS NULL AND wanted(site)
-    AND (version > 0 OR seed OR NOT regexp_matches(reason, '^HTTP 4(04|10)'))  -- no dead links
-    AND last_visit_at IS NOT NULL AND covered(seq, last_visit_at)
-GROUP BY site ORDER BY site
-"""
-_VISITS = """
-log.visits AS v JOIN subjects AS s ON s.logged_id = v.page_id WHERE covered(v.seq, v.visited_at)
-"""
-_RUNS = """
-SELECT count(*), coalesce(sum(requests), 0) FROM log.runs
-WHERE finished_at IS NOT NULL AND covered(seq, finished_at)
-"""
-_LISTING_CHANGES = """
-SELECT count(*) FROM log.changes AS c JOIN subjects AS s ON s.logged_id = c.page_id
-WHERE c.kind = 'listing' AND covered(c.seq, c.detected_at)
-"""
-
 
 def gather(
-    connection: Connection, data: Path, scope: Scope, schedule: Schedule | None, now: float
+    connection: Connection, data: Path, scope: Coverage, schedule: Schedule | None, now: float
 ) -> Digest:
     """`schedule` gives the watch rules and the time zone. Health is as of `now`, in any scope."""
-    scopes.install(connection, scope)
+    coverage.cover(connection, scope.after.seq, scope.since, scope.until, scope.sites)
     zone = zone_of(schedule)
     found = find_changes(connection, zone, schedule.watches if schedule else ())
     health = _within(assess(connection, now, zone), scope.sites)
     since = scope.after.at if scope.since is None else scope.since
     until = now if scope.until is None else min(now, scope.until)
-    notices = connection.execute(_NOTICES).fetchall()
+    notices = coverage.notices(connection)
     titles = {rewrite.page_id: rewrite.title for rewrite in found.headlines}
 
     def current(items: Iterable[T]) -> tuple[T, ...]:
@@ -74,7 +46,7 @@ def gather(
         data=str(data),
         since=None if since is None else local(since, zone),
         until=local(until, zone),
-        last_seq=scopes.last_seq(connection),
+        last_seq=coverage.last_seq(connection),
         ok=health.ok,
         health=_health_line(health, local(until, zone), zone),
         alarms=tuple(sorted(f"{p.kind} {p.site or ''}" for p in health.problems if p.serious)),
@@ -83,12 +55,12 @@ def gather(
         headlines=_latest_first(found.headlines),
         edits=tuple(sorted(current(found.edits), key=_weight)),
         new=tuple(sorted(current(found.new), key=lambda page: page.site)),
-        backlog=dict(connection.execute(_BACKLOG).fetchall()),
+        backlog=coverage.backlog(connection),
         live_updates=current(found.live_updates),
         listings=_latest_first(found.listings),
         incidents=current(found.incidents),
         notices=len(notices),
-        blind_spots=_blind_spots(health, notices, connection.execute(_UNSEEN).fetchall()),
+        blind_spots=_blind_spots(health, notices, coverage.unseen(connection)),
         totals=_totals(connection, data, scope, len(found.listings)),
         trend=trend(connection, since, until, zone),
     )
@@ -151,9 +123,7 @@ def _blind_spots(
     serious = {problem.site for problem in health.problems if problem.serious}
     for problem in health.problems:
         if problem.site or not problem.serious:  # the others are the health line
-            messages[problem.site].append(
-                problem.message.removeprefix(f"{problem.site} ").removeprefix("is ")
-            )
+            messages[problem.site].append(problem.brief or problem.message)
     for site, count, reason in unseen:
         if site not in serious:
             messages[site].append(f"{counted(count, 'page')} could not be seen ({reason})")
@@ -165,17 +135,14 @@ def _blind_spots(
     )
 
 
-def _totals(connection: Connection, data: Path, scope: Scope, listings_told: int) -> Totals:
-    runs, requests = connection.execute(_RUNS).fetchall()[0]
-    sizes = f"SELECT count(*), coalesce(sum(v.bytes), 0) FROM {_VISITS}"
-    visits, size = connection.execute(sizes).fetchall()[0]
-    noise = f"SELECT v.reason, count(*) AS n FROM {_VISITS} AND v.suppressed GROUP BY ALL"
+def _totals(connection: Connection, data: Path, scope: Coverage, listings_told: int) -> Totals:
+    runs, requests, visits, size, listing_changes = coverage.totals(connection)
     return Totals(
         runs=runs,
         # A run counts its requests at its end, if it gets there, and for all sites together.
         requests=visits if scope.sites else max(int(requests), visits),
         bytes=int(size),
-        suppressed=dict(connection.execute(f"{noise} ORDER BY n DESC, 1").fetchall()),
-        listing_changes=scalar(connection, _LISTING_CHANGES) - listings_told,
+        suppressed=coverage.suppressed(connection),
+        listing_changes=listing_changes - listings_told,
         disk_bytes=disk_used(data),
     )

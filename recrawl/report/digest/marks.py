@@ -12,7 +12,8 @@ from pathlib import Path
 from recrawl.errors import StoreError
 from recrawl.store import codec, reader
 from recrawl.store.folder import Folder, open_folder
-from recrawl.store.history import Connection, scalar
+from recrawl.store.history import Connection
+from recrawl.store.lookup import memo
 from recrawl.store.state import State, open_state
 
 _TOPIC = "digest"
@@ -27,16 +28,26 @@ class Mark:
     served_at: float | None = None  # when this very destination last got a digest
 
 
+@dataclass(frozen=True, slots=True)
+class Coverage:
+    """The part of the history that one digest covers."""
+
+    after: Mark = Mark()
+    since: float | None = None
+    until: float | None = None
+    sites: tuple[str, ...] = ()  # all of them, if empty
+
+
 Deliveries = dict[str, Mark]  # by destination
 
 
 def read_mark(connection: Connection) -> Mark:
     """The end of the latest digest that was delivered or marked read."""
-    return codec.decode(Mark, _saved(connection, "read"))
+    return codec.decode(Mark, memo(connection, _TOPIC, "read") or "{}")
 
 
 def delivery_marks(connection: Connection) -> Deliveries:
-    return codec.decode(Deliveries, _saved(connection, "deliveries"))
+    return codec.decode(Deliveries, memo(connection, _TOPIC, "deliveries") or "{}")
 
 
 def save(data: Path, read: Mark | None, deliveries: Deliveries | None = None) -> None:
@@ -55,8 +66,3 @@ def save(data: Path, read: Mark | None, deliveries: Deliveries | None = None) ->
             return write(Folder(layout, State(database), []))
     with open_folder(data) as folder:  # which mends the working state, or says why it cannot
         return write(folder)
-
-
-def _saved(connection: Connection, name: str) -> str:
-    query = "SELECT arg_max(value, seq) FROM log.memos WHERE topic = ? AND name = ?"
-    return str(scalar(connection, query, _TOPIC, name) or "{}")

@@ -4,42 +4,25 @@ from datetime import datetime, time, timedelta, tzinfo
 from itertools import pairwise
 
 from recrawl.durations import DAY_S, HOUR_S
-from recrawl.report.digest.changes import FIRST_VERSIONS
 from recrawl.report.digest.model import Period
 from recrawl.report.spans import local
-from recrawl.store.history import Connection, scalar
+from recrawl.store.history import Connection
+from recrawl.store.queries import coverage, health
 
 _LEAST_S = 14 * DAY_S
 _MAX_PERIODS = 60
 _STEPS_H = (1, 3, 6, 12, 24, 7 * 24, 28 * 24)
 
-_COUNTS = f"""
-WITH edges AS (SELECT unnest($1::DOUBLE[]) AS edge), events AS (
-    SELECT c.detected_at AS moment, NULL::DOUBLE AS fresh, NULL::INTEGER AS pages, CASE
-        WHEN c.kind = 'removed' THEN 'removed' WHEN c.edit.headline_changed THEN 'headline'
-        ELSE 'edit' END AS kind
-    FROM log.changes AS c JOIN subjects AS s ON s.logged_id = c.page_id
-    WHERE c.kind IN ('edit', 'removed')
-    UNION ALL SELECT v.first_seen_at, NULL, NULL, 'new' FROM {FIRST_VERSIONS} AND NOT s.backlog
-    UNION ALL SELECT measured_at, expected_freshness, pages, 'measure' FROM log.measures
-    WHERE wanted(site) AND expected_freshness IS NOT NULL
-)
-SELECT edge, count(*) FILTER (kind = 'new'), count(*) FILTER (kind = 'edit'),
-    count(*) FILTER (kind = 'headline'), count(*) FILTER (kind = 'removed'),
-    sum(fresh * pages) / nullif(sum(pages), 0)
-FROM events ASOF JOIN edges ON moment >= edge WHERE moment < getvariable('until') GROUP BY edge
-"""
-
 
 def trend(
     connection: Connection, since: float | None, until: float, zone: tzinfo | None
 ) -> tuple[Period, ...]:
-    began_at = scalar(connection, "SELECT min(started_at) FROM log.runs")
+    began_at = health.first_run_at(connection)
     if began_at is None or began_at > until:
         return ()
     start = began_at if since is None else max(began_at, min(since, until - _LEAST_S))
     edges = _edges(start, until, zone)
-    counts = {edge: row for edge, *row in connection.execute(_COUNTS, [edges]).fetchall()}
+    counts = coverage.counts_by_period(connection, edges)
     return tuple(
         Period(local(edge, zone), local(end, zone), *counts.get(edge, (0, 0, 0, 0, None)))
         for edge, end in pairwise(edges)

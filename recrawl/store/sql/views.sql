@@ -136,9 +136,25 @@ SELECT
     c.edit.headline_changed AS headline_changed,  -- Whether the headline was rewritten.
     c.edit.number_changed AS number_changed,  -- Whether a figure changed.
     c.edit.notice_added AS notice_added,  -- Whether a correction or update notice appeared.
-    c.detail  -- For a move, the former address; for other events but edits, the sign of it.
+    c.detail,  -- For a move, the former address; for other events but edits, the sign of it.
+    c.seq  -- Its place among the events; see events.seq.
 FROM log.changes AS c
 JOIN log.owners AS o ON o.logged_id = c.page_id;
+
+CREATE OR REPLACE VIEW events AS  -- One row per first version or change: follow it by seq.
+SELECT
+    e.seq,  -- Rises, with gaps, in the order in which rows appear. It never changes or repeats.
+    e.kind,  -- new for the first version found at an address; otherwise as in changes.
+    o.page_id,
+    o.url,
+    o.site,
+    e.version + o.version_shift AS version,  -- The page's version once it had happened.
+    to_timestamp(e.detected_at) AS detected_at  -- The visit that found or confirmed it.
+FROM (
+    SELECT seq, kind, page_id, version, detected_at FROM log.changes
+    UNION ALL SELECT seq, 'new', page_id, version, first_seen_at FROM log.versions WHERE version = 1
+) AS e
+JOIN log.owners AS o ON o.logged_id = e.page_id;
 
 CREATE OR REPLACE VIEW aliases AS  -- One row per other or former address of a page.
 SELECT

@@ -2,13 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from recrawl.store.history import Connection, scalar
+from recrawl.store.history import Connection, Row, scalar, stream
 from recrawl.store.lookup import check_sites
 from recrawl.store.views import public_views
-
-_BATCH_ROWS = 200
 
 _CHOSEN = """
 CREATE TEMP TABLE chosen AS
@@ -53,7 +50,7 @@ CONTENT = {
 
 @dataclass(frozen=True, slots=True)
 class Selection:
-    """Its connection has the tables `chosen` (sites) and `withheld` (page_id, version)."""
+    """What one export may hold. Its connection has the tables `chosen` and `withheld`."""
 
     connection: Connection
     is_partial: bool
@@ -73,11 +70,8 @@ class Selection:
             kept = f"WHERE host IN ({_HOSTS})"
         return f'SELECT * {blanked} FROM "{view}" {kept}'
 
-    def rows(self, sql: str) -> Iterator[tuple[Any, ...]]:
-        """A few at a time. The connection can run nothing else until they are all taken."""
-        result = self.connection.execute(sql)
-        while batch := result.fetchmany(_BATCH_ROWS):
-            yield from batch
+    def rows(self, sql: str) -> Iterator[Row]:
+        return stream(self.connection, sql)
 
     def withheld(self) -> tuple[int, int]:
         """How many versions, and of how many pages."""

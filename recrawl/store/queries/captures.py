@@ -1,0 +1,84 @@
+"""Every visit that showed a stored version, with its raw body: what a web archive holds."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from recrawl.errors import StoreError
+from recrawl.model.work import Packed
+from recrawl.store import packing
+from recrawl.store.history import Connection, scalar
+from recrawl.store.queries.selection import Selection
+from recrawl.store.views import literal
+
+# Each version, then the visits that confirmed it, under the address that the page had at the time.
+_CAPTURES = """
+WITH sights AS (
+    SELECT seq, page_id, version, first_seen_at AS seen_at, body_hash, headers FROM log.versions
+    UNION ALL BY NAME
+    SELECT seq, page_id, version, visited_at AS seen_at FROM log.visits AS v
+    ANTI JOIN log.versions AS s ON s.page_id = v.page_id AND s.first_seen_at = v.visited_at
+    WHERE version IS NOT NULL
+), copies AS (
+    SELECT body_hash, seq, base_hash
+    FROM log.bodies
+    QUALIFY row_number() OVER (PARTITION BY body_hash ORDER BY base_hash NULLS FIRST) = 1
+)
+SELECT o.page_id, s.version + o.version_shift, coalesce(v.redirected_to, i.url, o.url), s.seen_at,
+    coalesce(v.http_status, 200), v.reason, v.reason_code, v.etag, v.last_modified,
+    b.seq, k.seq, s.headers
+FROM sights AS s
+JOIN log.owners AS o ON o.logged_id = s.page_id
+ASOF LEFT JOIN log.identities AS i ON i.page_id = s.page_id AND i.seq <= s.seq
+LEFT JOIN log.visits AS v ON v.page_id = s.page_id AND v.visited_at = s.seen_at
+LEFT JOIN copies AS b ON b.body_hash = s.body_hash
+LEFT JOIN copies AS k ON k.body_hash = b.base_hash
+WHERE o.site IN (FROM chosen)
+    AND (o.page_id, s.version + o.version_shift) NOT IN (SELECT (page_id, version) FROM withheld)
+ORDER BY 1, 2, s.headers IS NULL, s.seen_at
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Capture:
+    """One visit that showed a stored version."""
+
+    page_id: int
+    version: int
+    url: str
+    at: float
+    status: int
+    reason: str | None
+    reason_code: str | None
+    etag: str | None
+    last_modified: str | None
+    body_seq: int | None
+    base_seq: int | None  # of the body against which that one is compressed
+    headers: list[list[str]] | None  # only where the version was first seen
+
+    @property
+    def date(self) -> str:
+        return f"{datetime.fromtimestamp(self.at, UTC):%Y-%m-%dT%H:%M:%S.%fZ}"
+
+
+def selected(selection: Selection) -> Iterator[Capture]:
+    return (Capture(*row) for row in selection.rows(_CAPTURES))
+
+
+def beside(connection: Connection) -> Connection:
+    """A second connection to the same views, since the first is busy streaming."""
+    database = scalar(connection, "SELECT current_database()")
+    return connection.cursor().execute(f"SET search_path = {literal(f'{database}.main')}")
+
+
+def body(connection: Connection, capture: Capture) -> bytes:
+    """The raw body of a capture. It is found by `seq`, as a search by hash would scan them all."""
+    stored = "SELECT body_hash, base_hash, data FROM log.bodies WHERE seq = ?"
+    found = [
+        Packed(*connection.execute(stored, [seq]).fetchall()[0])
+        for seq in (capture.body_seq, capture.base_seq)
+        if seq is not None
+    ]
+    if not found:
+        raise StoreError("the body has been pruned")
+    return packing.unpack(*found)

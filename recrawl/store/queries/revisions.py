@@ -1,0 +1,64 @@
+"""Changes, each with the stored versions on either side of it, in the order of `seq`.
+
+A row is: seq, page_id, url, site, kind, version, detail, title, edit, the old and the new version,
+the fields that changed, and the times not before, not after, and exactly at which it happened.
+"""
+
+from collections.abc import Iterator
+
+from recrawl.store.history import Connection, Row, stream
+
+# A removal is confirmed hours after the page first went missing, and happened before that.
+_REVISIONS = """
+WITH events AS MATERIALIZED (
+    SELECT c.* EXCLUDE (page_id, version), o.page_id, o.url, o.site, c.page_id AS logged_id,
+        c.version + o.version_shift AS version
+    FROM log.changes AS c JOIN log.owners AS o ON o.logged_id = c.page_id
+    WHERE {condition}
+), numbered AS MATERIALIZED (
+    SELECT o.page_id, v.version + o.version_shift AS version, max(v.seq) AS seq
+    FROM log.versions AS v JOIN log.owners AS o ON o.logged_id = v.page_id
+    WHERE o.page_id IN (SELECT page_id FROM events)
+    GROUP BY ALL
+), copies AS MATERIALIZED (
+    SELECT n.page_id, n.version, {{
+        'kind': v.kind, 'title': v.title, 'text': v.text, 'body_hash': v.body_hash,
+        'content_type': v.content_type
+    }} AS copy
+    FROM log.versions AS v JOIN numbered AS n USING (seq)
+    SEMI JOIN events AS e ON e.page_id = n.page_id AND e.version - n.version IN (0, 1)
+), missed AS (
+    SELECT e.seq, min(v.visited_at) AS missed_at
+    FROM events AS e JOIN log.visits AS v ON v.page_id = e.logged_id
+    WHERE e.kind = 'removed' AND v.outcome = 'missing' AND v.visited_at > e.not_before
+    GROUP BY e.seq
+), field_changes AS (
+    SELECT page_id, version, list([name, before, value] ORDER BY name) AS fields FROM (
+        SELECT *, lag(value) OVER (PARTITION BY page_id, name ORDER BY first_seen_at) AS before
+        FROM fields WHERE page_id IN (SELECT page_id FROM events)
+    ) JOIN events USING (page_id, version)
+    WHERE before <> value AND first_seen_at = to_timestamp(detected_at) AND edit IS NOT NULL
+    GROUP BY ALL
+)
+SELECT e.seq, e.page_id, e.url, e.site, e.kind, e.version, e.detail, e.title, e.edit,
+    old.copy, new.copy, f.fields, e.not_before, least(missed_at, e.detected_at), e.changed_at
+FROM events AS e
+LEFT JOIN copies AS new ON new.page_id = e.page_id AND new.version = e.version
+LEFT JOIN copies AS old ON old.page_id = e.page_id AND old.version = e.version - 1
+LEFT JOIN field_changes AS f ON f.page_id = e.page_id AND f.version = e.version
+LEFT JOIN missed USING (seq)
+ORDER BY e.seq
+"""
+
+_COVERED = """covered(c.seq, c.detected_at) AND o.page_id IN (
+    SELECT page_id FROM subjects WHERE c.kind <> 'listing' OR (kind <> 'sitemap' AND (seed OR ?))
+)"""
+
+
+def of_page(connection: Connection, page_id: int) -> Iterator[Row]:
+    return stream(connection, _REVISIONS.format(condition="o.page_id = ?"), page_id)
+
+
+def covered(connection: Connection, all_listings: bool) -> Iterator[Row]:
+    """Those that `coverage.cover` has chosen. A listing must be a seed, unless `all_listings`."""
+    return stream(connection, _REVISIONS.format(condition=_COVERED), all_listings)
