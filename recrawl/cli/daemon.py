@@ -1,7 +1,6 @@
 """`recrawl daemon`."""
 
 import sys
-import threading
 import time
 from pathlib import Path
 from typing import Annotated
@@ -31,25 +30,18 @@ def daemon(
         from recrawl.report.delivery import after_run
         from recrawl.report.summary import summary_line
 
-        console = threading.Lock()
-
-        def show_message(message: str) -> None:
-            with console:
-                warn(message)
-
         def show_report(report: RunReport) -> None:
-            with console:
-                for message in report.messages:
-                    warn(message)
-                say(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {summary_line(report)}")
-                sys.stdout.flush()
-                if report.failure:
-                    warn(f"the run failed: {report.failure}")
+            for message in report.messages:
+                warn(message)
+            say(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {summary_line(report)}")
+            sys.stdout.flush()
+            if report.failure:
+                warn(f"the run failed: {report.failure}")
 
         Daemon(
             schedules,
             on_report=show_report,
-            on_message=show_message,
+            on_message=warn,
             after_run=after_run,
             data=data and data_folder(data),
         ).serve(stop)

@@ -65,7 +65,7 @@ class _ScheduleFile:
 
 
 class Daemon:
-    """`on_report` gets each finished run and `on_message` all else that the user should hear.
+    """`on_report` gets each finished run and `on_message` all else, one call at a time.
 
     `after_run` is called after every run, failed ones too, and returns more messages. It is called
     in the run's own process, so it must be a module's function.
@@ -83,6 +83,7 @@ class Daemon:
         self._on_report = on_report
         self._on_message = on_message
         self._after_run = after_run
+        self._telling = threading.Lock()
         self._scheduler = BackgroundScheduler(
             timezone=UTC,
             executors={"default": {"type": "threadpool", "max_workers": len(paths)}},
@@ -182,13 +183,13 @@ class Daemon:
         except Exception as error:
             report, messages = None, [f"{file.path}: the run failed: {_cause(error)}"]
         if report:
-            with suppress(OSError):
+            with self._telling, suppress(OSError):
                 self._on_report(report)
         for message in messages:
             self._tell(message)
 
     def _tell(self, message: str) -> None:
-        with suppress(OSError):  # a full or closed log is no reason to stop crawling
+        with self._telling, suppress(OSError):  # a full or closed log is no reason to stop crawling
             self._on_message(message)
 
 

@@ -7,6 +7,8 @@ from typing import Protocol
 from recrawl.model.page import Validators
 from recrawl.model.work import Access, Response
 
+Clock = Callable[[], float]
+
 
 @dataclass(frozen=True, slots=True)
 class Request:
@@ -26,7 +28,7 @@ class Fetched:
 
 
 class Fetcher(Protocol):
-    async def get(self, request: Request, clock: Callable[[], float]) -> Fetched:
+    async def get(self, request: Request, clock: Clock) -> Fetched:
         """Ask once, following no redirect. A failure is returned. `clock` dates the response."""
 
     async def close(self) -> None: ...

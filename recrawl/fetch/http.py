@@ -4,14 +4,13 @@ import asyncio
 import ssl
 import time
 from collections import OrderedDict
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import httpx
 
 from recrawl import urls
 from recrawl.fetch.body import ACCEPT_ENCODING, Body, TooLarge
-from recrawl.fetch.fetcher import Fetched, Request
+from recrawl.fetch.fetcher import Clock, Fetched, Request
 from recrawl.fetch.network import FetchError, Network, PageError, Transport
 from recrawl.model.work import Response
 from recrawl.parse.sniff import sniff
@@ -45,7 +44,7 @@ class HttpFetcher:
         self._line_free_at = 0.0
         self._idle: OrderedDict[tuple[str, bool], Transport] = OrderedDict()
 
-    async def get(self, request: Request, clock: Callable[[], float]) -> Fetched:
+    async def get(self, request: Request, clock: Clock) -> Fetched:
         url, access = request.url, request.access
         key = (urls.origin_of(url), access.private)
         began, transport, got = time.monotonic(), self._idle.pop(key, None), _Received()

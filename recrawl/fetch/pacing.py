@@ -34,23 +34,13 @@ def after(
 ) -> Pace:
     """The pace once `response` has come. `jitter` is between 0 and 1."""
     wait_s, refused = retry_after_s(response), is_refusal(response)
-    paused_until = pace.paused_until if wait_s is None else response.at + wait_s
+    pace = replace(pace, last_request_at=response.at, last_seconds=response.seconds)
+    if wait_s is not None:
+        pace = replace(pace, paused_until=response.at + wait_s)
     if not (failed or refused):
-        return Pace(
-            last_request_at=response.at,
-            last_seconds=response.seconds,
-            crawl_delay_s=pace.crawl_delay_s,
-            paused_until=paused_until,
-            backoff_until=pace.backoff_until,
-        )
-    pace = replace(
-        pace,
-        last_request_at=response.at,
-        last_seconds=response.seconds,
-        paused_until=paused_until,
-        failures=pace.failures + 1,
-        problem=response.error or f"HTTP {response.status}",
-    )
+        return replace(pace, backoffs=0, failures=0, problem=None)
+    problem = response.error or f"HTTP {response.status}"
+    pace = replace(pace, failures=pace.failures + 1, problem=problem)
     if (refused and wait_s is None) or pace.failures >= max_failures:
         backoff_s = min(FIRST_BACKOFF_S * 2 ** min(pace.backoffs, 20), MAX_BACKOFF_S)
         until = response.at + backoff_s * (1 + jitter / 2)

@@ -1,4 +1,4 @@
-"""Whose certificates are believed."""
+"""The TLS context, which says whose certificates are believed."""
 
 import os
 import ssl
@@ -19,7 +19,6 @@ def tls_context(ca_file: Path | None) -> ssl.SSLContext:
         context = ssl.create_default_context(cafile=bundle, capath=os.environ.get("SSL_CERT_DIR"))
     except OSError:
         raise UsageError(f"SSL_CERT_FILE: {bundle} holds no certificate in PEM form") from None
-    context.set_alpn_protocols(["http/1.1"])
     if ca_file:
         try:
             context.load_verify_locations(ca_file)

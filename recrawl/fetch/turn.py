@@ -4,12 +4,12 @@ import asyncio
 import math
 import random
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 from recrawl import urls
 from recrawl.fetch import pacing
-from recrawl.fetch.fetcher import Fetched, Fetcher, Request
+from recrawl.fetch.fetcher import Clock, Fetched, Fetcher, Request
 from recrawl.model.host import ROBOTS_MAX_REDIRECTS, Pace, RobotsFile
 from recrawl.model.work import Access, Batch, Response, Task
 from recrawl.parse.robots import MAX_ROBOTS_BYTES, read_robots
@@ -45,12 +45,10 @@ class HostGate:
 
 
 class HostTurn:
+    """Makes a batch's requests, and gathers what the coordinator must learn of the host."""
+
     def __init__(
-        self,
-        batch: Batch,
-        fetcher: Fetcher,
-        gates: Mapping[str, HostGate],
-        clock: Callable[[], float],
+        self, batch: Batch, fetcher: Fetcher, gates: Mapping[str, HostGate], clock: Clock
     ) -> None:
         self._batch = batch
         self._fetcher = fetcher

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from typing import cast
 
 import distributed
 
@@ -79,6 +80,7 @@ class DaskExecutor:
         except RecrawlError:
             self._client.close()
             raise
+        self._loop = self._client.loop.asyncio_loop
         share = bandwidth and max(1, bandwidth // count)
         self._capacity = replace(Capacity.of(self._schedule), bandwidth=share)
 
@@ -111,11 +113,11 @@ class DaskExecutor:
         )
         # Not `future.result(timeout)`: that cuts off the transfer of a report that is ready, and
         # with it those of the other threads, which Dask bundles into one.
-        arrival = asyncio.run_coroutine_threadsafe(_report(future), self._client.loop.asyncio_loop)
+        arrival = asyncio.run_coroutine_threadsafe(asyncio.wait_for(future, None), self._loop)
         try:
             while not self._closing and worker in self._live_workers():
                 if concurrent.futures.wait([arrival], _POLL_S).done:
-                    return arrival.result()
+                    return cast(BatchReport, arrival.result())
         except (CancelledError, distributed.KilledWorker):
             pass
         finally:
@@ -168,8 +170,3 @@ class DaskExecutor:
                 "committed is safe, and the rest stays due"
             ) from None
         return workers
-
-
-async def _report(future: distributed.Future[BatchReport]) -> BatchReport:
-    report: BatchReport = await future
-    return report

@@ -5,7 +5,6 @@ between passes, so each batch takes a reading along, and nothing is kept that a 
 """
 
 import time
-from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, fields
@@ -14,14 +13,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, Self
 
 from recrawl.extras import require
+from recrawl.fetch.fetcher import Clock as Clock
 from recrawl.model.work import Batch, BatchReport
 from recrawl.workers.process import ChildProcess
 
 if TYPE_CHECKING:
     from recrawl.config.settings import RunOptions, Schedule
     from recrawl.workers.local import LocalExecutor
-
-Clock = Callable[[], float]
 
 _DIED = "the fetching process died ({}); what was committed is safe, and the rest stays due"
 
