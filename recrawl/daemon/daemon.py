@@ -10,7 +10,7 @@ import threading
 import traceback
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, closing, nullcontext, suppress
+from contextlib import closing, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -28,7 +28,6 @@ from recrawl.store.reader import reading
 from recrawl.workers.process import ChildProcess
 
 AfterRun = Callable[[Schedule], list[str]]
-RunResult = tuple[RunReport | None, list[str]]
 
 POLL_S = 1.0
 _STOP_POLL_S = 0.1
@@ -178,52 +177,40 @@ class Daemon:
         if isinstance(timetable, Cron):
             gap_s = (timetable.after(now) - now).total_seconds()
             schedule = schedule.model_copy(update={"every_s": gap_s})
-        try:
-            report, messages = _run_in_child(schedule, self._after_run, self._stop)
-        except Exception as error:
-            report, messages = None, [f"{file.path}: the run failed: {_cause(error)}"]
-        if report:
-            with self._telling, suppress(OSError):
-                self._on_report(report)
-        for message in messages:
-            self._tell(message)
+        with closing(ChildProcess("run", threading.Event, "its process crashed ({})")) as child:
+            try:
+                report = child.call(_start_crawl, schedule)
+                while not wait([report], _STOP_POLL_S).done:
+                    if self._stop.is_set():
+                        child.call(threading.Event.set)
+                with self._telling, suppress(OSError):
+                    self._on_report(report.result())
+            except Exception as error:
+                self._tell(f"{file.path}: the run failed: {_cause(error)}")
+            try:
+                if not self._stop.is_set():
+                    for message in child.call(_follow_up, self._after_run, schedule).result():
+                        self._tell(message)
+            except Exception as error:
+                self._tell(f"{file.path}: after the run: {_cause(error)}")
 
     def _tell(self, message: str) -> None:
         with self._telling, suppress(OSError):  # a full or closed log is no reason to stop crawling
             self._on_message(message)
 
 
-def _run_in_child(schedule: Schedule, after_run: AfterRun, stop: threading.Event) -> RunResult:
-    with closing(ChildProcess("run", _new_stop_event, "its process crashed ({})")) as child:
-        result: Future[RunResult] = child.call(_start_run, schedule, after_run)
-        while not (stop.is_set() or wait([result], _STOP_POLL_S).done):
-            pass
-        child.call(threading.Event.set)
-        return result.result()
+def _start_crawl(stop: threading.Event, schedule: Schedule) -> Future[RunReport]:
+    """In the run's process. On a thread, so that a later call can set `stop`."""
+    return ThreadPoolExecutor(1).submit(_crawl, schedule, stop)
 
 
-def _new_stop_event() -> AbstractContextManager[threading.Event]:
-    return nullcontext(threading.Event())
+def _crawl(schedule: Schedule, stop: threading.Event) -> RunReport:
+    with Crawler(schedule.model_copy(update={"deliveries": ()})) as crawler:
+        return crawler.run(stop=stop)
 
 
-def _start_run(stop: threading.Event, schedule: Schedule, after_run: AfterRun) -> Future[RunResult]:
-    return ThreadPoolExecutor(1).submit(_crawl_and_follow_up, schedule, after_run, stop)
-
-
-def _crawl_and_follow_up(
-    schedule: Schedule, after_run: AfterRun, stop: threading.Event
-) -> RunResult:
-    report, messages = None, []
-    try:
-        with Crawler(schedule.model_copy(update={"deliveries": ()})) as crawler:
-            report = crawler.run(stop=stop)
-    except Exception as error:
-        messages.append(f"{schedule.source}: the run failed: {_cause(error)}")
-    try:
-        messages += [] if stop.is_set() else after_run(schedule)
-    except Exception as error:
-        messages.append(f"{schedule.source}: after the run: {_cause(error)}")
-    return report, messages
+def _follow_up(_stop: threading.Event, after_run: AfterRun, schedule: Schedule) -> list[str]:
+    return after_run(schedule)
 
 
 def _now() -> datetime:

@@ -138,13 +138,13 @@ class _Direct(httpx.AsyncHTTPTransport):
         if not self._pool.is_available() or self._pool.has_expired():
             return False
         http = self._pool._connection
-        try:
-            if tls := http._network_stream.get_extra_info("ssl_object"):
+        if tls := http._network_stream.get_extra_info("ssl_object"):
+            try:
                 tls.read(1)  # a record may have left the socket without reaching the parser
                 return False
-        except ssl.SSLError as error:
-            if not isinstance(error, ssl.SSLWantReadError):
-                return False
+            except ssl.SSLError as error:
+                if not isinstance(error, ssl.SSLWantReadError):
+                    return False
         return not http._h11_state.trailing_data[0]
 
     async def aclose(self) -> None:

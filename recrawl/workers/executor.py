@@ -59,29 +59,23 @@ def executor_for(schedule: "Schedule", clock: Clock) -> AbstractContextManager[E
 class ProcessExecutor:
     """Visits in a child process, so that fetching has a core and no commit delays a request.
 
-    The child starts with the first batch, so a run with nothing due does not pay for it. One that
-    has died is replaced at the next batch.
+    The child starts with the first batch, so a run with nothing due does not pay for it.
     """
 
     def __init__(self, capacity: Capacity, clock: Clock) -> None:
-        self._setup = partial(_local_executor, capacity)
+        self._child = ChildProcess("fetching", partial(_local_executor, capacity), _DIED)
         self._clock = clock
-        self._child: ChildProcess | None = None
 
     def submit(self, batch: Batch) -> Future[BatchReport]:
-        if not (self._child and self._child.is_alive):
-            self.close()
-            self._child = ChildProcess("fetching", self._setup, _DIED)
         # The monotonic clock is the same in every process of a machine.
         return self._child.call(_submit, batch, self._clock() - time.monotonic())
 
     def interrupt(self) -> None:
-        if self._child:
+        if self._child.process:
             self._child.call(_interrupt)
 
     def close(self) -> None:
-        if self._child:
-            self._child.close()
+        self._child.close()
 
 
 def _local_executor(capacity: Capacity) -> "LocalExecutor":

@@ -7,8 +7,8 @@ import resource
 import signal
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext, suppress
-from queue import Empty, LifoQueue
+from contextlib import suppress
+from queue import LifoQueue
 from typing import Any
 
 from recrawl.errors import RecrawlError
@@ -22,53 +22,46 @@ class ExtractionFailed(Exception):
     """The call raised, crashed or ran out of time. The message says which."""
 
 
-def load_analyse() -> AbstractContextManager[Callable[..., object]]:
+def load_analyse() -> Callable[..., object]:
     """A worker's setup. Only workers pay for this import, and outside any page's time limit."""
     from recrawl.workers.analyse import analyse
 
-    return nullcontext(analyse)
+    return analyse
 
 
 class Pool:
-    """Calls the function that `setup` yields, in up to `size` workers that start when needed."""
+    """Calls the function that `setup` returns, in up to `size` workers that start when needed."""
 
     def __init__(self, setup: Setup, size: int, timeout_s: float) -> None:
-        self._setup = setup
         self._timeout_s = timeout_s
         self._threads = ThreadPoolExecutor(size, thread_name_prefix="recrawl-pool")
         self._idle: LifoQueue[ChildProcess] = LifoQueue()  # the latest used is the warmest
-        self._all: set[ChildProcess] = set()
+        self._all = [ChildProcess("extraction", setup, _CRASHED, quiet=True) for _ in range(size)]
+        for worker in self._all:
+            self._idle.put(worker)
 
     def submit(self, argument: object) -> Future[Any]:
         return self._threads.submit(self._call, argument)
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
-        for worker in list(self._all):
-            worker.process.kill()
-        self._threads.shutdown()
         for worker in self._all:
-            worker.close()
+            worker.close(patience_s=0)
+        self._threads.shutdown()
+        for worker in self._all:  # a call that was just beginning may have started one again
+            worker.close(patience_s=0)
 
     def _call(self, argument: object) -> Any:
-        worker = self._take()
+        worker = self._idle.get()
         try:
-            return worker.call(_within_limits, argument, self._timeout_s).result()
-        except Exception as error:
+            answer = worker.call(_within_limits, argument, self._timeout_s)
+            if not (error := answer.exception()):
+                return answer.result()
             late = f"extraction took longer than the limit of {self._timeout_s:g} s"
-            is_late = worker.process.returncode == -signal.SIGALRM
-            raise ExtractionFailed(late if is_late else str(error)) from None
+            is_late = not worker.process and worker.exit_status == -signal.SIGALRM
+            raise ExtractionFailed(late if is_late else str(error))
         finally:
             self._idle.put(worker)
-
-    def _take(self) -> ChildProcess:
-        with suppress(Empty):
-            while not (worker := self._idle.get_nowait()).is_alive:
-                self._all.remove(worker)
-                worker.close()
-            return worker
-        self._all.add(worker := ChildProcess("extraction", self._setup, _CRASHED, quiet=True))
-        return worker
 
 
 def _within_limits(

@@ -24,8 +24,9 @@ from typing import IO, Any
 
 from recrawl.errors import RecrawlError
 
-# Run once in the child. What it yields is the first argument of every call there.
-Setup = Callable[[], AbstractContextManager[Any]]
+# Run once in the child, to make the first argument of every call there. If it makes a context
+# manager, the child stays inside that until it leaves.
+Setup = Callable[[], object]
 
 # numpy's threads would spin while they wait for work, and our arrays are too small to give any.
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
@@ -35,78 +36,84 @@ _EXIT_PATIENCE_S = 10.0
 
 
 class ChildProcess:
-    """`role` shows in `ps`. If the child dies, calls fail with `if_dead`, whose {} is the cause."""
+    """A child that starts with the first call, and again with the first call after its death.
+
+    `role` shows in `ps`. A death fails the calls under way with `if_dead`, whose {} is the cause.
+    """
 
     def __init__(self, role: str, setup: Setup, if_dead: str, *, quiet: bool = False) -> None:
-        try:
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__, role],
-                # The child imports what this process would, wherever that was found.
-                env=os.environ | ONE_THREAD | {"PYTHONPATH": ":".join(filter(None, sys.path))},
-                process_group=0,  # a terminal's Ctrl-C is for the parent, which passes it on
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL if quiet else None,
-            )
-        except OSError as error:
-            raise RecrawlError(
-                f"cannot start a process: {error.strerror}. Lower `workers` or `max_hosts`, or "
-                "raise the limits that `ulimit -a` shows"
-            ) from None
-        assert self.process.stdin and self.process.stdout
-        self._calls, self._answers = self.process.stdin, self.process.stdout
-        for pipe in (self._calls, self._answers):
-            with suppress(AttributeError, OSError):  # only Linux allows it
-                fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+        self._role, self._setup, self._if_dead, self._quiet = role, setup, if_dead, quiet
         self._numbers = itertools.count()
         self._awaited: dict[int, Future[Any]] = {}
-        self._failure: Exception | None = None
-        self._lock = threading.Lock()
-        _send(self._calls, setup)
-        self._listener = threading.Thread(target=self._listen, args=(if_dead,), daemon=True)
-        self._listener.start()
-
-    @property
-    def is_alive(self) -> bool:
-        return self._failure is None and self.process.poll() is None
+        self._lock = threading.Lock()  # no call may slip in while a death is being dealt with
+        self.process: subprocess.Popen[bytes] | None = None
+        self.exit_status: int | None = None  # of the last one to end
 
     def call(self, function: Callable[..., object], *arguments: object) -> Future[Any]:
         """Calls run in order. One that returns a future lets the next begin, and answers later."""
         future, number = Future[Any](), next(self._numbers)
         future.set_running_or_notify_cancel()  # a call cannot be taken back
         with self._lock:
-            if self._failure:
-                future.set_exception(self._failure)
-            else:
-                self._awaited[number] = future
-                _send(self._calls, (number, function, arguments))
+            self.process = self.process or self._start()
+            self._awaited[number] = future
+            _send(self._calls, (number, function, arguments))
         return future
 
-    def close(self) -> None:
+    def close(self, patience_s: float = _EXIT_PATIENCE_S) -> None:
         """Have the child undo its setup and leave, even in the middle of a call."""
-        with suppress(OSError):
-            self._calls.close()
-        self._listener.join(_EXIT_PATIENCE_S)
-        self.process.kill()
-        self._listener.join()
+        with self._lock, suppress(OSError):
+            if process := self.process:
+                self._calls.close()
+        if process:
+            self._listener.join(patience_s)
+            process.kill()
+            self._listener.join()
 
-    def _listen(self, if_dead: str) -> None:
+    def _start(self) -> subprocess.Popen[bytes]:
+        try:
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__, self._role],
+                # The child imports what this process would, wherever that was found.
+                env=os.environ | ONE_THREAD | {"PYTHONPATH": ":".join(filter(None, sys.path))},
+                process_group=0,  # a terminal's Ctrl-C is for the parent, which passes it on
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL if self._quiet else None,
+            )
+        except OSError as error:
+            raise RecrawlError(
+                f"cannot start a process: {error.strerror}. Lower `workers` or `max_hosts`, or "
+                "raise the limits that `ulimit -a` shows"
+            ) from None
+        assert process.stdin and process.stdout
+        for pipe in (process.stdin, process.stdout):
+            with suppress(AttributeError, OSError):  # only Linux allows it
+                fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+        self._calls: IO[bytes] = process.stdin
+        self._listener = threading.Thread(
+            target=self._listen, args=(process, process.stdout), daemon=True
+        )
+        self._listener.start()
+        _send(self._calls, self._setup)
+        return process
+
+    def _listen(self, process: subprocess.Popen[bytes], answers: IO[bytes]) -> None:
         failure: Exception | None = None
         try:
-            while message := _receive(self._answers):
+            while message := _receive(answers):
                 number, result, error = pickle.loads(message)
                 future = self._awaited.pop(number)
                 future.set_exception(error) if error else future.set_result(result)
         except Exception as error:  # unheard, it would leave the callers waiting for ever
             failure = error
-            self.process.kill()
-        self._answers.close()
-        status = self.process.wait()
-        cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+            process.kill()
         with self._lock:
-            self._failure = failure or RecrawlError(if_dead.format(cause))
-        for future in self._awaited.values():
-            future.set_exception(self._failure)
+            with suppress(OSError), process:  # closes its pipes, and waits for it
+                lost, self._awaited, self.process = self._awaited, {}, None
+            self.exit_status = status = process.wait()
+        cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+        for future in lost.values():
+            future.set_exception(failure or RecrawlError(self._if_dead.format(cause)))
 
 
 def collect_garbage_seldom() -> None:
@@ -134,7 +141,11 @@ def _serve() -> None:
     signal.signal(signal.SIGTERM, lambda *_: None)  # a service manager may signal every process
     collect_garbage_seldom()
     cleanup, steps, setup = ExitStack(), SimpleQueue[Callable[[], None]](), _receive(calls) or b""
-    prepared = cache(lambda: cleanup.enter_context(pickle.loads(setup)()))
+
+    @cache
+    def prepared() -> object:
+        made = pickle.loads(setup)()
+        return cleanup.enter_context(made) if isinstance(made, AbstractContextManager) else made
 
     def read() -> None:
         try:

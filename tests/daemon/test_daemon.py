@@ -1,6 +1,7 @@
 import signal
 import subprocess
 import threading
+from concurrent.futures import Future
 from datetime import UTC, datetime, timedelta
 from queue import Queue
 
@@ -12,6 +13,23 @@ from tests.support.crawler import COMMAND, recrawl
 from tests.unattended.history import die
 
 PATIENCE_S = 30
+
+
+class InThisProcess:
+    """Stands in for a run's process, so that a test can script the run."""
+
+    def __init__(self, stop):
+        self.stop = stop
+
+    def call(self, function, *arguments):
+        if isinstance(result := function(self.stop, *arguments), Future):
+            return result
+        future = Future()
+        future.set_result(result)
+        return future
+
+    def close(self):
+        pass
 
 
 class Harness:
@@ -33,7 +51,7 @@ class Harness:
                 return datetime.now(tz) + harness.ahead
 
         monkeypatch.setattr(daemon, "crawl", self._crawl)
-        monkeypatch.setattr(daemon, "_run_in_child", daemon._crawl_and_follow_up)
+        monkeypatch.setattr(daemon, "ChildProcess", lambda *_: InThisProcess(self.stop))
         monkeypatch.setattr(daemon, "POLL_S", 0.01)
         monkeypatch.setattr(daemon, "datetime", WallClock)
         monkeypatch.setattr("apscheduler.schedulers.base.datetime", WallClock)
@@ -165,17 +183,17 @@ def test_no_failure_ends_the_daemon(harness, error):
         assert "no room" in harness.hear("after the run")
 
 
-def test_a_run_that_crashes_outright_is_only_an_error(site, tmp_path):
+def test_a_process_that_crashes_outright_is_only_an_error(site, tmp_path):
     file, stop, messages = tmp_path / "a.toml", threading.Event(), []
     file.write_text(f'every = "1h"\ndelay = 0\n[[site]]\nurl = "{site.url}"')
 
     def hear(message):
         messages.append(message)
-        if "failed" in message:
+        if "crashed" in message:
             stop.set()
 
     daemon.Daemon([file], on_report=print, on_message=hear, after_run=die).serve(stop)
-    assert messages[-1] == f"{file}: the run failed: its process crashed (Killed)"
+    assert messages[-1] == f"{file}: after the run: its process crashed (Killed)"
 
 
 def test_what_follows_a_run_is_heard(harness):

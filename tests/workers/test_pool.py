@@ -6,6 +6,7 @@ import sys
 import time
 from contextlib import closing, nullcontext
 from functools import partial
+from pathlib import Path
 
 import pytest
 
@@ -39,6 +40,14 @@ def test_a_failure_costs_only_its_own_call(function, argument, cause):
 def test_what_a_library_prints_does_not_corrupt_the_results():
     with closing(Pool(CALL, 1, timeout_s=5)) as pool:
         assert pool.submit(partial(print, "x" * 100_000)).result() is None
+
+
+def test_a_worker_that_died_while_idle_costs_no_call():
+    with closing(Pool(CALL, 1, timeout_s=30)) as pool:
+        os.kill(first := pool.submit(os.getpid).result(), signal.SIGKILL)
+        while Path(f"/proc/{first}").exists():
+            time.sleep(0.01)
+        assert pool.submit(os.getpid).result() != first
 
 
 def test_values_larger_than_a_pipe_pass_both_ways():
