@@ -98,27 +98,23 @@ class Daemon:
 
     def serve(self, stop: threading.Event) -> None:
         """Returns once `stop` is set and the runs under way have committed what they have."""
-        self._stop = stop
+        self._stop, looked_at = stop, _now()
         self._scheduler.start()
         try:
             for file in self._files:
                 self._plan(file, at_once=self._is_owed_a_run(file))
-            self._follow_files_and_clock()
+            while not stop.wait(POLL_S):
+                before, looked_at = looked_at, _now()
+                for file in self._files:
+                    if file.has_changed():
+                        self._reload(file)
+                    if before - looked_at > file.timetable.max_step_back:
+                        self._plan(file)
+                # APScheduler waits on a clock that stands still while the machine sleeps.
+                self._scheduler.wakeup()
         finally:
             stop.set()
             self._scheduler.shutdown()
-
-    def _follow_files_and_clock(self) -> None:
-        looked_at = _now()
-        while not self._stop.wait(POLL_S):
-            before, looked_at = looked_at, _now()
-            for file in self._files:
-                if file.has_changed():
-                    self._reload(file)
-                if before - looked_at > file.timetable.max_step_back:
-                    self._plan(file)
-            # APScheduler waits on a clock that stands still while the machine sleeps.
-            self._scheduler.wakeup()
 
     def _plan(self, file: _ScheduleFile, at_once: bool = False) -> None:
         at = file.timetable.after(now := _now())

@@ -3,7 +3,6 @@
 import asyncio
 import ssl
 import time
-from collections import OrderedDict
 from dataclasses import dataclass
 
 import httpx
@@ -42,7 +41,7 @@ class HttpFetcher:
         self._network = network
         self._bytes_per_s = bytes_per_s
         self._line_free_at = 0.0
-        self._idle: OrderedDict[tuple[str, bool], Transport] = OrderedDict()
+        self._idle: dict[tuple[str, bool], Transport] = {}  # the longest unused first
 
     async def get(self, request: Request, clock: Clock) -> Fetched:
         url, access = request.url, request.access
@@ -126,7 +125,7 @@ class HttpFetcher:
         surplus = self._idle.pop(key, None)
         self._idle[key] = transport
         if surplus is None and len(self._idle) > MAX_IDLE_CONNECTIONS:
-            surplus = self._idle.popitem(last=False)[1]
+            surplus = self._idle.pop(next(iter(self._idle)))
         if surplus:
             await surplus.aclose()
 

@@ -12,16 +12,13 @@ from recrawl.errors import UsageError
 def tls_context(ca_file: Path | None) -> ssl.SSLContext:
     """Verifies against the usual authorities and, where given, a private one."""
     bundle = os.environ.get("SSL_CERT_FILE") or certifi.where()
-    for path, name in ((bundle, "SSL_CERT_FILE"), (ca_file, "ca_file")):
-        if path and not Path(path).is_file():
-            raise UsageError(f"{name}: there is no file {path}")
     try:
-        context = ssl.create_default_context(cafile=bundle, capath=os.environ.get("SSL_CERT_DIR"))
+        name, path = "SSL_CERT_FILE", Path(bundle)
+        context = ssl.create_default_context(cafile=path, capath=os.environ.get("SSL_CERT_DIR"))
+        if ca_file:
+            name, path = "ca_file", ca_file
+            context.load_verify_locations(path)
     except OSError:
-        raise UsageError(f"SSL_CERT_FILE: {bundle} holds no certificate in PEM form") from None
-    if ca_file:
-        try:
-            context.load_verify_locations(ca_file)
-        except OSError:
-            raise UsageError(f"ca_file: {ca_file} holds no certificate in PEM form") from None
+        problem = "{} holds no certificate in PEM form" if path.is_file() else "there is no file {}"
+        raise UsageError(f"{name}: {problem.format(path)}") from None
     return context

@@ -1,7 +1,6 @@
 """Batches on a Dask cluster. The workers fetch and analyse, and the coordinator alone writes."""
 
 import asyncio
-import concurrent.futures
 import logging
 import pickle
 import socket
@@ -10,7 +9,7 @@ import time
 import uuid
 from collections import Counter
 from collections.abc import Callable
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import replace
 from typing import cast
@@ -71,7 +70,7 @@ class DaskExecutor:
             self._client = distributed.Client(
                 address, timeout=CONNECT_TIMEOUT_S, set_as_default=False
             )
-            count = len(self._live_workers(wait=True))
+            count = len(self._live_workers(patient=True))
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise RecrawlError(
                 f"cannot reach a Dask scheduler at {address} ({error}): check the address, like "
@@ -100,7 +99,7 @@ class DaskExecutor:
             return report
         # The worker's clock lags. On ours, the host's last request ended no later than now.
         pace, now = report.pace, self._clock()
-        if pace.paused_until > pace.last_request_at:
+        if pace.paused_until > max(pace.last_request_at, batch.pace.paused_until):
             pace = replace(pace, paused_until=now + pace.paused_until - pace.last_request_at)
         return replace(report, pace=replace(pace, last_request_at=now))
 
@@ -116,7 +115,7 @@ class DaskExecutor:
         arrival = asyncio.run_coroutine_threadsafe(asyncio.wait_for(future, None), self._loop)
         try:
             while not self._closing and worker in self._live_workers():
-                if concurrent.futures.wait([arrival], _POLL_S).done:
+                if wait([arrival], _POLL_S).done:
                     return cast(BatchReport, arrival.result())
         except (CancelledError, distributed.KilledWorker):
             pass
@@ -126,7 +125,7 @@ class DaskExecutor:
 
     def _place(self, host: str) -> str:
         """The worker for a host: its last one, unless that is gone or far busier than another."""
-        workers = self._live_workers(wait=True)
+        workers = self._live_workers(patient=True)
         with self._lock:
             least = min(workers, key=lambda worker: (self._load[worker], worker))
             home = self._homes.get(host)
@@ -135,13 +134,13 @@ class DaskExecutor:
             self._load[home] += 1
         return home
 
-    def _live_workers(self, wait: bool = False) -> set[str]:
+    def _live_workers(self, patient: bool = False) -> set[str]:
         give_up_at = time.monotonic() + WAIT_FOR_WORKERS_S
         while True:
             with self._lock:
                 if time.monotonic() - self._listed_at > _POLL_S:
                     self._workers, self._listed_at = self._list_workers(), time.monotonic()
-                if self._workers or not wait or self._closing:
+                if self._workers or not patient or self._closing:
                     return self._workers
             if time.monotonic() > give_up_at:
                 address = self._schedule.cluster
@@ -153,10 +152,8 @@ class DaskExecutor:
             if self._client.status != "running":
                 raise OSError("the connection was closed")
             workers = set(self._client.nthreads())
-            if newcomers := list(workers - self._workers):
-                versions = self._client.run(
-                    cluster_worker.version, workers=newcomers, on_error="return"
-                )
+            if new := list(workers - self._workers):
+                versions = self._client.run(cluster_worker.version, workers=new, on_error="return")
                 for worker, version in versions.items():
                     if isinstance(version, OSError):
                         workers.discard(worker)

@@ -9,6 +9,7 @@ from concurrent.futures import Future
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, fields
 from functools import partial
+from operator import methodcaller
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, Self
 
@@ -72,7 +73,7 @@ class ProcessExecutor:
 
     def interrupt(self) -> None:
         if self._child.process:
-            self._child.call(_interrupt)
+            self._child.call(methodcaller("interrupt"))
 
     def close(self) -> None:
         self._child.close()
@@ -86,7 +87,3 @@ def _local_executor(capacity: Capacity) -> "LocalExecutor":
 
 def _submit(executor: "LocalExecutor", batch: Batch, offset_s: float) -> Future[BatchReport]:
     return executor.submit(batch, lambda: time.monotonic() + offset_s)
-
-
-def _interrupt(executor: Executor) -> None:
-    executor.interrupt()

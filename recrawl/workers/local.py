@@ -103,21 +103,16 @@ class LocalExecutor:
 
     async def _answer(self, task: Task, fetched: Fetched, profile: bytes) -> asyncio.Future[Answer]:
         """Starts the analysis, unless the status or the bytes already decide."""
-        response, analysis = fetched.response, None
-        if has_page(response):
-            analysis = Analysis(hash_body(fetched.body))
-            if task.reread or analysis.body_hash != task.body_hash:
-                return await self._start(Job(task, response, fetched.body, profile))
-        elif response.status == 304 and task.reread and task.stored:
-            return await self._start(Job(task, response, None, profile))
-        done: asyncio.Future[Answer] = asyncio.Future()
-        done.set_result((response, analysis))
-        return done
-
-    async def _start(self, job: Job) -> asyncio.Future[Answer]:
-        await self._room.acquire()
-        future = asyncio.ensure_future(self._analyse(job))
-        future.add_done_callback(lambda _: self._room.release())
+        response, future = fetched.response, asyncio.Future[Answer]()
+        body = fetched.body if has_page(response) else None
+        analysis = None if body is None else Analysis(hash_body(body))
+        is_new = analysis and analysis.body_hash != task.body_hash
+        if is_new or (task.reread and (analysis or (response.status == 304 and task.stored))):
+            await self._room.acquire()
+            future = asyncio.ensure_future(self._analyse(Job(task, response, body, profile)))
+            future.add_done_callback(lambda _: self._room.release())
+        else:
+            future.set_result((response, analysis))
         return future
 
     async def _analyse(self, job: Job) -> Answer:

@@ -9,6 +9,7 @@ import trustme
 from recrawl.config.load import schedule_for
 from recrawl.errors import UsageError
 from recrawl.fetch.network import Network, PageError, is_public
+from recrawl.fetch.tls import tls_context
 from recrawl.workers.executor import Capacity
 from recrawl.workers.local import LocalExecutor
 from tests.support.pages import front, story
@@ -145,3 +146,11 @@ def test_a_bundle_without_certificates_is_named(crawler, tmp_path, monkeypatch):
     crawler.executor = None
     with pytest.raises(UsageError, match=r"SSL_CERT_FILE: .* holds no certificate"):
         crawler.run()
+
+
+@pytest.mark.parametrize(("text", "cause"), [(None, "there is no file"), ("x", "no certificate")])
+def test_a_ca_file_that_cannot_be_used_is_named(tmp_path, text, cause):
+    if text:
+        (tmp_path / "ca.pem").write_text(text)
+    with pytest.raises(UsageError, match=f"ca_file: .*{cause}"):
+        tls_context(tmp_path / "ca.pem")
