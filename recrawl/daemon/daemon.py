@@ -42,6 +42,7 @@ class _ScheduleFile:
         self._tried = self._seen = self._content()
         self.woke_at = _now()
         self.schedule, self.timetable = self.read()
+        self.due_at = self.timetable.after(self.woke_at)  # the first wake that has had no run
 
     def read(self) -> tuple[Schedule, Timetable]:
         schedule = load_schedule(self.path, data=self._data)
@@ -88,7 +89,7 @@ class Daemon:
             executors={"default": {"type": "threadpool", "max_workers": len(paths)}},
             job_defaults={"max_instances": 1, "coalesce": True, "misfire_grace_time": None},
         )
-        # It would warn of each wake that comes during a run, and `_run_while_due` makes those up.
+        # It would warn of each wake that comes during a run, and `serve` offers those again.
         logging.getLogger("apscheduler.scheduler").setLevel(logging.ERROR)
         self._files: list[_ScheduleFile] = []
         for path in paths:
@@ -110,21 +111,23 @@ class Daemon:
                         self._reload(file)
                     if before - looked_at > file.timetable.max_step_back:
                         self._plan(file)
-                # APScheduler waits on a clock that stands still while the machine sleeps.
-                self._scheduler.wakeup()
+                    # APScheduler drops a wake during a run, and its wait stands still in a sleep.
+                    if file.due_at <= looked_at:
+                        self._scheduler.modify_job(str(file.path), next_run_time=looked_at)
         finally:
             stop.set()
             self._scheduler.shutdown()
 
     def _plan(self, file: _ScheduleFile, at_once: bool = False) -> None:
         at = file.timetable.after(now := _now())
+        file.due_at = now if at_once or file.due_at <= now else at
         self._scheduler.add_job(
-            self._run_while_due,
+            self._run,
             file.timetable,
             args=(file,),
             id=str(file.path),
             replace_existing=True,
-            next_run_time=now if at_once else at,
+            next_run_time=file.due_at,
         )
         local = at.astimezone()
         self._tell(f"{file.path}: wakes {file.timetable}, next at {local:%Y-%m-%d %H:%M:%S %Z}")
@@ -160,18 +163,14 @@ class Daemon:
             return False  # a new folder; or a broken one, which the next run will report
         return file.timetable.after(datetime.fromtimestamp(started_at, UTC)) <= _now()
 
-    def _run_while_due(self, file: _ScheduleFile) -> None:
-        """The job: a run, and another for as long as any wake came during the last."""
-        while not self._stop.is_set():
-            self._run(file)
-            if file.timetable.after(file.woke_at) > _now():
-                return
-
     def _run(self, file: _ScheduleFile) -> None:
+        """The job: one run for all the wakes that have come since the last one began."""
         schedule, timetable, now = file.schedule, file.timetable, _now()
-        file.woke_at = now
+        if self._stop.is_set() or now < file.due_at:
+            return
+        file.woke_at, file.due_at = now, timetable.after(now)
         if isinstance(timetable, Cron):
-            gap_s = (timetable.after(now) - now).total_seconds()
+            gap_s = (file.due_at - now).total_seconds()
             schedule = schedule.model_copy(update={"every_s": gap_s})
         with closing(ChildProcess("run", threading.Event, "its process crashed ({})")) as child:
             try:
