@@ -50,7 +50,7 @@ class Harness:
             def now(cls, tz=None):
                 return datetime.now(tz) + harness.ahead
 
-        monkeypatch.setattr(daemon, "crawl", self._crawl)
+        monkeypatch.setattr(daemon, "_crawl", self._crawl)
         monkeypatch.setattr(daemon, "ChildProcess", lambda *_: InThisProcess(self.stop))
         monkeypatch.setattr(daemon, "POLL_S", 0.01)
         monkeypatch.setattr(daemon, "datetime", WallClock)
