@@ -58,10 +58,9 @@ class _ScheduleFile:
         return True
 
     def _content(self) -> bytes | None:
-        try:
+        with suppress(OSError):
             return self.path.read_bytes()
-        except OSError:
-            return None
+        return None
 
 
 class Daemon:
@@ -119,7 +118,7 @@ class Daemon:
             self._scheduler.shutdown()
 
     def _plan(self, file: _ScheduleFile, at_once: bool = False) -> None:
-        at = file.timetable.after(now := _now())
+        at = file.timetable.after(now := _now()).astimezone()
         file.due_at = now if at_once or file.due_at <= now else at
         self._scheduler.add_job(
             self._run,
@@ -129,8 +128,7 @@ class Daemon:
             replace_existing=True,
             next_run_time=file.due_at,
         )
-        local = at.astimezone()
-        self._tell(f"{file.path}: wakes {file.timetable}, next at {local:%Y-%m-%d %H:%M:%S %Z}")
+        self._tell(f"{file.path}: wakes {file.timetable}, next at {at:%Y-%m-%d %H:%M:%S %Z}")
 
     def _reload(self, file: _ScheduleFile) -> None:
         try:
