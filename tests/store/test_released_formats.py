@@ -64,10 +64,15 @@ def test_every_view_shows_what_it_showed_before_and_after_an_upgrade(recorded, c
 
 def test_the_working_state_is_read_as_it_stands(recorded, crawler):
     with open_folder(crawler.data) as folder:
-        pages = [page for page in folder.state.all_pages() if page.version and not page.merged_into]
+        pages = [
+            page
+            for page in folder.state.all_pages()
+            if page.latest.version and not page.condition.merged_into
+        ]
         for page in pages:
             stored = folder.state.stored(page.page_id)
-            assert page.memory and packing.current_body(stored) and Memory.from_bytes(stored.memory)
+            assert page.estimate.memory and packing.current_body(stored)
+            assert Memory.from_bytes(stored.memory)
     assert len(pages) > 10
     done = recrawl("explain", pages[0].url, "--data", crawler.data, "--json")
     assert done.returncode == 0, done.stderr
