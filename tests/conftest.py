@@ -1,4 +1,5 @@
 import os
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -84,4 +85,5 @@ def site(new_site):
 
 @pytest.fixture
 def crawler(tmp_path, site, clock, _warm):
-    return Crawler(tmp_path, site, clock, _warm[2])
+    with closing(Crawler(tmp_path, site, clock, _warm[2])) as crawler:
+        yield crawler

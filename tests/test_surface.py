@@ -25,7 +25,7 @@ from recrawl.store.views import public_macros, public_views
 SNAPSHOT = Path(__file__).with_name("surface.txt")
 DOCS = Path(__file__).parents[1] / "docs"
 MODULES = ("recrawl", "recrawl.results", "recrawl.sim")
-MADE_BY_USERS = {"Rules", "Setup"}
+MADE_BY_USERS = {"Crawler", "Rules", "Setup"}
 INTERNAL_PARAMETERS = {"recrawl.compare": {"host"}}
 # These classes also serve recrawl itself, so only some of their attributes are promised.
 PROMISED_OF = {

@@ -1,1 +1,1 @@
-"""One pass: take what is due, fetch, analyse, decide, commit."""
+"""One run, from what is due to the commit. docs/architecture.md follows a result through it."""

@@ -1,6 +1,7 @@
 """Carrying out effects. This is the only code that changes anything because of a result."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from recrawl import urls
 from recrawl.crawl import effects as fx
@@ -19,35 +20,26 @@ from recrawl.store import simhashes
 from recrawl.store.state import State
 
 
+@dataclass(frozen=True)
 class Applier:
-    def __init__(
-        self,
-        state: State,
-        sites: Sites,
-        hosts: Hosts,
-        planner: Planner,
-        frontier: Frontier,
-        holding: Holding,
-        tally: Tally,
-    ) -> None:
-        self._state = state
-        self._sites = sites
-        self._hosts = hosts
-        self._planner = planner
-        self._frontier = frontier
-        self._holding = holding
-        self._tally = tally
+    state: State
+    sites: Sites
+    hosts: Hosts
+    planner: Planner
+    frontier: Frontier
+    holding: Holding
+    tally: Tally
 
     def apply(self, effects: Sequence[fx.Effect]) -> None:
         """The store comes first, since it alone can be rolled back if a value is refused."""
-        with self._state.savepoint():
+        with self.state.savepoint():
             for effect in effects:
                 self._store(effect)
         for effect in effects:
             self._steer(effect)
 
     def _store(self, effect: fx.Effect) -> None:
-        state = self._state
+        state = self.state
         match effect:
             case Page():
                 state.put(effect)
@@ -72,12 +64,12 @@ class Applier:
 
     def _steer(self, effect: fx.Effect) -> None:
         """Change what the run knows and what it will do next."""
-        frontier, tally = self._frontier, self._tally
+        frontier, tally = self.frontier, self.tally
         match effect:
             case fx.Backlink():
-                self._holding.add_backlink(effect)
+                self.holding.add_backlink(effect)
             case Visit():
-                page = self._state.page(effect.page_id)
+                page = self.state.page(effect.page_id)
                 tally.count_visit(page, effect)
                 if effect.outcome is Outcome.NEW and not page.provenance.backlog:
                     frontier.ledger.count_news(page.site)
@@ -86,15 +78,15 @@ class Applier:
             case Notice():
                 tally.notices.append(effect.message)
             case Host():
-                self._hosts.put(effect)
+                self.hosts.put(effect)
             case ActiveSite():
-                self._sites[effect.name] = effect
+                self.sites[effect.name] = effect
             case fx.Learn(host, sightings):
-                self._hosts.learn(host, sightings)
+                self.hosts.learn(host, sightings)
             case fx.Evidence(page_id, news):
-                self._planner.note(page_id, news)
+                self.planner.note(page_id, news)
             case fx.Once(key):
-                self._holding.done.add(key)
+                self.holding.done.add(key)
             case Task():
                 frontier.resume(effect)
             case fx.Want(page, urgent):
@@ -107,7 +99,7 @@ class Applier:
             case fx.Audit(page, issuer):
                 frontier.audit(page, issuer)
             case fx.Forbidden(task):
-                page = self._state.page(task.page_id)
+                page = self.state.page(task.page_id)
                 frontier.ledger.refund(page.site, task.purpose)
                 if page.seed:
                     tally.fail(urls.host_of(page.url), f"robots.txt forbids {page.url}")
@@ -115,7 +107,7 @@ class Applier:
                 frontier.closed[host] = reason
                 tally.fail(host, f"{host}: {reason}; a later run tries again", tried=tried)
             case fx.Hold():
-                self._holding.hold(effect)
+                self.holding.hold(effect)
             case fx.Settled(page_id, text_hash):
-                frontier.settled(self._state.page(page_id), text_hash)
-                self._holding.settled(page_id)
+                frontier.settled(self.state.page(page_id), text_hash)
+                self.holding.settled(page_id)

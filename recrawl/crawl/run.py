@@ -16,7 +16,7 @@ from recrawl.crawl.holding import Holding
 from recrawl.crawl.plan.budget import Ledger
 from recrawl.crawl.plan.planner import Planner
 from recrawl.crawl.record.known import Known
-from recrawl.crawl.record.recorder import Recorder
+from recrawl.crawl.recorder import Recorder
 from recrawl.crawl.sites import activate
 from recrawl.crawl.tally import Tally
 from recrawl.crawl.terms import Mode
@@ -49,7 +49,7 @@ def crawl(
         frontier = Frontier(state, terms, sites, hosts, ledger)
         frontier.fill(chain(to_reread, lifecycle.due_pages(state, terms, sites, planner, ledger)))
     applier = Applier(state, sites, hosts, planner, frontier, holding, tally)
-    recorder = Recorder(Known(terms, state, sites, hosts, holding), applier, holding, planner)
+    recorder = Recorder(Known(terms, state, sites, hosts, holding), applier)
     dispatcher = Dispatcher(terms, frontier, hosts, executor, clock, stop)
 
     flushed_at, more = time.monotonic(), True

@@ -9,7 +9,7 @@ import pytest
 
 from recrawl.daemon import daemon
 from recrawl.errors import StoreError, UsageError
-from tests.support.crawler import COMMAND, recrawl
+from tests.support.command import COMMAND, recrawl
 from tests.unattended.history import die
 
 PATIENCE_S = 30

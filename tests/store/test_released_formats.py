@@ -23,7 +23,7 @@ from recrawl.store.folder import Folder, open_folder
 from recrawl.store.migrations import FORMAT
 from recrawl.store.reader import query, reading
 from recrawl.store.verify import verify
-from tests.support.crawler import recrawl
+from tests.support.command import recrawl
 from tests.support.web import Reply
 
 SAMPLES = Path(__file__).with_name("samples")

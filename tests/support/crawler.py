@@ -1,8 +1,6 @@
 """The real crawler on a real data folder, with a clock that tests can move."""
 
 import socket
-import subprocess
-import sys
 import time
 from contextlib import nullcontext
 
@@ -10,8 +8,7 @@ from recrawl import Crawler as PublicCrawler
 from recrawl.config.load import load_schedule, schedule_for
 from recrawl.durations import parse_duration
 from recrawl.store.reader import query
-
-COMMAND = (sys.executable, "-m", "recrawl")
+from tests.support.templates import empty_folder
 
 
 class Clock:
@@ -44,18 +41,34 @@ class _Borrower(PublicCrawler):
 
 
 class Crawler:
+    """Runs follow one another without a flush, until a test asks for the folder itself."""
+
     def __init__(self, folder, site, clock, executor):
         self.folder = folder
-        self.data = folder / "data"
         self.site = site
         self.clock = clock
         self.executor = executor  # None gives each run its own
         self.expects_a_bug = False
+        self._data = folder / "data"
+        self._is_shown = False
+        self._open = None
+
+    @property
+    def data(self):
+        self._is_shown = True
+        return self.close()
+
+    def close(self):
+        if self._open:
+            self._open.close()
+        self._open = None
+        return self._data
 
     def run(self, *seeds, after=0, visit_all=False, snapshot=None, size=None, **settings):
         """`seeds` are paths on the site, or whole addresses; `settings` are schedule keys."""
         urls = [self.site.url + seed if seed.startswith("/") else seed for seed in seeds or ["/"]]
-        schedule = schedule_for(urls, **{"data": self.data, "delay": 0} | settings)
+        self._is_shown |= "data" in settings
+        schedule = schedule_for(urls, **{"data": self._data, "delay": 0} | settings)
         return self._crawl(schedule, after, visit_all=visit_all, snapshot=snapshot, size=size)
 
     def again(self, *seeds, after="1m", **settings):
@@ -71,7 +84,7 @@ class Crawler:
         """With the site's address taken off, so that URLs read as paths."""
         return [
             tuple(v.removeprefix(self.site.url) if isinstance(v, str) else v for v in row)
-            for row in query(self.data, sql).rows
+            for row in query(self.close(), sql).rows
         ]
 
     def column(self, sql):
@@ -86,22 +99,23 @@ class Crawler:
         )
 
     def page(self, path):
-        (page,) = query(self.data, "FROM pages WHERE url = ?", [self.site.url + path]).dicts()
+        (page,) = query(self.close(), "FROM pages WHERE url = ?", [self.site.url + path]).dicts()
         return page
 
     def _crawl(self, schedule, after, **mode):
         self.clock.skip(after)
-        with (_Borrower if self.executor else PublicCrawler)(schedule, clock=self.clock) as crawler:
-            crawler.lent = self.executor
-            report = crawler.run(**mode)
+        if not self._is_shown and not self._data.exists():
+            empty_folder(self._data)
+        if self.executor:
+            self._open = self._open or _Borrower(schedule, clock=self.clock)
+            self._open.schedule, self._open.lent = schedule, self.executor
+            report = self._open.run(flush=self._is_shown, **mode)
+        else:
+            self.close()
+            with PublicCrawler(schedule, clock=self.clock) as crawler:
+                report = crawler.run(**mode)
+        if self._is_shown:
+            self.close()
         # A run survives its own bugs, but a test must not.
         assert self.expects_a_bug or "a fault in recrawl" not in str(report.messages), report
         return report
-
-
-def recrawl(*arguments, **options):
-    """Run the command as a user would. No expected fault may show a traceback."""
-    command = [*COMMAND, *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
-    assert "Traceback" not in done.stderr, done.stderr
-    return done

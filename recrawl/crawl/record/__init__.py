@@ -1,1 +1,1 @@
-"""Deciding what a result means, and applying that to the store."""
+"""Deciding what a result means. These modules read and yield effects, and change nothing."""

@@ -2,10 +2,9 @@
 
 import sqlite3
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from recrawl.crawl.apply import Applier
-from recrawl.crawl.holding import Holding
-from recrawl.crawl.plan.planner import Planner
 from recrawl.crawl.record import discovery, identity, route
 from recrawl.crawl.record.asides import pull
 from recrawl.crawl.record.known import Decision, Known, P
@@ -13,14 +12,12 @@ from recrawl.model.page import Page
 from recrawl.model.work import Batch, BatchReport, Result, Task
 
 
+@dataclass(frozen=True)
 class Recorder:
     """Call its methods within a transaction."""
 
-    def __init__(self, known: Known, applier: Applier, holding: Holding, planner: Planner) -> None:
-        self._known = known
-        self._applier = applier
-        self._holding = holding
-        self._planner = planner
+    known: Known
+    applier: Applier
 
     def record(self, turns: Sequence[tuple[Batch, BatchReport]], now: float) -> None:
         """Record these reports, and the results whose hold has ended."""
@@ -44,13 +41,13 @@ class Recorder:
     def _release(self, now: float, *, everything: bool = False) -> bool:
         """Record the held results that are due, and reschedule. False if there was none."""
         released = False
-        while results := self._holding.release(everything=everything):
+        while results := self.applier.holding.release(everything=everything):
             released = True
             for result in results:
                 self._settle(result, may_hold=False)
         # These two cost little more for many pages than for one.
-        self._take(discovery.credit, self._holding.take_backlinks())
-        for page in self._planner.reschedule(now, self._known.terms.gap_s):
+        self._take(discovery.credit, self.applier.holding.take_backlinks())
+        for page in self.applier.planner.reschedule(now, self.known.terms.gap_s):
             self._take(pull, page, now)
         return released
 
@@ -64,4 +61,4 @@ class Recorder:
             self._take(route.route_fault, result, error)
 
     def _take(self, step: Decision[P], *arguments: P.args, **named: P.kwargs) -> None:
-        self._applier.apply(self._known.decide(step, *arguments, **named))
+        self.applier.apply(self.known.decide(step, *arguments, **named))
