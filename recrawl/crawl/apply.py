@@ -83,7 +83,7 @@ class Applier:
                 self.sites[effect.name] = effect
             case fx.Learn(host, sightings):
                 self.hosts.learn(host, sightings)
-            case fx.Evidence(page_id, news):
+            case fx.Inform(page_id, news):
                 self.planner.note(page_id, news)
             case fx.Once(key):
                 self.holding.done.add(key)

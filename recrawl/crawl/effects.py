@@ -14,7 +14,7 @@ from recrawl.model.link import Link
 from recrawl.model.page import Page
 from recrawl.model.records import Record
 from recrawl.model.revisit import Hint, Observation
-from recrawl.model.work import Packed, Result, Task
+from recrawl.model.work import Packed, Task, TaskResult
 
 # For the store
 
@@ -67,7 +67,7 @@ class Learn(NamedTuple):
     sightings: bytes
 
 
-class Evidence(NamedTuple):
+class Inform(NamedTuple):
     """Tell the scheduler, which then works out the page's next visit again."""
 
     page_id: int
@@ -135,7 +135,7 @@ class Close(NamedTuple):
 class Hold(NamedTuple):
     """Decide on a result later: after `patience_s`, or once the page `awaits` is settled."""
 
-    result: Result
+    result: TaskResult
     patience_s: float
     suspect: Page | None = None  # its page, if its text may stand in for several
     awaits: int | None = None
@@ -150,7 +150,7 @@ class Settled(NamedTuple):
 
 Effect = (
     (Page | Touch | Record | Keep | HandOver | Index | Remember | RobotsFile)
-    | (Host | ActiveSite | Learn | Evidence | Backlink | Once)
+    | (Host | ActiveSite | Learn | Inform | Backlink | Once)
     | (Task | Want | Found | Repeat | Audit | Forbidden | Close | Hold | Settled)
 )
 Effects = Iterator[Effect]

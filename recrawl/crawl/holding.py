@@ -7,13 +7,13 @@ from recrawl import urls
 from recrawl.crawl.effects import Backlink, Hold
 from recrawl.model.document import Document
 from recrawl.model.page import Page
-from recrawl.model.work import Result
+from recrawl.model.work import TaskResult
 
 
 class Holding:
     def __init__(self, clock: Callable[[], float]) -> None:
         self._clock = clock
-        self._held: dict[int, tuple[float, Result]] = {}  # by page, with the time of its release
+        self._held: dict[int, tuple[float, TaskResult]] = {}  # by page, with its release time
         self._awaiting: dict[int, list[int]] = defaultdict(list)  # held pages, by what they await
         self._backlinks: dict[int, list[Backlink]] = defaultdict(list)
         # By host. They outlast their holds, since a later page may still show the same text.
@@ -37,7 +37,7 @@ class Holding:
             if waiter in self._held:
                 self._held[waiter] = 0.0, self._held[waiter][1]
 
-    def release(self, *, everything: bool = False) -> list[Result]:
+    def release(self, *, everything: bool = False) -> list[TaskResult]:
         """Take out the results whose hold has ended, in the order in which they came."""
         now = self._clock()
         over = [page_id for page_id, (at, _) in self._held.items() if everything or at <= now]

@@ -9,7 +9,7 @@ from recrawl.crawl.record import discovery, identity, route
 from recrawl.crawl.record.asides import pull
 from recrawl.crawl.record.known import Decision, Known, P
 from recrawl.model.page import Page
-from recrawl.model.work import Batch, BatchReport, Result, Task
+from recrawl.model.work import Batch, BatchReport, Task, TaskResult
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Recorder:
         for batch, report in turns:
             self._take(route.route_report, batch, report, now)
             for place, answer in report.answers.items():
-                self._settle(Result(batch.tasks[place], *answer), may_hold=True)
+                self._settle(TaskResult(batch.tasks[place], *answer), may_hold=True)
         self._release(now)
 
     def skip_copies(self, copies: Iterable[tuple[Page, str]]) -> None:
@@ -51,7 +51,7 @@ class Recorder:
             self._take(pull, page, now)
         return released
 
-    def _settle(self, result: Result, *, may_hold: bool) -> None:
+    def _settle(self, result: TaskResult, *, may_hold: bool) -> None:
         """Record one result. A bug that one odd page brings out costs only that page."""
         try:
             self._take(route.route, result, may_hold)

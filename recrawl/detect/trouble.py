@@ -7,7 +7,7 @@ from http import HTTPStatus
 from recrawl.model.document import Document, Verdict
 from recrawl.model.reasons import Code, Reason
 from recrawl.model.records import Outcome
-from recrawl.model.work import Response, Result
+from recrawl.model.work import Response, TaskResult
 
 _GONE = (404, 410)
 _REFUSED = (401, 402, 403, 451)
@@ -30,7 +30,7 @@ def has_page(response: Response) -> bool:
     return _is_whole(response) and not response.error and not _challenge(response)
 
 
-def trouble_in(result: Result) -> Trouble | None:
+def trouble_in(result: TaskResult) -> Trouble | None:
     response, analysis, finding = result.response, result.analysis, result.finding
     if response.error:
         return Trouble(Outcome.ERROR, Reason(Code.NO_RESPONSE, response.error))

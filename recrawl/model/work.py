@@ -165,7 +165,7 @@ Answer = tuple[Response, Analysis | None]
 
 
 @dataclass(frozen=True)
-class Result:
+class TaskResult:
     task: Task
     response: Response
     analysis: Analysis | None = None

@@ -12,7 +12,7 @@ from queue import LifoQueue
 from typing import Any
 
 from recrawl.errors import RecrawlError
-from recrawl.workers.process import ChildProcess, Setup
+from recrawl.workers.process import ChildProcess, ChildSetup
 
 MAX_MEMORY_BYTES = 4 * 2**30
 _CRASHED = "the extraction worker crashed ({})"
@@ -32,7 +32,7 @@ def load_analyse() -> Callable[..., object]:
 class Pool:
     """Calls the function that `setup` returns, in up to `size` workers that start when needed."""
 
-    def __init__(self, setup: Setup, size: int, timeout_s: float) -> None:
+    def __init__(self, setup: ChildSetup, size: int, timeout_s: float) -> None:
         self._timeout_s = timeout_s
         self._threads = ThreadPoolExecutor(size, thread_name_prefix="recrawl-pool")
         self._idle: LifoQueue[ChildProcess] = LifoQueue()  # the latest used is the warmest

@@ -26,7 +26,7 @@ from recrawl.errors import RecrawlError
 
 # Run once in the child, to make the first argument of every call there. If it makes a context
 # manager, the child stays inside that until it leaves.
-Setup = Callable[[], object]
+ChildSetup = Callable[[], object]
 
 # numpy's threads would spin while they wait for work, and our arrays are too small to give any.
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
@@ -41,7 +41,7 @@ class ChildProcess:
     `role` shows in `ps`. A death fails the calls under way with `if_dead`, whose {} is the cause.
     """
 
-    def __init__(self, role: str, setup: Setup, if_dead: str, *, quiet: bool = False) -> None:
+    def __init__(self, role: str, setup: ChildSetup, if_dead: str, *, quiet: bool = False) -> None:
         self._role, self._setup, self._if_dead, self._quiet = role, setup, if_dead, quiet
         self._numbers = itertools.count()
         self._awaited: dict[int, Future[Any]] = {}

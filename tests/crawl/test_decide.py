@@ -14,7 +14,7 @@ from recrawl.model.document import Document, Finding, Kind, Rules, Verdict
 from recrawl.model.host import Trust
 from recrawl.model.page import Page, Provenance, Queue, Status
 from recrawl.model.records import Change, Version
-from recrawl.model.work import Access, Analysis, Packed, Purpose, Response, Result, Task
+from recrawl.model.work import Access, Analysis, Packed, Purpose, Response, Task, TaskResult
 from recrawl.store.rows import page_from, working_row
 
 URL = "https://echo.test/news/1"
@@ -56,7 +56,7 @@ class Story:
         sent = self.page.latest.validators
         task = Task(1, URL, Purpose.REVISIT, Access("", 0, 1, 1), Rules(), validators=sent)
         if isinstance(answer, int):
-            return Result(task, Response(URL, self.at, status=answer))
+            return TaskResult(task, Response(URL, self.at, status=answer))
         new, old = Document(Kind.ARTICLE, "Deal", answer, answer, 0, 1, ""), self.document
         if old is None:
             finding = Finding(Verdict.FIRST, "", b"m", document=new)
@@ -66,7 +66,7 @@ class Story:
         else:
             finding = None
         response = Response(URL, self.at, status=200, headers=(("etag", answer),))
-        return Result(task, response, Analysis(answer, finding, Packed(answer, None, b"")))
+        return TaskResult(task, response, Analysis(answer, finding, Packed(answer, None, b"")))
 
 
 def test_a_first_version_is_no_event_and_no_evidence():

@@ -2,12 +2,14 @@
 
 import pytest
 
-from recrawl import Crawler
 from recrawl.config.load import schedule_for
 from recrawl.sim import Setup, Trace, read_history, simulate, world
 from recrawl.sim.trace import TraceRow, What
 from recrawl.store.reader import query
+from recrawl.workers.executor import Capacity
+from recrawl.workers.local import LocalExecutor
 from tests.sim.driver import runs
+from tests.support.crawler import Borrower
 from tests.support.pages import story
 
 HOUR = 3600.0
@@ -43,17 +45,23 @@ def test_a_real_crawl_over_http(site, tmp_path):
     terms = {"budget": 12, "every": "4h", "max_interval": "30d", "scope": "list", "workers": 1}
     schedule = schedule_for(trace.urls, data=tmp_path, delay=0, sitemaps=False, **terms)
 
-    with Crawler(schedule, clock=lambda: now) as crawler:
+    def clock():
+        return now
+
+    # Its own workers would date each visit by the real time that the run has taken so far.
+    with (
+        LocalExecutor(Capacity.of(schedule), clock) as lent,
+        Borrower(schedule, clock=clock) as crawler,
+    ):
+        crawler.lent = lent
         while now < trace.end:
             crawler.run(flush=False)
             now += 4 * HOUR
 
-    revisits = "SELECT url, epoch(started_at) FROM visits JOIN runs USING (run_id) "
-    revisits += "WHERE purpose <> 'first'"
+    revisits = "SELECT url, epoch(visited_at) FROM visits WHERE purpose <> 'first'"
     simulated = simulate(trace, Setup(12, 4 * HOUR))
     assert len(simulated.visits) > 30
-    made = [(url, round(at)) for url, at in query(tmp_path, revisits).rows]
-    assert sorted(made) == sorted((url, round(at)) for url, at in simulated.visits)
+    assert sorted(query(tmp_path, revisits).rows) == sorted(simulated.visits)
 
     history = read_history(tmp_path)
     found = query(tmp_path, "SELECT count(*) FROM changes").rows[0][0]

@@ -33,7 +33,7 @@ class Names(dict):
         return [self[hostname]]
 
 
-class _Borrower(PublicCrawler):
+class Borrower(PublicCrawler):
     """Runs on workers that it is lent, since starting its own takes longer than most tests."""
 
     def _executor(self, schedule, clock):
@@ -107,7 +107,7 @@ class Crawler:
         if not self._is_shown and not self._data.exists():
             empty_folder(self._data)
         if self.executor:
-            self._open = self._open or _Borrower(schedule, clock=self.clock)
+            self._open = self._open or Borrower(schedule, clock=self.clock)
             self._open.schedule, self._open.lent = schedule, self.executor
             report = self._open.run(flush=self._is_shown, **mode)
         else:

@@ -15,7 +15,7 @@ from recrawl.model.page import Latest, Page
 from recrawl.model.reasons import Code, Reason
 from recrawl.model.records import Change, Event, Field, Outcome, Record, Version, Visit
 from recrawl.model.values import replace
-from recrawl.model.work import Packed, Purpose, Result
+from recrawl.model.work import Packed, Purpose, TaskResult
 from recrawl.store.packing import checksum
 
 _FIRST_VERSION = Reason(Code.FIRST_VERSION, "first version")
@@ -44,7 +44,9 @@ class Update:
     document: Document | None = None  # of a new version
 
 
-def visit_of(page: Page, result: Result, terms: RunTerms, outcome: Outcome, why: Reason) -> Visit:
+def visit_of(
+    page: Page, result: TaskResult, terms: RunTerms, outcome: Outcome, why: Reason
+) -> Visit:
     response, hops = result.response, result.task.hops
     return Visit(
         page_id=page.page_id,
@@ -84,7 +86,7 @@ def confirms_removal(page: Page, at: float, terms: RunTerms) -> bool:
     return asked_again or at - since >= status.CONFIRM_REMOVAL_S
 
 
-def after_trouble(page: Page, result: Result, trouble: Trouble, context: Context) -> Update:
+def after_trouble(page: Page, result: TaskResult, trouble: Trouble, context: Context) -> Update:
     """The fetch did not show the page: no version and no evidence, only a time to try again."""
     at, terms = result.response.at, context.terms
     visit = visit_of(page, result, terms, trouble.outcome, trouble.reason)
@@ -99,7 +101,7 @@ def after_trouble(page: Page, result: Result, trouble: Trouble, context: Context
     return Update(page, visit, context.trust, events)
 
 
-def after_sight(page: Page, result: Result, context: Context) -> Update:
+def after_sight(page: Page, result: TaskResult, context: Context) -> Update:
     """The fetch showed the page, or a 304 vouched for it."""
     update = _again(page, result, context) if page.version else _first(page, result, context)
     at, latest, records = result.response.at, update.page.latest, update.records
@@ -120,13 +122,13 @@ def after_sight(page: Page, result: Result, context: Context) -> Update:
     return replace(update, page=after, visit=visit, records=records)
 
 
-def _first(page: Page, result: Result, context: Context) -> Update:
+def _first(page: Page, result: TaskResult, context: Context) -> Update:
     visit = visit_of(page, result, context.terms, Outcome.NEW, _FIRST_VERSION)
     page = replace(page, latest=_accepted(page.latest, result))
     return _with_version(Update(page, visit, context.trust), result)
 
 
-def _again(page: Page, result: Result, context: Context) -> Update:
+def _again(page: Page, result: TaskResult, context: Context) -> Update:
     response, finding, document, old = result.response, result.finding, result.document, page.latest
     edit = finding.edit if finding and document and document.text_hash != old.text_hash else None
     seen_hash = document.text_hash if edit and document else old.text_hash
@@ -158,7 +160,7 @@ def _again(page: Page, result: Result, context: Context) -> Update:
     return _with_edit(update, page, result, edit, context) if edit else update
 
 
-def _alternating(page: Page, result: Result, context: Context, step: Step) -> Update:
+def _alternating(page: Page, result: TaskResult, context: Context, step: Step) -> Update:
     """The stored version stays the baseline, and this text's validators must not vouch for it."""
     visit = visit_of(page, result, context.terms, Outcome.UNCHANGED, _ALTERNATES)
     after = replace(page, latest=replace(page.latest, validators=None))
@@ -171,7 +173,7 @@ def _alternating(page: Page, result: Result, context: Context, step: Step) -> Up
     return replace(update, records=(replace(event, edit=edit),))
 
 
-def _accepted(latest: Latest, result: Result) -> Latest:
+def _accepted(latest: Latest, result: TaskResult) -> Latest:
     assert result.analysis
     sent = validators.validators_in(result.response)
     return replace(latest, validators=sent, body_hash=result.analysis.body_hash)
@@ -190,7 +192,9 @@ def _with_paywall(update: Update, finding: Finding, context: Context) -> Update:
     return replace(update, visit=visit, records=(event,))
 
 
-def _with_edit(update: Update, old: Page, result: Result, edit: Edit, context: Context) -> Update:
+def _with_edit(
+    update: Update, old: Page, result: TaskResult, edit: Edit, context: Context
+) -> Update:
     assert result.finding
     update = _with_version(update, result)
     kind = Event.LISTING if result.finding.verdict is Verdict.LISTING else Event.EDIT
@@ -201,7 +205,7 @@ def _with_edit(update: Update, old: Page, result: Result, edit: Edit, context: C
     return replace(update, visit=visit, records=(*update.records, event))
 
 
-def _with_version(update: Update, result: Result) -> Update:
+def _with_version(update: Update, result: TaskResult) -> Update:
     response, analysis, document = result.response, result.analysis, result.document
     assert analysis and analysis.packed and analysis.finding and document
     page, asked = update.page, directives(response, document)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from recrawl import urls
 from recrawl.crawl import status
-from recrawl.crawl.effects import Backlink, Effects, Evidence, Found, Once, Touch, Want
+from recrawl.crawl.effects import Backlink, Effects, Found, Inform, Once, Touch, Want
 from recrawl.crawl.record.asides import tell
 from recrawl.crawl.record.known import Known
 from recrawl.crawl.sites import ActiveSite
@@ -19,7 +19,7 @@ from recrawl.model.page import Condition, Page, Status, Tier
 from recrawl.model.records import Links, Skipped
 from recrawl.model.revisit import Hint
 from recrawl.model.values import replace
-from recrawl.model.work import LinkChanges, Result
+from recrawl.model.work import LinkChanges, TaskResult
 from recrawl.parse.robots import read_robots
 
 _EXAMPLES = 5
@@ -27,7 +27,7 @@ _MAX_ANCHOR = 300
 _LISTS = (Kind.FEED, Kind.SITEMAP)
 
 
-def discover(known: Known, page: Page, result: Result) -> Effects:
+def discover(known: Known, page: Page, result: TaskResult) -> Effects:
     """Where a page that has just been recorded leads."""
     response, task, links = result.response, result.task, result.links
     if page.seed:
@@ -85,7 +85,7 @@ def find_sitemaps(known: Known, seed: Page, url: str, now: float) -> Effects:
             yield Want(page)
 
 
-def canonical_page(known: Known, page: Page, result: Result) -> Page | None:
+def canonical_page(known: Known, page: Page, result: TaskResult) -> Page | None:
     """The unfetched page that a new one names as canonical, if that is worth waiting for."""
     url = result.document.canonical_url if result.document else None
     if not url or page.version or url == result.response.url:
@@ -235,7 +235,7 @@ def _meet(
     is_hint = page.version and ((update and source.page.is_source) or (new and is_newer))
     if is_hint:
         kind = "teaser" if source.format == "html" else source.format
-        yield Evidence(page.page_id, Hint(source.now, kind, claimed_at))
+        yield Inform(page.page_id, Hint(source.now, kind, claimed_at))
     if is_hint and is_newer and page.status is Status.RETIRED:
         yield status.revived(page)
     elif page is not old and page != old:
@@ -247,7 +247,7 @@ def _unlist(known: Known, dropped: Sequence[str], form: str) -> Effects:
     for page in map(known.original, filter(None, map(known.page_at, dropped))):
         if page.claims.listed_in == form:
             yield Touch(replace(page, claims=replace(page.claims, listed_in=None)))
-            yield Evidence(page.page_id, None)  # the list may have been putting its visit off
+            yield Inform(page.page_id, None)  # the list may have been putting its visit off
 
 
 def _as_listed(page: Page, link: Link, source: Source) -> Page:

@@ -14,7 +14,7 @@ from recrawl.model.page import Page, Status
 from recrawl.model.reasons import Code, Reason
 from recrawl.model.records import Alias, Outcome
 from recrawl.model.values import replace
-from recrawl.model.work import Result
+from recrawl.model.work import TaskResult
 
 # Joining addresses
 
@@ -96,7 +96,7 @@ def _inherit(page: Page, other: Page) -> Page:
 # Which addresses belong together
 
 
-def new_address(page: Page, result: Result) -> str | None:
+def new_address(page: Page, result: TaskResult) -> str | None:
     """Where permanent redirects have led, if not to the page's own address."""
     address = urls.normalise(result.response.url) if result.task.moved else None
     return None if address == page.url else address
@@ -111,7 +111,7 @@ def owner_of(known: Known, page: Page, url: str) -> Page | None:
     return None if owner.page_id == page.page_id else owner
 
 
-def lost_to_another(known: Known, page: Page, result: Result) -> Trouble | None:
+def lost_to_another(known: Known, page: Page, result: TaskResult) -> Trouble | None:
     """For a page that now redirects to a known one with a wholly different text."""
     is_replaced = page.version and result.finding and result.finding.replaced
     address = new_address(page, result) if is_replaced else None

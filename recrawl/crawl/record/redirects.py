@@ -11,7 +11,7 @@ from recrawl.model.page import Page
 from recrawl.model.reasons import Code, Reason
 from recrawl.model.records import Outcome
 from recrawl.model.values import replace
-from recrawl.model.work import Result, Task
+from recrawl.model.work import Task, TaskResult
 
 MAX_REDIRECTS = 10
 # The ends of a path that name nothing but its folder: a language's front, or an index file.
@@ -20,7 +20,7 @@ _FOLDER_ITSELF = re.compile(
 )
 
 
-def follow(known: Known, page: Page, result: Result) -> Task | Trouble:
+def follow(known: Known, page: Page, result: TaskResult) -> Task | Trouble:
     """The next hop, which is queued on its own host like any request, or the reason for none."""
     site, location = known.site(page.site), result.response.location or ""
     target = urls.resolve(location, result.response.url)
@@ -46,7 +46,7 @@ def follow(known: Known, page: Page, result: Result) -> Task | Trouble:
     return task
 
 
-def lost_on_the_way(page: Page, result: Result) -> Trouble | None:
+def lost_on_the_way(page: Page, result: TaskResult) -> Trouble | None:
     """For an article that newly redirects to something that lacks its content."""
     finding, url, sent = result.finding, result.response.url, page.latest.validators
     is_new = result.task.hops and not (sent and sent.url == url)
@@ -65,7 +65,7 @@ def lost_on_the_way(page: Page, result: Result) -> Trouble | None:
     return None
 
 
-def hop_to(site: ActiveSite, result: Result, target: str) -> Task:
+def hop_to(site: ActiveSite, result: TaskResult, target: str) -> Task:
     hops = (*result.task.hops, result.response)
     return replace(result.task, url=target, access=site.access(target), hops=hops)
 

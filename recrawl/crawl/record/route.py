@@ -17,7 +17,7 @@ from recrawl.model.page import Page, Tier
 from recrawl.model.reasons import Code, Reason
 from recrawl.model.records import Outcome
 from recrawl.model.values import replace
-from recrawl.model.work import Batch, BatchReport, Result, Task
+from recrawl.model.work import Batch, BatchReport, Task, TaskResult
 
 _CANONICAL_PATIENCE_S = 60.0
 
@@ -35,7 +35,7 @@ def route_report(known: Known, batch: Batch, report: BatchReport, now: float) ->
             yield task
 
 
-def route(known: Known, result: Result, may_hold: bool) -> Effects:
+def route(known: Known, result: TaskResult, may_hold: bool) -> Effects:
     """The effects of one answer."""
     page, response = known.page(result.task.page_id), result.response
     if page.condition.merged_into or page.version != result.task.version:
@@ -62,7 +62,7 @@ def route(known: Known, result: Result, may_hold: bool) -> Effects:
         yield from sighting.sighted(known, page, result)
 
 
-def route_fault(known: Known, result: Result, error: Exception) -> Effects:
+def route_fault(known: Known, result: TaskResult, error: Exception) -> Effects:
     """In place of `route`, where that has raised."""
     page, text = known.page(result.task.page_id), f"a fault in recrawl itself: {error!r}"
     yield from _troubled(known, page, result, Trouble(Outcome.ERROR, Reason(Code.FAULT, text)))
@@ -79,11 +79,11 @@ def route_stranded(known: Known, task: Task, cause: str) -> Effects:
 
 def _cut_short(known: Known, task: Task, trouble: Trouble) -> Effects:
     """End a visit at its last redirect."""
-    result = Result(replace(task, hops=task.hops[:-1]), task.hops[-1])
+    result = TaskResult(replace(task, hops=task.hops[:-1]), task.hops[-1])
     yield from _troubled(known, known.page(task.page_id), result, trouble)
 
 
-def _hold(known: Known, page: Page, result: Result) -> Effects:
+def _hold(known: Known, page: Page, result: TaskResult) -> Effects:
     """A hold, if other pages should be heard first: for a wall, or for a canonical address."""
     if hold := list(walls.hold(known, page, result)):
         yield from hold
@@ -102,7 +102,7 @@ def _forbidden(known: Known, task: Task, now: float) -> Effects:
         yield from (Forbidden(task), Settled(task.page_id))
 
 
-def _refused(known: Known, page: Page, result: Result) -> Effects:
+def _refused(known: Known, page: Page, result: TaskResult) -> Effects:
     reason = Reason(Code.PAUSE, f"HTTP {result.response.status}: the host asks for a pause")
     yield decide.visit_of(page, result, known.terms, Outcome.ERROR, reason)
     if page.condition.failures and not page.seed:
@@ -111,7 +111,7 @@ def _refused(known: Known, page: Page, result: Result) -> Effects:
     yield from (status.refused(page, reason, result.response.at), Repeat(result.task))
 
 
-def _troubled(known: Known, page: Page, result: Result, trouble: Trouble) -> Effects:
+def _troubled(known: Known, page: Page, result: TaskResult, trouble: Trouble) -> Effects:
     at, context = result.response.at, sighting.context_of(known, page, result)
     gone = trouble.outcome is Outcome.MISSING and decide.confirms_removal(page, at, known.terms)
     if gone and not result.task.hops and (copy := identity.surviving_copy(known, page)):
@@ -139,7 +139,7 @@ def _warnings(known: Known, page: Page, trouble: Trouble) -> Effects:
         yield from tell(known, page, "extraction", f"extraction broke on {cause}; {advice}")
 
 
-def _not_as_promised(page: Page, result: Result) -> Trouble | None:
+def _not_as_promised(page: Page, result: TaskResult) -> Trouble | None:
     """A site that answers every address with a page has no sitemap at the usual one."""
     is_guess, document = page.provenance.guessed and not page.version, result.document
     if is_guess and document and document.kind is not Kind.SITEMAP:

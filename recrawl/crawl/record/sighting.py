@@ -2,7 +2,7 @@
 
 from recrawl import urls
 from recrawl.crawl import status
-from recrawl.crawl.effects import Audit, Effects, Evidence, Keep, Learn, Settled
+from recrawl.crawl.effects import Audit, Effects, Inform, Keep, Learn, Settled
 from recrawl.crawl.record import decide, discovery, duplicates, identity
 from recrawl.crawl.record.asides import pull, tell
 from recrawl.crawl.record.decide import Context, Update
@@ -15,10 +15,10 @@ from recrawl.model.reasons import Code, Reason
 from recrawl.model.records import Alias, Change, Event, Outcome, SnapshotEntry
 from recrawl.model.revisit import Observation
 from recrawl.model.values import replace
-from recrawl.model.work import Purpose, Result
+from recrawl.model.work import Purpose, TaskResult
 
 
-def sighted(known: Known, page: Page, result: Result) -> Effects:
+def sighted(known: Known, page: Page, result: TaskResult) -> Effects:
     """Follow the page if it has moved; then record it, unless it is no page of its own."""
     at, document = result.response.at, result.document
     if address := identity.new_address(page, result):
@@ -46,12 +46,12 @@ def sighted(known: Known, page: Page, result: Result) -> Effects:
     yield Settled(page.page_id, shown or (document.text_hash if document else None))
 
 
-def context_of(known: Known, page: Page, result: Result) -> Context:
+def context_of(known: Known, page: Page, result: TaskResult) -> Context:
     options = known.site(page.site).settings.options_for(page.url)
     return Context(known.terms, options, known.host(urls.host_of(result.response.url)).trust)
 
 
-def recorded(known: Known, update: Update, result: Result) -> Effects:
+def recorded(known: Known, update: Update, result: TaskResult) -> Effects:
     """An update, whether of a sighting or of trouble, as effects on its own page and host."""
     page, visit, finding = update.page, update.visit, result.finding
     host, seen = known.host(urls.host_of(result.response.url)), visit.outcome.saw_the_page
@@ -69,14 +69,16 @@ def recorded(known: Known, update: Update, result: Result) -> Effects:
     yield from (visit, *update.records)
     if page.version:
         look = Observation(visit.visited_at, visit.changed, seen, visit.changed_at)
-        yield Evidence(page.page_id, look)
+        yield Inform(page.page_id, look)
     # A wall or a 404 page matches no selector either, but that is not the selector's fault.
     for selector in finding.broken_rules if finding and (seen or visit.error) else ():
         message = f"the selector {selector} matches nothing on {page.url}"
         yield from tell(known, page, "rule", message, selector)
 
 
-def _follow_up(known: Known, page: Page, result: Result, new_version: Document | None) -> Effects:
+def _follow_up(
+    known: Known, page: Page, result: TaskResult, new_version: Document | None
+) -> Effects:
     """What a recorded sighting means for other pages."""
     at, edit = result.response.at, result.finding.edit if result.finding else None
     if new_version:
@@ -93,7 +95,7 @@ def _follow_up(known: Known, page: Page, result: Result, new_version: Document |
             yield from identity.make_alias(claimant, known.page(page.page_id), "canonical")
 
 
-def _check_validators(known: Known, page: Page, result: Result) -> Effects:
+def _check_validators(known: Known, page: Page, result: TaskResult) -> Effects:
     host = known.host(urls.host_of(result.response.url))
     if result.response.status == 304 and validators.audit_is_due(host.trust):
         yield from (replace(host, trust=replace(host.trust, unaudited=0)), Audit(page, host.host))
@@ -102,7 +104,7 @@ def _check_validators(known: Known, page: Page, result: Result) -> Effects:
         yield from tell(known, page, "validators", message, host.host)
 
 
-def _joined(known: Known, page: Page, result: Result, owner: Page) -> Effects:
+def _joined(known: Known, page: Page, result: TaskResult, owner: Page) -> Effects:
     """The page has moved to an address that belongs to another."""
     at = result.response.at
     lives_there = owner.url == urls.normalise(result.response.url)
@@ -122,7 +124,7 @@ def _joined(known: Known, page: Page, result: Result, owner: Page) -> Effects:
     yield from recorded(known, update, replace(result, analysis=analysis))
 
 
-def _copy(known: Known, page: Page, result: Result, original: Page, how: str) -> Effects:
+def _copy(known: Known, page: Page, result: TaskResult, original: Page, how: str) -> Effects:
     """A first fetch has shown the text of a known page."""
     at, reason = result.response.at, Reason(Code.COPY, f"a copy of {original.url}")
     yield decide.visit_of(page, result, known.terms, Outcome.UNCHANGED, reason)
@@ -134,7 +136,9 @@ def _copy(known: Known, page: Page, result: Result, original: Page, how: str) ->
         yield from pull(known, original, at)  # it may have moved here
 
 
-def _unarchivable(known: Known, page: Page, result: Result, document: Document) -> Reason | None:
+def _unarchivable(
+    known: Known, page: Page, result: TaskResult, document: Document
+) -> Reason | None:
     """Why a new page must not be stored, where the schedule obeys such a wish."""
     if not known.site(page.site).settings.obey_noarchive or document.kind in SOURCE_KINDS:
         return None

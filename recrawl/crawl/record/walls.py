@@ -17,7 +17,7 @@ from recrawl.model.page import SOURCE_KINDS, Page
 from recrawl.model.reasons import Code, Reason
 from recrawl.model.records import Outcome
 from recrawl.model.values import replace
-from recrawl.model.work import TURN_S, Result
+from recrawl.model.work import TURN_S, TaskResult
 
 _SHORT_WORDS = 300
 _BRIEF_WORDS = 80
@@ -35,7 +35,7 @@ _STAND_IN = Reason(Code.WALL, "one text stands in for several pages of the host"
 _WALL = Trouble(Outcome.BLOCKED, _STAND_IN)
 
 
-def judge(known: Known, page: Page, result: Result) -> Trouble | None:
+def judge(known: Known, page: Page, result: TaskResult) -> Trouble | None:
     """The trouble that a new or replaced text stands for, by what is known so far."""
     document = result.document
     if not document or (page.version and not _is_replaced(result)):
@@ -50,14 +50,14 @@ def judge(known: Known, page: Page, result: Result) -> Trouble | None:
     return None if page.seed else _stand_in(known, page, result, document)
 
 
-def learn(known: Known, result: Result, trouble: Trouble) -> Effects:
+def learn(known: Known, result: TaskResult, trouble: Trouble) -> Effects:
     """Remember the text of a wall that `judge` has just recognised."""
     document, host = result.document, known.host(urls.host_of(result.response.url))
     if trouble is _WALL and document and not _is_known_wall(known, result, document):
         yield replace(host, walls=(*host.walls, document.simhash)[-_WALLS_KEPT:])
 
 
-def hold(known: Known, page: Page, result: Result) -> Effects:
+def hold(known: Known, page: Page, result: TaskResult) -> Effects:
     """A hold on a result that may yet turn out to be a wall, or nothing."""
     document, host = result.document, urls.host_of(result.response.url)
     if not document or document.kind in SOURCE_KINDS:
@@ -90,12 +90,12 @@ def _call_a_witness(known: Known, page: Page, now: float) -> Effects:
             return
 
 
-def _is_known_wall(known: Known, result: Result, document: Document) -> bool:
+def _is_known_wall(known: Known, result: TaskResult, document: Document) -> bool:
     walls = known.host(urls.host_of(result.response.url)).walls
     return any(_alike(document.simhash, wall) for wall in walls)
 
 
-def _twins(known: Known, page: Page, result: Result, document: Document) -> list[Page]:
+def _twins(known: Known, page: Page, result: TaskResult, document: Document) -> list[Page]:
     """The other suspects of the host that showed this text."""
     return [
         other
@@ -107,7 +107,7 @@ def _twins(known: Known, page: Page, result: Result, document: Document) -> list
     ]
 
 
-def _stand_in(known: Known, page: Page, result: Result, document: Document) -> Trouble | None:
+def _stand_in(known: Known, page: Page, result: TaskResult, document: Document) -> Trouble | None:
     """For a page that now shows the stored text of another."""
     for other in known.with_text(document.text_hash):
         if other.page_id == page.page_id or other.site != page.site or page.is_source:
@@ -121,13 +121,13 @@ def _stand_in(known: Known, page: Page, result: Result, document: Document) -> T
     return None
 
 
-def _is_replaced(result: Result) -> bool:
+def _is_replaced(result: TaskResult) -> bool:
     """Whether the old text is all gone. Stories withdrawn with one same notice are news, though."""
     finding = result.finding
     return bool(finding and finding.replaced and not (finding.edit and finding.edit.notice_added))
 
 
-def _is_brief(result: Result, document: Document) -> bool:
+def _is_brief(result: TaskResult, document: Document) -> bool:
     detoured = result.task.hops and not result.task.moved
     most = _SHORT_WORDS if detoured else _BRIEF_WORDS
     return document.kind is Kind.ARTICLE and 0 < document.words < most and not document.published_at
