@@ -50,9 +50,8 @@ else:
     def __getattr__(name: str) -> object:
         """Loaded on first use, so that `recrawl --help` does not pay for DuckDB."""
         if name in __all__:
-            return getattr(
-                import_module("recrawl.crawler" if name == "Crawler" else "recrawl.api"), name
-            )
+            module = "recrawl.crawler" if name == "Crawler" else "recrawl.api"
+            return getattr(import_module(module), name)
         raise AttributeError(f"module 'recrawl' has no attribute {name!r}")
 
 

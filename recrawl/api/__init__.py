@@ -6,16 +6,16 @@ No function keeps the history open once it has returned.
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TYPE_CHECKING
 
-from recrawl.api.trials import RuleTrial, try_on_history
-from recrawl.config.data import Data, data_folder, schedule_in
+from recrawl.api.trials import try_rules as try_rules
+from recrawl.config.data import Data, data_folder, listed
 from recrawl.config.load import load_schedule as load_schedule
 from recrawl.config.load import schedule_from
 from recrawl.config.settings import Schedule as Schedule
 from recrawl.detect.compare import compare as compare
 from recrawl.errors import StoreError, UsageError
-from recrawl.exchange import export as exporting
+from recrawl.exchange.export import export as export
 from recrawl.extras import require
 from recrawl.links.outlinks import read_links as read_links
 from recrawl.model.document import Rules as Rules
@@ -26,8 +26,6 @@ from recrawl.store.layout import Layout
 
 if TYPE_CHECKING:
     import pandas
-
-T = TypeVar("T")
 
 
 def run(
@@ -50,14 +48,14 @@ def run(
 
 def query(data: Data, sql: str, parameters: Sequence[object] = ()) -> reader.Table:
     """The rows of a read-only query. Each `?` in it takes one of `parameters`."""
-    return reader.query(data_folder(data), sql, _listed(parameters))
+    return reader.query(data_folder(data), sql, listed(parameters))
 
 
 def dataframe(data: Data, sql: str, parameters: Sequence[object] = ()) -> "pandas.DataFrame":
     """`query`, as a pandas DataFrame. It needs `recrawl[notebooks]`."""
     require("pandas", "notebooks", "a DataFrame")
     with reader.querying(data_folder(data), sql) as connection:
-        return connection.execute(sql, _listed(parameters)).df()
+        return connection.execute(sql, listed(parameters)).df()
 
 
 def raw_body(data: Data, url: str, version: int | None = None) -> bytes:
@@ -76,26 +74,6 @@ def raw_body(data: Data, url: str, version: int | None = None) -> bytes:
         return bodies.raw_body(connection, hashes[version])
 
 
-def export(
-    data: Data,
-    output: str | Path,
-    *,
-    format: str | None = None,
-    views: Sequence[str] = (),
-    sites: Sequence[str] = (),
-    include_noarchive: bool = False,
-) -> exporting.ExportReport:
-    """Write the history to a file or a folder, as `recrawl export` does."""
-    return exporting.export(
-        data_folder(data),
-        output,
-        format=format,
-        views=_listed(views),
-        sites=_listed(sites),
-        include_noarchive=include_noarchive,
-    )
-
-
 def make_demo(data: str | Path = "demo-data") -> Path:
     """The folder of the demo's history, which is crawled first unless it is there already."""
     from recrawl.demo.fortnight import PASSES, run_demo
@@ -107,29 +85,3 @@ def make_demo(data: str | Path = "demo-data") -> Path:
                 return folder
     run_demo(folder)
     return folder
-
-
-def try_rules(
-    data: Data,
-    *,
-    ignore: Sequence[str] = (),
-    drop: Sequence[str] = (),
-    select: Sequence[str] = (),
-    sites: Sequence[str] = (),
-    match: Sequence[str] = (),
-    limit: int = 500,
-) -> list[RuleTrial]:
-    """Judge past changes again from their stored bodies, newest first, under further rules.
-
-    `ignore` and `drop` add to each page's own rules, and `select` replaces its own. `sites` and
-    the URL patterns in `match` choose the pages. Nothing is fetched or written.
-    """
-    extra = Rules(select=_listed(select), drop=_listed(drop), ignore=_listed(ignore))
-    schedule = schedule_in(data)
-    folder = data_folder(schedule or data)
-    return try_on_history(folder, schedule, extra, _listed(sites), _listed(match), limit)
-
-
-def _listed(values: Sequence[T]) -> tuple[T, ...]:
-    """A lone string is one value, and not its letters."""
-    return cast("tuple[T, ...]", (values,)) if isinstance(values, str) else tuple(values)

@@ -6,8 +6,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
 
+from recrawl.config.data import Data, data_folder, listed, schedule_in
 from recrawl.config.patterns import compile_regex, first_match
-from recrawl.config.settings import Schedule, Site
+from recrawl.config.settings import Site
 from recrawl.detect.examine import examine
 from recrawl.errors import RecrawlError, StoreError
 from recrawl.extraction.rules import check_selector
@@ -15,7 +16,6 @@ from recrawl.model.document import Baseline, Finding, Rules
 from recrawl.store import lookup, reader
 from recrawl.store.bodies import raw_body
 from recrawl.store.history import Connection
-from recrawl.store.lookup import check_sites
 
 _BATCH = 50  # changes whose bodies are read at once, before the history is let go again
 _CHANGES = """
@@ -48,21 +48,31 @@ class RuleTrial:
     unmatched: tuple[str, ...] = ()  # selectors that find nothing on the page
 
 
-def try_on_history(
-    folder: Path,
-    schedule: Schedule | None,
-    extra: Rules,
-    sites: Sequence[str],
-    patterns: Sequence[str],
-    limit: int,
+def try_rules(
+    data: Data,
+    *,
+    ignore: Sequence[str] = (),
+    drop: Sequence[str] = (),
+    select: Sequence[str] = (),
+    sites: Sequence[str] = (),
+    match: Sequence[str] = (),
+    limit: int = 500,
 ) -> list[RuleTrial]:
-    """Without `schedule`, the pages' own rules are those of the latest run."""
+    """Judge past changes again from their stored bodies, newest first, under further rules.
+
+    `ignore` and `drop` add to each page's own rules, and `select` replaces its own. Given only a
+    folder, the pages' own rules are those of the latest run. `sites` and the URL patterns in
+    `match` choose the pages. Nothing is fetched or written.
+    """
+    extra = Rules(select=listed(select), drop=listed(drop), ignore=listed(ignore))
+    sites, patterns, schedule = listed(sites), listed(match), schedule_in(data)
+    folder = data_folder(schedule or data)
     for selector in (*extra.select, *extra.drop):
         check_selector(selector)
     for expression in extra.ignore:
         compile_regex(expression)
     with reader.reading(folder) as connection:
-        check_sites(connection, sites)
+        lookup.check_sites(connection, sites)
     found = reader.query(folder, _CHANGES, [list(sites)]).rows
     changes = [row for row in found if not patterns or first_match(patterns, row[0]["url"])][:limit]
     named = {each.name: each for each in (schedule.sites if schedule else _latest_sites(folder))}

@@ -1,52 +1,56 @@
-"""What the commands share. Like them, it imports nothing heavy until it is needed."""
+"""What the commands share: options, output and signals. Heavy imports wait until needed."""
 
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Annotated
+from typing import Any
 
 import typer
 
 from recrawl.config.data import data_folder as data_folder
-from recrawl.config.paths import DEFAULT_DATA as DEFAULT_DATA
+from recrawl.config.paths import DEFAULT_DATA
+from recrawl.report.plain import for_terminal
 
-DataOption = Annotated[
-    Path,
-    typer.Option(
-        "--data",
-        metavar="DIR",
-        help="The data folder, or a schedule file that names it.",
-    ),
-]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object, for scripts.")]
-SitesOption = Annotated[
-    list[str] | None,
-    typer.Option("--site", metavar="NAME", help="Only this site; may be repeated."),
-]
-ContactOption = Annotated[
-    str | None,
-    typer.Option(
-        "--contact", metavar="TEXT", help="An e-mail or web address, sent in the User-Agent."
-    ),
-]
+
+def argument(metavar: str | None, help: str, default: object = ...) -> Any:
+    """A positional argument, which is required unless it has a default."""
+    return typer.Argument(default, metavar=metavar, help=help)
+
+
+def option(metavar: str | None, help: str, *names: str, default: object = None, **more: Any) -> Any:
+    """An option that takes a value. Without `names`, it is named after its parameter."""
+    return typer.Option(default, *names, metavar=metavar, help=help, **more)
+
+
+def flag(name: str, help: str) -> Any:
+    """An option that takes no value, and is off unless it is given."""
+    return typer.Option(False, name, help=help)
+
+
+PAGE = argument(None, "The page's address; an old or loose one will do.")
+DATA = option("DIR", "The data folder, or a schedule file that names it.", default=DEFAULT_DATA)
+SITES = option("NAME", "Only this site; may be repeated.", "--site")
+CONTACT = option("TEXT", "An e-mail or web address, sent in the User-Agent.")
+AS_JSON = flag("--json", "Print one JSON object, for scripts.")
 
 
 def say(text: str = "") -> None:
-    """A result, on stdout."""
-    from recrawl.report.plain import for_terminal
-
+    """Print a result on stdout, with any control codes spelt out."""
     print(for_terminal(text))
 
 
 def warn(text: str) -> None:
-    """A message, on stderr."""
-    from recrawl.report.plain import for_terminal
-
+    """Print a message on stderr."""
     for line in for_terminal(text).splitlines():
         print(f"recrawl: {line}", file=sys.stderr)
+
+
+def print_json(value: object) -> None:
+    from recrawl.report.tables import to_json
+
+    print(to_json(value))
 
 
 @contextmanager

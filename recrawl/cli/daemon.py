@@ -3,24 +3,15 @@
 import sys
 import time
 from pathlib import Path
-from typing import Annotated
 
-import typer
-
-from recrawl.cli.common import data_folder, say, stop_on_signals, warn
+from recrawl.cli.common import argument, data_folder, option, say, stop_on_signals, warn
 from recrawl.errors import UsageError
 from recrawl.model.report import RunReport
 
 
 def daemon(
-    schedules: Annotated[
-        list[Path],
-        typer.Argument(metavar="SCHEDULE.toml...", help="Schedules that set `every` or `cron`."),
-    ],
-    data: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="For one schedule, a data folder other than its own."),
-    ] = None,
+    schedules: list[Path] = argument("SCHEDULE.toml...", "Schedules that set `every` or `cron`."),
+    data: Path | None = option("DIR", "For one schedule, a data folder other than its own."),
 ) -> None:
     """Stay up and run each schedule when it is due. Edits to a schedule take effect at once."""
     if data and len(schedules) > 1:

@@ -3,11 +3,8 @@
 import shlex
 import time
 from pathlib import Path
-from typing import Annotated
 
-import typer
-
-from recrawl.cli.common import progress_bar, say, warn
+from recrawl.cli.common import option, progress_bar, say, warn
 
 _TOTALS = """
 SELECT (SELECT count(*) FROM visits), (SELECT count(*) FROM pages WHERE versions > 0),
@@ -16,9 +13,7 @@ SELECT (SELECT count(*) FROM visits), (SELECT count(*) FROM pages WHERE versions
 
 
 def demo(
-    data: Annotated[
-        Path, typer.Option(metavar="DIR", help="The data folder to leave behind.")
-    ] = Path("demo-data"),
+    data: Path = option("DIR", "The data folder to leave behind.", default=Path("demo-data")),
 ) -> None:
     """Crawl a small news site on loopback through two weeks, and leave its history to query."""
     from recrawl.demo.fortnight import DAYS, EVERY_H, run_demo

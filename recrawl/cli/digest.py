@@ -2,48 +2,25 @@
 
 import sys
 import time
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Literal
 
-import typer
-
-from recrawl.cli.common import DEFAULT_DATA, DataOption, SitesOption, warn
+from recrawl.cli.common import DATA, SITES, flag, option, warn
 from recrawl.errors import UsageError
 
-
-class Form(StrEnum):
-    TEXT = "text"
-    MARKDOWN = "markdown"
-    JSON = "json"
-    ATOM = "atom"
-    HTML = "html"
+Form = Literal["text", "markdown", "json", "atom", "html"]
 
 
 def digest(
-    data: DataOption = DEFAULT_DATA,
-    form: Annotated[
-        Form | None,
-        typer.Option(
-            "--format",
-            case_sensitive=False,
-            help="By default text, or what the output's suffix says.",
-        ),
-    ] = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write it to this file.")
-    ] = None,
-    since: Annotated[
-        str | None,
-        typer.Option(metavar="TIME", help='Like "24h", "monday", "2026-03-01 18:00" or "all".'),
-    ] = None,
-    until: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Leave out what was found from then on.")
-    ] = None,
-    site: SitesOption = None,
-    mark_read: Annotated[
-        bool, typer.Option("--mark-read", help="Begin the next digest where this one ends.")
-    ] = False,
+    data: Path = DATA,
+    form: Form | None = option(
+        None, "By default text, or what the output's suffix says.", "--format", case_sensitive=False
+    ),
+    output: Path | None = option("FILE", "Write it to this file.", "--output", "-o"),
+    since: str | None = option("TIME", 'Like "24h", "monday", "2026-03-01 18:00" or "all".'),
+    until: str | None = option("TIME", "Leave out what was found from then on."),
+    site: list[str] | None = SITES,
+    mark_read: bool = flag("--mark-read", "Begin the next digest where this one ends."),
 ) -> None:
     """Show what changed since the last digest that was delivered or marked read.
 
@@ -74,7 +51,7 @@ def digest(
     unread = not (since or until)
     found = compose.digest_of(source.folder, scope, source.schedule, now, unread=unread)
 
-    chosen = form.value if form else format_for(output or Path())
+    chosen = form or format_for(output or Path())
     if output:
         write_whole(output, render(found, chosen))
     elif chosen != "text":

@@ -1,48 +1,34 @@
 """`recrawl export`."""
 
-from typing import Annotated
+from pathlib import Path
 
-import typer
-
-from recrawl.cli.common import DEFAULT_DATA, DataOption, SitesOption, data_folder, say, warn
+from recrawl.cli.common import DATA, SITES, argument, flag, option, say, warn
+from recrawl.report.plain import counted, format_size
 
 
 def export(
-    output: Annotated[
-        str,
-        typer.Argument(
-            metavar="FILE | FOLDER",
-            help="A file such as changes.csv, pages.parquet, versions.jsonl, crawl.warc.gz or "
-            "links.graphml; or a folder, which gets a file for each view.",
-        ),
-    ],
-    data: DataOption = DEFAULT_DATA,
-    form: Annotated[
-        str | None,
-        typer.Option(
-            "--format",
-            metavar="<parquet|csv|jsonl|warc|graphml>",
-            help="By default what the file's suffix says, or parquet.",
-        ),
-    ] = None,
-    views: Annotated[
-        list[str] | None,
-        typer.Option("--view", metavar="NAME", help="Only this view; may be repeated."),
-    ] = None,
-    sites: SitesOption = None,
-    include_noarchive: Annotated[
-        bool,
-        typer.Option(
-            "--include-noarchive", help="Also the content of pages marked noindex or noarchive."
-        ),
-    ] = False,
+    output: str = argument(
+        "FILE | FOLDER",
+        "A file such as changes.csv, pages.parquet, versions.jsonl, crawl.warc.gz or "
+        "links.graphml; or a folder, which gets a file for each view.",
+    ),
+    data: Path = DATA,
+    form: str | None = option(
+        "<parquet|csv|jsonl|warc|graphml>",
+        "By default what the file's suffix says, or parquet.",
+        "--format",
+    ),
+    views: list[str] | None = option("NAME", "Only this view; may be repeated.", "--view"),
+    sites: list[str] | None = SITES,
+    include_noarchive: bool = flag(
+        "--include-noarchive", "Also the content of pages marked noindex or noarchive."
+    ),
 ) -> None:
     """Write the history as Parquet, CSV, JSON Lines or WARC, or its links as GraphML."""
     from recrawl.exchange.export import export as write
-    from recrawl.report.plain import counted, format_size
 
     done = write(
-        data_folder(data),
+        data,
         output,
         format=form,
         views=views or (),

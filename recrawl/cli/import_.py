@@ -1,37 +1,32 @@
 """`recrawl import`."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
-
-from recrawl.cli.common import say
+from recrawl.cli.common import argument, option, say
+from recrawl.report.plain import counted
 
 
 def import_(
-    files: Annotated[
-        list[Path],
-        typer.Argument(
-            metavar="FILE...",
-            help="Lists of addresses, CSV, OPML, urlwatch or webchanges jobs, or "
-            "changedetection.io backups.",
-        ),
-    ],
-    output: Annotated[
-        Path,
-        typer.Option("--output", "-o", metavar="FILE", help="The schedule to add to, or to write."),
-    ] = Path("recrawl.toml"),
-    scope: Annotated[
-        str,
-        typer.Option(
-            metavar="<list|host|domain|prefix>",
-            help="For lists and CSV: list watches just those pages; the others crawl from them.",
-        ),
-    ] = "list",
+    files: list[Path] = argument(
+        "FILE...",
+        "Lists of addresses, CSV, OPML, urlwatch or webchanges jobs, or "
+        "changedetection.io backups.",
+    ),
+    output: Path = option(
+        "FILE",
+        "The schedule to add to, or to write.",
+        "--output",
+        "-o",
+        default=Path("recrawl.toml"),
+    ),
+    scope: str = option(
+        "<list|host|domain|prefix>",
+        "For lists and CSV: list watches just those pages; the others crawl from them.",
+        default="list",
+    ),
 ) -> None:
     """Add what another program watches to a schedule, and list what could not be carried over."""
     from recrawl.exchange.importing import import_files
-    from recrawl.report.plain import counted
 
     done = import_files(files, output, scope.lower())
     for file, kind in done.kinds.items():

@@ -3,27 +3,20 @@
 import sys
 import zlib
 from pathlib import Path
-from typing import Annotated
 
-import typer
-
-from recrawl.cli.common import ContactOption, warn
+from recrawl.cli.common import CONTACT, argument, option, warn
 from recrawl.config.paths import check_schedule_name
 from recrawl.errors import RecrawlError, UsageError
 
 
 def init(
-    urls: Annotated[
-        list[str], typer.Argument(metavar="URL...", help="Front pages, feeds or sitemaps.")
-    ],
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FILE", help="The schedule to write.")
-    ] = Path("recrawl.toml"),
-    data: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="The data folder (default beside FILE).")
-    ] = None,
-    every: Annotated[str, typer.Option(metavar="DURATION", help="How often cron runs it.")] = "1h",
-    contact: ContactOption = None,
+    urls: list[str] = argument("URL...", "Front pages, feeds or sitemaps."),
+    output: Path = option(
+        "FILE", "The schedule to write.", "--output", "-o", default=Path("recrawl.toml")
+    ),
+    data: Path | None = option("DIR", "The data folder (default beside FILE)."),
+    every: str = option("DURATION", "How often cron runs it.", default="1h"),
+    contact: str | None = CONTACT,
 ) -> None:
     """Write a commented schedule for some sites, and print its line for crontab."""
     from recrawl.config.load import schedule_for
@@ -53,7 +46,7 @@ def init(
 
 
 def _command() -> list[str]:
-    """By its whole path, since cron's PATH is short."""
+    """The command that starts recrawl, by its whole path, since cron's PATH is short."""
     script = Path(sys.argv[0])
     return (
         [str(script.absolute())] if script.name == "recrawl" else [sys.executable, "-m", "recrawl"]

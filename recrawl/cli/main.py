@@ -7,7 +7,6 @@ import sys
 from contextlib import suppress
 from importlib import import_module
 from keyword import iskeyword
-from typing import Annotated
 
 import typer
 
@@ -42,12 +41,9 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def _options(
-    _version: Annotated[
-        bool,
-        typer.Option(
-            "--version", callback=_print_version, is_eager=True, help="Print the version."
-        ),
-    ] = False,
+    _version: bool = typer.Option(
+        False, "--version", callback=_print_version, is_eager=True, help="Print the version."
+    ),
 ) -> None:
     """Revisit web pages as often as they change, and keep every real version in DuckDB."""
 

@@ -2,13 +2,12 @@
 
 import time
 from dataclasses import asdict
-from typing import Annotated
+from pathlib import Path
 
-import typer
-
-from recrawl.cli.common import DEFAULT_DATA, DataOption, JsonOption, data_folder, say
+from recrawl.cli.common import AS_JSON, DATA, data_folder, flag, option, print_json, say
 from recrawl.durations import parse_age
 from recrawl.errors import UsageError
+from recrawl.report.plain import counted, format_size
 
 # The tables that people know by name; the rows of all others are summed up.
 _NOUNS = {
@@ -20,37 +19,21 @@ _NOUNS = {
 
 
 def prune(
-    data: DataOption = DEFAULT_DATA,
-    visits: Annotated[
-        str | None,
-        typer.Option(metavar="AGE", help="Delete visits, runs and bookkeeping older than this."),
-    ] = None,
-    bodies: Annotated[
-        str | None,
-        typer.Option(
-            metavar="AGE",
-            help="Delete the raw bodies of versions replaced longer ago than this; keep the text.",
-        ),
-    ] = None,
-    versions: Annotated[
-        str | None,
-        typer.Option(
-            metavar="AGE",
-            help="Delete versions replaced longer ago than this, and changes older than this.",
-        ),
-    ] = None,
-    drop_site: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="Delete this site whole, whatever its age. Repeatable."),
-    ] = None,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Say what would be deleted, and delete nothing.")
-    ] = False,
-    as_json: JsonOption = False,
+    data: Path = DATA,
+    visits: str | None = option("AGE", "Delete visits, runs and bookkeeping older than this."),
+    bodies: str | None = option(
+        "AGE", "Delete the raw bodies of versions replaced longer ago than this; keep the text."
+    ),
+    versions: str | None = option(
+        "AGE", "Delete versions replaced longer ago than this, and changes older than this."
+    ),
+    drop_site: list[str] | None = option(
+        "NAME", "Delete this site whole, whatever its age. Repeatable."
+    ),
+    dry_run: bool = flag("--dry-run", "Say what would be deleted, and delete nothing."),
+    as_json: bool = AS_JSON,
 ) -> None:
     """Delete what you no longer want, and free the disk. An AGE is like 90d, 6mo or "1 year"."""
-    from recrawl.report.plain import counted, format_size
-    from recrawl.report.tables import to_json
     from recrawl.store import prune as pruning
     from recrawl.store.retention import Retention
 
@@ -68,7 +51,7 @@ def prune(
     folder = data_folder(data)
     result = (pruning.preview if dry_run else pruning.prune)(folder, retention, time.time())
     if as_json:
-        print(to_json({"dry_run": dry_run, **asdict(result)}))
+        print_json({"dry_run": dry_run, **asdict(result)})
         return
     deleted = result.deleted
     parts = [counted(deleted[table], *nouns) for table, nouns in _NOUNS.items() if table in deleted]

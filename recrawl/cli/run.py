@@ -2,13 +2,16 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
 from recrawl.cli.common import (
-    ContactOption,
-    JsonOption,
+    AS_JSON,
+    CONTACT,
+    argument,
+    flag,
+    option,
+    print_json,
     progress_bar,
     say,
     stop_on_signals,
@@ -17,73 +20,34 @@ from recrawl.cli.common import (
 
 
 def run(
-    targets: Annotated[
-        list[str],
-        typer.Argument(
-            metavar="SCHEDULE.toml | URL...",
-            help="A schedule file, or addresses of pages, feeds and sitemaps.",
-        ),
-    ],
-    data: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="DIR", help="The data folder (default the schedule's, or recrawl-data)."
-        ),
-    ] = None,
-    budget: Annotated[
-        int | None,
-        typer.Option(metavar="N", help="Fetches a day in all (default 1,000 for each site)."),
-    ] = None,
-    limit: Annotated[
-        int | None, typer.Option(metavar="N", help="At most N requests of any kind in this run.")
-    ] = None,
-    visit_all: Annotated[
-        bool, typer.Option("--all", help="Visit every known page now, whatever is due or budgeted.")
-    ] = False,
-    delay: Annotated[
-        str | None,
-        typer.Option(metavar="SECONDS", help="Least pause between requests to a host (default 1)."),
-    ] = None,
-    depth: Annotated[
-        int | None,
-        typer.Option(metavar="N", help="Links away from a seed (default 3); 0 follows none."),
-    ] = None,
-    timeout: Annotated[
-        str | None,
-        typer.Option(metavar="SECONDS", help="Deadline for one whole fetch (default 30)."),
-    ] = None,
-    time_limit: Annotated[
-        str | None,
-        typer.Option(metavar="DURATION", help="Stop the run after this long (default 2h)."),
-    ] = None,
-    contact: ContactOption = None,
-    cluster: Annotated[
-        str | None,
-        typer.Option(
-            metavar="ADDRESS", help="Fetch and analyse on the workers of a Dask scheduler."
-        ),
-    ] = None,
-    snapshot: Annotated[
-        str | None,
-        typer.Option(metavar="LABEL", help="Crawl afresh from the seeds, and label the result."),
-    ] = None,
-    size: Annotated[
-        int | None,
-        typer.Option(metavar="N", min=1, help="With --snapshot: its pages (default 1,000)."),
-    ] = None,
-    as_json: JsonOption = False,
+    targets: list[str] = argument(
+        "SCHEDULE.toml | URL...", "A schedule file, or addresses of pages, feeds and sitemaps."
+    ),
+    data: Path | None = option("DIR", "The data folder (default the schedule's, or recrawl-data)."),
+    budget: int | None = option("N", "Fetches a day in all (default 1,000 for each site)."),
+    limit: int | None = option("N", "At most N requests of any kind in this run."),
+    visit_all: bool = flag("--all", "Visit every known page now, whatever is due or budgeted."),
+    delay: str | None = option("SECONDS", "Least pause between requests to a host (default 1)."),
+    depth: int | None = option("N", "Links away from a seed (default 3); 0 follows none."),
+    timeout: str | None = option("SECONDS", "Deadline for one whole fetch (default 30)."),
+    time_limit: str | None = option("DURATION", "Stop the run after this long (default 2h)."),
+    contact: str | None = CONTACT,
+    cluster: str | None = option(
+        "ADDRESS", "Fetch and analyse on the workers of a Dask scheduler."
+    ),
+    snapshot: str | None = option("LABEL", "Crawl afresh from the seeds, and label the result."),
+    size: int | None = option("N", "With --snapshot: its pages (default 1,000).", min=1),
+    as_json: bool = AS_JSON,
 ) -> None:
     """Fetch what is due, follow what that discovers, store it and exit. Made for cron.
 
     A flag wins over the schedule's key of the same name.
     """
-    from recrawl.config.load import resolve_schedule
     from recrawl.crawler import Crawler
     from recrawl.report.summary import summary_line
-    from recrawl.report.tables import to_json
 
-    schedule = resolve_schedule(
-        targets,
+    crawler = Crawler(
+        *targets,
         data=data,
         budget=budget,
         limit=limit,
@@ -94,16 +58,12 @@ def run(
         contact=contact,
         cluster=cluster,
     )
-    with (
-        stop_on_signals() as stop,
-        progress_bar("Visits") as progress,
-        Crawler(schedule) as crawler,
-    ):
+    with stop_on_signals() as stop, progress_bar("Visits") as progress, crawler:
         report = crawler.run(visit_all, snapshot=snapshot, size=size, stop=stop, progress=progress)
     for message in report.messages:
         warn(message)
     if as_json:
-        print(to_json(asdict(report) | {"visits": report.visits}))
+        print_json(asdict(report) | {"visits": report.visits})
     else:
         say(summary_line(report))
     if report.failure:

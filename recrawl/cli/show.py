@@ -5,28 +5,18 @@ import time
 from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
 
-import typer
-
-from recrawl.cli.common import DEFAULT_DATA, DataOption, JsonOption, say, warn
+from recrawl.cli.common import AS_JSON, DATA, PAGE, flag, option, print_json, say, warn
 from recrawl.errors import UsageError
 
 
 def show(
-    url: Annotated[str, typer.Argument(help="The page's address; an old or loose one will do.")],
-    data: DataOption = DEFAULT_DATA,
-    at: Annotated[
-        str | None,
-        typer.Option(metavar="TIME", help='The version of that time, like "yesterday 12:00".'),
-    ] = None,
-    raw: Annotated[
-        bool, typer.Option("--raw", help="Print the bytes that the server sent.")
-    ] = False,
-    fetch: Annotated[
-        bool, typer.Option("--fetch", help="Fetch the page now, and store nothing.")
-    ] = False,
-    as_json: JsonOption = False,
+    url: str = PAGE,
+    data: Path = DATA,
+    at: str | None = option("TIME", 'The version of that time, like "yesterday 12:00".'),
+    raw: bool = flag("--raw", "Print the bytes that the server sent."),
+    fetch: bool = flag("--fetch", "Fetch the page now, and store nothing."),
+    as_json: bool = AS_JSON,
 ) -> None:
     """Print what is extracted from a page.
 
@@ -37,7 +27,6 @@ def show(
     from recrawl.cli.source import source_of
     from recrawl.moments import parse_moment
     from recrawl.report.show import reread, shown_text, version_of
-    from recrawl.report.tables import to_json
     from recrawl.store.bodies import raw_body
     from recrawl.store.lookup import find_page
     from recrawl.store.reader import reading
@@ -64,11 +53,11 @@ def show(
         shown = reread(shown, body, site.options_for(shown.url).content_rules)
     for selector in shown.broken_rules:
         warn(f"the selector {selector} matches nothing on this page")
-    return print(to_json(asdict(shown))) if as_json else say(shown_text(shown))
+    return print_json(asdict(shown)) if as_json else say(shown_text(shown))
 
 
 def _site_name(folder: Path, url: str) -> str | None:
-    """None for a page that is not known."""
+    """The name of the page's site, or None if the page is not known."""
     from recrawl.store.lookup import find_page, site_of
     from recrawl.store.reader import reading
 
@@ -81,7 +70,7 @@ def _site_name(folder: Path, url: str) -> str | None:
 
 
 def _print_raw(body: bytes, content_type: str) -> None:
-    """Byte for byte, except to a terminal, which must not be sent control codes."""
+    """Print a body byte for byte, except to a terminal, which must not be sent control codes."""
     if sys.stdout.isatty():
         from recrawl.parse.charset import decode
 

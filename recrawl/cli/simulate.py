@@ -3,85 +3,41 @@
 import json
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
-
-from recrawl.cli.common import JsonOption, say, warn
+from recrawl.cli.common import AS_JSON, argument, flag, option, say, warn
 from recrawl.durations import format_duration, parse_duration
 from recrawl.errors import UsageError
 
 if TYPE_CHECKING:
     from recrawl.sim import Result, Setup, Trace
 
-_Several = list[str] | None
+_Several = list[str] | None  # an option that may be repeated, or hold values with commas between
 
 
 def simulate(
-    trace: Annotated[
-        Path | None, typer.Argument(metavar="[TRACE]", help="A CSV file of url,event,time.")
-    ] = None,
-    world: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="Or a synthetic site: poisson, ageing or bursty."),
-    ] = None,
-    data: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="Or your own history: a data folder or its schedule."),
-    ] = None,
-    budget: Annotated[
-        _Several, typer.Option(metavar="N,...", help="Revisits a day (default 1000).")
-    ] = None,
-    wake: Annotated[
-        _Several, typer.Option(metavar="DURATION,...", help="Time between runs (default 1h).")
-    ] = None,
-    policy: Annotated[
-        _Several,
-        typer.Option(metavar="NAME,...", help="A name (default bayes), FILE.py:Class, or all."),
-    ] = None,
-    objective: Annotated[
-        str, typer.Option(metavar="NAME", help="delay, freshness, age or harmonic.")
-    ] = "delay",
-    min_interval: Annotated[
-        str, typer.Option(metavar="DURATION", help="No page is visited more often.")
-    ] = "15m",
-    max_interval: Annotated[
-        str, typer.Option(metavar="DURATION", help="Or more seldom, budget permitting.")
-    ] = "30d",
-    hints: Annotated[
-        str,
-        typer.Option(
-            metavar="NAME", help="Give each site a sitemap: honest, noisy, lying or frozen."
-        ),
-    ] = "none",
-    last_modified: Annotated[
-        bool, typer.Option("--last-modified", help="Let a visit learn when the page last changed.")
-    ] = False,
-    catch: Annotated[
-        str | None,
-        typer.Option(metavar="SHARE", help="Find the budget that catches, say, 90% --within 6h."),
-    ] = None,
-    within: Annotated[
-        str | None, typer.Option(metavar="DURATION", help="Report the share caught in this time.")
-    ] = None,
-    pages: Annotated[
-        int | None, typer.Option(metavar="N", help="With --world: its pages (default 500).")
-    ] = None,
-    days: Annotated[
-        float | None, typer.Option(metavar="N", help="With --world: its days (default 90).")
-    ] = None,
-    rate: Annotated[
-        float | None,
-        typer.Option(metavar="N", help="With --world: changes a day of its median page (0.05)."),
-    ] = None,
-    seed: Annotated[int, typer.Option(metavar="N", min=0, help="Seeds the random draws.")] = 0,
-    dates: Annotated[
-        str | None, typer.Option(metavar="ORDER", help="dmy, mdy or ymd, if the trace is unclear.")
-    ] = None,
-    visits: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write url,time for every revisit.")
-    ] = None,
-    as_json: JsonOption = False,
+    trace: Path | None = argument("[TRACE]", "A CSV file of url,event,time.", default=None),
+    world: str | None = option("NAME", "Or a synthetic site: poisson, ageing or bursty."),
+    data: Path | None = option("DIR", "Or your own history: a data folder or its schedule."),
+    budget: _Several = option("N,...", "Revisits a day (default 1000)."),
+    wake: _Several = option("DURATION,...", "Time between runs (default 1h)."),
+    policy: _Several = option("NAME,...", "A name (default bayes), FILE.py:Class, or all."),
+    objective: str = option("NAME", "delay, freshness, age or harmonic.", default="delay"),
+    min_interval: str = option("DURATION", "No page is visited more often.", default="15m"),
+    max_interval: str = option("DURATION", "Or more seldom, budget permitting.", default="30d"),
+    hints: str = option(
+        "NAME", "Give each site a sitemap: honest, noisy, lying or frozen.", default="none"
+    ),
+    last_modified: bool = flag("--last-modified", "Let a visit learn when the page last changed."),
+    catch: str | None = option("SHARE", "Find the budget that catches, say, 90% --within 6h."),
+    within: str | None = option("DURATION", "Report the share caught in this time."),
+    pages: int | None = option("N", "With --world: its pages (default 500)."),
+    days: float | None = option("N", "With --world: its days (default 90)."),
+    rate: float | None = option("N", "With --world: changes a day of its median page (0.05)."),
+    seed: int = option("N", "Seeds the random draws.", default=0, min=0),
+    dates: str | None = option("ORDER", "dmy, mdy or ymd, if the trace is unclear."),
+    visits: Path | None = option("FILE", "Write url,time for every revisit."),
+    as_json: bool = AS_JSON,
 ) -> None:
     """Replay page changes against revisit policies, and compare the results."""
     from recrawl import sim

@@ -24,7 +24,7 @@ class DataSource:
 
 
 def source_of(data: Path) -> DataSource:
-    """It also makes the schedule's time zone this process's, so that all times shown are in it."""
+    """Resolve --data, and give this process its schedule's time zone for all times shown."""
     given = schedule_in(data)
     folder = data_folder(given or data)
     schedule = given or (last_schedule(folder) if Layout(folder).history.exists() else None)

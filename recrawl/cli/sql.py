@@ -1,28 +1,20 @@
 """`recrawl sql`."""
 
 import sys
-from enum import StrEnum
-from typing import Annotated
+from pathlib import Path
+from typing import Literal
 
-import typer
+from recrawl.cli.common import DATA, argument, data_folder, option
 
-from recrawl.cli.common import DEFAULT_DATA, DataOption, data_folder
-
-
-class Format(StrEnum):
-    TABLE = "table"
-    CSV = "csv"
-    JSON = "json"
+Format = Literal["table", "csv", "json"]
 
 
 def sql(
-    query: Annotated[
-        str, typer.Argument(help="A query in DuckDB's SQL, or - to read it from stdin.")
-    ],
-    data: DataOption = DEFAULT_DATA,
-    form: Annotated[
-        Format, typer.Option("--format", case_sensitive=False, help="How to print the rows.")
-    ] = Format.TABLE,
+    query: str = argument(None, "A query in DuckDB's SQL, or - to read it from stdin."),
+    data: Path = DATA,
+    form: Format = option(
+        None, "How to print the rows.", "--format", default="table", case_sensitive=False
+    ),
 ) -> None:
     """Query the history, read-only. `SHOW TABLES` lists the views."""
     from recrawl import textfiles

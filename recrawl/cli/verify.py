@@ -1,22 +1,22 @@
 """`recrawl verify`."""
 
 from dataclasses import asdict
+from pathlib import Path
 
 import typer
 
-from recrawl.cli.common import DEFAULT_DATA, DataOption, JsonOption, data_folder, say, warn
+from recrawl.cli.common import AS_JSON, DATA, data_folder, print_json, say, warn
+from recrawl.report.plain import counted
 
 
-def verify(data: DataOption = DEFAULT_DATA, as_json: JsonOption = False) -> None:
+def verify(data: Path = DATA, as_json: bool = AS_JSON) -> None:
     """Check every stored version against its hashes. Exit with 1 if anything is damaged."""
-    from recrawl.report.plain import counted
-    from recrawl.report.tables import to_json
     from recrawl.store.verify import verify as check
 
     folder = data_folder(data)
     result = check(folder)
     if as_json:
-        print(to_json({"ok": result.ok, **asdict(result)}))
+        print_json({"ok": result.ok, **asdict(result)})
     else:
         for damage in result.damage:
             version = f", version {damage.version}" if damage.version else ""

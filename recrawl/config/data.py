@@ -1,7 +1,11 @@
-"""Where the data is. Light to import: a schedule is loaded only if one is named."""
+"""Arguments that may take several forms: where the data is, and one value or many.
 
+It is light to import: a schedule is loaded only if one is named.
+"""
+
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, TypeVar, cast
 
 from recrawl.config.paths import is_schedule_name
 
@@ -10,6 +14,7 @@ if TYPE_CHECKING:
 
 # A data folder, a schedule file or a loaded schedule.
 Data: TypeAlias = "str | Path | Schedule"
+T = TypeVar("T")
 
 
 def schedule_in(data: Data) -> "Schedule | None":
@@ -26,3 +31,8 @@ def schedule_in(data: Data) -> "Schedule | None":
 def data_folder(data: Data) -> Path:
     schedule = schedule_in(data)
     return schedule.data if schedule else Path(str(data)).expanduser()
+
+
+def listed(values: Sequence[T]) -> tuple[T, ...]:
+    """The values as a tuple, taking a lone string as one value and not as its letters."""
+    return cast("tuple[T, ...]", (values,)) if isinstance(values, str) else tuple(values)

@@ -56,25 +56,12 @@ def schedule_for(addresses: Sequence[str], **overrides: object) -> Schedule:
     return _build({"site": [{"url": group} for group in seeds.values()]}, overrides, source=None)
 
 
-def resolve_schedule(targets: Sequence[str | Path], **overrides: object) -> Schedule:
-    """One schedule file, or any number of addresses."""
-    files = [target for target in targets if _names_a_file(target)]
-    if not targets:
-        raise UsageError("give a schedule file or at least one address")
-    if files and len(targets) > 1:
-        raise UsageError(f"{files[0]}: give one schedule file, or addresses alone")
-    if files:
-        return load_schedule(files[0], **overrides)
-    return schedule_for([str(target) for target in targets], **overrides)
-
-
 def schedule_from(
     targets: Sequence[str | Path | Schedule], settings: Mapping[str, object]
 ) -> Schedule:
-    """As `resolve_schedule`, where the one target may also be a loaded schedule."""
+    """The schedule that `targets` stand for: one file, one loaded schedule, or some addresses."""
     if len(targets) == 1 and isinstance(targets[0], Schedule) and not settings:
         return targets[0]
-    named = []
     for target in targets:
         if isinstance(target, Schedule):
             raise UsageError("give a loaded schedule alone, and its settings to load_schedule")
@@ -83,37 +70,42 @@ def schedule_from(
                 f"expected an address or a schedule file, not a {type(target).__name__}: give "
                 'settings as keywords, like run("https://example.com/", budget=500)'
             )
-        named.append(target)
-    return resolve_schedule(named, **settings)
+    if not targets:
+        raise UsageError("give a schedule file or at least one address")
+    files = [str(target) for target in targets if _names_a_file(target)]
+    if files and len(targets) > 1:
+        raise UsageError(f"{files[0]}: give one schedule file, or addresses alone")
+    if files:
+        return load_schedule(files[0], **settings)
+    return schedule_for([str(target) for target in targets], **settings)
 
 
-def _names_a_file(target: str | Path) -> bool:
-    """A mistyped path must not be looked up as a host, and crawled."""
-    if isinstance(target, Path):
+def _names_a_file(target: object) -> bool:
+    """Whether it is a file. A mistyped path raises, or it would be crawled as a host."""
+    if not isinstance(target, str):
         return True
     if "://" in target:
         return False
     if target.lower().endswith(".toml") or os.path.isfile(target):  # noqa: PTH113 (never raises)
         return True
     if _NO_HOST.fullmatch(target):
-        near = get_close_matches(target, [file.name for file in Path().glob("*.toml")], 1, 0.4)
-        advice = f"did you mean {near[0]}?" if near else "for a host of that name, add http://"
+        near = _schedule_like(target, Path(), cutoff=0.4)
+        advice = f"did you mean {near}?" if near else "for a host of that name, add http://"
         raise UsageError(f'"{target}" is neither a schedule file nor a web address: {advice}')
     return False
+
+
+def _schedule_like(name: str, folder: Path, cutoff: float) -> Path | None:
+    near = get_close_matches(name, [file.name for file in folder.glob("*.toml")], 1, cutoff)
+    return folder / near[0] if near else None
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
     try:
         raw = path.read_bytes()
     except FileNotFoundError:
-        near = get_close_matches(
-            path.name, [file.name for file in path.parent.glob("*.toml")], 1, 0.8
-        )
-        advice = (
-            f"did you mean {path.with_name(near[0])}?"
-            if near
-            else "`recrawl init URL` writes a schedule"
-        )
+        near = _schedule_like(path.name, path.parent, cutoff=0.8)
+        advice = f"did you mean {near}?" if near else "`recrawl init URL` writes a schedule"
         raise UsageError(f"{path}: no such file; {advice}") from None
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None

@@ -53,7 +53,7 @@ def run_demo(data: Path, progress: Callable[[int, int], None] | None = None) -> 
 
 @contextmanager
 def _past_any_proxy() -> Iterator[None]:
-    """No proxy can reach our loopback. The setting is put back, for a notebook's later crawls."""
+    """Bypass any proxy for loopback, which it cannot reach; undone after, for later crawls."""
     before = os.environ.get("no_proxy")
     os.environ["no_proxy"] = ",".join(filter(None, ("127.0.0.1", getproxies().get("no"))))
     try:
@@ -72,11 +72,9 @@ def _clear(data: Path) -> None:
         raise UsageError(f"{data} holds a real crawl: give the demo another folder with --data")
     try:
         with sole_writer(layout):
-            for file in (
-                *data.glob(f"{layout.state.name}*"),
-                *data.glob(f"{layout.history.name}*"),
-            ):
-                file.unlink()
+            for database in (layout.state, layout.history):
+                for file in list(data.glob(f"{database.name}*")):
+                    file.unlink()
     except OSError as error:
         raise StoreError(f"cannot replace the demo in {data}: {error.strerror}") from None
 

@@ -246,17 +246,10 @@ class ParameterBook:
         return path
 
     def _restore(self, stem: str, entry: dict[str, Any]) -> _Path:
-        return _Path(
-            [
-                _Sample(stem + rest, text_hash, self._split(stem + rest)[1])
-                for rest, text_hash in entry["samples"]
-            ],
-            set(entry["matters"]),
-            set(entry["ignored"]),
-            entry["witnesses"],
-            entry["idle_values"],
-            entry["copies"],
-        )
+        texts = {stem + rest: text_hash for rest, text_hash in entry["samples"]}
+        samples = [_Sample(url, text, self._split(url)[1]) for url, text in texts.items()]
+        names = set(entry["matters"]), set(entry["ignored"])
+        return _Path(samples, *names, entry["witnesses"], entry["idle_values"], entry["copies"])
 
 
 def _differences(one: _Query, other: _Query) -> set[str]:

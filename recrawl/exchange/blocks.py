@@ -42,11 +42,8 @@ class SiteTable:
         if len(self.entries) == 1:
             lines.append(f"url = {toml(first.address)}{_remark(first)}")
         else:
-            lines += [
-                "url = [",
-                *(f"    {toml(e.address)},{_remark(e)}" for e in self.entries),
-                "]",
-            ]
+            addresses = (f"    {toml(entry.address)},{_remark(entry)}" for entry in self.entries)
+            lines += ["url = [", *addresses, "]"]
         lines += _settings(first, min_interval_s)
         lines += [f'# {key} = "${{{variable}}}"' for key, variable in self.secrets.items()]
         for on, expressions in (("appears", first.appears), ("disappears", first.disappears)):

@@ -192,9 +192,8 @@ def _lost_features(watch: _Json, for_all: _Json) -> dict[str, object]:
 
 
 def _selector(written: str) -> str:
-    return re.sub(
-        r"^xpath1?:\s*", "" if re.match(r"xpath1?:\s*[/(]", written) else "xpath:", written
-    )
+    prefix = "" if re.match(r"xpath1?:\s*[/(]", written) else "xpath:"
+    return re.sub(r"^xpath1?:\s*", prefix, written)
 
 
 def _finding(rule: str) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import duckdb
 
+from recrawl.config.data import Data, data_folder, listed
 from recrawl.errors import RecrawlError, UsageError
 from recrawl.exchange import tables
 from recrawl.exchange.graphml import write_graphml
@@ -36,7 +37,7 @@ class ExportReport:
 
 
 def export(
-    data: str | Path,
+    data: Data,
     output: str | Path,
     *,
     format: str | None = None,
@@ -44,18 +45,20 @@ def export(
     sites: Sequence[str] = (),
     include_noarchive: bool = False,
 ) -> ExportReport:
-    """Write one file, in the format that its name gives, or a folder with a file for each view.
+    """Write the history to a file or a folder, as `recrawl export` does.
 
-    Existing files are replaced only once all the new ones are whole.
+    A file gets the format that its name gives, and a folder a file for each view. Existing files
+    are replaced only once all the new ones are whole.
     """
-    form, targets = _plan(str(output), format and format.lower(), views)
+    folder = data_folder(data)
+    form, targets = _plan(str(output), format and format.lower(), listed(views))
     if form == "warc":
         require("warcio", "warc", "WARC")
     for path in targets:
         check_target(path)
     files, lost = {}, 0
-    with _bounded(data) as connection, ExitStack() as drafts:
-        selection = select(connection, sites, include_noarchive)
+    with _bounded(folder) as connection, ExitStack() as drafts:
+        selection = select(connection, listed(sites), include_noarchive)
         for path, view in targets.items():
             files[path], lost = _write(selection, form, view, drafts.enter_context(replacing(path)))
         return ExportReport(files, *selection.withheld(), lost)
@@ -72,8 +75,8 @@ def _write(selection: Selection, form: str, view: str, path: Path) -> tuple[dict
 
 
 @contextmanager
-def _bounded(data: str | Path) -> Iterator[Connection]:
-    with reader.reading(data, frugal=True) as connection:
+def _bounded(folder: Path) -> Iterator[Connection]:
+    with reader.reading(folder, frugal=True) as connection:
         connection.execute("SET TimeZone = 'UTC'")
         try:
             yield connection

@@ -91,9 +91,8 @@ def _read_cells(lines: list[str], scope: str) -> Iterator[Entry]:
     for number, cells, _ in rows_by(max(textfiles.DELIMITERS, key=fit)):
         addresses = sorted(filter(_is_address, cells), key=lambda cell: "//" not in cell)
         if addresses:
-            losses = (
-                ("its other cells, which no header names",) if sum(map(bool, cells)) > 1 else ()
-            )
+            filled = sum(map(bool, cells))
+            losses = ("its other cells, which no header names",) if filled > 1 else ()
             yield Entry(f"line {number}", addresses[0], scope=scope, losses=losses)
         else:
             yield Entry(f"line {number}", "", refusal=_NO_ADDRESS)

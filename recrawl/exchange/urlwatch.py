@@ -135,11 +135,8 @@ def _filtered(entry: Entry, kind: str, written: object, is_text: bool) -> Entry:
             return lost(f"the filter {kind}, which works on lines of markup")
         return replace(entry, ignore=(*entry.ignore, lines_with(expression, _BY_LINE[kind])))
     if kind == "re.sub":
-        if (
-            not (pattern := argument("pattern"))
-            or "\\" in str(options.get("repl"))
-            or (not is_text and re.search("[<>=]", pattern))
-        ):
+        pattern, keeps_groups = argument("pattern"), "\\" in str(options.get("repl"))
+        if not pattern or keeps_groups or (not is_text and re.search("[<>=]", pattern)):
             return lost("a filter re.sub that rewrites text or markup")
         return replace(entry, ignore=(*entry.ignore, pattern))
     selector = _selector(kind, argument("selector", "path", "id", "class", "tag"))
@@ -172,11 +169,10 @@ def _within(outer: str, inner: str) -> str | None:
     if not is_xpath(outer) and not is_xpath(inner):
         outers, inners = (_TOP_LEVEL_COMMA.split(each) for each in (outer, inner))
         return ", ".join(f"{a.strip()} {b.strip()}" for a in outers for b in inners)
+    from_css = HTMLTranslator().css_to_xpath
     try:
         first, second = (
-            each.removeprefix("xpath:")
-            if is_xpath(each)
-            else HTMLTranslator().css_to_xpath(each, "//")
+            each.removeprefix("xpath:") if is_xpath(each) else from_css(each, "//")
             for each in (outer, inner)
         )
     except SelectorError:

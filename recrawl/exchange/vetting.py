@@ -26,6 +26,7 @@ _SECRET_PARAMETER = re.compile(
     r"|.*(api|access|auth|private|secret)[_-]?(key|token)|clientsecret",
     re.IGNORECASE,
 )
+_REVEALING = re.compile(r"[{@]|\?\w")  # a template, a login or a query in a header's value
 _LOGIN = re.compile(r"^((?:https?://)?)(?:[^/?#@]*|[^/?#:]*:(?!\d*[/?#])[^?#]*)@", re.IGNORECASE)
 _FEED_SCHEME = re.compile(r"^feed:(?://|(?=https?:))", re.IGNORECASE)
 _UNSHOWABLE = re.compile(
@@ -78,9 +79,7 @@ def vet(entry: Entry) -> Entry:
         elif not re.fullmatch(r"[A-Za-z0-9_-]+", name):
             losses.append("a header with a faulty name")
         else:
-            is_plain = (
-                value.isascii() and value.isprintable() and not re.search(r"[{@]|\?\w", value)
-            )
+            is_plain = value.isascii() and value.isprintable() and not _REVEALING.search(value)
             headers[name] = value if is_plain and _HARMLESS_HEADER.fullmatch(name) else ""
     return replace(
         entry,
@@ -110,8 +109,7 @@ def _secret_in(address: str) -> str | None:
 
 
 def _label(text: str) -> str:
-    """One short line. A page with no name is often called by its address, secrets and all."""
+    """A name as one short line, less addresses: an unnamed page goes by one, secrets and all."""
     words = _UNSHOWABLE.sub(" ", normalize("NFC", text)).split()
-    return " ".join(word for word in words if not re.search(r"://|\?\w+=", word))[
-        :_MAX_LABEL
-    ].strip()
+    kept = (word for word in words if not re.search(r"://|\?\w+=", word))
+    return " ".join(kept)[:_MAX_LABEL].strip()

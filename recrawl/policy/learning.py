@@ -55,9 +55,8 @@ def learn(evidence: Evidence, before: Pooled, rounds: int = 1) -> Pooled:
 
     groups, priors, sizes = _priors(levels, typical, habits)
     sites, trust = learn_trust(evidence, belief.long_run_rate * _pace(evidence, clock))
-    return Pooled(
-        _places(groups), priors, sizes, _places(levels[1].groups), habits, _places(sites), trust
-    )
+    kinds_on_sites = _places(levels[1].groups)
+    return Pooled(_places(groups), priors, sizes, kinds_on_sites, habits, _places(sites), trust)
 
 
 def _tree(families: Records) -> list[_Level]:
@@ -113,7 +112,10 @@ def _priors(
 def _restless_shares(
     evidence: Evidence, belief: rates.Posterior, of_page: Rows, count: int
 ) -> Floats:
-    """By expectation maximisation, from the pages that have changed: the rest fit both alike."""
+    """Each group's share of restless pages, by expectation maximisation.
+
+    Only pages that have changed count, since the rest fit both accounts alike.
+    """
     telling = evidence.memory["changes"] > 0
     groups, steadiness = of_page[telling], belief.steadiness[telling]
     pages, usual = np.bincount(groups, minlength=count), float(USUAL_HABITS["restless_share"])

@@ -32,10 +32,8 @@ def believe(evidence: Evidence, pooled: Pooled) -> Records:
     _, examples, family = np.unique(facts["family"], return_index=True, return_inverse=True)
     families = evidence.families[examples]
     priors = pooled.priors_for(families)[family]
-    habits, trust = (
-        pooled.habits_for(families).take(family),
-        pooled.trust_for(families).take(family),
-    )
+    habits = pooled.habits_for(families).take(family)
+    trust = pooled.trust_for(families).take(family)
     looks = rates.likelihood(evidence.memory, ageing.AgeClock(facts["born_at"], habits["curve"]))
     posterior = rates.posterior(looks, priors, habits["restless_share"])
     hint = evidence.memory["hint_source"]
@@ -81,12 +79,12 @@ class Pages:
 
     @property
     def weight(self) -> Floats:
-        """Importance; 1 is ordinary."""
+        """Each page's importance; 1 is ordinary."""
         return self.evidence.facts["weight"]
 
     @property
     def born_at(self) -> Floats:
-        """NaN where the page's age is unknown."""
+        """When each page was published, or NaN where its age is unknown."""
         return self.evidence.facts["born_at"]
 
     @property
@@ -121,15 +119,15 @@ class Pages:
         return np.diff(self._clock.read(np.column_stack([start, start + 60])))[:, 0] * DAY_S / 60
 
     def rate_per_day(self, now: Times) -> Floats:
-        """The posterior mean, at the page's present age."""
+        """Changes a day: the posterior mean, at the page's present age."""
         return np.asarray(self.belief["rate"] * self.pace(now))
 
     def expected_changes(self, now: Times) -> Floats:
-        """Since the last visit, given the rate, the page's age, hints and its siblings' changes."""
+        """Mean changes since the last visit, given the rate, age, hints and siblings' changes."""
         return self.outlook(now).expected
 
     def change_chance(self, now: Times) -> Floats:
-        """That a visit finds a change."""
+        """The chance that a visit finds a change."""
         means = self.outlook(now).exposure_days[:, None] * rates.RATES
         unchanged = np.einsum("pr,pr->p", self.belief["posterior"], decayed(means))
         return np.asarray(np.clip(1 - (1 - self.belief["announced"]) * unchanged, 0.0, 1.0))

@@ -28,7 +28,7 @@ def explanation_text(page: Page, explanation: Explanation | None, policy: str, n
 
 
 def explanation_values(page: Page, explanation: Explanation | None) -> dict[str, object]:
-    """For JSON."""
+    """The explanation as plain values, for JSON."""
 
     def with_times(items: Iterable[tuple[str, Any]]) -> dict[str, object]:
         return {
@@ -51,10 +51,8 @@ def _evidence(found: Explanation) -> Iterator[tuple[str, str]]:
         yield "Evidence", f"none yet: first fetched {_time(found.first_visit_at)}"
         return
     span = f"from {_time(found.first_visit_at)} to {_time(found.last_visit_at)}"
-    yield (
-        "Evidence",
-        f"{found.changes:,} of {counted(found.revisits, 'revisit')} found a change, {span}",
-    )
+    revisits = counted(found.revisits, "revisit")
+    yield "Evidence", f"{found.changes:,} of {revisits} found a change, {span}"
     for window in found.windows[:_WINDOWS_SHOWN]:
         start, end = _time(window.start), _time(window.end)
         when = f"at {end}" if window.exact or start == end else f"between {start} and {end}"
@@ -70,24 +68,17 @@ def _estimate(found: Explanation) -> Iterator[tuple[str, str]]:
         yield "", f"at its age, {found.age_multiplier:,.1f} times that of an old page on this site"
     if found.changes and found.restless > 0.7:
         yield "", "its rate seems to vary, so recent visits count for most"
+    trust, covered = f"{found.hint_trust:.0%}", f"{found.covered:.0%}"
     if found.hint:
-        yield (
-            "Hints",
-            f"a {found.hint} says that it has changed, and is believed {found.hint_trust:.0%}",
-        )
+        yield "Hints", f"a {found.hint} says that it has changed, and is believed {trust}"
     elif found.covered:
-        yield (
-            "Hints",
-            f"the list that dates it is trusted to tell of {found.covered:.0%} of changes",
-        )
+        yield "Hints", f"the list that dates it is trusted to tell of {covered} of changes"
 
 
 def _plan(found: Explanation, policy: str, now: float) -> Iterator[tuple[str, str]]:
     yield "Now", f"{found.change_chance:.0%} likely to have changed since the last visit"
-    yield (
-        "",
-        f"priority {found.priority:,.1f} under {policy}; the going price is {found.price:,.1f}",
-    )
+    priority, price = f"{found.priority:,.1f}", f"{found.price:,.1f}"
+    yield "", f"priority {priority} under {policy}; the going price is {price}"
     yield "Next visit", _when(found.forecast.next_visit_at, now)
     yield "", found.forecast.reason
 

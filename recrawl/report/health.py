@@ -72,7 +72,7 @@ class Health:
 
 
 def assess(connection: Connection, now: float, zone: tzinfo | None = None) -> Health:
-    """The sites are those of the last run that finished."""
+    """The health of the crawl, and of each site of the last run that finished."""
     runs = [LastRun(*row) for row in health.recent_runs(connection)]
     rows = health.sites(connection, now, _FAILURES_TO_BLIND)
     problems = [*_run_problems(runs, now, zone), *(p for row in rows for p in _site_problems(row))]
@@ -121,11 +121,8 @@ def _site_problems(row: dict[str, Any]) -> list[Problem]:
         silence_s = row["measured_at"].timestamp() - row["last_at"]
         if silence_s > max(_QUIET_FACTOR * row["usual_gap_s"], DAY_S):
             usual = format_duration(row["usual_gap_s"])
-            add(
-                "quiet",
-                f"unusually quiet: nothing new for {format_duration(silence_s)}, where it "
-                f"seldom goes {usual}",
-            )
+            silence = f"nothing new for {format_duration(silence_s)}"
+            add("quiet", f"unusually quiet: {silence}, where it seldom goes {usual}")
     # That worthwhile pages wait their turn is the usual state of a busy site, and no problem.
     if row["short"] and (row["pending"] or row["overdue"]):
         counts = {"yet to be fetched": row["pending"], "past the maximum interval": row["overdue"]}

@@ -92,17 +92,15 @@ def page_history(connection: Connection, page_id: int, zone: tzinfo | None) -> P
     versions = table_of(connection, _VERSIONS, page_id).rows
     events = [_happening(revision_of(row, zone)) for row in revisions.of_page(connection, page_id)]
     for _, seen_at, _, _, headline, words in (row for row in versions if row[0] == 1):
-        seen, source = local(seen_at, zone), f"{found_via} {found_on}" if found_on else "a seed"
-        summary = (
-            f"first seen, {counted(words, 'word')}, " + ("by " if found_on else "as ") + source
-        )
+        seen = local(seen_at, zone)
+        source = f"by {found_via} {found_on}" if found_on else "as a seed"
+        summary = f"first seen, {counted(words, 'word')}, {source}"
         quoted = ((Piece("same", headline),),) if headline != title else ()
         events.insert(0, Happening("first", Span(seen, seen), 1, summary, quoted))
     for outcome, first_at, last_at, count, cause in table_of(connection, _SPELLS, page_id).rows:
         span = Span(local(first_at, zone), local(last_at, zone))
-        events.append(
-            Happening(outcome, span, None, f"not seen on {counted(count, 'visit')}: {cause}")
-        )
+        summary = f"not seen on {counted(count, 'visit')}: {cause}"
+        events.append(Happening(outcome, span, None, summary))
     return PageHistory(
         *(url, title, status, reason, tuple(aliases), visits, len(versions)),
         last_seen_at=local(max(row[2] for row in versions), zone) if versions else None,
@@ -156,18 +154,15 @@ def compare_versions(
     zone: tzinfo | None,
     whole: bool,
 ) -> Comparison:
-    """Each of `names` is a version's number or a time. By default the last two are compared."""
+    """Compare two versions, each named by its number or a time; by default the last two."""
     versions = {row[0]: row for row in table_of(connection, _VERSIONS, page_id).rows}
     ((url,),) = table_of(connection, "SELECT url FROM pages WHERE page_id = ?", page_id).rows
     if not versions:
         raise UsageError(f"{url} has no stored version yet: `recrawl history` says why")
     seen = {number: row[1] for number, row in versions.items()}
     new = _named(names[1], seen, now, zone) if names[1] else max(seen)
-    old = (
-        _named(names[0], seen, now, zone)
-        if names[0]
-        else max((n for n in seen if n < new), default=new)
-    )
+    previous = max((number for number in seen if number < new), default=new)
+    old = _named(names[0], seen, now, zone) if names[0] else previous
     query = "SELECT version, text FROM versions WHERE page_id = ? AND version IN (?, ?)"
     texts = dict(connection.execute(query, [page_id, old, new]).fetchall())
     fields = [
@@ -211,8 +206,5 @@ def comparison_lines(found: Comparison, now: datetime, colour: bool) -> Iterator
     for excerpt in found.excerpts:
         yield from ("", diff_text(excerpt, colour))
     if all(piece.kind == "same" for each in (found.headline, *found.excerpts) for piece in each):
-        same = found.old == found.new
-        yield from (
-            "",
-            f"No difference: both are version {found.new.version}." if same else "No difference.",
-        )
+        why = f": both are version {found.new.version}" if found.old == found.new else ""
+        yield from ("", f"No difference{why}.")

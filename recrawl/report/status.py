@@ -1,6 +1,7 @@
 """`recrawl status` as text."""
 
 import io
+from contextlib import suppress
 from pathlib import Path
 
 from recrawl.durations import format_duration
@@ -16,13 +17,11 @@ _COLUMNS = (
 
 
 def disk_used(data: Path) -> int:
-    sizes = []
+    total = 0
     for file in data.iterdir():
-        try:
-            sizes.append(file.stat().st_size)
-        except FileNotFoundError:  # a run's journal, just now removed
-            continue
-    return sum(sizes)
+        with suppress(FileNotFoundError):  # a run's journal, just now removed
+            total += file.stat().st_size
+    return total
 
 
 def status_text(health: Health, data: Path, now: float) -> str:

@@ -46,6 +46,5 @@ class Dates:
     def of(self, pages: Rows, now: float) -> Floats:
         if self._always_now:
             return np.full(len(pages), now)
-        return np.asarray(
-            self._claims.at[np.searchsorted(self._keys, pages + 1j * now, "right") - 1]
-        )
+        latest = np.searchsorted(self._keys, pages + 1j * now, "right") - 1
+        return np.asarray(self._claims.at[latest])

@@ -31,9 +31,8 @@ def read_trace(path: str | Path, *, dates: str | None = None) -> Trace:
     """
     try:
         rows = list(_rows(_text(Path(path).expanduser())))
-        times = read_times(
-            {row["time"]: line for line, row in reversed(rows)}, dates and dates.lower()
-        )
+        first_lines = {row["time"]: line for line, row in reversed(rows)}
+        times = read_times(first_lines, dates and dates.lower())
         events = [
             TraceRow(row["url"], _one_of(_EVENTS, row, "event", line), times[row["time"]])
             for line, row in rows
@@ -80,7 +79,7 @@ def _rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:
 
 
 def _header(lines: list[str]) -> tuple[textfiles.Row, dict[str, int]]:
-    """With the place of each column."""
+    """The header row, and the place of each column in it."""
     problem = 'no header row: a trace starts with "url,event,time"'
     for row in textfiles.possible_headers(lines):
         names = row.names

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from recrawl.config.load import load_schedule, resolve_schedule
+from recrawl.config.load import load_schedule, schedule_from
 from recrawl.config.mistakes import keys_of
 from recrawl.config.patterns import first_match
 from recrawl.config.settings import Rule, RunOptions, Site
@@ -168,7 +168,7 @@ def test_all_mistakes_of_the_sites_are_listed_at_once(load):
 
 
 def test_bare_addresses_are_grouped_by_site():
-    schedule = resolve_schedule(["example.com", "https://www.example.com/feed", "localhost:8000"])
+    schedule = schedule_from(["example.com", "https://www.example.com/feed", "localhost:8000"], {})
     assert [(site.name, len(site.seeds)) for site in schedule.sites] == [
         ("example.com", 2),
         ("localhost:8000", 1),
@@ -193,7 +193,7 @@ def test_a_wrong_path_is_not_taken_for_a_host(tmp_path, monkeypatch, target, adv
     Path("news.toml").write_text(SITE)
     Path("urls.txt").write_text("example.com")
     with pytest.raises(UsageError, match=advice):
-        resolve_schedule([target])
+        schedule_from([target], {})
 
 
 @pytest.mark.parametrize(

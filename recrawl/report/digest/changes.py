@@ -31,7 +31,7 @@ _CALLED_LIVE = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Changes:
-    """Each list is in the order of the history."""
+    """The items of each section of a digest, in the order of the history."""
 
     hits: list[Hit] = field(default_factory=list)
     removed: list[Removal] = field(default_factory=list)
@@ -54,10 +54,8 @@ def find_changes(connection: Connection, zone: tzinfo | None, watches: Sequence[
         revision = revision_of(row, zone)
         place, echo = _place(revision), revision.seq in echoes
         if revision.kind is Event.REMOVED:
-            restored = revision.page_id not in gone
-            found.removed.append(
-                Removal(*place, revision.detail or "", revision.new.text, restored)
-            )
+            reason, restored = revision.detail or "", revision.page_id not in gone
+            found.removed.append(Removal(*place, reason, revision.new.text, restored))
             steps.append(Transition(Item(*place), revision.kind, revision.new, None))
         elif revision.kind not in (Event.EDIT, Event.LISTING):
             found.incidents.append(Incident(*place, revision.kind, revision.detail))
@@ -126,7 +124,7 @@ def _text_change(revision: Revision, excerpts: Sequence[Excerpt]) -> TextChange:
 
 
 def _listing_changes(listings: list[Revision], found: Changes) -> Iterator[TextChange]:
-    """Less the headlines and teasers that only repeat what the digest tells of their pages."""
+    """The listings' changes, less headlines and teasers that repeat what is told of their pages."""
     titles = {item.title for item in (*found.headlines, *found.new, *found.removed)}
     titles |= {rewrite.old_title for rewrite in found.headlines}
     told = {(edit.site, _marked(excerpt)) for edit in found.edits for excerpt in edit.excerpts}
@@ -146,7 +144,7 @@ def _marked(excerpt: Excerpt) -> Excerpt:
 
 
 def _fold_moves(found: Changes) -> None:
-    """A slug that follows its headline is part of the rewrite, and no event of its own."""
+    """Make a move part of the rewrite that it came with, since a slug follows its headline."""
     moves = {(i.page_id, i.span.detected_at): i for i in found.incidents if i.kind == Event.MOVED}
     folded = set()
     for number, rewrite in enumerate(found.headlines):

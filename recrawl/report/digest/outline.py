@@ -90,7 +90,7 @@ class Outline:
 
 
 def outline(digest: Digest, limit: int | None = None) -> Outline:
-    """`limit` is the most entries of one section, for a message of bounded size."""
+    """Put a digest into words. `limit` is the most entries of a section, to bound a message."""
     words, d = _Wording(digest), digest
     sections = (
         _section("watch", "Watch rules", d.hits, words.hit),
@@ -146,9 +146,8 @@ class _Wording:
 
     def removal(self, removal: Removal) -> Note:
         verdict = removal.reason + ", and since restored" * removal.restored
-        return replace(
-            self.note(removal, "removed", verdict), quote=tuple(removal.text.splitlines())
-        )
+        note = self.note(removal, "removed", verdict)
+        return replace(note, quote=tuple(removal.text.splitlines()))
 
     def rewrite(self, rewrite: Rewrite) -> Note:
         note = self.note(rewrite, "headline", _notice(rewrite.notice_added), [rewrite.excerpt])
@@ -180,7 +179,7 @@ def _notice(added: bool) -> str:
 
 
 def _by_page(items: Iterable[T]) -> list[list[T]]:
-    """A page stands where its first item does, and its own items run forward in time."""
+    """Group items by page. A page stands where its first item does; its own run forward in time."""
     pages: dict[int, list[T]] = {}
     for item in items:
         pages.setdefault(item.page_id, []).append(item)
@@ -219,9 +218,8 @@ def _live_section(updates: Sequence[TextChange], words: _Wording) -> Section:
         before = [*last.excerpts[2:], *(x for update in own[-2::-1] for x in update.excerpts)]
         if before:
             earlier = tuple(shortened(excerpt, _PIECE_CHARS) for excerpt in before[:_EARLIER_POSTS])
-            note = replace(
-                note, earlier=earlier, more=f"In full: {words.diff_command(first, last)}"
-            )
+            more = f"In full: {words.diff_command(first, last)}"
+            note = replace(note, earlier=earlier, more=more)
         entries.append(_entry(last, [note]))
     groups = (EntryGroup("", tuple(entries)),) if entries else ()
     return Section("live", "Live blogs", len(entries), groups)

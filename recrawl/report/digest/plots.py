@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from recrawl.report.digest.model import Digest, Period
@@ -46,8 +46,7 @@ def changes_plot(digest: Digest) -> Plot | None:
                 y -= (height := 50 * count / half)
                 tip = f"{_when(period)}: {count:,} {label}"
                 bars.append(Bar(name, x, y, _BAR_SHARE * width, height, tip))
-    levels = [(100.0 - 50 * n, f"{half * n:,}") for n in range(3)]
-    return Plot(*_frame(digest, levels), bars=bars)
+    return replace(_axes(digest, "0", f"{half:,}", f"{2 * half:,}"), bars=bars)
 
 
 def freshness_plot(digest: Digest) -> Plot | None:
@@ -66,20 +65,17 @@ def freshness_plot(digest: Digest) -> Plot | None:
         )
         for number, period, percent in known
     ]
-    levels = [(100.0 - 50 * n, f"{floor + n * (100 - floor) // 2}%") for n in range(3)]
-    return Plot(*_frame(digest, levels), points=points)
+    return replace(_axes(digest, f"{floor}%", f"{(floor + 100) // 2}%", "100%"), points=points)
 
 
-def _frame(
-    digest: Digest, levels: list[tuple[float, str]]
-) -> tuple[str, list[tuple[float, str]], list[tuple[float, str]], float | None]:
+def _axes(digest: Digest, bottom: str, middle: str, top: str) -> Plot:
+    """An empty plot of the digest's periods, with these labels up its side."""
     periods = digest.trend
     start, end = periods[0].start, periods[-1].end
+    length_s = end.timestamp() - start.timestamp()
 
     def x_of(moment: datetime) -> float:
-        return (
-            100 * (moment.timestamp() - start.timestamp()) / (end.timestamp() - start.timestamp())
-        )
+        return 100 * (moment.timestamp() - start.timestamp()) / length_s
 
     by_day = end - start > timedelta(days=2)
     starts = [p.start for p in periods if not (by_day and p.start.hour) and x_of(p.start) < 94]
@@ -90,7 +86,7 @@ def _frame(
     hours = round((end - start) / timedelta(hours=1) / len(periods))
     step = {1: "hour", 24: "day", 168: "week", 672: "four weeks"}.get(hours, f"{hours} hours")
     covered_from = x_of(digest.since) if digest.since and digest.since > start else None
-    return step, times, levels, covered_from
+    return Plot(step, times, [(100.0, bottom), (50.0, middle), (0.0, top)], covered_from)
 
 
 def _when(period: Period) -> str:
