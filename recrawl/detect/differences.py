@@ -1,149 +1,173 @@
 """Which of the differences between two readings of a page are real."""
 
-import re
 from dataclasses import dataclass, field
-
-from rapidfuzz.distance import Indel
+from functools import cached_property
 
 from recrawl.detect import reasons
+from recrawl.detect.asides import reworded_asides
 from recrawl.detect.memory import Memory
-from recrawl.detect.profile import HostProfile
+from recrawl.detect.template import Versions
+from recrawl.detect.wording import is_rewording, text_of, wording
 from recrawl.diff.align import hunks
-from recrawl.diff.passages import Passage, pair_items
+from recrawl.diff.passages import Passage
 from recrawl.extraction.fingerprint import short_hash
-from recrawl.extraction.headline import title_ends, without_end
 from recrawl.extraction.reading import UNORDERED, Line, Reading, Role
-from recrawl.extraction.rules import without_ignored
+from recrawl.extraction.ruletable import Decision, RuleTable
 from recrawl.extraction.stamps import (
     TIME_OF_DAY,
     is_notice,
+    is_revision_date,
     is_stamp,
+    without_dates,
     without_figures,
-    without_live_values,
 )
 from recrawl.model.document import Rules
 from recrawl.parse.words import tokens
 
 RESTLESS_VISITS = 3  # changes in a row that are reported before a place is written off
-_MAX_RECENT_ITEMS = 600
-_RANK_OR_COUNT = re.compile(r"^\d\d?(?:[.)] |(?=[A-Z][a-z]))|[(\[]\d{1,3}[)\]]$")
+_MAX_RESTLESS_LINES = 3
+_MAX_RESTLESS_SHARE = 0.25  # of the text
+_MAX_LINKS = 20  # to one target, tried as rewordings of each other
+
+
+@dataclass
+class Difference:
+    """Some lines of the old reading, and those that took their place in the new."""
+
+    removed: list[Line]
+    added: list[Line]
+    place: int  # names where on the page this is, from visit to visit
+    versions: Versions
+    memory: Memory
+    rules: Rules
+
+    @property
+    def is_extracted(self) -> bool:
+        """Whether the lines are of an HTML page, and not the user's own choice."""
+        return bool(self.versions.new.keys) and not self.versions.new.selected
+
+    @cached_property
+    def passage(self) -> Passage:
+        return _without_swapped_links(self.removed, self.added)
+
+    @cached_property
+    def streak(self) -> int:
+        """For a place that may be restless, how many visits in a row have changed it."""
+        may_be = self.is_extracted and _may_be_restless(self.removed, self.added, self.versions.new)
+        return self.memory.streaks.get(self.place, 0) + 1 if may_be else 0
 
 
 @dataclass(frozen=True, slots=True)
 class Differences:
-    passages: list[Passage]  # the real ones
-    reason: str  # why the others were set aside; empty if there were none
+    real: list[Difference] = field(default_factory=list)
+    reason: str = ""  # why the others were set aside; empty if there were none
     streaks: dict[int, int] = field(default_factory=dict)
 
 
-def headline_changed(old: Reading, new: Reading, rules: Rules, host: HostProfile) -> bool:
-    before, after = old.headline, new.headline
-    if new.document.kind in UNORDERED and (
-        min(old.headline_position, new.headline_position) < 0
-        or new.keys[new.headline_position] in old.keys
-    ):
-        return False
-    if old.headline_position < 0 or new.headline_position < 0:
-        if old.selected or new.selected or not (before and after and new.keys):
-            return False
-        ends = zip(title_ends(before), title_ends(after), strict=False)
-        for old_end, new_end in ends:
-            if host.is_common(old_end) or host.is_common(new_end):
-                before, after = without_end(before, old_end), without_end(after, new_end)
-                break
-    else:
-        keys = old.keys[old.headline_position], new.keys[new.headline_position]
-        if keys[0] != keys[1] and all(old.keys.count(key) == new.keys.count(key) for key in keys):
-            return False  # both headings are on both pages, and only our choice between them moved
-    return _wording(before, rules) != _wording(after, rules)
+# Why a difference is set aside; the empty reason says that it is real.
+DISMISSALS = RuleTable[[Difference], str](Decision("", "a real difference"))
+rule = DISMISSALS.rule
 
 
-def text_differences(memory: Memory, new: Reading, rules: Rules, host: HostProfile) -> Differences:
-    """For content that is read in order."""
-    before, after = _comparable_lines(memory.reading, new)
-    found: list[Passage] = []
-    reason, streaks = "", {}
+@rule("the same words", reasons.TYPOGRAPHY)
+def _same_words(found: Difference) -> bool:
+    return tokens(text_of(found.removed)) == tokens(text_of(found.added))
+
+
+@rule("seen before the extractor changed", reasons.SEEN_BEFORE)
+def _seen_before(found: Difference) -> bool:
+    seen, old, new = set(found.memory.seen_keys), found.versions.old, found.versions.new
+    return (
+        bool(seen and old.keys and new.keys)
+        and all(new.keys[line.position] in seen for line in found.added)
+        and not any(old.keys[line.position] in seen for line in found.removed)
+    )
+
+
+@rule("a restless place", reasons.RESTLESS)
+def _restless(found: Difference) -> bool:
+    return found.streak > RESTLESS_VISITS
+
+
+@rule("only links were swapped", reasons.LINKS)
+def _links(found: Difference) -> bool:
+    return tokens(found.passage.old) == tokens(found.passage.new)
+
+
+@rule("the user's pattern", reasons.IGNORED)
+def _ignored(found: Difference) -> bool:
+    return wording(found.passage.old, found.rules) == wording(found.passage.new, found.rules)
+
+
+@rule("only the date of revision moved", reasons.CLOCK)
+def _revision_date(found: Difference) -> bool:
+    before, after = found.passage
+    is_date = found.is_extracted and is_revision_date(before) and is_revision_date(after)
+    return is_date and without_dates(before) == without_dates(after)
+
+
+@rule("a box that many pages share", reasons.TEMPLATE)
+def _shared_box(found: Difference) -> bool:
+    return found.is_extracted and found.versions.is_shared_box(found.removed, found.added)
+
+
+@rule("an appeal around a news story", reasons.TEMPLATE)
+def _appeal(found: Difference) -> bool:
+    return found.is_extracted and found.versions.is_appeal(found.removed, found.added)
+
+
+@rule("the same story in another template", reasons.REDESIGN)
+def _redesign(found: Difference) -> bool:
+    return found.versions.is_redesign and found.versions.is_same_story(found.removed, found.added)
+
+
+def find_differences(memory: Memory, versions: Versions, rules: Rules) -> Differences:
+    """Compare what is read in order, and what stands beside it. `items.py` compares the rest."""
+    before, after = _comparable_lines(versions.old, versions.new)
     changes = hunks([line.text for line in before], [line.text for line in after])
-    for hunk in changes:
-        removed, added = before[hunk.removed], after[hunk.added]
-        if new.keys and not new.selected:
-            neighbours = before[max(0, hunk.removed.start - 1) : hunk.removed.start]
-            place = short_hash(neighbours[0].text if neighbours else "")
-            if _may_be_restless(removed, added, new):
-                streaks[place] = memory.streaks.get(place, 0) + 1
-            if streaks.get(place, 0) > RESTLESS_VISITS:
-                reason = reasons.RESTLESS
-                continue
-            if _is_template(removed, added, host):
-                reason = reasons.TEMPLATE
-                continue
-        if tokens(_text(removed)) == tokens(_text(added)):
-            reason = reason or reasons.TYPOGRAPHY
-            continue
-        passage = _without_swapped_links(removed, added)
-        if tokens(passage[0]) == tokens(passage[1]):
-            reason = reasons.LINKS
-        elif _wording(passage[0], rules) == _wording(passage[1], rules):
-            reason = reasons.IGNORED
-        else:
-            found.append(passage)
-    # Re-wrapping can shift words from one passage to the next.
-    if found and len(changes) > 1:
-        removed = before[changes[0].removed.start : changes[-1].removed.stop]
-        added = after[changes[0].added.start : changes[-1].added.stop]
-        if _wording(_text(removed), rules) == _wording(_text(added), rules):
-            return Differences([], reasons.TYPOGRAPHY, streaks)
-    return Differences(found, reason, streaks)
+    found = []
+    for removed, added in changes:
+        place = short_hash(before[removed.start - 1].text if removed.start else "")
+        found.append(Difference(before[removed], after[added], place, versions, memory, rules))
+    is_rewrapped = False
+    if len(changes) > 1:  # re-wrapping can shift words from one passage to the next
+        old_text = text_of(before[changes[0].removed.start : changes[-1].removed.stop])
+        new_text = text_of(after[changes[0].added.start : changes[-1].added.stop])
+        is_rewrapped = tokens(old_text) == tokens(new_text)
+    if is_rewrapped:
+        found.clear()
+    if not versions.is_redesign:
+        for old, new in reworded_asides(versions.old, versions.new, versions.host):
+            place = short_hash(without_figures(new.text))
+            found.append(Difference([old], [new], place, versions, memory, rules))
+    judged = [(each, DISMISSALS.decide(each).result) for each in found]
+    why = [reason for _, reason in judged if reason] or [reasons.TYPOGRAPHY * is_rewrapped]
+    return Differences(
+        real=[each for each, reason in judged if not reason],
+        reason=max(why, key=lambda reason: reason != reasons.TYPOGRAPHY),
+        streaks={each.place: each.streak for each in found if each.streak},
+    )
 
 
-def item_differences(memory: Memory, new: Reading, rules: Rules) -> Differences:
-    """For a set of items, where only a new or rewritten one is a change."""
-    old = memory.reading
-    old_texts, new_texts = ({line.text for line in side.lines} for side in (old, new))
-    visible = set(old.keys)
-    fresh = [
-        text
-        for text in dict.fromkeys(line.text for line in new.lines)
-        if text not in old_texts and short_hash(text) not in visible
-    ]
-    gone = [
-        text for text in dict.fromkeys(line.text for line in old.lines) if text not in new_texts
-    ]
-    known = {*memory.recent_items, *map(_item_key, gone)}
-    unknown = [text for text in fresh if _item_key(text) not in known]
-    ignored = {_item_key(without_ignored(text, rules.ignore)) for text in ("", *gone)}
-    added = [
-        text for text in unknown if _item_key(without_ignored(text, rules.ignore)) not in ignored
-    ]
-    if not added:
-        return Differences([], reasons.IGNORED if unknown else reasons.NO_NEW_ITEM)
-    ticking = set(map(_item_key, fresh))
-    return Differences(pair_items([x for x in gone if _item_key(x) not in ticking], added), "")
-
-
-def recent_items(memory: Memory, new: Reading) -> tuple[int, ...]:
-    """The items that have left a listing, so that one that rotates back is not new."""
-    if new.document.kind not in UNORDERED:
-        return ()
-    staying = {line.text for line in new.lines}
-    gone = [line.text for line in memory.reading.lines if line.text not in staying]
-    keys = (*map(_item_key, gone[:_MAX_RECENT_ITEMS]), *memory.recent_items)
-    return tuple(dict.fromkeys(keys))[:_MAX_RECENT_ITEMS]
+def _in_order(reading: Reading) -> list[Line]:
+    return [line for line in reading.lines if line.role is not Role.ITEM]
 
 
 def _comparable_lines(old: Reading, new: Reading) -> tuple[list[Line], list[Line]]:
     """Both sides' lines, less those that stayed on the page but were extracted only once."""
-    before, after = list(old.lines), list(new.lines)
+    if new.document.kind in UNORDERED:
+        return [], []
+    before, after = _in_order(old), _in_order(new)
     if not old.keys or not new.keys or (old.selected and new.selected):
         return before, after
     if [line.text for line in before] == [line.text for line in after]:
         return before, after
-    content = {side.keys[line.position] for side in (old, new) for line in side.lines}
+    content = {old.keys[x.position] for x in before} | {new.keys[x.position] for x in after}
     a, b = ([at for at, key in enumerate(side.keys) if key in content] for side in (old, new))
     changes = hunks([old.keys[at] for at in a], [new.keys[at] for at in b])
     removed = {at for hunk in changes for at in a[hunk.removed]}
     added = {at for hunk in changes for at in b[hunk.added]}
-    old_lines, new_lines = ({line.position for line in side.lines} for side in (old, new))
+    old_lines, new_lines = ({line.position for line in lines} for lines in (before, after))
     stayed = zip(
         (at for at in a if at not in removed), (at for at in b if at not in added), strict=True
     )
@@ -168,58 +192,28 @@ def _without_swapped_links(removed: list[Line], added: list[Line]) -> Passage:
             line
             for line in lines
             if line.role is not Role.LINK
-            or any(_is_rewording(line.text, text) for text in by_target.get(line.href, ())[:20])
+            or any(
+                is_rewording(line.text, text) for text in by_target.get(line.href, ())[:_MAX_LINKS]
+            )
         ]
 
-    return Passage(_text(kept(removed, added)), _text(kept(added, removed)))
-
-
-def _is_rewording(old: str, new: str) -> bool:
-    a, b = tokens(old[:10_000]), tokens(new[:10_000])
-    return Indel.distance(a, b) <= max(2, 0.4 * (len(a) + len(b)))
-
-
-def _is_template(removed: list[Line], added: list[Line], host: HostProfile) -> bool:
-    """A box that the site puts in many articles came, went or was swapped for another."""
-    if any(is_notice(line.text) for line in (*removed, *added)):
-        return False
-    if not removed:
-        return all(line.href and host.is_common(line.text) for line in added)
-    return (
-        all(is_set_apart(line) and host.is_common(line.text) for line in removed)
-        and all(map(is_set_apart, added))
-        and len(added) <= len(removed)
-        # A heading or a table cell can be common too. A promotion has a link or comes in rotation.
-        and (any(line.href for line in removed) or bool(added and host.is_common(_text(added))))
-        and not (added and _is_rewording(_text(removed), _text(added)))
-    )
-
-
-def is_set_apart(line: Line) -> bool:
-    return line.role is not Role.STORY or bool(line.href)
+    return Passage(text_of(kept(removed, added)), text_of(kept(added, removed)))
 
 
 def _may_be_restless(removed: list[Line], added: list[Line], new: Reading) -> bool:
-    """A time stamp, or a small box with a wholly new text. Never an addition, as in a live blog."""
-    if not 0 < len(removed) == len(added) <= 3 or 4 * len(_text(added)) > len(new.document.text):
+    """A time stamp, a figure beside the content, or a small box with a wholly new text.
+
+    Never an addition, as in a live blog.
+    """
+    before, after = text_of(removed), text_of(added)
+    if not 0 < len(removed) == len(added) <= _MAX_RESTLESS_LINES:
         return False
-    before, after = _text(removed), _text(added)
-    if without_figures(before) == without_figures(after):
+    is_figure = without_figures(before) == without_figures(after)
+    if added[0].role is Role.ASIDE:
+        return is_figure
+    if len(after) > _MAX_RESTLESS_SHARE * len(new.document.text):
+        return False
+    if is_figure:
         return is_stamp(after) and bool(TIME_OF_DAY.search(after))
-    return all(
-        line.role is Role.INSET and not is_notice(line.text) for line in added
-    ) and not _is_rewording(before, after)
-
-
-def _item_key(text: str) -> int:
-    return short_hash("".join(tokens(_RANK_OR_COUNT.sub("", without_live_values(text)))))
-
-
-def _wording(text: str, rules: Rules) -> list[str]:
-    if rules.ignore:
-        text = "\n".join(without_ignored(line, rules.ignore) for line in text.splitlines())
-    return tokens(text)
-
-
-def _text(lines: list[Line]) -> str:
-    return "\n".join(line.text for line in lines)
+    is_box = all(line.role is Role.INSET and not is_notice(line.text) for line in added)
+    return is_box and not is_rewording(before, after)

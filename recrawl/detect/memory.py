@@ -8,14 +8,18 @@ import msgspec
 import zstandard
 
 from recrawl.extraction.reading import Line, Reading, Role
-from recrawl.model.document import Document, Kind
+from recrawl.model.document import Document, Doubt, Kind
 
 _FORMAT = b"\x01"
 _ROLES = tuple(Role)
+# Of a reading. A record that lacks any of these is still read.
+_TRAITS = ("is_news", "revised", "is_from_data", "is_thin")
 
 
 @dataclass(frozen=True, slots=True)
 class Memory:
+    """What the next comparison of a page needs from its visits so far."""
+
     # The lines and keys are those of the last accepted visit; the document is the stored version's.
     reading: Reading
     visible_hash: str = ""  # of the last accepted visit
@@ -23,6 +27,7 @@ class Memory:
     recent_items: tuple[int, ...] = ()  # of a listing, the latest first
     streaks: dict[int, int] = field(default_factory=dict)  # visits in a row that changed a place
     is_paywalled: bool = False
+    seen_keys: tuple[int, ...] = ()  # the blocks of the last visit, if another extractor read it
 
     def to_bytes(self) -> bytes:
         reading = self.reading
@@ -35,6 +40,10 @@ class Memory:
             "lines": reading.lines,
             "reading": (reading.headline, reading.headline_position, reading.selected),
             "anchors": reading.anchors,
+            "asides": reading.asides,
+            "markup": reading.markup,
+            "traits": {name: getattr(reading, name) for name in _TRAITS},
+            "seen_keys": self.seen_keys,
             "hashes": (self.visible_hash, self.titles_hash),
             "streaks": list(self.streaks.items()),
             "is_paywalled": self.is_paywalled,
@@ -59,22 +68,31 @@ class Memory:
 
     @classmethod
     def _from_record(cls, record: dict[str, Any], hashes: tuple[int, ...]) -> "Memory":
-        lines = tuple(
-            Line(text, at, _ROLES[role], href) for text, at, role, href in record["lines"]
-        )
+        lines, asides = _lines(record["lines"]), _lines(record.get("asides", []))
         values = record["document"]
         if values["text"] is None:
             values["text"] = "\n".join(line.text for line in lines)
         values["kind"] = Kind(values["kind"])
+        values["doubt"] = Doubt(values["doubt"]) if values.get("doubt") else None
         values["directives"] = frozenset(values["directives"])
         values["fields"] = tuple(map(tuple, values["fields"]))
         headline, position, selected = record["reading"]
         visible_hash, titles_hash = record["hashes"]
         keys, recent_items = hashes[: record["keys"]], hashes[record["keys"] :]
-        anchors = tuple(record["anchors"])
-        reading = Reading(Document(**values), lines, headline, keys, position, selected, anchors)
+        reading = Reading(
+            *(Document(**values), lines, headline, keys, position, selected),
+            anchors=tuple(record["anchors"]),
+            asides=asides,
+            markup=tuple(record.get("markup", ())),
+            **record.get("traits", {}),
+        )
         streaks, is_paywalled = dict(record["streaks"]), record["is_paywalled"]
-        return cls(reading, visible_hash, titles_hash, recent_items, streaks, is_paywalled)
+        seen = tuple(record.get("seen_keys", ()))
+        return cls(reading, visible_hash, titles_hash, recent_items, streaks, is_paywalled, seen)
+
+
+def _lines(rows: list[list[Any]]) -> tuple[Line, ...]:
+    return tuple(Line(text, at, _ROLES[role], href) for text, at, role, href in rows)
 
 
 def remembered_document(memory: bytes) -> Document | None:

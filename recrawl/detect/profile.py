@@ -17,7 +17,7 @@ COMMON_PAGES = 4
 
 @dataclass(frozen=True, slots=True)
 class HostProfile:
-    """On how many pages each set-apart block, and each end of a title, was seen.
+    """On how many pages each block at the edge of a story, and each end of a title, was seen.
 
     Only a page's first version is counted. So no page counts twice, and a correction that is later
     made in many articles never looks like part of the site's template.
@@ -26,6 +26,7 @@ class HostProfile:
     counts: dict[int, int] = field(default_factory=dict)  # the most recently seen last
 
     def is_common(self, text: str) -> bool:
+        """Whether the text stands on so many pages that it is part of the site's template."""
         return self.counts.get(short_hash(text), 0) >= COMMON_PAGES
 
     def learn(self, sightings: bytes) -> "HostProfile":
@@ -54,6 +55,7 @@ class HostProfile:
 
 
 def sightings_of(texts: Iterable[str]) -> bytes:
+    """What a page with these texts teaches `HostProfile.learn`."""
     keys = list(dict.fromkeys(map(short_hash, texts)))
     if len(keys) > _MAX_SIGHTINGS:  # a template shows at the top and the bottom
         keys = keys[: _MAX_SIGHTINGS // 2] + keys[-_MAX_SIGHTINGS // 2 :]

@@ -1,91 +1,119 @@
 """What the last reading of an article spares the next: all of the extraction, or the locating."""
 
 from dataclasses import replace
+from functools import cached_property
 
-from recrawl.detect import reasons
+from recrawl.detect.asides import reworded_asides
 from recrawl.detect.memory import Memory
+from recrawl.detect.profile import HostProfile
 from recrawl.diff.align import Hunk, hunks
-from recrawl.extraction.blocks import PROSE_SIZE, Block, Style
+from recrawl.extraction.blocks import BODY_SIZE, Block
+from recrawl.extraction.content import asides_among
 from recrawl.extraction.furniture import Purpose
-from recrawl.extraction.locate import is_pointer, is_prose, middle_of
+from recrawl.extraction.labels import labeller
+from recrawl.extraction.layout import Layout
+from recrawl.extraction.locate import Location
 from recrawl.extraction.page import HtmlPage
-from recrawl.extraction.reading import Reading
-from recrawl.extraction.stamps import is_live_value, is_notice, is_stamp
-from recrawl.model.document import Kind
+from recrawl.extraction.prose import total_size
+from recrawl.extraction.reading import Line, Reading, Role
+from recrawl.extraction.stamps import is_revision_date
+from recrawl.model.document import Doubt, Kind
 
 _LEAST_KEPT = 0.75  # of a story's anchors, for it to be where it was
 
 
-def dismiss(page: HtmlPage, memory: Memory) -> tuple[str, Reading] | None:
-    """The reason, and the known content at its new positions; None unless it is surely noise."""
-    old = memory.reading
-    if (
-        old.document.kind is not Kind.ARTICLE
-        or not old.lines
-        or old.selected
-        or memory.is_paywalled
-        or page.applied.selected
-        or page.applied.fields != old.document.fields
-        or (old.headline_position < 0 and page.titles_hash != memory.titles_hash)
-    ):
-        return None
-    changes = hunks(old.keys, page.keys)
-    moved = _new_positions(changes, len(old.keys))
-    if old.headline_position >= 0 and old.headline_position not in moved:
-        return None
-    if any(line.position not in moved for line in old.lines):
-        return None
-    lines = tuple(line._replace(position=moved[line.position]) for line in old.lines)
-    new = replace(
-        old,
-        lines=lines,
-        keys=page.keys,
-        headline_position=moved.get(old.headline_position, -1),
-        anchors=tuple(moved[at] for at in old.anchors if at in moved),
-    )
-    styles = {page.blocks[line.position].box.style for line in lines}
-    if not all(_is_harmless(page, hunk, new, styles) for hunk in changes):
-        return None
-    return reason_for([block for hunk in changes for block in page.blocks[hunk.added]]), new
+class Alignment:
+    """A page's blocks, aligned with those of its last reading."""
 
+    def __init__(self, page: HtmlPage, old: Reading) -> None:
+        self.page, self.old = page, old
+        self._changes = hunks(old.keys, page.keys)
+        self._moved = _new_positions(self._changes, len(old.keys))
+        self._added = [block for hunk in self._changes for block in page.blocks[hunk.added]]
 
-def carried_anchors(page: HtmlPage, old: Reading) -> list[int] | None:
-    """The old anchors at their new positions; None if the story's edges may have moved."""
-    if not old.anchors:
-        return None
-    blocks, headline = page.blocks, page.headline.box
-    changes = hunks(old.keys, page.keys)
-    moved = _new_positions(changes, len(old.keys))
-
-    def may_anchor(index: int) -> bool:
-        return index not in page.cards and not (headline and headline.holds(index))
-
-    kept = [moved[at] for at in old.anchors if at in moved and may_anchor(moved[at])]
-    if len(kept) < _LEAST_KEPT * len(old.anchors):
-        return None
-    centre, known = middle_of(blocks, kept), set(old.anchors)
-    wrappers = blocks[centre].box.wrappers()
-    styles = {blocks[index].box.style for index in kept}
-    fresh = []
-    for removed, added in changes:
-        is_swap = removed.stop - removed.start == added.stop - added.start
-        for index in range(added.start, added.stop):
-            box = blocks[index].box
-            if not may_anchor(index) or not is_prose(blocks[index]):
-                continue
-            is_rewritten = is_swap and index - added.start + removed.start in known
-            if box.style in styles and (is_rewritten or kept[0] < index < kept[-1]):
-                fresh.append(index)
-            elif box.purpose_beside(centre, wrappers) <= Purpose.STAMP or (
-                headline and box.purpose_beside(headline.start) <= Purpose.STAMP
-            ):
+    @cached_property
+    def location(self) -> Location | None:
+        """The story's old place on the new page; None if its edges may have moved."""
+        page, old = self.page, self.old
+        moved = (page.blocks[self._moved[at]] for at in old.anchors if at in self._moved)
+        kept = [block.index for block in moved if page.is_own_prose(block)]
+        if not kept or len(kept) < _LEAST_KEPT * len(old.anchors):
+            return None
+        fresh = list(filter(page.is_own_prose, self._added))
+        inside: list[Block] = []
+        if fresh:
+            styles, rewritten = {page.blocks[index].box.style for index in kept}, self._rewritten()
+            inside = [
+                block
+                for block in fresh
+                if block.box.style in styles
+                and (block.index in rewritten or kept[0] < block.index < kept[-1])
+            ]
+            if self._may_move_edges([block for block in fresh if block not in inside], kept):
                 return None
-    return sorted(kept + fresh)
+        anchors = tuple(sorted([*kept, *(block.index for block in inside)]))
+        return Location(anchors, is_disputed=old.document.doubt is Doubt.READINGS_DIFFER)
+
+    def carried_reading(self, host: HostProfile) -> Reading | None:
+        """The old reading at its new positions, if it stands whole and no new block is content."""
+        page, old, moved = self.page, self.old, self._moved
+        if moved.get(old.headline_position, -1) != page.headline.position:
+            return None
+        if any(line.position not in moved for line in old.lines) or not self.location:
+            return None
+        label = labeller(page, Kind.ARTICLE, self.location.anchors)
+        labelled = [(block, label(block)) for block in self._added]
+        if any(each.result <= Role.HEADLINE for _, each in labelled):
+            return None
+        dates = (
+            block.text for block in self._added if old.revised and is_revision_date(block.text)
+        )
+        new = replace(
+            old,
+            lines=self._carried(old.lines),
+            keys=page.keys,
+            headline_position=page.headline.position,
+            anchors=self.location.anchors,
+            asides=(*self._carried(old.asides), *asides_among(page, Kind.ARTICLE, labelled)),
+            revised=next(dates, old.revised),
+        )
+        return None if any(reworded_asides(old, new, host)) else new
+
+    def _carried(self, lines: tuple[Line, ...]) -> tuple[Line, ...]:
+        moved = self._moved
+        return tuple(x._replace(position=moved[x.position]) for x in lines if x.position in moved)
+
+    def _rewritten(self) -> set[int]:
+        """The new blocks that each took the very place of an anchor."""
+        known = set(self.old.anchors)
+        return {
+            added.start + offset
+            for removed, added in self._changes
+            if removed.stop - removed.start == added.stop - added.start
+            for offset in range(added.stop - added.start)
+            if removed.start + offset in known
+        }
+
+    def _may_move_edges(self, fresh: list[Block], kept: list[int]) -> bool:
+        """Whether this new prose is unmarked, or so much that no class name can vouch against it."""
+        if not fresh or total_size(fresh) >= BODY_SIZE:
+            return bool(fresh)
+        layout = Layout(self.page, tuple(kept))
+        return any(layout.purpose(block) <= Purpose.STAMP for block in fresh)
 
 
-def reason_for(added: list[Block]) -> str:
-    is_clock = added and all(is_live_value(block.text) or is_stamp(block.text) for block in added)
-    return reasons.CLOCK if is_clock else reasons.OUTSIDE
+def may_be_carried(page: HtmlPage, memory: Memory) -> bool:
+    """Whether the page's blocks alone could show that its content is as it was."""
+    old = memory.reading
+    return (
+        old.document.kind is Kind.ARTICLE
+        and bool(old.lines)
+        and not (old.selected or page.applied.selected or memory.is_paywalled)
+        and not (old.is_thin and page.data_story.paragraphs)
+        and not old.is_from_data
+        and page.applied.fields == old.document.fields
+        and (old.headline_position >= 0 or page.titles_hash == memory.titles_hash)
+    )
 
 
 def _new_positions(changes: list[Hunk], count: int) -> dict[int, int]:
@@ -96,37 +124,3 @@ def _new_positions(changes: list[Hunk], count: int) -> dict[int, int]:
         moved.update(zip(run, range(new_at, new_at + len(run)), strict=True))
         old_at, new_at = hunk.removed.stop, hunk.added.stop
     return moved
-
-
-def _is_harmless(page: HtmlPage, hunk: Hunk, content: Reading, styles: set[Style]) -> bool:
-    """Whether extraction would leave these new blocks out, wherever it found the story's edges."""
-    lines, added = content.lines, range(hunk.added.start, hunk.added.stop)
-    centre = lines[len(lines) // 2].position
-    wrappers = page.blocks[centre].box.wrappers()
-    first = min(at for at in (lines[0].position, content.headline_position) if at >= 0)
-    is_apart = added.stop < first or added.start > lines[-1].position + 1
-    is_swap = hunk.removed.stop - hunk.removed.start == len(added)
-
-    def is_furniture(index: int) -> bool:
-        block = page.blocks[index]
-        if block.box.heading and block.box.heading.tag == "h1" and not block.is_link:
-            return False
-        purpose = block.box.purpose_beside(centre, wrappers)
-        if purpose >= Purpose.TEASER or is_pointer(block):
-            return True
-        if is_notice(block.text) and not block.is_link:
-            return False
-        if is_live_value(block.text) and (is_swap or is_apart or purpose):
-            return True
-        if is_swap and is_stamp(block.text):
-            return True
-        if purpose is Purpose.MARGIN and (is_apart or block.is_link):
-            return True
-        is_label = purpose is Purpose.STAMP and block.size < PROSE_SIZE
-        if is_apart and (is_label or block.is_link):
-            return True
-        card = page.cards.get(index)
-        may_be_text = block.box.has_classes and block.box.style in styles
-        return bool(card and (is_apart or card.is_display) and not may_be_text)
-
-    return all(map(is_furniture, added))

@@ -1,14 +1,20 @@
 """A page as the blocks of text that a reader sees, each with its place in the page."""
 
 import re
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from lxml import etree
 from lxml.html import HtmlElement
 
-from recrawl.extraction.furniture import NAMED_BY_ID, Purpose, names_a_live_value, purpose_of
+from recrawl.extraction.furniture import (
+    NAMED_BY_ID,
+    Purpose,
+    is_declared_furniture,
+    is_named,
+    purpose_of,
+)
 from recrawl.extraction.stamps import CLOCK
 from recrawl.parse.words import size, tidy
 
@@ -22,9 +28,12 @@ _NOT_A_PAGE = ("#", "mailto:", "tel:", "javascript:")
 _PICTURE = (".jpg", ".jpeg", ".png", ".gif", ".webp")
 _LINKED_SHARE = 0.6
 _MAX_NESTING = 80
+_MAX_TEASER_PIECES = 20
+_MAX_LIVE_VALUE = 30  # letters
 _TEASER = Purpose.TEASER  # looking a member up is slow, for once an element
 HEADLINE_SIZE = 25  # a link this long names a story rather than a section
 PROSE_SIZE = 60  # a block this long is a sentence or more
+BODY_SIZE = 600  # this much prose is a body of text, whatever its box is called
 
 Name = tuple[str, str | None]  # a tag and its classes
 Style = tuple[Name, Name | None]  # of a box and its parent: like boxes look alike
@@ -40,11 +49,13 @@ class Box:
     start: int
     end: int = 0
     purpose: Purpose = Purpose.NONE
+    element: HtmlElement | None = None  # absent only for the box around the whole page
     marked: "Box | None" = None  # the nearest box with a purpose: this one, or one around it
     heading: "Box | None" = None  # likewise, the nearest heading
     is_main: bool = False  # declared as the main content
     in_main: bool = False  # such a box, or inside one
     bare_link: str = ""  # the target of a link in it that has no text, such as a picture
+    overlay: str = ""  # of a link in it with nothing at all inside, which styles lay over the box
 
     @property
     def style(self) -> Style:
@@ -71,11 +82,16 @@ class Box:
             yield box
             box = box.parent and box.parent.marked
 
-    def purpose_beside(self, content_index: int, wrappers: Container[Name] = ()) -> Purpose:
-        """A story may be split over boxes named like its `wrappers`, so those do not count."""
-        marks = self.marks_beside(content_index)
-        purposes = (box.purpose for box in marks if (box.tag, box.classes) not in wrappers)
-        return max(purposes, default=Purpose.NONE)
+    def purpose_beside(self, content_index: int) -> Purpose:
+        """The strongest purpose among those boxes."""
+        return max((box.purpose for box in self.marks_beside(content_index)), default=Purpose.NONE)
+
+    def is_declared_beside(self, content_index: int) -> bool:
+        """Whether one of those boxes is furniture by its tag or role, and not just by its name."""
+        return any(
+            box.element is not None and is_declared_furniture(box.tag, box.element.get("role"))
+            for box in self.marks_beside(content_index)
+        )
 
     def wrappers(self) -> set[Name]:
         return {(box.tag, box.classes) for box in self.outwards() if box.classes}
@@ -83,6 +99,9 @@ class Box:
 
 @dataclass(slots=True, eq=False)
 class Block:
+    """A run of text between two line breaks. `box.element` is the element that holds it."""
+
+    index: int  # among the blocks of its page
     text: str
     box: Box
     size: int
@@ -152,7 +171,7 @@ class _Reader:
                 text = element.tail if element is not root else None
                 if tag == "a":
                     if href and not link_has_text:
-                        self.box.bare_link = href
+                        self._note_bare_link(element, href)
                     href = ""
                 elif tag not in _INLINE and tag != "br":
                     self._close()
@@ -175,9 +194,18 @@ class _Reader:
             return ""
         return href
 
+    def _note_bare_link(self, anchor: HtmlElement, href: str) -> None:
+        self.box.bare_link = href
+        if "?" not in href and anchor.find(".//img") is None:
+            self.box.overlay = href
+
     def _follows_a_teaser(self, href: str) -> bool:
         """Whether the line so far is one long link: styles often stack such links as items."""
-        if self._linked[-1][1] == href or len(self._pieces) > 20 or self.box.heading:
+        if (
+            self._linked[-1][1] == href
+            or len(self._pieces) > _MAX_TEASER_PIECES
+            or self.box.heading
+        ):
             return False
         linked = "".join(text for text, _ in self._linked).split()
         return len(linked) > 3 and "".join(linked) == "".join("".join(self._pieces).split())
@@ -190,7 +218,7 @@ class _Reader:
         parent = boxes[-1] if len(boxes) <= _MAX_NESTING else boxes[_MAX_NESTING]
         classes, role = get("class"), get("role")
         purpose = purpose_of(tag, role, classes, get("id") if tag in NAMED_BY_ID else None)
-        self.box = box = Box(tag, classes, parent, len(self.blocks), 0, purpose)
+        self.box = box = Box(tag, classes, parent, len(self.blocks), 0, purpose, element)
         box.marked = box if purpose else parent.marked
         box.heading = box if tag in HEADINGS else parent.heading
         box.is_main = tag == "main" or role == "main"
@@ -207,11 +235,14 @@ class _Reader:
         self.box = outer = self._open_boxes[-1]
         if box.bare_link and not outer.bare_link:
             outer.bare_link = box.bare_link
+        if box.overlay and box.start == box.end:
+            outer.overlay = box.overlay
 
     def _flush(self) -> None:
         pieces, linked = self._pieces, self._linked
         if text := tidy("".join(pieces)):
-            block = Block(text, self.box, size(text), 0, "", "", self._has_small_print)
+            block = Block(len(self.blocks), text, self.box, size(text), 0, "")
+            block.has_small_print = self._has_small_print
             if linked:
                 self._measure_links(block)
             self.blocks.append(block)
@@ -232,14 +263,18 @@ class _Reader:
 
 def _is_live_value(element: HtmlElement, tag: str, text: str) -> bool:
     """A clock or counter that the markup names as one, even in the middle of a line."""
-    if len(text) > 30:
+    if len(text) > _MAX_LIVE_VALUE:
         return False
     if tag == "span":
-        return names_a_live_value(element.get("class"))
+        return is_named(element.get("class"), "live_value")
     return "time" in tag and bool(CLOCK.search(text))
 
 
 def _dates_a_post(element: HtmlElement) -> bool:
     """A clock that stands before a sentence, and is no part of it."""
     opening = (element.tail or "").lstrip(" \n\t:-–—|·")[:1]
-    return opening.isupper() and len(element.text) <= 30 and bool(CLOCK.fullmatch(element.text))
+    return (
+        opening.isupper()
+        and len(element.text) <= _MAX_LIVE_VALUE
+        and bool(CLOCK.fullmatch(element.text))
+    )

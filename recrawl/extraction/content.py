@@ -1,29 +1,33 @@
 """Extract the content of a body as a document."""
 
-from dataclasses import astuple, replace
+import json
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
 from importlib.util import find_spec
 
-from recrawl.extraction.fingerprint import full_hash, simhash
+from recrawl.extraction.blocks import Block
+from recrawl.extraction.crosscheck import doubt_about, may_lack_story
+from recrawl.extraction.fingerprint import full_hash, markup_sample, simhash
 from recrawl.extraction.formats import Content
-from recrawl.extraction.locate import find_anchors
+from recrawl.extraction.furniture import Purpose
+from recrawl.extraction.labels import Label, labeller
+from recrawl.extraction.locate import IsCommon, Location
 from recrawl.extraction.page import HtmlPage
-from recrawl.extraction.reading import UNORDERED, Line, Reading
-from recrawl.extraction.stamps import is_live_value
-from recrawl.extraction.story import story_lines
-from recrawl.extraction.teasers import (
-    is_blog_roll,
-    is_listing,
-    item_text,
-    listing_items,
-    opens_with_prose,
-)
-from recrawl.model.document import Document, Kind, Rules
+from recrawl.extraction.prose import is_count, is_prose, is_structured
+from recrawl.extraction.reading import UNORDERED, Line, Reading, Role
+from recrawl.extraction.stamps import is_live_value, is_revision_date
+from recrawl.extraction.teasers import item_text
+from recrawl.model.document import Document, Doubt, Kind, Rules
 from recrawl.parse.words import tokens, words_of
 
-REVISION = 3  # raise it with any change that can alter what is extracted from a body
+REVISION = 4  # raise it with any change that can alter what is extracted from a body
 _SHORT_WORDS = 80
+_LEAST_JSON_WORDS = 5
+_MAX_ASIDES = 120
+_LEAST_ASIDE = 40  # letters in a line that is no sentence
+_FRONT_TEASERS = 15
 _version = cache(version)
 
 
@@ -34,39 +38,110 @@ def extractor_name(rules: Rules, kind: Kind) -> str:
         name += f" trafilatura/{_version('trafilatura')}"
     elif kind is Kind.PDF and find_spec("pypdf"):
         name += f" pypdf/{_version('pypdf')}"
-    extracting = replace(rules, ignore=(), min_simhash_distance=0)
-    if extracting == Rules():
-        return name
-    return f"{name} rules/{full_hash(repr(astuple(extracting)))[:8]}"
+    # By name, and only those that are set, so that a further kind of rule alters no stored name.
+    extracting = {"select": rules.select, "drop": rules.drop, "fields": rules.fields}
+    given = {key: value for key, value in extracting.items() if value}
+    return f"{name} rules/{full_hash(json.dumps(given, sort_keys=True))[:8]}" if given else name
 
 
-def kind_of(page: HtmlPage) -> Kind:
-    box, metadata = page.headline.box, page.metadata
-    following = [index for index in page.main if not box or index >= box.end]
-    is_story = box and metadata.is_dated_article
-    if metadata.is_live_blog or (is_story and opens_with_prose(page.blocks, following, page.cards)):
-        return Kind.ARTICLE
-    listing = is_listing(page.blocks, following, page.cards, metadata.is_article)
-    listing = listing or (not metadata.is_article and is_blog_roll(page.blocks, following))
-    return Kind.LISTING if listing else Kind.ARTICLE
+def read_page(page: HtmlPage, kind: Kind, location: Location, is_common: IsCommon) -> Reading:
+    """Label every block, and make a document of those that are content."""
+    label = labeller(page, kind, location.anchors)
+    labelled = [(block, label(block)) for block in page.blocks]
+    lines = tuple(
+        _line(page, block, each.result) for block, each in labelled if each.result.is_content
+    )
+    reading = Reading(
+        document=_page_document(page, kind, [line.text for line in lines]),
+        lines=lines,
+        headline=page.headline.text,
+        keys=page.keys,
+        headline_position=page.headline.position,
+        selected=bool(page.applied.selected),
+        anchors=location.anchors,
+        asides=asides_among(page, kind, labelled),
+        markup=markup_sample(str(block.box.style) for block in page.blocks),
+        is_news=page.is_news,
+        revised=revision_date(page),
+        is_from_data=bool(page.supplied.paragraphs),
+        is_thin=bool(page.supplied.paragraphs) or may_lack_story(page, kind, lines),
+    )
+    doubt = doubt_about(page, reading, location.is_disputed, is_common)
+    return replace(reading, document=replace(reading.document, doubt=doubt))
 
 
-def read_page(page: HtmlPage, kind: Kind, known_anchors: list[int] | None = None) -> Reading:
-    """With `known_anchors`, the story is not located anew."""
-    box, metadata, anchors = page.headline.box, page.metadata, []
-    if page.applied.selected or kind is Kind.LISTING:
-        lines = _listed_lines(page)
-    else:
-        anchors = known_anchors or find_anchors(page.root, page.blocks, page.cards, box)
-        lines = story_lines(page, anchors)
-    texts = [line.text for line in lines]
-    document = _document(kind, page.headline.text, texts, page.rules)
+def asides_among(
+    page: HtmlPage, kind: Kind, labelled: Iterable[tuple[Block, Label]]
+) -> tuple[Line, ...]:
+    """The blocks beside the content that are worth remembering, in case they are reworded."""
+    teasers = {card for card in page.cards.values() if card.is_display}
+    has_facts = not page.is_news and (kind is Kind.ARTICLE or len(teasers) < _FRONT_TEASERS)
+
+    def is_fact(block: Block) -> bool:
+        centre = page.headline.position
+        if not has_facts or block.box.purpose_beside(centre) > Purpose.STAMP:
+            return False
+        return is_count(block) or (is_structured(block) and not block.is_link)
+
+    asides = [
+        Line(block.text, block.index, Role.ASIDE)
+        for block, label in labelled
+        if label.result is Role.ASIDE
+        if is_prose(block) or (block.box.heading and block.size >= _LEAST_ASIDE) or is_fact(block)
+    ]
+    nearest = sorted(asides, key=lambda line: line.position < page.headline.position)
+    return tuple(nearest[:_MAX_ASIDES])
+
+
+def revision_date(page: HtmlPage) -> str:
+    """A document's "Last updated" line. A news story's is a clock, and no notice of a change."""
+    texts = () if page.is_news else (b.text for b in page.blocks if b.index not in page.cards)
+    return next(filter(is_revision_date, texts), "")
+
+
+def read_content(content: Content, url: str, rules: Rules) -> Reading:
+    document = _document(content.kind, content.title, list(content.lines), rules)
+    if not content.lines or (content.kind is Kind.JSON and document.words < _LEAST_JSON_WORDS):
+        # Two empty feeds, or two answers of `[]`, are not copies of each other.
+        document = replace(document, text_hash=full_hash(f"{document.text_hash} {url}"))
+    if not content.lines:
+        document = replace(document, doubt=Doubt.NO_TEXT)
+    lines = tuple(Line(text, position) for position, text in enumerate(content.lines))
+    return Reading(document, lines, content.title)
+
+
+def retitled(document: Document, title: str) -> Document:
+    """The same text under another headline."""
+    return replace(document, title=title, text_hash=_text_hash(title, document.text))
+
+
+def extended(reading: Reading, asides: list[Line]) -> Document:
+    """The reading's document, with these lines from beside its content taken into the text."""
+    document = reading.document
+    if not asides:
+        return document
+    lines = sorted([*reading.lines, *asides], key=lambda line: line.position)
+    whole = _document(document.kind, document.title, [line.text for line in lines], Rules())
+    text_hash = full_hash(f"{document.text_hash} {whole.text_hash}")
+    return replace(
+        document, text=whole.text, text_hash=text_hash, simhash=whole.simhash, words=whole.words
+    )
+
+
+def _line(page: HtmlPage, block: Block, role: Role) -> Line:
+    card = page.cards.get(block.index)
+    text = item_text(block) if role is Role.ITEM else block.text
+    return Line(text, block.index, role, card.href if card else block.href)
+
+
+def _page_document(page: HtmlPage, kind: Kind, texts: list[str]) -> Document:
+    document, metadata = _document(kind, page.headline.text, texts, page.rules), page.metadata
     text_hash = document.text_hash
     if document.words < _SHORT_WORDS:
-        text_hash = full_hash(f"{text_hash} {_distinguishing_marks(page, bool(lines))}")
+        text_hash = full_hash(f"{text_hash} {_distinguishing_marks(page, bool(texts))}")
     if page.applied.fields:
         text_hash = full_hash(f"{text_hash} {page.applied.fields}")
-    document = replace(
+    return replace(
         document,
         text_hash=text_hash,
         published_at=metadata.published_at,
@@ -77,39 +152,6 @@ def read_page(page: HtmlPage, kind: Kind, known_anchors: list[int] | None = None
         directives=metadata.directives,
         fields=page.applied.fields,
     )
-    position, selected = box.start if box else -1, bool(page.applied.selected)
-    return Reading(
-        document, tuple(lines), document.title, page.keys, position, selected, tuple(anchors)
-    )
-
-
-def read_content(content: Content, url: str, rules: Rules) -> Reading:
-    document = _document(content.kind, content.title, list(content.lines), rules)
-    if len(content.lines) == 0 or (content.kind is Kind.JSON and document.words < 5):
-        # Two empty feeds, or two answers of `[]`, are not copies of each other.
-        document = replace(document, text_hash=full_hash(f"{document.text_hash} {url}"))
-    lines = tuple(Line(text, position) for position, text in enumerate(content.lines))
-    return Reading(document, lines, content.title)
-
-
-def retitled(document: Document, title: str) -> Document:
-    """The same text under another headline."""
-    return replace(document, title=title, text_hash=_text_hash(title, document.text))
-
-
-def _listed_lines(page: HtmlPage) -> list[Line]:
-    """What the user selected, or else the items of a listing."""
-    blocks, box = page.blocks, page.headline.box
-    if page.applied.selected:
-        texts = {index: blocks[index].text for index in page.main}
-    else:
-        items = listing_items(blocks, page.main, page.cards)
-        texts = {index: item_text(blocks[index]) for index in items}
-    return [
-        Line(text, index, href=blocks[index].href)
-        for index, text in texts.items()
-        if not (box and box.holds(index))
-    ]
 
 
 def _document(kind: Kind, title: str, lines: list[str], rules: Rules) -> Document:

@@ -1,12 +1,13 @@
 """What an element's tag, role and class names say that it is for.
 
-Class names are English on sites in every language. They are hints: `story.py` overrules any that
-would cover the story itself.
+These are hints, and the weakest evidence: `marks.py` sets aside any that would cover the content.
 """
 
 import re
 from enum import IntEnum
 from functools import lru_cache
+
+from recrawl.extraction.lexicon import entries, pattern
 
 
 class Purpose(IntEnum):
@@ -15,17 +16,13 @@ class Purpose(IntEnum):
     MARGIN = 2  # beside the content, unless it stands in the middle of it
     TEASER = 3  # for another page: furniture around an article, but the items of a listing
     RAIL = 4  # the same, even where it shows no link
-    CHROME = 5  # navigation, adverts, readers' comments, dialogs
+    CHROME = 5  # navigation, adverts, dialogs
+    COMMENTS = 6  # by readers
 
 
 _BY_TAG = {
-    "nav": Purpose.CHROME,
-    "dialog": Purpose.CHROME,
-    "amp-ad": Purpose.CHROME,
-    "aside": Purpose.MARGIN,
-    "footer": Purpose.MARGIN,
-    "form": Purpose.MARGIN,
-    "button": Purpose.MARGIN,
+    **dict.fromkeys(("nav", "dialog", "amp-ad"), Purpose.CHROME),
+    **dict.fromkeys(("aside", "footer", "form", "button"), Purpose.MARGIN),
 }
 _BY_ROLE = {
     **dict.fromkeys(("navigation", "banner", "contentinfo", "search"), Purpose.CHROME),
@@ -35,36 +32,26 @@ _BY_ROLE = {
 }
 _BY_WORD = {
     word: purpose
-    for purpose, words in {
-        Purpose.CHROME: """ad ads adslot adunit adbox advert adverts advertisement advertising
-            adsbygoogle dfp sponsor sponsored outbrain taboola nav navbar navigation menu submenu
-            breadcrumb breadcrumbs pagination pager share sharing sharebar sharedaddy comments
-            commentlist comment disqus modal popup copyright skip skiplink""",
-        Purpose.RAIL: """related relatedposts recommended recommendations recirc recirculation
-            trending popular mostread newsletter tags""",
-        Purpose.TEASER: "teaser teasers promo promos readmore",
-        Purpose.MARGIN: """sidebar rail aside footer masthead cookie consent social toolbar
-            dropdown paywall subscribe subscription signup""",
-        Purpose.STAMP: """byline dateline timestamp date time meta metadata stats counter count
-            views likes votes published updated posted author""",
-    }.items()
-    for word in words.split()
+    for purpose in Purpose
+    if purpose
+    for word in entries("names", purpose.name.lower())
 }
-_CONTENT_WORDS = frozenset({"correction", "corrections", "footnote", "footnotes"})
-# `has-sidebar` describes the layout, and `tag-advertising` the story's subject.
-_DESCRIPTIVE = re.compile(r"(?:^|[-_])(?:has|with|no|is|without)[-_]|^(?:tag|category)-|[:\[]")
+_CONTENT_WORDS = frozenset(entries("names", "content"))
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+(?![a-z]*\d[a-zA-Z])|[A-Z]+(?![a-z\d])|\w+?(?=_|\b)")
+_MAX_NAME_LENGTH = 100
 # The id of a heading or section is usually made from its words.
 NAMED_BY_ID = frozenset({"div", "ul", "ol", "aside"})
-_LIVE_VALUE = re.compile(
-    r"time-?ago|relative-?(?:time|date)|(?:comment|view|share|like|vote|reaction)s?[-_]*count",
-    re.IGNORECASE,
-)
 
 
-@lru_cache(maxsize=4096)
-def names_a_live_value(classes: str | None) -> bool:
-    return bool(classes and _LIVE_VALUE.search(classes))
+@lru_cache(maxsize=16384)
+def is_named(classes: str | None, kind: str) -> bool:
+    """Whether class names match the list `kind` of lexicon/names.toml."""
+    return bool(classes and pattern("names", kind).search(classes))
+
+
+def is_declared_furniture(tag: str, role: str | None) -> bool:
+    """Whether HTML's own vocabulary, and not merely a class name, sets an element apart."""
+    return tag in ("nav", "dialog", "footer", "aside") or bool(role and _BY_ROLE.get(role))
 
 
 @lru_cache(maxsize=16384)
@@ -86,10 +73,9 @@ def purpose_of(tag: str, role: str | None, classes: str | None, name: str | None
 @lru_cache(maxsize=16384)
 def _purpose_in(name: str) -> Purpose | None:
     """None for a name that marks content, whatever the element's other names say."""
-    words = [] if _DESCRIPTIVE.search(name) else _NAME_WORD.findall(name[:100])
-    purpose = Purpose.NONE
-    for word in map(str.lower, words):
-        if word in _CONTENT_WORDS:
-            return None
-        purpose = max(purpose, _BY_WORD.get(word, purpose))
-    return purpose
+    if pattern("names", "descriptive").search(name):
+        return Purpose.NONE
+    words = [word.lower() for word in _NAME_WORD.findall(name[:_MAX_NAME_LENGTH])]
+    if not _CONTENT_WORDS.isdisjoint(words):
+        return None
+    return max((_BY_WORD.get(word, Purpose.NONE) for word in words), default=Purpose.NONE)

@@ -2,17 +2,25 @@
 
 import re
 from dataclasses import dataclass
+from itertools import islice
 from urllib.parse import urlsplit
 
 from rapidfuzz import fuzz
 
-from recrawl.extraction.blocks import Block, Box
-from recrawl.extraction.furniture import Purpose
+from recrawl.extraction.blocks import HEADLINE_SIZE, PROSE_SIZE, Block, Box
+from recrawl.extraction.furniture import Purpose, is_named
 from recrawl.extraction.metadata import Metadata
+from recrawl.parse.words import size
+
+FRONT_PAGE = re.compile(r"/|\w+://[^/]+/?")
 
 _SEPARATOR = re.compile(r"(\s+(?:[-–—·•»«/~]|::)\s+|\s*[|｜]\s*)")
 _MAX_LENGTH = 300
 _MAX_CANDIDATES = 300
+_MAX_BLOCKS = 10
+_LEAST_HEADLINE = 12  # letters
+_ALIKE = 0.65  # the likeness from which a heading is the declared title
+_H1_BONUS, _HEADING_BONUS = 0.35, 0.15
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,28 +28,98 @@ class Headline:
     text: str
     box: Box | None = None  # absent when only the page's metadata gives one
 
+    @property
+    def position(self) -> int:
+        """The index of its first block, or -1."""
+        return self.box.start if self.box else -1
+
+    def holds(self, index: int) -> bool:
+        return bool(self.box and self.box.holds(index))
+
 
 def find_headline(blocks: list[Block], metadata: Metadata, url: str) -> Headline:
-    """The heading most like the declared title, else the first <h1>, else that title."""
+    """The headline that a reader sees.
+
+    That is the first <h1>, or the heading most like the declared title. Where that heading is
+    hidden, or names the site or a section, it is the heading that opens the story below it.
+    """
     titles = [_without_site_name(t[:_MAX_LENGTH], metadata.site_name, url) for t in metadata.titles]
     boxes = dict.fromkeys(block.box.heading for block in blocks if block.box.heading)
     candidates = sorted(boxes, key=lambda box: box.tag != "h1")[:_MAX_CANDIDATES]
+    headings = [heading for box in candidates if (heading := _heading_in(box, blocks))]
     best, best_score = Headline(titles[0] if titles else ""), 0.0
-    for box in candidates:
-        members = blocks[box.start : box.end]
-        text = " ".join(block.text for block in members[:10])
-        if len(members) > 10 or len(text) > _MAX_LENGTH:
-            continue
-        likeness = max((_likeness(text, title) for title in titles), default=0.0)
-        is_link = all(block.is_link for block in members)
-        if box.tag == "h1" and not is_link and not _is_site_name(text, metadata.site_name, url):
-            # Capped, so that of two copies of the headline the first stays chosen when reworded.
-            score = 1 + min(likeness, 0.7) - (box.purpose_beside(-1) is Purpose.CHROME) / 2
-        else:
-            score = likeness + (0.35 if box.tag == "h1" else 0.15) if likeness >= 0.65 else 0
-        if score > best_score:
-            best, best_score = Headline(text, box), score
+    for heading in headings:
+        is_site_name = _is_site_name(heading.text, metadata.site_name, url)
+        if (score := _score(heading, blocks, titles, is_site_name)) > best_score:
+            best, best_score = heading, score
+    if not best.box:
+        has_logo = any(box.tag == "h1" for box in candidates)
+        return (has_logo and _story_heading(blocks, -1)) or best
+    below = _story_heading(blocks, best.box.end - 1)
+    is_site_name = _is_site_name(best.text, metadata.site_name, url)
+    if below and (is_site_name or _gives_way(best, below, blocks, titles)):
+        return below
     return best
+
+
+def _heading_in(box: Box, blocks: list[Block]) -> Headline | None:
+    if box.end - box.start > _MAX_BLOCKS:
+        return None
+    text = " ".join(block.text for block in blocks[box.start : box.end])
+    return Headline(text, box) if len(text) <= _MAX_LENGTH else None
+
+
+def _score(heading: Headline, blocks: list[Block], titles: list[str], is_site_name: bool) -> float:
+    box = heading.box
+    assert box
+    likeness = _best_likeness(heading.text, titles)
+    if box.tag == "h1" and not _is_link(box, blocks) and not is_site_name:
+        # Capped, so that of two copies of the headline the first stays chosen when reworded.
+        return 1 + min(likeness, _ALIKE) - (box.purpose_beside(-1) >= Purpose.CHROME) / 2
+    return (
+        likeness + (_H1_BONUS if box.tag == "h1" else _HEADING_BONUS) if likeness >= _ALIKE else 0
+    )
+
+
+def _story_heading(blocks: list[Block], after: int) -> Headline | None:
+    """The highest heading above the next prose, if no other heading on the page is set like it."""
+    later = (block for block in blocks[after + 1 :] if not block.box.is_declared_beside(after))
+    above = []
+    for block in later:
+        if block.size >= PROSE_SIZE and not block.is_link and not block.box.heading:
+            break
+        if block.box.heading and not block.is_link and block.size >= _LEAST_HEADLINE:
+            above.append(block.box.heading)
+    else:
+        return None
+    box = min(reversed(above), key=lambda heading: heading.tag, default=None)
+    others = (block.box.heading for block in blocks if block.box.heading not in (None, box))
+    if not box or any(other and other.style == box.style for other in others):
+        return None
+    return _heading_in(box, blocks)
+
+
+def _gives_way(first: Headline, below: Headline, blocks: list[Block], titles: list[str]) -> bool:
+    """Whether `first` is hidden, a logo or a section's name, and `below` the real headline."""
+    assert first.box and below.box
+    names = [box.classes for box in islice(first.box.outwards(), 2)]
+    if FRONT_PAGE.fullmatch(blocks[first.position].href):
+        return True
+    if is_named(names[0], "hidden") or any(is_named(name, "logo") for name in names):
+        return True
+    if size(first.text) >= HEADLINE_SIZE or size(below.text) < HEADLINE_SIZE:
+        return False
+    is_titled = _best_likeness(below.text, titles) > _best_likeness(first.text, titles)
+    articles = (box for box in below.box.outwards() if box.tag == "article")
+    return is_titled or any(not box.holds(first.position) for box in articles)
+
+
+def _is_link(box: Box, blocks: list[Block]) -> bool:
+    return all(block.is_link for block in blocks[box.start : box.end])
+
+
+def _best_likeness(heading: str, titles: list[str]) -> float:
+    return max((_likeness(heading, title) for title in titles), default=0.0)
 
 
 def title_ends(title: str) -> tuple[str, ...]:

@@ -1,109 +1,99 @@
-"""Where on a page the story is: trafilatura's choice, checked against the page's structure."""
+"""Find where on a page the story is.
 
-import re
+The evidence is weighed in this order: what the site's other pages show; trafilatura and the page's
+structured data; the page's structure; and class names last.
+"""
+
 import warnings
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
 
 from lxml.html import HtmlElement
 
-from recrawl.extraction.blocks import HEADLINE_SIZE, PROSE_SIZE, Block, Box
+from recrawl.extraction.blocks import BODY_SIZE, Block, Box
+from recrawl.extraction.embedded import paragraphs_in
 from recrawl.extraction.furniture import Purpose
-from recrawl.extraction.stamps import is_live_value, is_stamp
-from recrawl.extraction.teasers import Card
-from recrawl.parse.words import ends_sentence, size, tidy, words_of
+from recrawl.extraction.page import HtmlPage
+from recrawl.extraction.prose import total_size
+from recrawl.extraction.stamps import speaks_of_consent
+from recrawl.parse.words import tidy
+
+IsCommon = Callable[[str], bool]  # whether a text stands on many pages of the site
 
 # trafilatura recurses, and its time grows faster than the page. Beyond these, structure decides.
 _MAX_ELEMENTS = 12_000
 _MAX_DEPTH = 120
 _MAX_SIZE = 300_000
-_MENU_LINKS = 4
-_PIECE = 24  # letters compared at a time between a block and trafilatura's text
-_LABEL = re.compile(r"[^:：|]{2,45}[:：|]|[»>►▶→➤+]|【.{2,12}】")
-ADDRESS = re.compile(r"https?://|www\.")
+_PIECE = 24  # letters compared at a time between a block and another reading of the page
+_MAX_GAP = 6  # blocks between two parts of one story
 
 
-def is_pointer(block: Block) -> bool:
-    """A line such as "Read more: <another story>"."""
-    if block.linked_size < 16 or block.box.tag in ("li", "dt", "td"):
-        return False
-    label = _LABEL.match(block.text)
-    if not label or block.size - block.linked_size > size(label[0]) + 2:
-        return False
-    target = block.text[label.end() :]
-    return len(words_of(target)) >= 3 and not ADDRESS.search(target)
+@dataclass(frozen=True, slots=True)
+class Location:
+    anchors: tuple[int, ...] = ()  # the indexes of the prose that is surely part of the story
+    is_disputed: bool = False  # the page's main body of prose is not where trafilatura says
 
 
-def is_prose(block: Block) -> bool:
-    if block.is_link or is_pointer(block):
-        return False
-    if block.size >= PROSE_SIZE:
-        return not is_stamp(block.text) and not is_live_value(block.text)
-    return block.size >= HEADLINE_SIZE and ends_sentence(block.text)
+def locate(page: HtmlPage, is_common: IsCommon) -> Location:
+    prose = page.own_prose
+    unique = {block for block in prose if not is_common(block.text)}
+    if unique:  # else this is one of several copies
+        prose = [block for block in prose if block in unique or not _mark(page, block)]
+    declared = _occurring(prose, "".join(paragraphs_in(page.metadata.declared_body)))
+    supplied = [block for block in prose if page.is_from_data(block)]
+    anchors = {*supplied, *declared, *_extracted(page, prose)}
+    missed = _missed_bodies(page, prose, anchors)
+    is_disputed = total_size(b for b in missed if _mark(page, b)) > total_size(anchors)
+    return Location(tuple(sorted(block.index for block in {*anchors, *missed})), is_disputed)
 
 
-def find_anchors(
-    root: HtmlElement, blocks: list[Block], cards: dict[int, Card], headline: Box | None
-) -> list[int]:
-    """The prose blocks that are surely part of the story."""
-    prose = [index for index, block in enumerate(blocks) if index not in cards and is_prose(block)]
-    prose = [index for index in prose if not (headline and headline.holds(index))]
-    centre = headline.start if headline else -1
-    unmarked = [index for index in prose if not blocks[index].box.purpose_beside(centre)]
-    if not prose or not _suits_trafilatura(root, blocks):
+def is_consent_banner(page: HtmlPage, block: Block) -> bool:
+    """Whether the block is in a box, apart from the headline, that asks about cookies."""
+    return bool(_mark(page, block)) and speaks_of_consent(block.text)
+
+
+def _mark(page: HtmlPage, block: Block) -> Purpose:
+    return block.box.purpose_beside(page.headline.position)
+
+
+def _extracted(page: HtmlPage, prose: list[Block]) -> list[Block]:
+    """The prose that trafilatura takes for the story, if that is credible; else all unmarked."""
+    unmarked = [block for block in prose if not _mark(page, block)]
+    if not prose or not _suits_trafilatura(page):
         return unmarked or prose
-    vouched = list(_occurring(blocks, prose, _main_text(root).replace(" ", "")))
-    if not vouched or (unmarked and set(unmarked).isdisjoint(vouched)):
-        return unmarked
-    # With no story on the page, trafilatura settles for the footer or the readers' comments.
-    if not unmarked and _is_furniture(blocks, vouched, centre):
-        return []
-    return vouched
+    vouched = _occurring(prose, _main_text(page.root))
+    if not set(unmarked).isdisjoint(vouched):
+        return vouched
+    # With no story on the page, trafilatura settles for the footer or the cookie banner.
+    vouched = [block for block in vouched if not _is_set_aside(page, block)]
+    if total_size(vouched) >= BODY_SIZE:
+        return vouched
+    return unmarked or [block for block in vouched if _mark(page, block) <= Purpose.STAMP]
 
 
-def middle_of(blocks: list[Block], indexes: list[int]) -> int:
-    """The index that has half of the text on either side."""
-    remaining = sum(blocks[index].size for index in indexes) / 2
-    for index in indexes:
-        remaining -= blocks[index].size
-        if remaining <= 0:
-            break
-    return index
+def _is_set_aside(page: HtmlPage, block: Block) -> bool:
+    """By more than a class name."""
+    return block.box.is_declared_beside(page.headline.position) or is_consent_banner(page, block)
 
 
-def find_zone(blocks: list[Block], anchors: list[int], centre: int) -> Box:
-    """The smallest box with nearly all of the story, widened to the section that it is part of."""
-    total = sum(blocks[index].size for index in anchors)
-    zone = blocks[centre].box
-    for box in zone.outwards():
-        zone = box
-        held = sum(blocks[index].size for index in anchors if box.holds(index))
-        if held >= 0.9 * total and box.tag not in ("p", "li", "ul", "ol", "td", "dd", "dl"):
-            break
-    for box in zone.outwards():
-        if box.tag == "section" or (box.start, box.end) == (zone.start, zone.end):
-            zone = box
-        elif box.tag == "article" or box.is_main:
-            return box if _prose_share(blocks, box, zone) >= 0.5 else zone
-        elif box.tag == "body":
-            break
-    return zone
-
-
-def between_menus(blocks: list[Block], span: range) -> range:
-    """The span, widened each way up to a run of short links: a menu, though nothing says so."""
-
-    def edge(indexes: range, default: int) -> int:
-        run = 0
-        for index in indexes:
-            block = blocks[index]
-            is_entry = block.is_link and block.size < HEADLINE_SIZE and block.box.tag != "td"
-            run = run + 1 if is_entry else 0
-            if run == _MENU_LINKS:
-                return index - (run - 1) * indexes.step
-        return default
-
-    before, after = range(span.start - 1, -1, -1), range(span.stop, len(blocks))
-    return range(edge(before, -1) + 1, edge(after, len(blocks)))
+def _missed_bodies(page: HtmlPage, prose: list[Block], anchors: set[Block]) -> list[Block]:
+    """The bodies of prose below the headline that outweigh the anchors, or run on from them."""
+    rows = defaultdict[Box | None, list[Block]](list)
+    for block in prose:
+        if block not in anchors and block.index > page.headline.position:
+            rows[block.box.parent if block.box.tag in ("p", "div") else block.box].append(block)
+    found, missed = total_size(anchors), []
+    reached = max([page.headline.position, *(block.index for block in anchors)])
+    for row in rows.values():
+        if total_size(row) < BODY_SIZE:
+            continue
+        body = [block for block in row if not _is_set_aside(page, block)]
+        runs_on = len(body) > 1 and body[0].index <= reached + _MAX_GAP
+        if total_size(body) >= BODY_SIZE and (runs_on or total_size(body) > found):
+            missed += body
+            reached = max(reached, body[-1].index)
+    return missed
 
 
 def _main_text(root: HtmlElement) -> str:
@@ -118,42 +108,28 @@ def _main_text(root: HtmlElement) -> str:
     return "" if body is None else tidy("".join(body.itertext()))
 
 
-def _is_furniture(blocks: list[Block], indexes: list[int], centre: int) -> bool:
-    box = blocks[middle_of(blocks, indexes)].box
-    if any(
-        outer.tag in ("footer", "nav", "aside") and not outer.holds(centre)
-        for outer in box.outwards()
-    ):
-        return True
-    return box.purpose_beside(centre) > Purpose.STAMP and sum(blocks[i].size for i in indexes) < 600
-
-
-def _suits_trafilatura(root: HtmlElement, blocks: list[Block]) -> bool:
-    if sum(block.size for block in blocks) > _MAX_SIZE:
+def _suits_trafilatura(page: HtmlPage) -> bool:
+    if total_size(page.blocks) > _MAX_SIZE:
         return False
-    return bool(root.xpath(f"count(//*) < {_MAX_ELEMENTS} and not({'/*' * _MAX_DEPTH})"))
+    return bool(page.root.xpath(f"count(//*) < {_MAX_ELEMENTS} and not({'/*' * _MAX_DEPTH})"))
 
 
-def _occurring(blocks: list[Block], indexes: list[int], extracted: str) -> Iterator[int]:
-    """The blocks that have two of their opening, middle and end in the extracted text."""
+def _occurring(blocks: list[Block], text: str) -> list[Block]:
+    """The blocks that have two of their opening, middle and end in the text."""
+    text = text.replace(" ", "")
     reached = 0  # both are in page order, so looking onwards first keeps a long page linear
 
-    def occurs(piece: str) -> bool:
+    def has_piece(piece: str) -> bool:
         nonlocal reached
-        at = extracted.find(piece, reached)
+        at = text.find(piece, reached)
         if at < 0:
-            at = extracted.rfind(piece, 0, reached + len(piece))
+            at = text.rfind(piece, 0, reached + len(piece))
         reached = reached if at < 0 else at
         return at >= 0
 
-    for index in indexes:
-        letters = blocks[index].text.replace(" ", "")
+    def occurs(letters: str) -> bool:
         middle = max(0, len(letters) - _PIECE) // 2
-        found = occurs(letters[:_PIECE]) + occurs(letters[middle : middle + _PIECE])
-        if found == 2 or (found == 1 and occurs(letters[-_PIECE:])):
-            yield index
+        found = has_piece(letters[:_PIECE]) + has_piece(letters[middle : middle + _PIECE])
+        return found == 2 or (found == 1 and has_piece(letters[-_PIECE:]))
 
-
-def _prose_share(blocks: list[Block], outer: Box, zone: Box) -> float:
-    around = blocks[outer.start : zone.start] + blocks[zone.end : outer.end]
-    return 1 - sum(block.linked_size for block in around) / max(1, sum(b.size for b in around))
+    return [block for block in blocks if text and occurs(block.text.replace(" ", ""))]

@@ -32,6 +32,10 @@ class Metadata:
     site_name: str = ""
     is_article: bool = False
     is_live_blog: bool = False
+    description: str = ""
+    declared_words: int = 0  # how long the story says that it is
+    declared_headline: str = ""
+    declared_body: str = ""  # the story as JSON-LD gives it, perhaps in HTML
     is_locked: bool = False  # declared as not free to read
     published_at: float | None = None
     modified_at: float | None = None
@@ -62,6 +66,10 @@ def read_metadata(head: "Head", url: str) -> Metadata:
         site_name=tags.get("og:site_name") or _names(story.get("publisher")),
         is_article=bool(story) or tags.get("og:type", "").lower() == "article",
         is_live_blog="LiveBlog" in str(story.get("@type")),
+        description=tags.get("og:description") or tags.get("description", ""),
+        declared_words=_count(story.get("wordCount")),
+        declared_headline=_text(story.get("headline")),
+        declared_body=body if isinstance(body := story.get("articleBody"), str) else "",
         is_locked=str(story.get("isAccessibleForFree")).lower() == "false"
         or tags.get("article:content_tier") == "locked",
         published_at=_date(story.get("datePublished"), *map(tags.get, _PUBLISHED), head.time),
@@ -132,6 +140,10 @@ def _as_list(value: object) -> list[Any]:
 
 def _text(value: object) -> str:
     return tidy(html.unescape(value)) if isinstance(value, str) else ""
+
+
+def _count(value: object) -> int:
+    return int(str(value)) if re.fullmatch(r"[0-9]{1,7}", str(value)) else 0
 
 
 def _names(value: object) -> str:

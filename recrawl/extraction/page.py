@@ -1,19 +1,29 @@
 """An HTML body, read only as far as each check needs."""
 
+import re
 from functools import cached_property
+from urllib.parse import urlsplit
 
 from lxml.html import HtmlElement
 
 from recrawl.extraction.blocks import Block, read_blocks
+from recrawl.extraction.embedded import DataStory, find_story, paragraphs_in
 from recrawl.extraction.fingerprint import full_hash, short_hash
 from recrawl.extraction.headline import Headline, find_headline
 from recrawl.extraction.metadata import Metadata, read_head, read_metadata
+from recrawl.extraction.prose import is_prose
 from recrawl.extraction.rules import apply_rules
+from recrawl.extraction.shown import mark_struck_text, unmask_addresses
+from recrawl.extraction.strangers import find_comments, find_other_stories
 from recrawl.extraction.teasers import Card, find_cards, main_part
 from recrawl.model.document import Rules
 from recrawl.parse.tree import parse_html, strip_hidden_values, strip_unseen
 
 _MEDIA = ("img", "iframe", "video", "audio", "source", "embed", "frame")
+_DATA_TAG = "recrawl-data"  # the box in which a story from the page's data is put
+_NOT_IN_XML = re.compile("[\ufffe\uffff]")
+_DATED_PATH = re.compile(r"/(?:19|20)\d\d[/-]?[01]\d[/-]?(?:[0-3]\d)?[/-].{8}")
+_HUB_PATH = re.compile(r"(?:/[^\W\d]+(?:-[^\W\d]+)?/|/index\.\w+|/)")  # "/" or "/politics/"
 
 
 class HtmlPage:
@@ -21,11 +31,49 @@ class HtmlPage:
         self.html, self.url, self.rules = html, url, rules
         self.root: HtmlElement = parse_html(html)
         self.head = read_head(self.root)
+        unmask_addresses(self.root, html)
         self.applied = apply_rules(self.root, rules)
         self.media = [element.get("src", "") for element in self.root.iter(*_MEDIA)]
+        self.scripts = list(self.root.iter("script"))
+        self.supplied = DataStory()  # the story that `with_story` has put into the tree
         strip_unseen(self.root)
+        mark_struck_text(self.root, html)
         if not self.applied.selected:
             strip_hidden_values(self.root)
+
+    def with_story(self, story: DataStory) -> "HtmlPage":
+        """The page as it would be if its scripts had put the story below the headline."""
+        page = HtmlPage(self.html, self.url, self.rules)
+        headline = find_headline(read_blocks([page.root], self.url), self.metadata, self.url).box
+        shown = {block.text for block in self.blocks}
+        parts = [("p", text) for text in story.paragraphs if text not in shown]
+        box = page.root.makeelement(_DATA_TAG)
+        for tag, text in parts if headline else [("h1", story.headline), *parts]:
+            box.append(page.root.makeelement(tag))
+            box[-1].text = _NOT_IN_XML.sub("", text)
+        if headline and headline.element is not None and headline.element is not page.root:
+            headline.element.addnext(box)
+        else:
+            next(page.root.iter("main"), page.root).append(box)
+        page.supplied, page.visible_hash = story, self.visible_hash
+        page.data_story = self.data_story
+        return page
+
+    def is_from_data(self, block: Block) -> bool:
+        return bool(block.box.parent and block.box.parent.tag == _DATA_TAG)
+
+    @cached_property
+    def data_story(self) -> DataStory:
+        """The story that the page's JSON holds, whether or not the markup shows it too."""
+        titles = self.metadata.titles
+        declared = DataStory(
+            self.metadata.declared_headline, tuple(paragraphs_in(self.metadata.declared_body)), True
+        )
+        scripts = (script.text for script in self.scripts if script.text)
+        embedded = find_story(scripts, [*titles, self.headline.text])
+        # JSON-LD often holds only the opening.
+        is_fuller = embedded.size > 2 * declared.size and (embedded.is_sure or not declared.size)
+        return embedded if is_fuller else declared
 
     @cached_property
     def visible_hash(self) -> str:
@@ -58,6 +106,17 @@ class HtmlPage:
         return read_metadata(self.head, self.url)
 
     @cached_property
+    def is_hub(self) -> bool:
+        """Whether the address is that of a front or section page."""
+        address = urlsplit(self.url)
+        return not address.query and bool(_HUB_PATH.fullmatch(address.path or "/"))
+
+    @cached_property
+    def is_news(self) -> bool:
+        """Whether this is a dated story, unlike a document such as terms or guidance."""
+        return self.metadata.is_dated_article or bool(_DATED_PATH.search(self.url))
+
+    @cached_property
     def headline(self) -> Headline:
         found = find_headline(self.blocks, self.metadata, self.url)
         if self.applied.selected and not found.box:
@@ -73,4 +132,34 @@ class HtmlPage:
         """The indexes of the blocks outside navigation, adverts and margins."""
         if self.applied.selected:
             return list(range(len(self.blocks)))
-        return main_part(self.blocks, self.headline.box)
+        return main_part(self.blocks, self.headline.box, self.cards)
+
+    @cached_property
+    def comments(self) -> set[int]:
+        """The indexes of the blocks that readers wrote."""
+        return find_comments(self.blocks, self._prose, self.headline.box, self.metadata)
+
+    @cached_property
+    def other_stories(self) -> set[int]:
+        """The indexes of the blocks of whole stories that are appended to the page's own."""
+        if self.metadata.is_live_blog:
+            return set()
+        return find_other_stories(self.blocks, self._prose, self.headline.box, self.is_news)
+
+    def is_own_prose(self, block: Block) -> bool:
+        """Whether the block is prose that may be part of the page's story."""
+        index = block.index
+        return self._is_prose(block) and not (index in self.comments or index in self.other_stories)
+
+    @cached_property
+    def own_prose(self) -> list[Block]:
+        strangers = self.comments | self.other_stories
+        return [block for block in self._prose if block.index not in strangers]
+
+    @cached_property
+    def _prose(self) -> list[Block]:
+        return list(filter(self._is_prose, self.blocks))
+
+    def _is_prose(self, block: Block) -> bool:
+        index = block.index
+        return is_prose(block) and index not in self.cards and not self.headline.holds(index)

@@ -1,6 +1,7 @@
 """A user's selectors and patterns, applied to a page."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -12,6 +13,15 @@ from recrawl.errors import UsageError
 from recrawl.model.document import Rules, is_xpath
 from recrawl.parse.words import tidy
 
+_NAMESPACES = {"re": "http://exslt.org/regular-expressions"}
+_XPATH_FAULTS = (etree.XPathError, ValueError, TypeError, re.error)
+_NAME = r"[^\W\d][\w.-]*"
+_XPATH_TOKEN = re.compile(
+    rf"""'[^']*'|"[^"]*"|(?P<function>{_NAME}(?::{_NAME})?)?\s*(?P<open>\()|\)"""
+    rf"|(?P<name>\${_NAME}|{_NAME}:{_NAME})|{_NAME}"
+)
+_NOT_FUNCTIONS = (None, "and", "or", "div", "mod")
+
 
 @dataclass(frozen=True, slots=True)
 class Applied:
@@ -22,7 +32,29 @@ class Applied:
 
 def check_selector(selector: str) -> None:
     """Raise UsageError, with the cause, unless this is valid CSS or XPath."""
-    _matches(etree.fromstring("<html><body><p/></body></html>"), selector)
+    sample = etree.fromstring("<html><body><p/></body></html>")
+    _matches(sample, selector)
+    # XPath finds fault with a part only once a page leads it there, so each is tried alone.
+    for part in _late_parts(selector.removeprefix("xpath:")) if is_xpath(selector) else ():
+        try:
+            _compile(f"/*[{part}]")(sample)
+        except _XPATH_FAULTS as error:
+            raise UsageError(
+                f"{selector!r} is not a valid XPath expression: {error} in {part}. "
+                "XPath 1.0 is understood, with re:test(text, pattern) for regular expressions"
+            ) from None
+
+
+def _late_parts(expression: str) -> Iterator[str]:
+    """The function calls, variables and prefixed names of an XPath expression."""
+    starts: list[int | None] = []  # of each open bracket's call; None if it only groups
+    for token in _XPATH_TOKEN.finditer(expression):
+        if token["open"]:
+            starts.append(None if token["function"] in _NOT_FUNCTIONS else token.start())
+        elif token[0] == ")" and starts and (start := starts.pop()) is not None:
+            yield expression[start : token.end()]
+        elif token["name"]:
+            yield token[0]
 
 
 def apply_rules(root: HtmlElement, rules: Rules) -> Applied:
@@ -56,7 +88,7 @@ def without_ignored(text: str, patterns: tuple[str, ...]) -> str:
 @lru_cache(maxsize=256)
 def _compile(selector: str) -> etree.XPath:
     if is_xpath(selector):
-        return etree.XPath(selector.removeprefix("xpath:"))
+        return etree.XPath(selector.removeprefix("xpath:"), namespaces=_NAMESPACES)
     return etree.XPath(HTMLTranslator().css_to_xpath(selector))
 
 
@@ -67,7 +99,7 @@ def _matches(root: etree._Element, selector: str) -> list[object]:
         raise UsageError(
             f"{selector!r} is not a valid CSS selector: {error}. XPath starts with /, ( or xpath:"
         ) from None
-    except (etree.XPathError, ValueError) as error:
+    except _XPATH_FAULTS as error:
         raise UsageError(f"{selector!r} is not a valid XPath expression: {error}") from None
     if isinstance(result, list):
         return list(result)

@@ -1,19 +1,26 @@
 """Teasers, which point to other pages, and listings, which are made of them."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from itertools import accumulate, takewhile
 
 from recrawl.extraction.blocks import HEADLINE_SIZE, PROSE_SIZE, Block, Box, Style
 from recrawl.extraction.furniture import Purpose
-from recrawl.extraction.stamps import is_advert_label, is_live_value, is_stamp, without_figures
+from recrawl.extraction.stamps import is_live_value, is_stamp
 from recrawl.parse.words import size
 
 _MAX_CARD_SIZE = 650
 _MAX_CARD_BLOCKS = 14
 _DECIMAL = re.compile(r"\d\.\d")  # a version or a measure, and so no counter
-_AROUND = (Purpose.CHROME, Purpose.MARGIN)
+_AROUND = (Purpose.COMMENTS, Purpose.CHROME, Purpose.MARGIN)
+_LEAST_ROW = 3  # like boxes that make a row of teasers
+_MOST = 0.7  # of a page's text: a box that holds this much is more than furniture
+_TEASER_WEIGHT = 150  # the most letters that one block of a teaser counts for
+_PROSE_WEIGHT = 300
+_HALVING_SIZE = 1500  # letters after which a block counts half as much
+_MAX_COUNT_SIZE = 40
+_ROLL_SHARE = 0.85
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -51,7 +58,25 @@ def find_cards(blocks: list[Block], headline: Box | None) -> dict[int, Card]:
         if href or bare_link:
             card = Card(href or bare_link, is_display=bool(heading or bare_link))
             cards.update(dict.fromkeys(range(start, end), card))
+    for box in _overlaid_boxes(blocks, offsets):
+        if not (headline and box.holds(headline.start)):
+            cards.update(dict.fromkeys(range(box.start, box.end), Card(box.overlay, True)))
     return cards
+
+
+def _overlaid_boxes(blocks: list[Block], offsets: list[int]) -> list[Box]:
+    """Small like boxes that each have an empty link of their own laid over a headline."""
+    rows = defaultdict[str | None, dict[Box, str]](dict)
+    for block in blocks:
+        if block.size < HEADLINE_SIZE or block.is_link:
+            continue
+        for box in block.box.outwards():
+            if offsets[box.end] - offsets[box.start] > _MAX_CARD_SIZE:
+                break
+            if box.overlay and box.tag != "p":
+                rows[box.classes][box] = box.overlay
+                break
+    return [box for row in rows.values() if len(set(row.values())) >= _LEAST_ROW for box in row]
 
 
 def _is_headline_link(block: Block) -> bool:
@@ -84,24 +109,40 @@ def _centre(blocks: list[Block], headline: Box | None) -> int:
     for index, offset in enumerate(offsets):
         if 2 * offset >= offsets[-1]:
             mark = blocks[index].box.marked
-            wide = mark and offsets[mark.end - 1] - offsets[mark.start] > 0.7 * offsets[-1]
+            wide = mark and offsets[mark.end - 1] - offsets[mark.start] > _MOST * offsets[-1]
             return index if wide else -1
     return -1
 
 
-def main_part(blocks: list[Block], headline: Box | None) -> list[int]:
+def main_part(blocks: list[Block], headline: Box | None, cards: dict[int, Card]) -> list[int]:
     """The indexes of the blocks outside navigation, adverts and margins."""
     centre = _centre(blocks, headline)
     menu = _menu_around(blocks, headline) if headline else range(0)
+    wrappers = _wrappers_of_teasers(blocks, cards)
     kept = [
         index
         for index, block in enumerate(blocks)
         if index not in menu
-        and not any(mark.purpose in _AROUND for mark in block.box.marks_beside(centre))
+        and not any(
+            mark.purpose in _AROUND and mark not in wrappers
+            for mark in block.box.marks_beside(centre)
+        )
     ]
     inside = [index for index in kept if blocks[index].box.in_main]
     sizes = [sum(blocks[index].size for index in part) for part in (inside, kept)]
     return inside if 3 * sizes[0] >= sizes[1] else kept
+
+
+def _wrappers_of_teasers(blocks: list[Block], cards: dict[int, Card]) -> set[Box]:
+    """The boxes that only a class name calls furniture, though they hold most of the page."""
+    wordy = [block for block in blocks if block.size >= HEADLINE_SIZE]
+    held = Counter[Box]()
+    for block in wordy:
+        card = cards.get(block.index)
+        if card and card.is_display and not block.box.is_declared_beside(-1):
+            held.update(dict.fromkeys(block.box.marks_beside(-1), block.size))
+    least = _MOST * sum(block.size for block in wordy)
+    return {box for box, total in held.items() if total > least}
 
 
 def _menu_around(blocks: list[Block], headline: Box) -> range:
@@ -128,14 +169,14 @@ def is_listing(
     for index in main:
         block = blocks[index]
         if index in cards:
-            links += weight * min(block.size, 150)
+            links += weight * min(block.size, _TEASER_WEIGHT)
         elif block.is_link:
             links += weight * block.size / 2
         elif block.size >= PROSE_SIZE or block.box.tag in ("td", "th", "pre"):
             prose += weight * block.size
         elif not block.box.heading and not is_stamp(block.text):
             prose += weight * block.size / 3
-        weight *= 0.5 ** (min(block.size, 300) / 1500)
+        weight *= 0.5 ** (min(block.size, _PROSE_WEIGHT) / _HALVING_SIZE)
     return links > prose * (5 if declared_article else 2)
 
 
@@ -154,36 +195,7 @@ def is_blog_roll(blocks: list[Block], main: list[int]) -> bool:
             rows[post.style, last.text][last.href] = post
     posts = max(rows.values(), key=len, default={}).values()
     held = sum(block.size for post in posts for block in blocks[post.start : post.end])
-    return len(posts) >= 2 and held >= 0.85 * sum(blocks[index].size for index in main)
-
-
-def listing_items(blocks: list[Block], main: list[int], cards: dict[int, Card]) -> list[int]:
-    """The indexes of the headlines and summaries, without labels, dates and counters."""
-    displays = {cards[index] for index in main if index in cards and cards[index].is_display}
-    headed = {card for index, card in cards.items() if blocks[index].box.heading}
-    adverts = {card for index, card in cards.items() if is_advert_label(blocks[index].text)}
-    items = []
-    for index in main:
-        block = blocks[index]
-        if is_live_value(block.text) or cards.get(index) in adverts:
-            continue
-        # In an index of names or files, unlike a front page, the short links are the items.
-        is_index = len(displays) < 5 and cards.get(index) not in displays
-        if block.box.heading:
-            wanted = block.size >= 15 or index in cards
-        elif block.box.purpose is Purpose.STAMP and block.size < 2 * PROSE_SIZE:
-            wanted = False
-        elif is_index and block.is_link:
-            wanted = True
-        elif is_stamp(block.text):
-            # A headline may hold a figure, but not below another headline.
-            is_sole = cards.get(index) not in headed and (block.is_link or index in cards)
-            wanted = is_sole and _is_wordy(block)
-        else:
-            wanted = is_index or _is_wordy(block)
-        if wanted:
-            items.append(index)
-    return items
+    return len(posts) >= 2 and held >= _ROLL_SHARE * sum(blocks[index].size for index in main)
 
 
 def item_text(block: Block) -> str:
@@ -191,10 +203,5 @@ def item_text(block: Block) -> str:
     if size(block.link_text) < HEADLINE_SIZE or not block.text.startswith(block.link_text):
         return block.text
     rest = block.text.removeprefix(block.link_text).strip(" -–—|·•,()")
-    is_count = is_stamp(rest) and size(rest) <= 40 and not _DECIMAL.search(rest)
+    is_count = is_stamp(rest) and size(rest) <= _MAX_COUNT_SIZE and not _DECIMAL.search(rest)
     return block.link_text if is_count or is_live_value(rest) else block.text
-
-
-def _is_wordy(block: Block) -> bool:
-    """Unlike a label, or a line of share prices."""
-    return size(without_figures(block.text).replace("#", "")) >= HEADLINE_SIZE

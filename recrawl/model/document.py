@@ -26,6 +26,55 @@ class Rules:
     min_simhash_distance: int = 0
 
 
+class Doubt(StrEnum):
+    """Why a document may not be the whole content of its page. The value is a stable code."""
+
+    NO_TEXT = "no_text"
+    NEEDS_SCRIPTS = "needs_scripts"
+    PARTIAL = "partial"
+    READINGS_DIFFER = "readings_differ"
+    UNWATCHED_PROSE = "unwatched_prose"
+    GUESSED_FROM_DATA = "guessed_from_data"
+    ALL_IGNORED = "all_ignored"
+
+    @property
+    def wording(self) -> str:
+        """What is wrong, for users."""
+        return _DOUBTS[self][0]
+
+    @property
+    def advice(self) -> str:
+        """What the user can do about it."""
+        return _DOUBTS[self][1]
+
+
+_LOOK = "see `recrawl show --why`, and set `select` if the wrong part is watched"
+_DOUBTS = {
+    Doubt.NO_TEXT: ("no text was found to watch", _LOOK),
+    Doubt.NEEDS_SCRIPTS: (
+        "the page has next to no text until its scripts have run",
+        'set `render = "auto"`, or watch the address that its data comes from',
+    ),
+    Doubt.PARTIAL: (
+        "the page says that its story is longer than what it shows",
+        "if you have a subscription, give the site its cookie or header",
+    ),
+    Doubt.READINGS_DIFFER: (
+        "it is unclear where the story is, so more of the page is watched",
+        _LOOK,
+    ),
+    Doubt.UNWATCHED_PROSE: ("most of the page's prose is outside what is stored", _LOOK),
+    Doubt.GUESSED_FROM_DATA: (
+        "the text comes from the page's scripts, and may not be its story",
+        'see `recrawl show`, and set `render = "always"` if it is wrong',
+    ),
+    Doubt.ALL_IGNORED: (
+        "`ignore` matches all of the text, so no change can be reported",
+        "narrow the pattern",
+    ),
+}
+
+
 @dataclass(frozen=True, slots=True)
 class Document:
     """The extracted content of one body."""
@@ -44,6 +93,7 @@ class Document:
     canonical_url: str | None = None
     directives: frozenset[str] = frozenset()  # of meta robots, in lower case: noindex, ...
     fields: tuple[tuple[str, str], ...] = ()  # (name, value)
+    doubt: Doubt | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +145,11 @@ class Finding:
     broken_rules: tuple[str, ...] = ()  # selectors of `Rules` that match nothing
     sightings: bytes = b""  # what this page teaches the profile of its host
     has_new_links: bool = False  # some text that is new on the page leads elsewhere
+    doubt: Doubt | None = None  # about the page as it stands, even where there is no `document`
+    is_redesign: bool = False  # the page came in another template than at the last visit
+    # For an EDIT that may be the template's: whole blocks came or went around a story that is
+    # otherwise the same. Pages that gained and lost the very same blocks have the same key.
+    template_key: str = ""
 
     @property
     def changed(self) -> bool:

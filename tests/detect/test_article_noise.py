@@ -32,7 +32,7 @@ NOISE = [
 @pytest.mark.parametrize(("place", "markup", "old", "new"), NOISE)
 def test_furniture_is_noise(place, markup, old, new, shortcut, monkeypatch):
     if not shortcut:
-        monkeypatch.setattr("recrawl.detect.examine.dismiss", lambda *_: None)
+        monkeypatch.setattr("recrawl.detect.examine.may_be_carried", lambda *_: False)
     finding = between(*(article(**{place: markup.format(value)}) for value in (old, new)))
     assert finding.verdict is Verdict.NOISE
     assert finding.reason in (reasons.CLOCK, reasons.OUTSIDE, reasons.LINKS)
@@ -87,7 +87,7 @@ def test_a_menu_that_nothing_names_ends_the_story():
 def test_moving_rails_are_dismissed_without_extracting(monkeypatch):
     watch = Watch(article(rail=teaser(0), top="<div>0 views</div>"))
     with monkeypatch.context() as patch:
-        patch.delattr("recrawl.detect.examine.read_page")
+        patch.delattr("recrawl.detect.reader.read_page")
         visits = [article(rail=teaser(n), top=f"<div>{n} views</div>") for n in (1, 2, 2)]
         assert watch.verdicts(visits) == [Verdict.NOISE, Verdict.NOISE, Verdict.SAME_TEXT]
     assert watch.visit(article(end="<p>It sailed.</p>")).edit.added_text == "It sailed."

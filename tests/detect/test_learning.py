@@ -122,7 +122,7 @@ def test_lost_memory_is_rebuilt_from_the_stored_body(memory):
 
 def test_a_new_extractor_raises_no_alert(monkeypatch):
     watch = Watch(article())
-    for module in ("detect.examine", "parse.content"):
+    for module in ("detect.reader", "extraction.content"):
         monkeypatch.setattr(f"recrawl.{module}.extractor_name", lambda *_: "next")
     assert watch.visit(article()).verdict is Verdict.SAME_TEXT
     assert remembered_document(watch.baseline.memory).extractor == "next"

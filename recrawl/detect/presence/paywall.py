@@ -1,25 +1,32 @@
 """Recognise a story that has been cut short behind an offer."""
 
-from recrawl.detect import phrases
-from recrawl.detect.loss import PARAGRAPH, Loss, story_size
+from recrawl.detect.presence.loss import MOST, PARAGRAPH, Loss, story_size
+from recrawl.detect.presence.signals import says
 from recrawl.extraction.furniture import Purpose
 from recrawl.extraction.page import HtmlPage
 from recrawl.extraction.stamps import is_notice, is_stamp
 from recrawl.model.document import Kind
 
 _OFFER_BLOCKS = 8  # how far after the cut the offer may start
+# Sizes, in letters.
 _OPENING_LETTERS = 40
+_LONGEST_OFFER = 1500
+_MAX_PRICE_LINE = 150
+_MAX_CONTROL = 40
+# The most that may be left of the story, where the signs of an offer are weak.
+_LEFT_BEFORE_A_BOX = 0.4
+_LEFT_IF_DECLARED = 0.5
 
 
 def is_paywall(page: HtmlPage, loss: Loss) -> bool:
     """The story's opening or its headline is left, the rest is not, and an offer follows."""
     amount = story_size(loss.old)
-    if loss.old.document.kind is not Kind.ARTICLE or amount < PARAGRAPH or loss.share_left >= 0.7:
+    if loss.old.document.kind is not Kind.ARTICLE or amount < PARAGRAPH or loss.share_left >= MOST:
         return False
     if any(is_notice(line.text) for line in loss.fresh_lines):
         return False
     if loss.new.document.kind is Kind.ARTICLE and loss.fresh_size > max(
-        PARAGRAPH, min(amount / 3, 1500)
+        PARAGRAPH, min(amount / 3, _LONGEST_OFFER)
     ):
         return False
     positions = [loss.position_of(line) for line in loss.story]
@@ -33,18 +40,22 @@ def is_paywall(page: HtmlPage, loss: Loss) -> bool:
     has_opening = cut is not None
     if cut is None:
         lead = _lead_positions(loss)
-        is_retitled = bool(lead) and not phrases.NOT_FOUND.search(loss.new.headline)
+        is_retitled = bool(lead) and not says("not_found", [loss.new.headline])
         if loss.new.headline_position < 0 or not (loss.has_same_headline or is_retitled):
             return False
         cut = max([loss.new.headline_position, *lead])
     following = [index for index in loss.fresh_positions if cut < index <= cut + _OFFER_BLOCKS]
     if any(_is_offer(page, index, cut, has_opening) for index in following):
         return True
-    if has_opening and loss.share_left < 0.4 and _is_boxed_message(page, cut, following):
+    if (
+        has_opening
+        and loss.share_left < _LEFT_BEFORE_A_BOX
+        and _is_boxed_message(page, cut, following)
+    ):
         return True
     # The offer itself is often left to a script.
-    is_declared = page.metadata.is_locked or bool(phrases.OFFER_MARKUP.search(page.html))
-    return is_declared and loss.share_left < 0.5 and (has_opening or bool(following))
+    is_declared = page.metadata.is_locked or says("offer_markup", [page.html])
+    return is_declared and loss.share_left < _LEFT_IF_DECLARED and (has_opening or bool(following))
 
 
 def _end_of_opening(page: HtmlPage, loss: Loss, kept: int) -> int | None:
@@ -78,14 +89,14 @@ def _is_boxed_message(page: HtmlPage, cut: int, following: list[int]) -> bool:
 
 def _is_offer(page: HtmlPage, index: int, cut: int, has_opening: bool) -> bool:
     block = page.blocks[index]
-    if phrases.OFFER.search(block.text):
+    if says("offer", [block.text]):
         return True
     if index in page.cards and page.cards[index].is_display:
         return False
-    if block.size < 150 and phrases.PRICE.search(block.text) and not block.is_link:
+    if block.size < _MAX_PRICE_LINE and says("price", [block.text]) and not block.is_link:
         return True
     # In any language: something new to press, just where the story stops.
-    is_short_link = bool(block.href) and block.linked_size <= 40
+    is_short_link = bool(block.href) and block.linked_size <= _MAX_CONTROL
     is_control = block.is_button or (
         is_short_link and block.box.purpose_beside(cut) < Purpose.TEASER
     )

@@ -11,6 +11,9 @@ from recrawl.parse.words import size, tokens
 # Amounts of text, in letters.
 FEW_WORDS = 250
 PARAGRAPH = 700
+# Shares of a story.
+MOST = 0.7
+_NEXT_TO_NOTHING = 0.1
 
 
 def story_size(reading: Reading) -> int:
@@ -18,6 +21,8 @@ def story_size(reading: Reading) -> int:
 
 
 class Loss:
+    """An old reading of a page held against a new one."""
+
     def __init__(self, old: Reading, new: Reading) -> None:
         self.old, self.new = old, new
         # The story proper: its standfirst and captions often outlive it.
@@ -32,7 +37,7 @@ class Loss:
     def share_left(self) -> float:
         kept = sum(len(line.text) for line in self.story if self.position_of(line) is not None)
         share = kept / sum(len(line.text) for line in self.story)
-        if share >= 0.7:
+        if share >= MOST:
             return share
         text = "\n".join(line.text for line in self.story)
         return max(share, surviving_share(text, self.new.document.text))
@@ -40,7 +45,7 @@ class Loss:
     @cached_property
     def is_total(self) -> bool:
         """Next to nothing is left. A text of a few words may well be replaced whole."""
-        if self.share_left >= 0.1:
+        if self.share_left >= _NEXT_TO_NOTHING:
             return False
         is_another_page = (
             self.old.document.kind is Kind.LISTING

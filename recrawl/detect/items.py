@@ -1,0 +1,54 @@
+"""Compare the items of two readings as sets, where only a new or rewritten one is a change."""
+
+import re
+
+from recrawl.detect import reasons
+from recrawl.detect.memory import Memory
+from recrawl.diff.passages import Passage, pair_items
+from recrawl.extraction.fingerprint import short_hash
+from recrawl.extraction.reading import UNORDERED, Line, Reading, Role
+from recrawl.extraction.rules import without_ignored
+from recrawl.extraction.stamps import without_live_values
+from recrawl.model.document import Rules
+from recrawl.parse.words import tokens
+
+_MAX_RECENT_ITEMS = 600
+_RANK_OR_COUNT = re.compile(r"^\d\d?(?:[.)] |(?=[A-Z][a-z]))|[(\[]\d{1,3}[)\]]$")
+
+
+def items_of(reading: Reading) -> list[Line]:
+    """All the lines of a listing, or the teasers on a page that has prose too."""
+    is_listing = reading.document.kind in UNORDERED
+    return [line for line in reading.lines if is_listing or line.role is Role.ITEM]
+
+
+def changed_items(memory: Memory, new: Reading, rules: Rules) -> tuple[list[Passage], str]:
+    """The new and rewritten items; or none, and the reason."""
+    old, items = memory.reading, items_of(new)
+    if not items:
+        return [], reasons.NO_NEW_ITEM if new.document.kind in UNORDERED else ""
+    old_texts, new_texts = ({line.text for line in side.lines} for side in (old, new))
+    visible = {*old.keys, *memory.seen_keys}
+    arrivals = (x for x in items if not new.keys or new.keys[x.position] not in visible)
+    fresh = list(dict.fromkeys(x.text for x in arrivals if x.text not in old_texts))
+    gone = list(dict.fromkeys(x.text for x in items_of(old) if x.text not in new_texts))
+    known = {*memory.recent_items, *map(_item_key, gone)}
+    unknown = [x for x in fresh if _item_key(x) not in known and short_hash(x) not in visible]
+    ignored = {_item_key(without_ignored(text, rules.ignore)) for text in ("", *gone)}
+    added = [x for x in unknown if _item_key(without_ignored(x, rules.ignore)) not in ignored]
+    if not added:
+        return [], reasons.IGNORED if unknown else reasons.NO_NEW_ITEM
+    ticking = set(map(_item_key, fresh))
+    return pair_items([x for x in gone if _item_key(x) not in ticking], added), ""
+
+
+def recent_items(memory: Memory, new: Reading) -> tuple[int, ...]:
+    """The items that have left a page, so that one that rotates back is not new."""
+    staying = {line.text for line in new.lines}
+    gone = [line.text for line in items_of(memory.reading) if line.text not in staying]
+    keys = (*map(_item_key, gone[:_MAX_RECENT_ITEMS]), *memory.recent_items)
+    return tuple(dict.fromkeys(keys))[:_MAX_RECENT_ITEMS]
+
+
+def _item_key(text: str) -> int:
+    return short_hash("".join(tokens(_RANK_OR_COUNT.sub("", without_live_values(text)))))

@@ -1,0 +1,37 @@
+"""Make a tree's text say what a reader is shown, where markup alone changes that."""
+
+import re
+
+from lxml.html import HtmlElement
+
+from recrawl.extraction.stamps import STRUCK_OUT
+
+_STRUCK_BY_STYLE = "//@style[contains(., 'line-through')]/.."
+_MASKED = "data-cfemail"  # an address in hexadecimal, each byte XORed with the first
+_MASKED_LINK = "//a[contains(@href, '/email-protection')]"
+_MASK = re.compile(r"(?:[0-9a-f]{2}){2,255}", re.IGNORECASE)
+
+
+def mark_struck_text(root: HtmlElement, html: str) -> None:
+    """Put a marker in place of words that are struck through: they are withdrawn."""
+    struck = list(root.iter("del", "s", "strike"))
+    if "line-through" in html:
+        struck += root.xpath(_STRUCK_BY_STYLE)
+    for element in struck:
+        if any(map(str.isalnum, element.text_content())):
+            del element[:]
+            element.text = STRUCK_OUT
+
+
+def unmask_addresses(root: HtmlElement, html: str) -> None:
+    """Write out the e-mail addresses that a CDN masks with a new key at each fetch."""
+    if _MASKED not in html:
+        return
+    for element in root.xpath(f"//*[@{_MASKED}]"):
+        if _MASK.fullmatch(element.get(_MASKED)):
+            key, *masked = bytes.fromhex(element.get(_MASKED))
+            address = bytes(byte ^ key for byte in masked).decode(errors="replace")
+            del element[:]
+            element.text = "".join(filter(str.isprintable, address))
+    for link in root.xpath(_MASKED_LINK):
+        link.set("href", "mailto:")
