@@ -100,12 +100,15 @@ def _story_heading(blocks: list[Block], after: int) -> Headline | None:
 
 
 def _gives_way(first: Headline, below: Headline, blocks: list[Block], titles: list[str]) -> bool:
-    """Whether `first` is hidden, a logo or a section's name, and `below` the real headline."""
+    """Whether `first` is hidden, a logo, a breadcrumb or a section's name, and `below` the real headline."""
     assert first.box and below.box
     names = [box.classes for box in islice(first.box.outwards(), 2)]
     if FRONT_PAGE.fullmatch(blocks[first.position].href):
         return True
     if is_named(names[0], "hidden") or any(is_named(name, "logo") for name in names):
+        return True
+    is_in_menu = first.box.purpose_beside(below.position) is Purpose.CHROME
+    if is_in_menu and _best_likeness(below.text, [first.text, *titles]):
         return True
     if size(first.text) >= HEADLINE_SIZE or size(below.text) < HEADLINE_SIZE:
         return False

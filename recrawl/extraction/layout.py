@@ -100,6 +100,13 @@ class Layout:
         return any(box.tag in tags and box.parent in self._parents for box in boxes)
 
     @cached_property
+    def is_post(self) -> bool:
+        """Whether the page is, or is set like, a story with a byline, counters and rails."""
+        headline = self.page.headline.box
+        boxes = headline.outwards() if headline else ()
+        return self.page.is_story or any(box.tag == "article" for box in boxes)
+
+    @cached_property
     def post_stamps(self) -> set[int]:
         """Lines like "5 minutes ago" that head the posts of a live blog: alike but for a figure."""
         alike = defaultdict[tuple[Style, str], list[int]](list)
@@ -112,9 +119,8 @@ class Layout:
     @cached_property
     def teasers(self) -> set[int]:
         """The blocks of the teasers that are a main part of the page, and not a story's rails."""
-        page, headline = self.page, self.page.headline.box
-        in_article = headline and any(box.tag == "article" for box in headline.outwards())
-        if not page.is_hub and (page.is_news or page.metadata.is_article or in_article):
+        page = self.page
+        if self.is_post and not page.is_hub:
             return set()
         blocks = [
             block

@@ -23,6 +23,7 @@ _MEDIA = ("img", "iframe", "video", "audio", "source", "embed", "frame")
 _DATA_TAG = "recrawl-data"  # the box in which a story from the page's data is put
 _NOT_IN_XML = re.compile("[\ufffe\uffff]")
 _DATED_PATH = re.compile(r"/(?:19|20)\d\d[/-]?[01]\d[/-]?(?:[0-3]\d)?[/-].{8}")
+_SERIAL = re.compile(r"//[^/]+/.*(?:\d{6}|id=\d{3})")
 _HUB_PATH = re.compile(r"(?:/[^\W\d]+(?:-[^\W\d]+)?/|/index\.\w+|/)")  # "/" or "/politics/"
 
 
@@ -115,6 +116,11 @@ class HtmlPage:
     def is_news(self) -> bool:
         """Whether this is a dated story, unlike a document such as terms or guidance."""
         return self.metadata.is_dated_article or bool(_DATED_PATH.search(self.url))
+
+    @cached_property
+    def is_story(self) -> bool:
+        """Whether this may well be a story, dated or not: it says so, or has a serial number."""
+        return self.is_news or self.metadata.is_article or bool(_SERIAL.search(self.url))
 
     @cached_property
     def headline(self) -> Headline:

@@ -5,6 +5,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from itertools import accumulate, takewhile
 
+from rapidfuzz import fuzz
+
 from recrawl.extraction.blocks import HEADLINE_SIZE, PROSE_SIZE, Block, Box, Style
 from recrawl.extraction.furniture import Purpose
 from recrawl.extraction.stamps import is_live_value, is_stamp
@@ -14,6 +16,7 @@ _MAX_CARD_SIZE = 650
 _MAX_CARD_BLOCKS = 14
 _DECIMAL = re.compile(r"\d\.\d")  # a version or a measure, and so no counter
 _AROUND = (Purpose.COMMENTS, Purpose.CHROME, Purpose.MARGIN)
+_SAME_HEADING = 70  # of 100
 _LEAST_ROW = 3  # like boxes that make a row of teasers
 _MOST = 0.7  # of a page's text: a box that holds this much is more than furniture
 _TEASER_WEIGHT = 150  # the most letters that one block of a teaser counts for
@@ -40,7 +43,7 @@ def find_cards(blocks: list[Block], headline: Box | None) -> dict[int, Card]:
         if index in cards or (headline and heading is headline):
             continue
         href = block.href if _is_headline_link(block) else ""
-        if not href and not heading:
+        if not href and (not heading or _repeats(blocks, heading, headline)):
             continue
         start, end, bare_link = index, index + 1, ""
         for box in block.box.outwards():
@@ -62,6 +65,14 @@ def find_cards(blocks: list[Block], headline: Box | None) -> dict[int, Card]:
         if not (headline and box.holds(headline.start)):
             cards.update(dict.fromkeys(range(box.start, box.end), Card(box.overlay, True)))
     return cards
+
+
+def _repeats(blocks: list[Block], heading: Box, headline: Box | None) -> bool:
+    """Whether a heading is a second copy of the headline, whose icons do not make it a teaser."""
+    if not headline:
+        return False
+    texts = (" ".join(b.text for b in blocks[box.start : box.end]) for box in (heading, headline))
+    return bool(fuzz.ratio(*texts, score_cutoff=_SAME_HEADING))
 
 
 def _overlaid_boxes(blocks: list[Block], offsets: list[int]) -> list[Box]:

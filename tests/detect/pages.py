@@ -8,6 +8,10 @@ from recrawl.model.document import Baseline, Rules, Verdict
 
 URL = "https://gazette.example/news/ferry"
 HEADLINE = "Ferry service to resume in spring"
+NEWS = (
+    "<meta property=og:type content=article>"
+    "<meta property=article:published_time content=2024-03-01T10:00:00Z>"
+)
 WORDS = """harbour ferry council crossing island timetable passenger engine repair contract winter
     spring operator subsidy vessel captain pier storm freight ticket school market doctor farmer
     budget meeting minister inquiry delay survey bridge tunnel village morning evening report

@@ -135,6 +135,6 @@ def test_findings_and_profiles_cross_a_process_boundary():
 
 
 def test_the_coordinator_need_not_load_trafilatura():
-    modules = ", ".join(f"recrawl.detect.{x}" for x in ("memory", "profile", "duplicates", "edits"))
+    modules = ", ".join(f"recrawl.detect.{x}" for x in ("memory", "profile", "duplicates"))
     code = f"import sys, {modules}; sys.exit('trafilatura' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

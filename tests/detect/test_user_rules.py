@@ -79,3 +79,48 @@ def test_small_edits_add_up_against_the_stored_version():
 def test_a_faulty_selector_is_named(selector, cause):
     with pytest.raises(UsageError, match=cause):
         check_selector(selector)
+
+
+@pytest.mark.parametrize(
+    "selector",
+    [
+        "//div[matches(@id, 'a')]",
+        "//div[@id and re:test(@id, '(')]",
+        "//div[re:test(@id)]",
+        "//div[@id = $name]",
+        "//div/x:p",
+    ],
+)
+def test_an_xpath_that_would_fail_only_on_a_real_page_is_refused_at_once(selector):
+    with pytest.raises(UsageError, match="XPath"):
+        check_selector(selector)
+
+
+@pytest.mark.parametrize(
+    "selector",
+    [
+        "//span[re:test(@id, '^ST(o)ck', 'i')]",
+        "(//footer/child::span[position() = last() and (not(@x) or @y = 'f(')])[1]/child::text()",
+    ],
+)
+def test_an_xpath_that_is_accepted_works(selector):
+    check_selector(selector)
+    assert first(stock(3), rules=Rules(select=(selector,))).document.text == "3 views"
+
+
+def test_a_selected_element_that_stays_and_empties_is_a_change():
+    def jobs(count):
+        return article(f"<ul id=jobs>{paragraphs(range(count), 'job')}</ul>")
+
+    watch = Watch(jobs(3), select=("#jobs",))
+    emptied = watch.visit(jobs(0))
+    assert (emptied.verdict, emptied.doubt, emptied.replaced) == (Verdict.EDIT, "no_text", False)
+    assert watch.verdicts([jobs(0), jobs(1)]) == [Verdict.SAME_TEXT, Verdict.EDIT]
+
+
+def test_the_name_of_the_extractor_depends_only_on_the_rules_that_extract():
+    def name(**rules):
+        return first(stock(3), rules=Rules(**rules)).document.extractor
+
+    assert name() == name(ignore=("x",), min_simhash_distance=3)
+    assert len({name(), name(select=("p",)), name(drop=("p",))}) == 3

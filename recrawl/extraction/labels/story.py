@@ -13,6 +13,7 @@ from recrawl.extraction.lexicon import pattern
 from recrawl.extraction.prose import (
     ADDRESS,
     is_caption,
+    is_count,
     is_entry,
     is_labelled_figure,
     is_pointer,
@@ -39,6 +40,8 @@ rule = STORY.rule
 _FULL_STOPS = (".", "。", "।", ".”", '."')
 _MAX_COPYRIGHT = 150  # letters
 _NOTICE_REACH = 20  # blocks below the story
+_PARAGRAPH_REACH = 2
+_SENTENCE_WORDS = 7  # a line with so many, and no date, is more than a stamp
 _OWN_WORDS = 8  # letters outside a link that make a line more than the link
 _FACT_WORDS = 5
 _SUMMARY_OPENING = 40  # letters
@@ -119,6 +122,18 @@ def _labelled_figure(story: Layout, block: Block) -> bool:
 
 
 # Where it stands, and what its box is called.
+
+
+@rule("unlinked words of a teaser near the story", Role.ASIDE)
+def _near_teaser(story: Layout, block: Block) -> bool:
+    """An icon or a link beside a standfirst or a paragraph can make it look like a teaser."""
+    is_near = story.opening <= block.index <= story.span.stop + _PARAGRAPH_REACH
+    is_unlinked = block.index in story.page.cards and not block.is_link
+    if not (is_near and is_unlinked) or story.purpose(block) >= Purpose.TEASER:
+        return False
+    return not story.is_inside(block) or (
+        _is_in_teaser(story, block) and not _linked_section(story, block)
+    )
 
 
 @rule("a link or a teaser beside the story", Role.FURNITURE)
@@ -233,7 +248,7 @@ def _address(story: Layout, block: Block) -> object:
 def _linked_item(story: Layout, block: Block) -> bool:
     if story.page.is_news or not _is_link(story, block) or is_pointer(block):
         return False
-    if story.page.metadata.is_article and block.index not in story.span:
+    if story.page.is_story and block.index not in story.span:
         return False
     is_plain = not block.box.classes and (block.box.tag in ("li", "p") or is_structured(block))
     return is_plain and block.index > story.opening
@@ -258,31 +273,35 @@ def _running(story: Layout, block: Block) -> bool:
     return block.box.style in story.running
 
 
-@rule("the title of a rail", Role.FURNITURE)
+@rule("the title of a rail", Role.ASIDE)
 def _rail_title(story: Layout, block: Block) -> bool:
     heading = block.box.heading
-    if not heading or block.index < story.span.stop:
+    if not heading or block.index < story.span.stop or is_prose(block):
         return False
     below = story.page.blocks[heading.end : heading.end + 1]
+    if any(_linked_item(story, each) and not _link_beside(story, each) for each in below):
+        return False
     return all(story.leads_away(b) or story.purpose(b) or not story.is_inside(b) for b in below)
 
 
 def _may_be_dateline(block: Block) -> bool:
     """Shaped like a date or a counter in any language, and not a cell or a heading."""
-    return is_stamp(block.text) and not is_structured(block) and not block.box.heading
+    if not is_stamp(block.text) or is_structured(block) or block.box.heading:
+        return False
+    return has_date(block.text) or len(block.text.split()) < _SENTENCE_WORDS
 
 
 def _is_set_as_stamp(story: Layout, block: Block) -> bool:
     is_text = story.is_like_text(block) or block.box.tag == "blockquote" or is_entry(block)
-    return not is_text and _may_be_dateline(block)
+    is_fact = not story.is_post and is_count(block)
+    return not is_text and _may_be_dateline(block) and not is_fact
 
 
 @rule("small print above a post", Role.STAMP)
 def _small_print(story: Layout, block: Block) -> bool:
     if not block.has_small_print or block.index >= story.run.start or ends_sentence(block.text):
         return False
-    is_post = story.page.is_news or any(box.tag == "article" for box in block.box.outwards())
-    return is_post and _may_be_dateline(block) and not is_entry(block)
+    return story.is_post and _may_be_dateline(block) and not is_entry(block)
 
 
 @rule("a date or a counter above the story", Role.STAMP)
@@ -299,7 +318,7 @@ def _stamp_within(story: Layout, block: Block) -> bool:
     if block.index not in story.run or block.box.tag not in ("div", "header"):
         return False
     is_timed = bool(TIME_OF_DAY.search(block.text)) or block.index in story.post_stamps
-    return is_timed and _is_set_as_stamp(story, block)
+    return is_timed and not story.is_like_text(block) and _may_be_dateline(block)
 
 
 @rule("a date or a counter below the story", Role.STAMP)
