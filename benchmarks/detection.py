@@ -1,22 +1,19 @@
 """Measure change detection on real pages.
 
     python benchmarks/detection.py pairs FOLDER      labelled pairs, with and without the shortcut
+    python benchmarks/detection.py ablation FOLDER   which case fails without each named rule
     python benchmarks/detection.py mutations FOLDER  seeded edits and noise put into those pages
     python benchmarks/detection.py absences FOLDER   walls, paywalls and errors made from them
     python benchmarks/detection.py copies FOLDER     near-duplicates made from those pages
     python benchmarks/detection.py site FOLDER       one-word edits in a tree of HTML files
 
-For the first four, FOLDER holds gzipped pages and a pairs.csv with the columns id, url, old, new
+For the first five, FOLDER holds gzipped pages and a pairs.csv with the columns id, url, old, new
 and label (change or noise), and kind (which holds "list" for a listing). For the last, each page
 marks its content with <main> or role="main", as Sphinx does.
 """
 
 import argparse
-import copy
-import csv
-import gzip
 import random
-import re
 import statistics
 import time
 from collections import Counter, defaultdict
@@ -24,90 +21,28 @@ from pathlib import Path
 from unittest import mock
 
 import lxml.html
+from ablation import ablation
 from lxml.html import fragment_fromstring as fragment
+from seeded import (
+    ABSENCES,
+    HEADLINES,
+    LETTERS,
+    SHOWN,
+    UTF8,
+    emptied,
+    load,
+    mutated,
+    read_pairs,
+    serialise,
+    stories,
+    with_text,
+    with_word_changed,
+)
 
 from recrawl.detect import duplicates
-from recrawl.detect.compare import compare
 from recrawl.detect.examine import examine
 from recrawl.model.document import Baseline, Verdict
 from recrawl.parse.charset import decode
-
-UTF8 = "text/html; charset=utf-8"
-LETTERS = re.compile(r"[^\W\d_]{3,12}")
-SHOWN = ".//text()[not(ancestor::script or ancestor::style or ancestor::svg or ancestor::noscript)]"
-RAIL_LINKS = "//a[not(ancestor::p or ancestor::h1 or .//h1)][contains(@href, '/')]"
-
-# Each is (markup, before, after), put into both versions of a page. {c} is a meaningless class.
-EDITS = {
-    "sign": ("<p>Output moved by {} against the same quarter of last year.</p>", "-2.5%", "2.5%"),
-    "currency": ("<p>The settlement is worth {} million.</p>", "$40", "€40"),
-    "short line": ("<p>Final score: {}</p>", "2–1", "3–1"),
-    "caption": ("<figure><img src=a><figcaption>{} in 2019</figcaption></figure>", "Oslo", "Bonn"),
-    "table cell": ("<table><tr><th>Seats<th>Votes<tr><td>12<td>{}</table>", "4,310", "4,130"),
-    "list item": ("<ul><li>Bread</li><li>{}</li></ul>", "Milk", "Eggs"),
-    "subheading": ("<h2>{} ahead</h2>", "Trouble", "Calm"),
-    "quotation": ("<blockquote class={c}>We {} sign.</blockquote>", "will", "cannot"),
-    "fact box": ("<aside><h3>In brief</h3><p>{} homes lost power.</p></aside>", "300", "800"),
-    "linked words": (
-        "<p>It was first <a href=/a>{} by a court</a> in May.</p>",
-        "upheld",
-        "voided",
-    ),
-    "closing note": (
-        "{}",
-        "<span></span>",
-        "<div class={c}>Marekebisho: toleo la awali la habari hii lilikosea jina la waziri.</div>",
-    ),
-}
-NOISE = {
-    "clock": ("<div class={c}>{}</div>", "Updated 4 minutes ago", "Updated an hour ago"),
-    "clock, Swahili": ("<div class={c}>{}</div>", "dakika 5 zilizopita", "saa 2 zilizopita"),
-    "clock, Japanese": ("<p>{}</p>", "5分前", "2時間前"),
-    "time stamp": ("<div class={c}>12.03.2025, {}</div>", "09:15", "11:40"),
-    "counter": ("<p>{} comments</p>", "9", "14"),
-    "counter, Estonian": ("<div class={c}><span>Vaadatud {} korda</span></div>", "98", "1 204"),
-}
-_STORIES = ("Ferry fares to rise again next spring", "Harbour bridge closes for urgent repairs")
-INLINE_NOISE = {
-    "advert": ("<div class={c}><a href=//ads.example/{0}><img src=a>{1}</a></div>", *_STORIES),
-    "pointer": ("<p><b>Soma pia:</b> <a href=/{0}>{1}</a></p>", *_STORIES),
-    "teaser": (
-        "<div class={c}><h3><a href=/{0}>{1}</a></h3><p>{1}, officials said today.</p></div>",
-        *_STORIES,
-    ),
-    "link list": (
-        "<ul class={c}><li><a href=/{0}>{1}</a><li><a href=/b>Weather</a></ul>",
-        *_STORIES,
-    ),
-}
-_GONE = "<p>Sorry, we could not find that page.</p>"
-_OFFER = "<div><p>Subscribe to read the rest.</p></div>"
-# (is a revisit, right verdict, paragraphs kept, what replaces the rest, new headline)
-ABSENCES = {
-    "one-paragraph story": (False, "first", 1),
-    "teaser at first sight": (False, "first", 1, _OFFER),
-    "last paragraphs cut": (True, "edit", -3),
-    "retraction": (True, "edit", 0, "<p>This article has been withdrawn for lack of sources.</p>"),
-    "dropout": (True, "dropout", 0),
-    "paywall": (True, "paywall", 1, _OFFER),
-    "paywall, Swahili": (True, "paywall", 1, "<p>Ili kuendelea, <a href=/j>jiunge sasa</a></p>"),
-    "soft 404": (True, "not_found", 0, _GONE, "Page not found"),
-    "soft 404 at first sight": (False, "not_found", 0, _GONE, "Page not found"),
-    "wall, Swahili": (
-        *(True, "wall", 0),
-        "<div><p>Tunatumia vidakuzi kwenye tovuti hii.</p><button>Kubali</button></div>",
-        "Kabla ya kuendelea",
-    ),
-}
-
-
-def read_pairs(folder):
-    with (folder / "pairs.csv").open(newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def load(folder, name):
-    return gzip.decompress((folder / name).read_bytes())
 
 
 def timed(costs, body, **arguments):
@@ -131,7 +66,7 @@ def pairs(folder):
         first = timed(costs, old, url=url)
         previous = Baseline(old, memory=first.memory)
         finding = timed(costs, new, url=url, previous=previous)
-        with mock.patch("recrawl.detect.examine.dismiss", return_value=None):
+        with mock.patch("recrawl.detect.examine.may_be_carried", return_value=False):
             extracted = examine(new, url=url, previous=previous)
         if finding.verdict is Verdict.NOISE:
             with mock.patch("recrawl.extraction.locate._main_text", return_value="") as extractor:
@@ -151,103 +86,15 @@ def pairs(folder):
     report_costs(costs)
 
 
-def stories(folder):
-    """One page of each host, with the paragraphs that trafilatura alone takes for its story."""
-    import trafilatura
-
-    listings = {row["url"] for row in read_pairs(folder) if "list" in row["kind"]}
-    rows = {
-        row["url"].split("/")[2]: row for row in read_pairs(folder) if row["url"] not in listings
-    }
-    for row in rows.values():
-        html = decode(load(folder, row["old"]))
-        text = "".join((trafilatura.extract(html, include_comments=False) or "").split())
-        tree = lxml.html.document_fromstring(html.encode(), lxml.html.HTMLParser(encoding="utf-8"))
-        found = [
-            p
-            for p in tree.iter("p")
-            if len(own := "".join(p.text_content().split())) > 60
-            and own in text
-            and len(p.text or "") > 20
-        ]
-        if len(found) >= 3:
-            ((parent, _),) = Counter(p.getparent() for p in found).most_common(1)
-            yield row["url"], tree, [p for p in found if p.getparent() is parent]
-
-
-def serialise(tree, encoding="utf-8"):
-    return lxml.html.tostring(tree, encoding="unicode").encode(encoding, "xmlcharrefreplace")
-
-
-def with_text(tree, element, text, attribute="text"):
-    original = getattr(element, attribute)
-    setattr(element, attribute, text)
-    body = serialise(tree)
-    setattr(element, attribute, original)
-    return body
-
-
-def with_word_changed(text, rng):
-    words = list(LETTERS.finditer(text))
-    if not words:
-        return text + " zebra"
-    word = rng.choice(words)
-    return f"{text[: word.start()]}zebra{text[word.end() :]}"
-
-
-def inserted(tree, place, template, rng):
-    """The page with each of a template's two values in turn, just after `place`."""
-    markup, *values = template
-    name = f"c{rng.getrandbits(24):06x}"
-    for number, value in enumerate(values):
-        filled = (
-            markup.replace("{c}", name)
-            .replace("{}", "{1}")
-            .format(number, value.replace("{c}", name))
-        )
-        element = fragment(filled)
-        place.addnext(element)
-        yield serialise(tree)
-        element.drop_tree()
-
-
-def mutated(tree, paragraphs, rng):
-    """(name, is a change, old body, new body)"""
-    body = serialise(tree)
-    for name, p in (
-        ("first paragraph", paragraphs[0]),
-        ("last paragraph", paragraphs[-1]),
-        ("any paragraph", rng.choice(paragraphs)),
-    ):
-        yield name, True, body, with_text(tree, p, with_word_changed(p.text, rng))
-    for p in [p for p in paragraphs if re.search(r"\d", p.text)][:1]:
-        text = re.sub(r"\d", lambda digit: str((int(digit[0]) + 1) % 10), p.text, count=1)
-        yield "digit", True, body, with_text(tree, p, text)
-    for name, template in EDITS.items():
-        place = paragraphs[-1] if name == "closing note" else rng.choice(paragraphs)
-        yield name, True, *inserted(tree, place, template, rng)
-    for name, template in INLINE_NOISE.items():
-        yield name, False, *inserted(tree, rng.choice(paragraphs), template, rng)
-    for headline in tree.xpath("(//h1[normalize-space()])[1]"):
-        for name, template in NOISE.items():
-            yield name, False, *inserted(tree, headline, template, rng)
-    p = rng.choice(paragraphs)
-    yield "re-wrapping", False, body, with_text(tree, p, p.text.replace(" ", "\n\xa0", 3))
-    yield "charset label", False, body, serialise(tree, "ascii")
-    rotated = copy.deepcopy(tree)
-    for link in rotated.xpath(RAIL_LINKS):
-        for part in link.iter("*"):
-            if len(part.text or "") > 30 and len((part.text or "").split()) > 4:
-                part.text = f"{rng.choice(_STORIES)} {rng.getrandbits(8)}"
-                link.set("href", f"/story/{rng.getrandbits(24)}")
-    yield "rails", False, body, serialise(rotated)
-
-
 def mutations(folder):
     right, tried = Counter(), Counter()
     for url, tree, paragraphs in stories(folder):
+        memories = {}
         for name, is_change, old, new in mutated(tree, paragraphs, random.Random(url)):
-            finding = compare(old, new, url=url, content_type=UTF8)
+            if old not in memories:
+                memories[old] = examine(old, url=url, content_type=UTF8).memory
+            previous = Baseline(old, UTF8, memories[old])
+            finding = examine(new, url=url, content_type=UTF8, previous=previous)
             tried[is_change, name] += 1
             right[is_change, name] += finding.changed == is_change
             if finding.changed != is_change:
@@ -261,27 +108,6 @@ def mutations(folder):
         keys = [key for key in tried if key[0] == is_change]
         print(f"{heading}: {sum(right[key] for key in keys)} of {sum(tried[key] for key in keys)}")
         print("  " + ", ".join(f"{key[1]} {right[key]}/{tried[key]}" for key in keys))
-
-
-def emptied(tree, paragraphs, keep, markup="", headline=None):
-    """The page with `markup` in place of all of its story but the first `keep` paragraphs."""
-    path = tree.getroottree().getpath(paragraphs[keep])
-    page = copy.deepcopy(tree)
-    (first,) = page.xpath(path)
-    for box in first.iterancestors():  # a story may go on in the boxes after this one
-        if box.tag in ("article", "main", "body") or box.xpath(".//h1"):
-            break
-        for following in box.xpath("following-sibling::*[.//p]"):
-            following.drop_tree()
-    earlier = first.xpath("preceding-sibling::p") if keep == 0 else []
-    for element in (*first.itersiblings(), *earlier):
-        first.getparent().remove(element)
-    first.getparent().replace(first, fragment(markup or "<div></div>"))
-    if headline:
-        for element in page.xpath("//h1 | //title | //meta | //script"):
-            element.clear(keep_tail=True)
-            element.text = headline if element.tag in ("h1", "title") else None
-    return serialise(page)
 
 
 def absences(folder):
@@ -326,10 +152,10 @@ def copies(folder):
         variants = {
             "same text, bare page": (original.title, lines),
             "other headline, one paragraph less": (
-                _STORIES[0],
+                HEADLINES[0],
                 lines[:trimmed] + lines[trimmed + 1 :],
             ),
-            "other headline, last fifth cut": (_STORIES[0], lines[: long[len(long) * 4 // 5]]),
+            "other headline, last fifth cut": (HEADLINES[0], lines[: long[len(long) * 4 // 5]]),
         }
         for name, (title, kept) in variants.items():
             page = fragment(f"<article><h1></h1>{'<p></p>' * len(kept)}</article>")
@@ -383,7 +209,7 @@ def site(folder, edits_per_page=3):
 
 
 def main():
-    tasks = {task.__name__: task for task in (pairs, mutations, absences, copies, site)}
+    tasks = {task.__name__: task for task in (pairs, ablation, mutations, absences, copies, site)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )

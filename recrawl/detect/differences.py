@@ -48,7 +48,18 @@ class Difference:
 
     @cached_property
     def passage(self) -> Passage:
+        if self._lengthens_a_list():
+            return Passage("", text_of(self.added))
         return _without_swapped_links(self.removed, self.added)
+
+    def _lengthens_a_list(self) -> bool:
+        """Whether a document's list of links gained some and lost none, as no rail does."""
+        old, new = self.versions.old, self.versions.new
+        if self.removed or new.is_news or not self.is_extracted or self.versions.is_redesign:
+            return False
+        before, after = ({x.text for x in side.lines if x.role is Role.LINK} for side in (old, new))
+        beside = (self.added[0].position - 1, self.added[-1].position + 1)
+        return before <= after and any(x.position in beside and x.text in before for x in new.lines)
 
     @cached_property
     def streak(self) -> int:

@@ -9,7 +9,7 @@ from recrawl.extraction.blocks import BODY_SIZE, HEADLINE_SIZE, PROSE_SIZE
 from recrawl.extraction.fingerprint import full_hash, shares_in_common
 from recrawl.extraction.reading import Line, Reading, Role
 from recrawl.extraction.stamps import has_figure, is_appeal, is_notice, without_figures
-from recrawl.parse.words import size, words_of
+from recrawl.parse.words import ends_sentence, size, words_of
 
 _MOST_KEPT = 0.65  # of either page's styles, for the two to be in different templates
 _MAX_APPEAL = BODY_SIZE // 2
@@ -70,6 +70,7 @@ class Versions:
         return (
             self.new.is_news
             and all(size(text) <= _MAX_APPEAL and is_appeal(text) for text in texts)
+            and not (removed and added and is_rewording(texts[0], texts[1]))
             and self._are_around(removed, added)
             and self.may_be_template(removed, added)
         )
@@ -105,7 +106,8 @@ class Versions:
 
     def _is_running(self, line: Line, reading: Reading) -> bool:
         """A sentence of the story; in a document, also any line between two of them."""
-        if line.role is Role.STORY and size(line.text) >= PROSE_SIZE:
+        least = HEADLINE_SIZE if ends_sentence(line.text) else PROSE_SIZE
+        if line.role is Role.STORY and size(line.text) >= least:
             return not (is_appeal(line.text) and size(line.text) <= _MAX_APPEAL)
         run = self._runs[reading is self.new]
         is_text = line.role is Role.STORY or (line.role is Role.INSET and not reading.is_news)

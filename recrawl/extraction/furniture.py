@@ -6,6 +6,7 @@ These are hints, and the weakest evidence: `marks.py` sets aside any that would 
 import re
 from enum import IntEnum
 from functools import lru_cache
+from itertools import pairwise
 
 from recrawl.extraction.lexicon import entries, pattern
 
@@ -78,4 +79,5 @@ def _purpose_in(name: str) -> Purpose | None:
     words = [word.lower() for word in _NAME_WORD.findall(name[:_MAX_NAME_LENGTH])]
     if not _CONTENT_WORDS.isdisjoint(words):
         return None
+    words += map("".join, pairwise(words[:]))  # "most-read", "side-bar"
     return max((_BY_WORD.get(word, Purpose.NONE) for word in words), default=Purpose.NONE)

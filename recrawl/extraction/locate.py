@@ -50,7 +50,7 @@ def locate(page: HtmlPage, is_common: IsCommon) -> Location:
 
 def is_consent_banner(page: HtmlPage, block: Block) -> bool:
     """Whether the block is in a box, apart from the headline, that asks about cookies."""
-    return bool(_mark(page, block)) and speaks_of_consent(block.text)
+    return bool(_mark(page, block)) and speaks_of_consent(block.text[:BODY_SIZE])
 
 
 def _mark(page: HtmlPage, block: Block) -> Purpose:

@@ -7,9 +7,9 @@ from itertools import accumulate, takewhile
 
 from rapidfuzz import fuzz
 
-from recrawl.extraction.blocks import HEADLINE_SIZE, PROSE_SIZE, Block, Box, Style
+from recrawl.extraction.blocks import BODY_SIZE, HEADLINE_SIZE, PROSE_SIZE, Block, Box, Style
 from recrawl.extraction.furniture import Purpose
-from recrawl.extraction.stamps import is_live_value, is_stamp
+from recrawl.extraction.stamps import is_live_value, is_stamp, speaks_of_consent
 from recrawl.parse.words import size
 
 _MAX_CARD_SIZE = 650
@@ -129,7 +129,7 @@ def main_part(blocks: list[Block], headline: Box | None, cards: dict[int, Card])
     """The indexes of the blocks outside navigation, adverts and margins."""
     centre = _centre(blocks, headline)
     menu = _menu_around(blocks, headline) if headline else range(0)
-    wrappers = _wrappers_of_teasers(blocks, cards)
+    wrappers = _wrappers_of_teasers(blocks, cards) | _wrappers_of_prose(blocks, cards, centre)
     kept = [
         index
         for index, block in enumerate(blocks)
@@ -154,6 +154,29 @@ def _wrappers_of_teasers(blocks: list[Block], cards: dict[int, Card]) -> set[Box
             held.update(dict.fromkeys(block.box.marks_beside(-1), block.size))
     least = _MOST * sum(block.size for block in wordy)
     return {box for box, total in held.items() if total > least}
+
+
+def _wrappers_of_prose(blocks: list[Block], cards: dict[int, Card], centre: int) -> set[Box]:
+    """Likewise, those around a body of prose below the headline."""
+    rows = defaultdict[Box | None, list[Block]](list)
+    for block in blocks[centre + 1 :]:
+        if (
+            block.box.marked
+            and block.size >= PROSE_SIZE
+            and not block.is_link
+            and block.index not in cards
+        ):
+            rows[block.box.parent].append(block)
+    return {
+        mark
+        for row in rows.values()
+        if sum(block.size for block in row) >= BODY_SIZE
+        and row[0].box.purpose_beside(centre) in _AROUND
+        and not row[0].box.is_declared_beside(centre)
+        and not speaks_of_consent(" ".join(block.text for block in row)[:BODY_SIZE])
+        for mark in row[0].box.marks_beside(centre)
+        if mark.purpose is not Purpose.COMMENTS
+    }
 
 
 def _menu_around(blocks: list[Block], headline: Box) -> range:

@@ -13,7 +13,7 @@ _UNSEEN = (
     *("script", "style", "template", "svg", "iframe", "canvas", "noembed"),
     *("select", "datalist", "textarea", "rt", "rp", "title"),
 )
-_DOCUMENT_END = re.compile(rb"</(?:html|body|HTML|BODY)>")
+_DOCUMENT_END = re.compile(rb"</(?i:html|body)\s*>")
 _NOT_DISPLAYED = re.compile(r"display\s*:\s*none")
 _HIDDEN = "(//@hidden | //@style[contains(., 'none')])/.."
 _LEAST_FALLBACK = 500  # letters in a <noscript> that holds the page, not an apology

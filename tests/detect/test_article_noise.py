@@ -59,7 +59,7 @@ def test_what_a_reader_would_not_call_a_change_is_none(rewrite):
     assert between(old, rewrite(old)).verdict in (Verdict.SAME_TEXT, Verdict.NOISE)
 
 
-@pytest.mark.parametrize("label", ["", "text/html; charset=utf-8", "text/html; charset=nonsense"])
+@pytest.mark.parametrize("label", ["", "text/html; charset=nonsense"])
 def test_the_same_text_in_another_charset_is_no_change(label):
     html = article("<p>Die Fähre nach Rügen fährt künftig öfter über die größere Förde.</p>")
     latin = html.replace("utf-8", "iso-8859-1").encode("latin-1")

@@ -40,6 +40,11 @@ def test_a_class_name_never_hides_a_body_of_prose(name, opening):
     assert between(body, body.replace("</div>", "<p>It sailed.</p></div>", 1)).changed
 
 
+def test_a_story_in_a_box_named_like_furniture_is_not_outweighed_by_its_rails():
+    story = f"<h1>{HEADLINE}</h1><div class=paywall-article>{paragraphs(range(6))}</div>"
+    assert first(page(story + "".join(map(teaser, range(9))))).document.kind is Kind.ARTICLE
+
+
 def test_an_opinion_piece_may_be_called_a_comment():
     body = page(
         f"<h1>{HEADLINE}</h1>{paragraphs([9])}<div class=comment>{paragraphs(range(5))}</div>"
@@ -175,10 +180,15 @@ def test_text_after_a_null_byte_and_stray_end_tags_is_watched(snippet):
     assert words_of_edit(article(snippet, end="<p>In all {} stay.</p>"), "40", "14") == ("40", "14")
 
 
-def test_a_linked_item_added_to_guidance_is_a_change():
+@pytest.mark.parametrize(
+    ("head", "ending"), [("", ""), ("<meta property=og:type content=article>", ""), (NEWS, ".pdf")]
+)
+def test_a_linked_item_added_to_guidance_is_a_change(head, ending):
     def guidance(count):
-        items = "".join(f"<li><a href=/{n}.pdf>{sentence(n, 6)}</a>" for n in range(count))
-        return page(f"<h1>Guidance</h1>{paragraphs(range(4))}<h2>Forms</h2><ul>{items}</ul>")
+        items = "".join(f"<li><a href=/{n}{ending}>{sentence(n, 6)}</a>" for n in range(count))
+        return page(
+            f"<h1>Guidance</h1>{paragraphs(range(4))}<h2>Forms</h2><ul>{items}</ul>", head=head
+        )
 
     assert between(guidance(2), guidance(3)).edit.added_text == sentence(2, 6)
 

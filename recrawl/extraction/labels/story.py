@@ -5,6 +5,8 @@ cells and short lines at whim. The rules go from what a block is, through where 
 its box is called, to how it is set.
 """
 
+import re
+
 from recrawl.extraction.blocks import HEADLINE_SIZE, PROSE_SIZE, Block
 from recrawl.extraction.furniture import Purpose
 from recrawl.extraction.labels.listing import is_item
@@ -37,6 +39,7 @@ from recrawl.parse.words import ends_sentence, words_of
 STORY = RuleTable[[Layout, Block], Role](Decision(Role.INSET, "within the story"))
 rule = STORY.rule
 
+_FILE = re.compile(r"\.(?:pdf|docx?|xlsx?|csv|od[ts])(?:$|[?#])", re.IGNORECASE)
 _FULL_STOPS = (".", "。", "।", ".”", '."')
 _MAX_COPYRIGHT = 150  # letters
 _NOTICE_REACH = 20  # blocks below the story
@@ -244,20 +247,29 @@ def _address(story: Layout, block: Block) -> object:
     return is_near and _is_link(story, block) and ADDRESS.search(block.text)
 
 
-@rule("a linked item of a document", Role.INSET)
-def _linked_item(story: Layout, block: Block) -> bool:
-    if story.page.is_news or not _is_link(story, block) or is_pointer(block):
-        return False
-    if story.page.is_story and block.index not in story.span:
-        return False
+def _is_plain_link(story: Layout, block: Block) -> bool:
+    """A link in a plain list, paragraph or table, as the author of a document sets one."""
     is_plain = not block.box.classes and (block.box.tag in ("li", "p") or is_structured(block))
-    return is_plain and block.index > story.opening
+    return (
+        is_plain
+        and block.index > story.opening
+        and _is_link(story, block)
+        and not is_pointer(block)
+    )
+
+
+@rule("a linked item of a document", Role.INSET)
+def _linked_item(story: Layout, block: Block) -> object:
+    return _is_plain_link(story, block) and (not story.page.is_story or _FILE.search(block.href))
 
 
 @rule("a link that promotes another page", Role.FURNITURE)
 def _promotion(story: Layout, block: Block) -> bool:
-    is_apart = is_pointer(block) or (_is_link(story, block) and block.index not in story.span)
-    return is_apart and story.page.metadata.is_article
+    if not story.page.metadata.is_article or (
+        _is_plain_link(story, block) and not story.page.is_news
+    ):
+        return False
+    return is_pointer(block) or (_is_link(story, block) and block.index not in story.span)
 
 
 @rule("a link on a line of its own", Role.LINK)
