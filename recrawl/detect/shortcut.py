@@ -95,7 +95,7 @@ class Alignment:
         }
 
     def _may_move_edges(self, fresh: list[Block], kept: list[int]) -> bool:
-        """Whether this new prose is unmarked, or so much that no class name can vouch against it."""
+        """Whether this new prose is unmarked, or too much for a class name to rule out."""
         if not fresh or total_size(fresh) >= BODY_SIZE:
             return bool(fresh)
         layout = Layout(self.page, tuple(kept))

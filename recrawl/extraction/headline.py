@@ -100,7 +100,7 @@ def _story_heading(blocks: list[Block], after: int) -> Headline | None:
 
 
 def _gives_way(first: Headline, below: Headline, blocks: list[Block], titles: list[str]) -> bool:
-    """Whether `first` is hidden, a logo, a breadcrumb or a section's name, and `below` the real headline."""
+    """Whether `first` is hidden, a logo, a breadcrumb or the name of a section."""
     assert first.box and below.box
     names = [box.classes for box in islice(first.box.outwards(), 2)]
     if FRONT_PAGE.fullmatch(blocks[first.position].href):

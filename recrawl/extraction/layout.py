@@ -7,7 +7,15 @@ from itertools import islice
 from recrawl.extraction.blocks import BODY_SIZE, HEADLINE_SIZE, Block, Box, Style
 from recrawl.extraction.furniture import Purpose
 from recrawl.extraction.page import HtmlPage
-from recrawl.extraction.prose import is_prose, total_size
+from recrawl.extraction.prose import (
+    is_count,
+    is_entry,
+    is_pointer,
+    is_prose,
+    is_structured,
+    may_be_dateline,
+    total_size,
+)
 from recrawl.extraction.stamps import is_stamp, without_figures
 from recrawl.parse.words import words_of
 
@@ -88,6 +96,30 @@ class Layout:
 
     def leads_away(self, block: Block) -> bool:
         return block.is_link or block.index in self.page.cards
+
+    def is_beside(self, block: Block) -> bool:
+        """Whether the block is outside the story, or in a box that is marked as something else."""
+        return bool(self.purpose(block)) or not self.is_inside(block)
+
+    def is_in_teaser(self, block: Block) -> bool:
+        card = self.page.cards.get(block.index)
+        return bool(card and card.is_display)
+
+    def is_link_line(self, block: Block) -> bool:
+        """Whether the block is there to lead to another page, unlike a linked phrase."""
+        is_at_edge = block.is_link and block.index not in self.span
+        return is_at_edge or block.index in self.page.cards or is_pointer(block)
+
+    def is_plain_link(self, block: Block) -> bool:
+        """Whether it is such a link in a plain list, paragraph or table, as an author sets one."""
+        is_plain = not block.box.classes and (block.box.tag in ("li", "p") or is_structured(block))
+        is_link = self.is_link_line(block) and not is_pointer(block)
+        return is_plain and is_link and block.index > self.opening
+
+    def is_set_as_stamp(self, block: Block) -> bool:
+        """Whether the block may be a dateline, and is neither set as text nor a stated fact."""
+        is_text = self.is_like_text(block) or block.box.tag == "blockquote" or is_entry(block)
+        return not is_text and may_be_dateline(block) and (self.is_post or not is_count(block))
 
     def is_like_text(self, block: Block) -> bool:
         """Whether the block is set as the story's paragraphs are."""

@@ -6,7 +6,7 @@ from itertools import islice
 
 from recrawl.extraction.blocks import HEADLINE_SIZE, PROSE_SIZE, Block
 from recrawl.extraction.furniture import is_named
-from recrawl.extraction.stamps import has_figure, is_live_value, is_stamp, without_dates
+from recrawl.extraction.stamps import has_date, has_figure, is_live_value, is_stamp, without_dates
 from recrawl.parse.words import ends_sentence, size, words_of
 
 ADDRESS = re.compile(r"https?://|www\.")
@@ -15,6 +15,7 @@ _LABEL = re.compile(r"[^:：|]{2,45}[:：|]|[»>►▶→➤+]|【.{2,12}】")
 _LEAST_POINTER = 16  # letters in its link
 _LEAST_POINTER_WORDS = 3
 _STRUCTURED = frozenset({"td", "th", "dt", "dd", "pre", "caption"})
+_SENTENCE_WORDS = 7  # a line with so many, and no date, is more than a stamp
 _CAPTION_DEPTH = 3
 _LABELLED_FIGURE = re.compile(r"[^\d:：]{3,60}[:：] ?\d[\d., ]*[%*]*")
 _READOUT = re.compile(r"°|\d[.,]\d\d?(?!\d)|\d[a-z]+\d|\d{7}", re.IGNORECASE)  # weather, rates, ids
@@ -57,6 +58,13 @@ def is_structured(block: Block) -> bool:
     """A cell, a term or preformatted text."""
     box = block.box
     return box.tag in _STRUCTURED or bool(box.parent and box.parent.tag in _STRUCTURED)
+
+
+def may_be_dateline(block: Block) -> bool:
+    """Shaped like a date or a counter in any language, and not a cell or a heading."""
+    if not is_stamp(block.text) or is_structured(block) or block.box.heading:
+        return False
+    return has_date(block.text) or len(block.text.split()) < _SENTENCE_WORDS
 
 
 def is_count(block: Block) -> bool:

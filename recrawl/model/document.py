@@ -53,7 +53,7 @@ _DOUBTS = {
     Doubt.NO_TEXT: ("no text was found to watch", _LOOK),
     Doubt.NEEDS_SCRIPTS: (
         "the page has next to no text until its scripts have run",
-        'set `render = "auto"`, or watch the address that its data comes from',
+        "watch the feed or the address that its data comes from",
     ),
     Doubt.PARTIAL: (
         "the page says that its story is longer than what it shows",
@@ -66,7 +66,7 @@ _DOUBTS = {
     Doubt.UNWATCHED_PROSE: ("most of the page's prose is outside what is stored", _LOOK),
     Doubt.GUESSED_FROM_DATA: (
         "the text comes from the page's scripts, and may not be its story",
-        'see `recrawl show`, and set `render = "always"` if it is wrong',
+        "see `recrawl show`, and watch the address that its data comes from if it is wrong",
     ),
     Doubt.ALL_IGNORED: (
         "`ignore` matches all of the text, so no change can be reported",

@@ -162,3 +162,30 @@ def test_a_listing_that_loses_all_its_items_has_dropped_out():
 def test_a_listing_that_gives_way_to_a_message_and_a_link_is_walled(items):
     wall = page(f"{GATE}{paragraphs([9])}<a href=/ok>Onartu</a>")
     assert between(listing(range(items)), wall).verdict is Verdict.WALL
+
+
+@pytest.mark.parametrize(
+    ("verdict", "body"),
+    [
+        (
+            Verdict.NOT_FOUND,
+            cut(f"<p>This page has been removed.</p></div></article>{RAILS}", kept=0),
+        ),
+        (Verdict.NOT_FOUND, listing(range(9)).replace("Latest", "Kosa namba 404 kwenye tovuti")),
+        (Verdict.WALL, page(f"{GATE}{paragraphs([9])}<button>Onartu</button>")),
+        (Verdict.DROPOUT, cut(f"</div></article>{RAILS}", kept=0)),
+    ],
+)
+def test_what_stands_where_a_short_story_was_names_the_cause(verdict, body):
+    assert (
+        between(message(HEADLINE, "It is laid up for the winter. " * 10), body).verdict is verdict
+    )
+
+
+def test_a_short_text_may_give_way_to_a_shorter_one():
+    new = message("Sailing again", "The boat is back in service from Monday. " * 5)
+    assert between(message("No boat", "It is laid up for the winter. " * 10), new).changed
+
+
+def test_a_listing_may_have_only_new_items():
+    assert between(listing(range(5)), listing(range(5, 10))).verdict is Verdict.LISTING

@@ -31,11 +31,9 @@ _SCRIPT = re.compile(r"<(?:no)?script|http-equiv=.?refresh", re.IGNORECASE)
 _ERROR_CODE = re.compile(r"\b404\b")
 _SET_OFF_CODE = re.compile(r"(?:^|[(\[]|^\w+ )404 ?(?:$|[-–—:|.!)\]])")  # unlike "404 rescued"
 _REFRESH = "//meta[@http-equiv='refresh' or @http-equiv='Refresh']/@content"
-_POSTED = "//form[@method='post' or @method='POST']//input[@type='submit']"  # a search uses GET
 _MAX_REST_OF_TITLE = 16  # letters beside "not found"
 _MAX_WAY_OUT = 40  # letters in a link such as "Continue"
 _OPENING_BLOCKS = 6
-_FEW_BLOCKS = 20
 _LEAST_ITEMS = 3
 
 
@@ -249,15 +247,6 @@ def _only_teasers(seen: Signals) -> object:
 def _another_text(seen: Signals) -> object:
     gone = seen.gone
     return gone and gone.fresh_size >= min(story_size(gone.old) / 2, 2 * PARAGRAPH)
-
-
-@rule("a new button under another headline", _FORM)
-def _new_button(seen: Signals) -> object:
-    if not seen.gone or seen.gone.has_same_headline:
-        return False
-    blocks = seen.page.blocks
-    has_button = any(blocks[index].is_button for index in seen.gone.fresh_positions)
-    return has_button or (len(blocks) < _FEW_BLOCKS and seen.page.root.xpath(_POSTED))
 
 
 @rule("next to nothing in the story's place", _ABSENT)

@@ -15,12 +15,12 @@ from recrawl.extraction.lexicon import pattern
 from recrawl.extraction.prose import (
     ADDRESS,
     is_caption,
-    is_count,
     is_entry,
     is_labelled_figure,
     is_pointer,
     is_prose,
     is_structured,
+    may_be_dateline,
 )
 from recrawl.extraction.reading import Role
 from recrawl.extraction.ruletable import Decision, RuleTable
@@ -31,7 +31,6 @@ from recrawl.extraction.stamps import (
     is_advert_label,
     is_live_value,
     is_notice,
-    is_stamp,
     is_tally,
 )
 from recrawl.parse.words import ends_sentence, words_of
@@ -44,7 +43,6 @@ _FULL_STOPS = (".", "。", "।", ".”", '."')
 _MAX_COPYRIGHT = 150  # letters
 _NOTICE_REACH = 20  # blocks below the story
 _PARAGRAPH_REACH = 2
-_SENTENCE_WORDS = 7  # a line with so many, and no date, is more than a stamp
 _OWN_WORDS = 8  # letters outside a link that make a line more than the link
 _FACT_WORDS = 5
 _SUMMARY_OPENING = 40  # letters
@@ -53,14 +51,9 @@ _SUMMARY_OPENING = 40  # letters
 # What a block is.
 
 
-@rule("a menu or an advert", Role.FURNITURE)
-def _chrome_link(story: Layout, block: Block) -> bool:
-    return block.is_link and story.purpose(block) >= Purpose.CHROME
-
-
-@rule("from the page's data", Role.STORY)
-def _from_data(story: Layout, block: Block) -> bool:
-    return story.page.is_from_data(block)
+@rule("a link beside the story", Role.FURNITURE)
+def _link_beside(story: Layout, block: Block) -> bool:
+    return block.is_link and story.is_beside(block) and block.index not in story.teasers
 
 
 @rule("a reader's comment", Role.FURNITURE)
@@ -135,13 +128,13 @@ def _near_teaser(story: Layout, block: Block) -> bool:
     if not (is_near and is_unlinked) or story.purpose(block) >= Purpose.TEASER:
         return False
     return not story.is_inside(block) or (
-        _is_in_teaser(story, block) and not _linked_section(story, block)
+        story.is_in_teaser(block) and not _linked_section(story, block)
     )
 
 
-@rule("a link or a teaser beside the story", Role.FURNITURE)
-def _link_beside(story: Layout, block: Block) -> bool:
-    return story.leads_away(block) and bool(story.purpose(block) or not story.is_inside(block))
+@rule("a teaser beside the story", Role.FURNITURE)
+def _teaser_beside(story: Layout, block: Block) -> bool:
+    return block.index in story.page.cards and story.is_beside(block)
 
 
 @rule("in a box named as furniture", Role.ASIDE)
@@ -197,43 +190,33 @@ def _margin(story: Layout, block: Block) -> bool:
 # Links within the story.
 
 
-def _is_link(story: Layout, block: Block) -> bool:
-    is_at_edge = block.is_link and block.index not in story.span
-    return is_at_edge or block.index in story.page.cards or is_pointer(block)
-
-
-def _is_in_teaser(story: Layout, block: Block) -> bool:
-    card = story.page.cards.get(block.index)
-    return bool(card and card.is_display)
-
-
 @rule("a section under a linked heading", Role.STORY)
 def _linked_section(story: Layout, block: Block) -> bool:
     is_text = story.is_like_text(block) and block.box.has_classes and not block.is_link
-    return is_text and _is_in_teaser(story, block)
+    return is_text and story.is_in_teaser(block)
 
 
 @rule("a linked subheading", Role.LINK)
 def _linked_subheading(story: Layout, block: Block) -> bool:
     heading = block.box.heading
     is_among = heading and block.index < story.span.stop and story.is_sibling(block, heading.tag)
-    return bool(is_among) and _is_in_teaser(story, block)
+    return bool(is_among) and story.is_in_teaser(block)
 
 
 @rule("a teaser within a document", Role.ASIDE)
 def _teaser_in_document(story: Layout, block: Block) -> bool:
-    return _is_in_teaser(story, block) and not story.page.is_news
+    return story.is_in_teaser(block) and not story.page.is_news
 
 
 @rule("a teaser within the story", Role.FURNITURE)
 def _teaser_in_story(story: Layout, block: Block) -> bool:
-    return _is_in_teaser(story, block)
+    return story.is_in_teaser(block)
 
 
 @rule("a sentence that is mostly a link", Role.STORY)
 def _linked_sentence(story: Layout, block: Block) -> bool:
     return (
-        _is_link(story, block)
+        story.is_link_line(block)
         and block.size - block.linked_size >= _OWN_WORDS
         and block.text.endswith(_FULL_STOPS)
         and story.is_like_text(block)
@@ -244,37 +227,26 @@ def _linked_sentence(story: Layout, block: Block) -> bool:
 @rule("an address written out", Role.INSET)
 def _address(story: Layout, block: Block) -> object:
     is_near = block.index in story.span or story.is_like_text(block)
-    return is_near and _is_link(story, block) and ADDRESS.search(block.text)
-
-
-def _is_plain_link(story: Layout, block: Block) -> bool:
-    """A link in a plain list, paragraph or table, as the author of a document sets one."""
-    is_plain = not block.box.classes and (block.box.tag in ("li", "p") or is_structured(block))
-    return (
-        is_plain
-        and block.index > story.opening
-        and _is_link(story, block)
-        and not is_pointer(block)
-    )
+    return is_near and story.is_link_line(block) and ADDRESS.search(block.text)
 
 
 @rule("a linked item of a document", Role.INSET)
 def _linked_item(story: Layout, block: Block) -> object:
-    return _is_plain_link(story, block) and (not story.page.is_story or _FILE.search(block.href))
+    return story.is_plain_link(block) and (not story.page.is_story or _FILE.search(block.href))
 
 
 @rule("a link that promotes another page", Role.FURNITURE)
 def _promotion(story: Layout, block: Block) -> bool:
     if not story.page.metadata.is_article or (
-        _is_plain_link(story, block) and not story.page.is_news
+        story.is_plain_link(block) and not story.page.is_news
     ):
         return False
-    return is_pointer(block) or (_is_link(story, block) and block.index not in story.span)
+    return is_pointer(block) or (story.is_link_line(block) and block.index not in story.span)
 
 
 @rule("a link on a line of its own", Role.LINK)
 def _link(story: Layout, block: Block) -> bool:
-    return _is_link(story, block)
+    return story.is_link_line(block)
 
 
 # How it is set.
@@ -291,34 +263,21 @@ def _rail_title(story: Layout, block: Block) -> bool:
     if not heading or block.index < story.span.stop or is_prose(block):
         return False
     below = story.page.blocks[heading.end : heading.end + 1]
-    if any(_linked_item(story, each) and not _link_beside(story, each) for each in below):
+    if any(_linked_item(story, each) and not story.is_beside(each) for each in below):
         return False
-    return all(story.leads_away(b) or story.purpose(b) or not story.is_inside(b) for b in below)
-
-
-def _may_be_dateline(block: Block) -> bool:
-    """Shaped like a date or a counter in any language, and not a cell or a heading."""
-    if not is_stamp(block.text) or is_structured(block) or block.box.heading:
-        return False
-    return has_date(block.text) or len(block.text.split()) < _SENTENCE_WORDS
-
-
-def _is_set_as_stamp(story: Layout, block: Block) -> bool:
-    is_text = story.is_like_text(block) or block.box.tag == "blockquote" or is_entry(block)
-    is_fact = not story.is_post and is_count(block)
-    return not is_text and _may_be_dateline(block) and not is_fact
+    return all(story.leads_away(each) or story.is_beside(each) for each in below)
 
 
 @rule("small print above a post", Role.STAMP)
 def _small_print(story: Layout, block: Block) -> bool:
     if not block.has_small_print or block.index >= story.run.start or ends_sentence(block.text):
         return False
-    return story.is_post and _may_be_dateline(block) and not is_entry(block)
+    return story.is_post and may_be_dateline(block) and not is_entry(block)
 
 
 @rule("a date or a counter above the story", Role.STAMP)
 def _stamp_above(story: Layout, block: Block) -> bool:
-    if block.index >= story.run.start or not _is_set_as_stamp(story, block):
+    if block.index >= story.run.start or not story.is_set_as_stamp(block):
         return False
     if block.box.tag == "p" and not block.box.classes and not TIME_OF_DAY.search(block.text):
         return story.page.is_news  # in a document, "In force from 1 May"
@@ -330,7 +289,7 @@ def _stamp_within(story: Layout, block: Block) -> bool:
     if block.index not in story.run or block.box.tag not in ("div", "header"):
         return False
     is_timed = bool(TIME_OF_DAY.search(block.text)) or block.index in story.post_stamps
-    return is_timed and not story.is_like_text(block) and _may_be_dateline(block)
+    return is_timed and not story.is_like_text(block) and may_be_dateline(block)
 
 
 @rule("a date or a counter below the story", Role.STAMP)
@@ -339,4 +298,4 @@ def _stamp_below(story: Layout, block: Block) -> bool:
         return False
     is_wordy = len(words_of(block.text)) >= _FACT_WORDS or block.size >= PROSE_SIZE
     is_fact = is_wordy and not story.page.is_news and not TIME_OF_DAY.search(block.text)
-    return _is_set_as_stamp(story, block) and not (is_fact or story.is_sibling(block, "aside"))
+    return story.is_set_as_stamp(block) and not (is_fact or story.is_sibling(block, "aside"))
