@@ -12,6 +12,7 @@ from recrawl.config.load import schedule_from
 from recrawl.config.settings import Schedule
 from recrawl.crawl import preflight
 from recrawl.crawl.clock import RunClock
+from recrawl.crawl.guest import as_guest
 from recrawl.crawl.run import Progress, crawl
 from recrawl.crawl.terms import Mode
 from recrawl.model.report import RunReport
@@ -67,9 +68,12 @@ class Crawler:
         schedule, mode = self.schedule, Mode(visit_all, snapshot, size)
         preflight.check(schedule)
         try:
+            folder = self._folder.get(schedule.data, lambda: open_folder(schedule.data))
+            if guest := as_guest(schedule):
+                preflight.check(guest)
+                schedule, mode = guest, replace(mode, is_guest=True)
             needs = schedule.cluster, Capacity.of(schedule)
             executor = self._workers.get(needs, lambda: self._executor(schedule, self._clock))
-            folder = self._folder.get(schedule.data, lambda: open_folder(schedule.data))
             stop = stop or threading.Event()
             report = crawl(folder, schedule, mode, self._clock, executor, stop, progress)
             notes, folder.notes = folder.notes, []

@@ -85,8 +85,8 @@ class Applier:
                 self.hosts.learn(host, sightings)
             case fx.Inform(page_id, news):
                 self.planner.note(page_id, news)
-            case fx.Once(key):
-                self.holding.done.add(key)
+            case fx.Count(key, page_id):
+                self.holding.counts[key].add(page_id)
             case Task():
                 frontier.resume(effect)
             case fx.Want(page, urgent):
@@ -96,8 +96,8 @@ class Applier:
             case fx.Repeat(task):
                 if not frontier.repeat(task):
                     self._steer(fx.Settled(task.page_id))
-            case fx.Audit(page, issuer):
-                frontier.audit(page, issuer)
+            case fx.Audit(page, issuer, outdated):
+                frontier.audit(page, issuer, outdated)
             case fx.Forbidden(task):
                 page = self.state.page(task.page_id)
                 frontier.ledger.refund(page.site, task.purpose)

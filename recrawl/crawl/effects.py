@@ -11,10 +11,12 @@ from recrawl.crawl.sites import ActiveSite
 from recrawl.discover.admission import Source
 from recrawl.model.host import Host, RobotsFile
 from recrawl.model.link import Link
-from recrawl.model.page import Page
+from recrawl.model.page import Page, Validators
 from recrawl.model.records import Record
 from recrawl.model.revisit import Hint, Observation
 from recrawl.model.work import Packed, Task, TaskResult
+
+Key = tuple[object, ...]
 
 # For the store
 
@@ -82,10 +84,11 @@ class Backlink(NamedTuple):
     source: Source
 
 
-class Once(NamedTuple):
-    """Note that something which a run does only once has been done."""
+class Count(NamedTuple):
+    """Count a page under a key for the rest of the run or, with no page, just mark the key."""
 
-    key: tuple[object, ...]
+    key: Key
+    page_id: int = 0
 
 
 # For the frontier
@@ -112,10 +115,11 @@ class Repeat(NamedTuple):
 
 
 class Audit(NamedTuple):
-    """Fetch a page again, without the validators that `issuer` has just answered with 304."""
+    """Fetch a page again to test the 304s of `issuer`: with no validators, or outdated ones."""
 
     page: Page
     issuer: str
+    outdated: Validators | None = None
 
 
 class Forbidden(NamedTuple):
@@ -150,7 +154,7 @@ class Settled(NamedTuple):
 
 Effect = (
     (Page | Touch | Record | Keep | HandOver | Index | Remember | RobotsFile)
-    | (Host | ActiveSite | Learn | Inform | Backlink | Once)
+    | (Host | ActiveSite | Learn | Inform | Backlink | Count)
     | (Task | Want | Found | Repeat | Audit | Forbidden | Close | Hold | Settled)
 )
 Effects = Iterator[Effect]

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from recrawl import urls
-from recrawl.crawl.effects import Backlink, Hold
+from recrawl.crawl.effects import Backlink, Hold, Key
 from recrawl.model.document import Document
 from recrawl.model.page import Page
 from recrawl.model.work import TaskResult
@@ -18,7 +18,7 @@ class Holding:
         self._backlinks: dict[int, list[Backlink]] = defaultdict(list)
         # By host. They outlast their holds, since a later page may still show the same text.
         self.suspects: dict[str, list[tuple[Page, Document]]] = defaultdict(list)
-        self.done: set[tuple[object, ...]] = set()  # see `Once`
+        self.counts: dict[Key, set[int]] = defaultdict(set)  # see `Count`
 
     def __contains__(self, page_id: int) -> bool:
         return page_id in self._held

@@ -9,7 +9,7 @@ from itertools import pairwise
 from recrawl._version import __version__
 from recrawl.config.settings import Schedule
 from recrawl.crawl.frontier.dispatch import Dispatcher
-from recrawl.crawl.plan import relearn
+from recrawl.crawl.plan import relearn, timeline
 from recrawl.crawl.plan.budget import Ledger
 from recrawl.crawl.plan.planner import Planner
 from recrawl.crawl.plan.ranking import rank_by_graph
@@ -19,14 +19,13 @@ from recrawl.crawl.tally import Tally
 from recrawl.crawl.terms import Mode, RunTerms
 from recrawl.errors import UsageError
 from recrawl.model.page import Page, Status
-from recrawl.model.records import Outcome, Run, SiteMeasure
+from recrawl.model.records import Notice, Outcome, Run, SiteMeasure
 from recrawl.model.report import RunReport
 from recrawl.store import queues
 from recrawl.store.lookup import remember_schedule
 from recrawl.store.state import State
 
 _STARTS_KEPT = 8
-_CLOCK_SLACK_S = 3600.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +36,7 @@ class _Runs:
     latest_at: float = 0.0
     starts: tuple[float, ...] = ()  # of the latest ordinary runs
     unfinished: bool = False
+    step_back_s: float = 0.0  # of the clock, the last time that it went back
 
 
 def begin(state: State, schedule: Schedule, mode: Mode, now: float) -> RunTerms:
@@ -46,15 +46,18 @@ def begin(state: State, schedule: Schedule, mode: Mode, now: float) -> RunTerms:
             raise UsageError(f'there is a snapshot called "{label}" already: choose another label')
         state.remember("snapshot", label, True, log=True)
     before = state.recall(_Runs, "runs") or _Runs()
-    if before.latest_at > now + _CLOCK_SLACK_S:
-        relearn.after_the_clock_went_back(state, now)
-        before = replace(before, starts=())
-    starts = before.starts if mode.forced else (*before.starts, now)[-_STARTS_KEPT:]
-    state.remember("runs", "", _Runs(before.last_id + 1, now, starts, unfinished=True), log=True)
-    remember_schedule(state, schedule)
+    since_s = now - before.latest_at
+    went_back = since_s < -timeline.SLACK_S
+    jumped = went_back or timeline.is_return(since_s, before.step_back_s)
+    starts = () if jumped else before.starts
+    starts = starts if mode.forced or mode.is_guest else (*starts, now)[-_STARTS_KEPT:]
+    step_back_s = -since_s if went_back else 0.0 if jumped else before.step_back_s
+    state.remember("runs", "", _Runs(before.last_id + 1, now, starts, True, step_back_s), log=True)
+    if not mode.is_guest:
+        remember_schedule(state, schedule)
     gaps = [max(0.0, later - earlier) for earlier, later in pairwise(starts)]
     gap_s = schedule.every_s or (statistics.median_low(gaps) if gaps else 0.0)
-    terms = RunTerms(schedule, mode, before.last_id + 1, now, gap_s, before.unfinished)
+    terms = RunTerms(schedule, mode, before.last_id + 1, now, gap_s, before.unfinished, jumped)
     state.log(_run(terms))
     return terms
 
@@ -62,12 +65,26 @@ def begin(state: State, schedule: Schedule, mode: Mode, now: float) -> RunTerms:
 def catch_up(state: State, terms: RunTerms, sites: Sites, planner: Planner) -> list[Page]:
     """Bring pages and estimates up to date. Returns the sources that must be read again."""
     schedule, now = terms.schedule, terms.started_at
-    to_reread = reconcile(sites, state, now)
-    relearn.after_rebuild(state, schedule.data, sites, planner)
-    rank_by_graph(state, schedule.data, sites)
-    planner.refit(now)
-    relearn.after_new_timing(state, schedule, planner, now)
+    to_reread = reconcile(sites, state, now, is_guest=terms.mode.is_guest)
+    if not terms.mode.is_guest:
+        relearn.after_rebuild(state, terms, sites, planner)
+        rank_by_graph(state, schedule.data, sites)
+        planner.refit(now)
+        relearn.after_new_timing(state, schedule, planner, now)
     return to_reread
+
+
+def mend_times(state: State, terms: RunTerms, sites: Sites, planner: Planner) -> list[Notice]:
+    """After a jump of the clock, undo what was done under the wrong time, and say so."""
+    if not terms.clock_jumped or not (
+        runs := relearn.after_a_clock_jump(state, terms, sites, planner)
+    ):
+        return []
+    message = (
+        f"the clock has jumped: by the time it shows now, it was wrong during {runs:,} of the "
+        "earlier runs. Their pages are visited again, and their rows keep the wrong times"
+    )
+    return [Notice(next(iter(sites)), terms.started_at, "clock", message)]
 
 
 def due_pages(
@@ -121,7 +138,8 @@ def finish(
     """Put the end of the run on record."""
     failure = "every host that was tried was unusable" if tally.failed else None
     run = replace(_run(terms), finished_at=now, requests=dispatcher.requests)
-    state.log(*measured, replace(run, stopped_by=dispatcher.stopped_by, failure=failure))
+    state.log(*(() if terms.mode.is_guest else measured))  # `status` lists the sites measured last
+    state.log(replace(run, stopped_by=dispatcher.stopped_by, failure=failure))
     runs = state.recall(_Runs, "runs") or _Runs()
     state.remember("runs", "", replace(runs, unfinished=False), log=True)
     due = queues.earliest_visit(state, (measure.site for measure in measured))

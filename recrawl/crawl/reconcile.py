@@ -1,18 +1,26 @@
 """Bringing stored pages in line with a schedule that has changed."""
 
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from recrawl import urls
 from recrawl.crawl import status
 from recrawl.crawl.keys import digest
 from recrawl.crawl.sites import ActiveSite, Sites
+from recrawl.discover.scope import places_of
 from recrawl.model.link import Standing
 from recrawl.model.page import Page, Provenance, Ranking, Status, Tier
 from recrawl.model.values import replace
 from recrawl.store.state import State
 
+_ORIGINS_KEPT = 16
 
-def reconcile(sites: Sites, state: State, now: float) -> list[Page]:
+
+def reconcile(sites: Sites, state: State, now: float, *, is_guest: bool = False) -> list[Page]:
     """Add the seeds, stop visiting what is no longer wanted, and resume what is again.
 
-    Returns the sources whose links must be read again under the new settings.
+    Returns the sources whose links must be read again under the new settings. A guest's run
+    leaves the pages of other sites as they are.
     """
     signature = digest(repr([(s.name, s.settings.seeds, s.settings_key) for s in sites.values()]))
     if state.recall(str, "schedule") == signature:
@@ -23,18 +31,34 @@ def reconcile(sites: Sites, state: State, now: float) -> list[Page]:
         for site in sites.values()
         for seed in site.settings.seeds
     }
-    to_reread = []
+    by_place: dict[str, list[ActiveSite]] = defaultdict(list)
+    for each in sites.values():
+        for place in each.scope.places:
+            by_place[place].append(each)
+    to_reread, dropped = [], Counter[str]()
     for before in state.all_pages():
         condition = before.condition
         if condition.alias_of and condition.next_visit_at is None and not condition.resume_as:
             continue
         site = seed_sites.get(before.page_id)
-        page = status.resumed(_as_seed(before, site), now) if site else _rehomed(before, sites, now)
+        if is_guest and before.site not in sites:
+            continue
+        if site:
+            page = status.resumed(_as_seed(before, site), now)
+        else:
+            homes = (home for place in sorted(places_of(before.url)) for home in by_place[place])
+            page = _rehomed(before, sites.get(before.site), homes, now)
+        if page.version and page.condition.resume_as and not condition.resume_as:
+            dropped[urls.origin_of(page.url)] += 1
         if page != before:
             state.put(page)
         live = page.status is Status.LIVE and (page.seed or page.is_source)
         if live and page.latest.settings_key != sites[page.site].settings_key:
             to_reread.append(page)
+    if dropped:  # their pages may turn up on another host: see record/relocation.py
+        earlier = state.recall(tuple[str, ...], "dropped origins") or ()
+        origins = dict.fromkeys((*(origin for origin, _ in dropped.most_common()), *earlier))
+        state.remember("dropped origins", "", tuple(origins)[:_ORIGINS_KEPT], log=True)
     return to_reread
 
 
@@ -59,13 +83,12 @@ def _as_seed(page: Page, site: ActiveSite) -> Page:
     )
 
 
-def _rehomed(page: Page, sites: Sites, now: float) -> Page:
+def _rehomed(page: Page, own: ActiveSite | None, homes: Iterable[ActiveSite], now: float) -> Page:
     """A page that is no seed, in its own site or else the first that wants it, or suspended."""
     if page.seed:
         page = replace(page, seed=False, ranking=replace(page.ranking, standing=Standing(depth=1)))
-    own = sites.get(page.site)
     if not (refusal := own.refusal(page) if own else "its site is not in the schedule"):
         return status.resumed(page, now)
-    if home := next((site for site in sites.values() if site.refusal(page) is None), None):
+    if home := next((site for site in homes if site.refusal(page) is None), None):
         return status.resumed(replace(page, site=home.name), now)
     return status.suspended(page, refusal)

@@ -1,8 +1,10 @@
 """The schedule's sites as a run uses them: their scope, their rules, and how they are fetched."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 from recrawl import urls
 from recrawl.config.credentials import headers_of
@@ -16,6 +18,8 @@ from recrawl.model.page import Page
 from recrawl.model.work import Access
 from recrawl.store.state import State
 
+_FIRST_SEEDS = 20
+
 
 @dataclass(frozen=True, slots=True)
 class SiteMemo:
@@ -23,14 +27,14 @@ class SiteMemo:
 
     started_at: float
     adopted: dict[str, str] = field(default_factory=dict)  # see Scope
+    moved_to: tuple[str, ...] = ()  # hosts out of scope that single pages have moved to
+    outages: dict[str, float] = field(default_factory=dict)  # since when, by host
 
 
 class ActiveSite:
-    """`named_hosts` are those of all the schedule's seeds, which may be at private addresses."""
+    """A site's settings, with what is stored of it and what it shares with the others."""
 
-    def __init__(
-        self, site: Site, schedule: Schedule, memo: SiteMemo, named_hosts: set[str]
-    ) -> None:
+    def __init__(self, site: Site, schedule: Schedule, memo: SiteMemo, seeds: "_Seeds") -> None:
         self.settings = site
         self.name = site.name
         self.memo = memo
@@ -40,19 +44,35 @@ class ActiveSite:
         )
         self.settings_key = reading_key(site, schedule)
         self._schedule = schedule
-        self._named_hosts = named_hosts
+        self._seeds = seeds
         self._headers = headers_of(site)
         self._accesses: dict[str, Access] = {}  # by origin
         self._usual_rules = site.content_rules
-        self._own_hosts = {urls.site_of(seed) for seed in site.seeds}
+        self._own_hosts: dict[str, list[str]] = defaultdict(list)  # each with its seeds
+        for seed in site.seeds:
+            self._own_hosts[urls.site_of(seed)].append(seed)
         self._plain_http = any(seed.startswith("http:") for seed in site.seeds)
+
+    def remembering(self, **changes: Any) -> Self:
+        """The same site with these changes to its memo."""
+        site = copy(self)
+        site.memo = replace(self.memo, **changes)
+        site.scope = Scope(self.settings, site.memo.adopted)
+        return site
 
     def adopting(self, adopted: dict[str, str]) -> Self:
         """The same site with a wider scope."""
-        wider = copy(self)
-        wider.memo = replace(self.memo, adopted=self.memo.adopted | adopted)
-        wider.scope = Scope(self.settings, wider.memo.adopted)
-        return wider
+        return self.remembering(adopted=self.memo.adopted | adopted)
+
+    def seeds_on(self, host: str) -> Sequence[str]:
+        """The first few of its seeds on a host, which is given without www."""
+        return self._own_hosts.get(host, [])[:_FIRST_SEEDS]
+
+    def sharing(self, url: str) -> list[str]:
+        """The sites that name this address with rules of their own, if there are several."""
+        sites = self._seeds.sites.get(url, ())
+        differ = len(sites) > 1 and len({s.options_for(url).content_rules for s in sites}) > 1
+        return [site.name for site in sites] if differ else []
 
     def access(self, url: str) -> Access:
         if (origin := urls.origin_of(url)) not in self._accesses:
@@ -62,6 +82,8 @@ class ActiveSite:
     def rules(self, url: str) -> Rules:
         options = self.settings.options_for(url)
         own = self._usual_rules if options is self.settings else options.content_rules
+        if len(sharers := self._seeds.sites.get(url, ())) > 1:
+            own = _combined([site.options_for(url).content_rules for site in sharers])
         if not self._schedule.watches:
             return own
         return with_probes(own, self._schedule.watches, self.name, url)
@@ -81,12 +103,14 @@ class ActiveSite:
         if page.kind in (Kind.FEED, Kind.SITEMAP) and page.site == self.name:
             wanted = site.feeds if page.kind is Kind.FEED else site.sitemaps
             return self.scope.exclusion(page.url) if wanted else f"{page.kind}s are off"
+        if page.version and urls.site_of(page.url) in self.memo.moved_to:
+            return self.scope.exclusion(page.url)
         return self.scope.refusal(page.url)
 
     def _access(self, url: str) -> Access:
         """Credentials go only to the hosts of the seeds, and in the clear only if a seed does."""
         site, is_safe = self.settings, self._plain_http or url.startswith("https:")
-        named = urls.hostname_of(url).removeprefix("www.") in self._named_hosts
+        named = urls.hostname_of(url).removeprefix("www.") in self._seeds.hostnames
         return Access(
             user_agent=self._schedule.user_agent,
             delay_s=site.delay_s,
@@ -101,12 +125,39 @@ class ActiveSite:
 Sites = dict[str, ActiveSite]
 
 
+class _Seeds:
+    """The seeds of all the schedule's sites."""
+
+    def __init__(self, schedule: Schedule) -> None:
+        self.sites: dict[str, list[Site]] = defaultdict(list)  # by the address that they name
+        for site in schedule.sites:
+            for seed in site.seeds:
+                self.sites[seed].append(site)
+        # These may be at private addresses.
+        self.hostnames = {urls.hostname_of(seed).removeprefix("www.") for seed in self.sites}
+
+
 def activate(schedule: Schedule, state: State, now: float) -> Sites:
     """The schedule's sites. One that is new to the folder starts now."""
-    seeds = (seed for site in schedule.sites for seed in site.seeds)
-    named, sites = {urls.hostname_of(seed).removeprefix("www.") for seed in seeds}, {}
+    seeds, sites = _Seeds(schedule), {}
     for site in schedule.sites:
         if (memo := state.recall(SiteMemo, "site", site.name)) is None:
             state.remember("site", site.name, memo := SiteMemo(now), log=True)
-        sites[site.name] = ActiveSite(site, schedule, memo, named)
+        sites[site.name] = ActiveSite(site, schedule, memo, seeds)
     return sites
+
+
+def _combined(each: Sequence[Rules]) -> Rules:
+    """Rules under which all that any of these would watch is watched."""
+    selected = tuple(dict.fromkeys(selector for rules in each for selector in rules.select))
+    fields = dict(pair for rules in each for pair in rules.fields)
+    if not all(rules.select for rules in each):  # one wants the page's own content
+        fields |= {selector: selector for selector in selected}
+        selected = ()
+    return Rules(
+        select=selected,
+        drop=tuple(x for x in each[0].drop if all(x in rules.drop for rules in each)),
+        ignore=tuple(x for x in each[0].ignore if all(x in rules.ignore for rules in each)),
+        fields=tuple(fields.items()),
+        min_simhash_distance=min(rules.min_simhash_distance for rules in each),
+    )

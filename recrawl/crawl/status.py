@@ -82,10 +82,19 @@ def _unless_hopeless(page: Page, trouble: Trouble, at: float) -> Page:
     return page
 
 
+def cut_off(page: Page, reason: Reason, at: float, since: float, options: PageOptions) -> Page:
+    """Its site has been gone since `since`. The wait to confirm its own removal begins again."""
+    longest_s = _MAX_SEED_RETRY_S if page.seed else options.max_interval_s
+    wait_s = max(min(at - since, longest_s), options.min_interval_s)
+    failures = max(page.condition.failures + 1, FAILING_AFTER)
+    page = _set(page, reason, status=Status.FAILING, failures=failures, missing_since=None)
+    return _set(page, last_visit_at=at, next_visit_at=at + wait_s)
+
+
 def refused(page: Page, reason: Reason, at: float) -> Page:
     """The host asked for a pause. That is nothing against the page, which stays due."""
-    due = None if page.status is Status.PENDING else at
-    return _set(page, reason, failures=page.condition.failures + 1, next_visit_at=due)
+    due_at = None if page.status is Status.PENDING else at
+    return _set(page, reason, failures=page.condition.failures + 1, next_visit_at=due_at)
 
 
 def excluded(page: Page, reason: Reason, until: float | None = None) -> Page:
@@ -96,8 +105,8 @@ def excluded(page: Page, reason: Reason, until: float | None = None) -> Page:
 # Addresses of other pages
 
 
-def aliased(page: Page, original: Page, how: str, at: float | None, due: float | None) -> Page:
-    """`at` is when it was fetched, if it was, and `due` when to see whether the two have parted."""
+def aliased(page: Page, original: Page, how: str, at: float | None, due_at: float | None) -> Page:
+    """`at` is when it was fetched, if it was, and `due_at` when to see if the two have parted."""
     return _set(
         replace(page, seed=False),
         Reason(Code.COPY, f"a copy of {original.url} ({how})"),
@@ -105,13 +114,13 @@ def aliased(page: Page, original: Page, how: str, at: float | None, due: float |
         alias_of=original.page_id,
         failures=0,
         last_visit_at=at or page.condition.last_visit_at,
-        next_visit_at=due,
+        next_visit_at=due_at,
     )
 
 
 def alias_troubled(page: Page, trouble: Trouble, at: float) -> Page:
-    due = None if trouble.outcome is Outcome.MISSING else at + RECHECK_COPY_S
-    return _set(page, last_visit_at=at, next_visit_at=due)
+    due_at = None if trouble.outcome is Outcome.MISSING else at + RECHECK_COPY_S
+    return _set(page, last_visit_at=at, next_visit_at=due_at)
 
 
 def dissolved(page: Page, into: Page, version_shift: int) -> Page:
@@ -134,6 +143,11 @@ def scheduled(page: Page, at: float, why: str) -> Page:
     return _set(page, next_visit_at=at, reason=why, reason_code=None)
 
 
+def due(page: Page, now: float) -> Page:
+    """A troubled page, to be tried again at once."""
+    return _set(page, next_visit_at=now)
+
+
 def revived(page: Page) -> Page:
     """A page that was given up on, wanted after all."""
     return _set(page, status=Status.LIVE if page.version else Status.PENDING)
@@ -152,20 +166,25 @@ def resumed(page: Page, now: float) -> Page:
         status = revived(page).status
     if status is None:
         return page
-    due = None if status in (Status.PENDING, Status.RETIRED) else now
-    return _set(page, status=status, resume_as=None, reason="", reason_code=None, next_visit_at=due)
+    due_at = None if status in (Status.PENDING, Status.RETIRED) else now
+    return _set(
+        page, status=status, resume_as=None, reason="", reason_code=None, next_visit_at=due_at
+    )
 
 
 def rewound(page: Page, now: float) -> Page:
-    """A page last visited in what is now the future: due at once, as a retry."""
+    """A page last visited under a wrong clock: due at once, as a retry, and not retired for age."""
+    if page.condition.reason_code == Code.OLD and page.status is Status.RETIRED:
+        page = revived(page)
     condition = page.condition
+    is_watched = page.status in (Status.LIVE, Status.REMOVED) or condition.next_visit_at
     return _set(
         page,
         last_visit_at=None,
-        next_visit_at=condition.next_visit_at and now,
+        next_visit_at=now if is_watched else None,
         failures=max(1, condition.failures),
-        missing_since=condition.missing_since and min(condition.missing_since, now),
-        removed_at=condition.removed_at and min(condition.removed_at, now),
+        missing_since=condition.missing_since and now,
+        removed_at=condition.removed_at and now,
     )
 
 

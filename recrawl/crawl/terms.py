@@ -16,6 +16,7 @@ class Mode:
     visit_all: bool = False
     snapshot: str | None = None  # its label
     size: int | None = None
+    is_guest: bool = False  # see crawl/guest.py
 
     def __post_init__(self) -> None:
         if self.size is not None and self.snapshot is None:
@@ -45,3 +46,4 @@ class RunTerms:
     started_at: float
     gap_s: float  # expected time to the next run
     follows_a_kill: bool = False  # the run before it never finished
+    clock_jumped: bool = False  # back since the last run, or perhaps ahead again after that

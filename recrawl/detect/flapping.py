@@ -24,6 +24,11 @@ class Course:
     variants: tuple[str, ...]
 
 
+def has_shown(trail: tuple[str, ...], text_hash: str) -> bool:
+    """Whether one of the recent visits showed this text."""
+    return text_hash[:_MARK] in trail
+
+
 def follow(trail: tuple[str, ...], variants: tuple[str, ...], stored: str, seen: str) -> Course:
     """What it means that a visit showed the text with hash `seen` while `stored` is on record."""
     stored, seen = stored[:_MARK], seen[:_MARK]

@@ -36,6 +36,10 @@ def after_304(trust: Trust) -> Trust:
     return replace(trust, unaudited=trust.unaudited + 1)
 
 
+def after_a_false_304(trust: Trust, response: Response) -> Trust:
+    return replace(trust, false_304s=trust.false_304s + 1, lied_at=response.at)
+
+
 def audit_is_due(trust: Trust) -> bool:
     # An uneven gap, or a host with twenty pages would have the same one audited every time.
     return trust.unaudited >= AUDIT_EVERY - trust.audits % 3
@@ -46,13 +50,15 @@ def after_body(
 ) -> Trust:
     """What a full response says of its host, once it is known whether the text had changed."""
     if audit:
-        trust = replace(trust, audits=trust.audits + 1, false_304s=trust.false_304s + changed)
+        trust = replace(trust, audits=trust.audits + 1)
     old, new = latest.validators, validators_in(response)
     # Without a lie on record, a 200 under unmoved validators shows a server that checks for itself.
     stuck = trust.lied_at is not None and old == new and bool(new.etag or new.last_modified)
-    if changed and (audit or stuck):
+    if changed and audit and old == new:
+        trust = after_a_false_304(trust, response)
+    elif changed and stuck:
         trust = replace(trust, lied_at=response.at)
-    elif trust.lied_at is not None and response.at - trust.lied_at > PROBATION_S:
+    elif trust.lied_at is not None and abs(response.at - trust.lied_at) > PROBATION_S:
         trust = replace(trust, lied_at=None, unaudited=AUDIT_EVERY)
     if old is None or not old.last_modified or not new.last_modified:
         return trust

@@ -28,6 +28,11 @@ class Scope:
             self._domains |= {domain for root in roots if (domain := _domain(root))}
         self._prefixes = tuple(map(_folder, roots)) if site.scope == "prefix" else ()
 
+    @property
+    def places(self) -> set[str]:
+        """Its hosts and domains: each address in it has one of these among its `places_of`."""
+        return self._hosts | self._domains
+
     def has_host(self, url: str) -> bool:
         return urls.site_of(url) in self._hosts or self._in_domains(url)
 
@@ -53,17 +58,26 @@ class Scope:
         return bool(self._domains) and _domain(url) in self._domains
 
 
+def places_of(url: str) -> set[str]:
+    return {urls.site_of(url), _domain(url) or ""}
+
+
 def redirect_adoption(seed: str, final_url: str) -> tuple[str, str]:
     """The key and value for `adopted` that take in the address a seed redirects to."""
     return f"{seed} redirect", final_url
 
 
+def host_adoption(seed: str, url: str) -> tuple[str, str]:
+    return f"{seed} {urls.site_of(url)}", f"{urls.origin_of(url)}/"
+
+
 def feed_adoption(seed: str, entries: Iterable[str]) -> tuple[str, str] | None:
-    """The public domain that most of a feed's entries use, if there is one."""
-    counts = Counter(map(_domain, entries))
-    for domain, count in counts.most_common(1):
-        if domain and 2 * count > counts.total():
-            return f"{seed} entries", _DOMAIN + domain
+    """The public domain, or else the host, that most of a feed's entries use, if there is one."""
+    places = (_DOMAIN + d if (d := _domain(url)) else f"{urls.origin_of(url)}/" for url in entries)
+    counts = Counter(places)
+    for place, count in counts.most_common(1):
+        if 2 * count > counts.total():
+            return f"{seed} entries", place
     return None
 
 

@@ -41,6 +41,9 @@ class Host:
     pace: Pace = field(default_factory=Pace)
     trust: Trust = field(default_factory=Trust)
     walls: tuple[int, ...] = ()  # SimHashes of texts that replaced several pages at once
+    # Keys of blocks that came or went around a story: lately, with the page, and on many pages.
+    additions: tuple[tuple[str, int], ...] = ()
+    templates: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

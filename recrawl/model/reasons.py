@@ -13,13 +13,17 @@ class Code(StrEnum):
     SAME_BYTES = auto()
     COMPARED = auto()  # the words are those of the comparison
     ALTERNATES = auto()
+    OLD_COPY = auto()  # from a cache
+    TEMPLATE = auto()  # the change is the same on many pages
     COPY = auto()  # it is another address of a known page
     # It is not there.
     GONE = auto()  # HTTP 404 or 410
     NOT_FOUND = auto()  # an answer that amounts to that
+    OUTAGE = auto()  # nor is the rest of its site
     # Something stands in its way.
     WALL = auto()
     FORBIDDEN = auto()  # by robots.txt
+    OUT_OF_SCOPE = auto()  # it redirects there
     REDIRECT = auto()  # that cannot be followed, or leads to something else
     # The visit failed.
     NO_RESPONSE = auto()

@@ -20,6 +20,15 @@ REDIRECTS = (301, 308, *TEMPORARY)
 TURN_S = 2.0
 
 
+def http_date(value: str | None) -> float | None:
+    """The time in a header's value, if it holds one."""
+    try:
+        moment = parsedate_to_datetime(value or "")
+        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    except (ValueError, OverflowError):
+        return None
+
+
 @dataclass(frozen=True)
 class Access:
     """How one site's addresses are fetched."""
@@ -51,11 +60,7 @@ class Response:
 
     def date(self, name: str) -> float | None:
         """The time in a header, if it holds one."""
-        try:
-            moment = parsedate_to_datetime(self.header(name) or "")
-            return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-        except (ValueError, OverflowError):
-            return None
+        return http_date(self.header(name))
 
     @property
     def content_type(self) -> str:
@@ -177,6 +182,11 @@ class TaskResult:
     @property
     def document(self) -> Document | None:
         return self.finding.document if self.finding else None
+
+    @property
+    def is_mostly_rewritten(self) -> bool:
+        edit, document = self.finding.edit if self.finding else None, self.document
+        return bool(edit and document and 2 * edit.words_changed >= document.words)
 
     @property
     def links(self) -> LinkChanges | None:

@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 
 from recrawl.config.settings import Schedule
 from recrawl.config.watch import Delivery, format_for
-from recrawl.durations import DAY_S
+from recrawl.durations import DAY_S, HOUR_S
 from recrawl.errors import RecrawlError
 from recrawl.report.digest import marks
 from recrawl.report.digest.marks import Coverage, Deliveries, Mark
@@ -50,7 +50,7 @@ def after_run(schedule: Schedule, now: float | None = None) -> list[str]:
 
 def is_due(delivery: Delivery, last_at: float | None, now: float, zone: tzinfo | None) -> bool:
     """Whether one of its times of day has come round since it was last served."""
-    if not delivery.at or last_at is None:
+    if not delivery.at or last_at is None or last_at > now + HOUR_S:  # the clock was wrong
         return True
     today = local(now, zone).date()
     return any(

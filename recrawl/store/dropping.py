@@ -15,7 +15,7 @@ Memo = tuple[str, str, bytes]  # topic, name, value
 _BY_HOST = ("host", "profile", "robots")  # the last by origin
 _BY_OTHER_NAMES = ("digest", "snapshot")  # a site may happen to have one of these
 # Made anew by the next run. Without the first, it adds the seeds of a site still in the schedule.
-_OF_ALL_SITES = ("schedule", "scheduler")
+_OF_ALL_SITES = ("schedule", "scheduler", "dropped origins")
 _HOSTS = r"""
 SELECT coalesce(list(host), []) FROM (
     SELECT regexp_replace(split_part(a.url, '/', 3), '^www\.', '') AS host FROM (

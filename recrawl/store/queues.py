@@ -67,6 +67,19 @@ def retries(state: State, until: float, count: int) -> list[Page]:
     return state.pages("queue = 'retry' AND due_at <= ? ORDER BY due_at LIMIT ?", until, count)
 
 
+def troubled(state: State, site: str, reason_code: str) -> list[Page]:
+    condition = "queue = 'retry' AND site = ? AND json_extract(page, '$.reason_code') = ?"
+    return state.pages(condition, site, reason_code)
+
+
+def missing(state: State, site: str) -> list[Page]:
+    """Some of a site's pages that were not found, and have yet to be taken for removed."""
+    unconfirmed = (
+        "json_extract(page, '$.missing_since') AND json_type(page, '$.removed_at') IS NOT 'real'"
+    )
+    return state.pages(f"queue = 'retry' AND site = ? AND {unconfirmed} LIMIT 50", site)
+
+
 def with_text(state: State, text_hash: str) -> list[Page]:
     return state.pages("text_hash = ? ORDER BY page_id LIMIT 50", text_hash)
 

@@ -25,7 +25,7 @@ HISTORY_COLUMNS = (
     *("missing_since", "removed_at", "resume_as", "alias_of", "merged_into", "version_shift"),
     *("rate_per_day", "rate_low", "rate_high", "rate_shape"),
 )
-_WORKING_KEYS = (*HISTORY_COLUMNS, "memory")
+_WORKING_KEYS = (*HISTORY_COLUMNS, "memory", "old_copies")
 _PARTS = {
     "provenance": Provenance,
     "ranking": Ranking,

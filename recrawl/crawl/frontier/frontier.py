@@ -12,7 +12,7 @@ from recrawl.crawl.sites import Sites
 from recrawl.crawl.terms import RunTerms
 from recrawl.detect.validators import AUDIT_EVERY
 from recrawl.model.host import Host
-from recrawl.model.page import Page, Status
+from recrawl.model.page import Page, Status, Validators
 from recrawl.model.work import Purpose, Task
 from recrawl.store import queues
 from recrawl.store.state import State
@@ -51,6 +51,7 @@ class Frontier:
         self._taken: set[int] = set()  # pages sent out in this run, whether back yet or not
         self._repeated: set[int] = set()
         self._audits: dict[int, str] = {}  # pages whose audit has yet to be made, and its host
+        self._outdated: dict[int, Validators | None] = {}  # what each audit sends
         self._newcomers = Newcomers(state, sites, ledger, self._taken)
 
     def fill(self, due: Iterable[Page]) -> None:
@@ -81,8 +82,9 @@ class Frontier:
             purpose, queue = Purpose.RETRY, lane.last
         (lane.urgent if urgent or page.seed else queue).append((page.page_id, purpose))
 
-    def audit(self, page: Page, issuer: str) -> None:
-        """Fetch a page again, without the validators that `issuer` has just answered with 304."""
+    def audit(self, page: Page, issuer: str, outdated: Validators | None) -> None:
+        """Fetch a page again to test the 304s of `issuer`: with no validators, or outdated ones."""
+        self._outdated[page.page_id] = outdated
         self._audits[page.page_id] = issuer
         self._lane(page.site, urls.host_of(page.url)).urgent.appendleft(
             (page.page_id, Purpose.AUDIT)
@@ -108,7 +110,8 @@ class Frontier:
 
     def settled(self, page: Page, text_hash: str | None) -> None:
         """Note the end of a visit. `text_hash` is of what it showed, if it showed a page."""
-        if text_hash and page.latest.read_at == page.condition.last_visit_at:
+        is_made = page.page_id not in self._outdated
+        if is_made and text_hash and page.latest.read_at == page.condition.last_visit_at:
             self._audits.pop(page.page_id, None)
         if url := self._newcomers.settled(page, text_hash):
             self.found(page.site, urls.host_of(url))  # others may have waited for it
@@ -189,7 +192,7 @@ class Frontier:
         site, latest = self._sites[page.site], page.latest
         stored = self._state.stored(page.page_id) if page.version else None
         issuer = urls.host_of(latest.validators.url if latest.validators else page.url)
-        conditional = purpose is not Purpose.AUDIT and self._hosts[issuer].trust.lied_at is None
+        sent = latest.validators if self._hosts[issuer].trust.lied_at is None else None
         follows_links = page.depth < site.settings.max_depth
         return Task(
             page_id=page.page_id,
@@ -198,7 +201,7 @@ class Frontier:
             access=site.access(page.url),
             rules=site.rules(page.url),
             version=page.version,
-            validators=latest.validators if conditional else None,
+            validators=self._outdated.pop(page.page_id, None) if purpose is Purpose.AUDIT else sent,
             body_hash=latest.body_hash,
             stored=stored,
             is_source=page.is_source or (page.seed and follows_links),

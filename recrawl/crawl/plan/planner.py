@@ -33,7 +33,8 @@ class Planner:
         self._pools = {site.name: schedule.pool_of(site) for site in schedule.sites}
         self._news: dict[int, list[Observation | Hint | None]] = {}  # by page, not yet absorbed
         self._window = Window(state, schedule)
-        self.scheduler = Scheduler(schedule.policy, schedule.objective, state.blob("scheduler"))
+        self._policy = schedule.policy, schedule.objective
+        self.scheduler = Scheduler(*self._policy, state.blob("scheduler"))
         self.plans: dict[str, Plan] = {}  # by pool
         # By site: the chance of a change that the model gave a revisit, and whether it found one.
         self.revisits: dict[str, list[tuple[float, bool]]] = defaultdict(list)
@@ -65,6 +66,10 @@ class Planner:
 
     def pool_of(self, page: Page) -> str:
         return self._pools[page.site]
+
+    def start_afresh(self) -> None:
+        """Forget all that the scheduler has learned beside the pages' own memories."""
+        self.scheduler = Scheduler(*self._policy)
 
     def refit(self, now: float) -> None:
         if self.scheduler.refit_is_due(now):

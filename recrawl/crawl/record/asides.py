@@ -1,5 +1,8 @@
-"""Two effects that a decision may have beside its own page: a notice, and another page's visit."""
+"""What a decision may lead to beside its own page: notices, and visits to other pages."""
 
+from itertools import islice
+
+from recrawl import urls
 from recrawl.crawl.effects import Effects, Remember, Want
 from recrawl.crawl.record.known import Known
 from recrawl.durations import DAY_S
@@ -7,16 +10,20 @@ from recrawl.model.page import Page
 from recrawl.model.records import Notice
 
 REPEAT_NOTICE_AFTER_S = 30 * DAY_S
+_WITNESS_SAMPLE = 20
+
+
+def notice(known: Known, page: Page, kind: str, message: str) -> Notice:
+    at = max(page.condition.last_visit_at or 0.0, known.terms.started_at)
+    return Notice(page.site, at, kind, message, page.url)
 
 
 def tell(known: Known, page: Page, kind: str, message: str, about: str = "") -> Effects:
     """A notice for the user, unless one of this kind, site and `about` was given lately."""
-    name = f"{kind} {page.site} {about}"
-    at = page.condition.last_visit_at or known.terms.started_at
+    name, row = f"{kind} {page.site} {about}", notice(known, page, kind, message)
     told_at = known.recall(float, "told", name)
-    if told_at is None or abs(at - told_at) > REPEAT_NOTICE_AFTER_S:
-        yield Remember("told", name, at)
-        yield Notice(page.site, at, kind, message, page.url)
+    if told_at is None or abs(row.noticed_at - told_at) > REPEAT_NOTICE_AFTER_S:
+        yield from (Remember("told", name, row.noticed_at), row)
 
 
 def pull(known: Known, page: Page, now: float) -> Effects:
@@ -24,3 +31,17 @@ def pull(known: Known, page: Page, now: float) -> Effects:
     is_wanted = known.has_site(page.site) and page.queue is not None
     if is_wanted and (known.terms.mode.forced or known.site(page.site).may_visit(page, now)):
         yield Want(page, urgent=True)
+
+
+def witnesses(known: Known, page: Page) -> list[Page]:
+    """Some other live stories of a page's host."""
+    host, sample = urls.host_of(page.url), known.sample(page.site, _WITNESS_SAMPLE)
+    others = (each for each in sample if each.page_id != page.page_id and not each.is_source)
+    return [other for other in others if urls.host_of(other.url) == host]
+
+
+def call_witnesses(known: Known, page: Page, count: int, now: float) -> Effects:
+    """Visits to other stories of a page's host, to see whether the same has happened to them."""
+    others = (each for each in witnesses(known, page) if not known.is_held(each))
+    unheard = (p for p in others if (p.condition.last_visit_at or 0.0) < known.terms.started_at)
+    yield from islice((want for other in unheard for want in pull(known, other, now)), count)

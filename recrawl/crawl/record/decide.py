@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from recrawl.config.settings import PageOptions
 from recrawl.crawl import status
 from recrawl.crawl.terms import RunTerms
-from recrawl.detect import flapping, validators
+from recrawl.detect import flapping, reasons, validators
 from recrawl.detect.flapping import Step
 from recrawl.detect.trouble import Trouble, directives
 from recrawl.discover.admission import plausible
@@ -21,6 +21,7 @@ from recrawl.store.packing import checksum
 _FIRST_VERSION = Reason(Code.FIRST_VERSION, "first version")
 _NOT_MODIFIED = Reason(Code.NOT_MODIFIED, "HTTP 304")
 _SAME_BYTES = Reason(Code.SAME_BYTES, "same bytes")
+_OLD_COPY = Reason(Code.OLD_COPY, "an older copy from a cache")
 _ALTERNATES = Reason(Code.ALTERNATES, "alternates between texts")
 
 
@@ -116,14 +117,45 @@ def after_sight(page: Page, result: TaskResult, context: Context) -> Update:
         )
         latest = replace(latest, fields=document.fields, canonical_url=document.canonical_url)
     read_at = latest.read_at if result.response.status == 304 else at
-    after = replace(update.page, latest=replace(latest, confirmed_at=at, read_at=read_at))
+    after = replace(
+        update.page, latest=replace(latest, confirmed_at=at, read_at=read_at, old_copies=0)
+    )
     visit = replace(update.visit, version=latest.version)
     after = status.seen(after, at, context.options)
     return replace(update, page=after, visit=visit, records=records)
 
 
+def after_an_old_copy(page: Page, result: TaskResult, context: Context) -> Update:
+    """A cache showed an earlier text. That is no change, and confirms nothing."""
+    visit = visit_of(page, result, context.terms, Outcome.UNCHANGED, _OLD_COPY)
+    page = replace(page, latest=replace(page.latest, old_copies=page.latest.old_copies + 1))
+    page = status.seen(page, result.response.at, context.options)
+    return Update(page, replace(visit, suppressed=True), context.trust)
+
+
+def as_the_templates(update: Update) -> Update:
+    """An edit that many pages share: its version is kept, but it is no event and no evidence."""
+    visit = replace(update.visit, outcome=Outcome.UNCHANGED, changed=False, changed_at=None)
+    records = (r for r in update.records if not (isinstance(r, Change) and r.kind is Event.EDIT))
+    visit = replace(visit, suppressed=True, reason=reasons.TEMPLATE, reason_code=Code.TEMPLATE)
+    return replace(update, visit=visit, records=tuple(records))
+
+
+def in_an_outage(
+    page: Page, result: TaskResult, since: float, cause: str, context: Context
+) -> Update:
+    """The page is missing along with its whole site, which is nothing against the page."""
+    reason = Reason(Code.OUTAGE, f"the whole site is gone ({cause})")
+    visit = visit_of(page, result, context.terms, Outcome.ERROR, reason)
+    page = status.cut_off(page, reason, result.response.at, since, context.options)
+    return Update(page, visit, context.trust)
+
+
 def _first(page: Page, result: TaskResult, context: Context) -> Update:
     visit = visit_of(page, result, context.terms, Outcome.NEW, _FIRST_VERSION)
+    code = page.condition.reason_code
+    if code in (Code.GONE, Code.NOT_FOUND) or (page.seed and code == Code.WALL):
+        page = replace(page, provenance=replace(page.provenance, backlog=False))  # it has appeared
     page = replace(page, latest=_accepted(page.latest, result))
     return _with_version(Update(page, visit, context.trust), result)
 
@@ -140,6 +172,8 @@ def _again(page: Page, result: TaskResult, context: Context) -> Update:
         assert old.validators
         visit = visit_of(page, result, context.terms, Outcome.NOT_MODIFIED, _NOT_MODIFIED)
         latest = replace(latest, validators=validators.refreshed(old.validators, response))
+        if result.task.purpose is Purpose.AUDIT:  # it sent validators that are known to be outdated
+            return Update(page, visit, validators.after_a_false_304(context.trust, response))
         page, trust = replace(page, latest=latest), validators.after_304(context.trust)
         return Update(page, replace(visit, changed=False), trust, memory=memory)
     if course.step in (Step.BEGINS, Step.VARIANT):

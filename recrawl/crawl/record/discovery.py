@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from recrawl import urls
 from recrawl.crawl import status
-from recrawl.crawl.effects import Backlink, Effects, Found, Inform, Once, Touch, Want
+from recrawl.crawl.effects import Backlink, Count, Effects, Found, Inform, Touch, Want
 from recrawl.crawl.record.asides import tell
 from recrawl.crawl.record.known import Known
 from recrawl.crawl.sites import ActiveSite
@@ -61,9 +61,9 @@ def find_sitemaps(known: Known, seed: Page, url: str, now: float) -> Effects:
     settings, origin = known.site(seed.site).settings, urls.origin_of(url)
     search = ("sitemaps", seed.site, origin, bool(seed.version))
     is_wanted = settings.sitemaps and settings.max_depth and seed.kind not in _LISTS
-    if not is_wanted or known.is_done(search) or not (robots := known.robots(origin)):
+    if not is_wanted or known.count(search) or not (robots := known.robots(origin)):
         return
-    yield Once(search)
+    yield Count(search)
     robots_url = f"{origin}/robots.txt"
     named = [urls.normalise(each, robots_url) for each in read_robots(robots.body).sitemaps]
     usual = [f"{origin}/sitemap.xml"] if seed.version else []

@@ -172,8 +172,11 @@ def _may_absorb(original: Page, page: Page) -> bool:
 
 
 def _agrees(known: Known, other: Page, page: Page, document: Document) -> bool:
-    if not _may_absorb(other, page):
-        return False
+    return _may_absorb(other, page) and tells_the_same(known, other, document)
+
+
+def tells_the_same(known: Known, other: Page, document: Document) -> bool:
+    """Whether a page's latest version is this story."""
     if other.latest.text_hash == document.text_hash:
         return True
     theirs = known.document_of(other.page_id)

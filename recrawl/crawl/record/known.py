@@ -1,9 +1,10 @@
 """What deciding may know: the store and the run, to read only."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from typing import Concatenate, ParamSpec, TypeAlias, TypeVar
 
-from recrawl.crawl.effects import Effect, Effects, Touch
+from recrawl.crawl.effects import Count, Effect, Effects, Key, Touch
 from recrawl.crawl.frontier.hosts import Hosts
 from recrawl.crawl.holding import Holding
 from recrawl.crawl.sites import ActiveSite, Sites
@@ -12,12 +13,38 @@ from recrawl.detect.memory import remembered_document
 from recrawl.model.document import Document
 from recrawl.model.host import Host, RobotsFile
 from recrawl.model.page import Page
+from recrawl.model.reasons import Code
 from recrawl.store import queues, simhashes
 from recrawl.store.state import PageLookup, State
 
 T = TypeVar("T")
 P = ParamSpec("P")
 Decision: TypeAlias = Callable[Concatenate["Known", P], Effects]
+
+
+@dataclass
+class _Draft:
+    """What the effects of the decision under way would change."""
+
+    pages: dict[int, Page] = field(default_factory=dict)
+    addresses: dict[str, int] = field(default_factory=dict)
+    last_page_id: int = 0
+    hosts: dict[str, Host] = field(default_factory=dict)
+    sites: Sites = field(default_factory=dict)
+    counts: dict[Key, int] = field(default_factory=dict)
+
+    def add(self, effect: Effect) -> None:
+        if isinstance(effect, Page):
+            self.pages[effect.page_id] = effect
+            self.last_page_id = max(self.last_page_id, effect.page_id)
+            if effect.condition.merged_into is None:
+                self.addresses[effect.url] = effect.page_id
+        elif isinstance(effect, Host):
+            self.hosts[effect.host] = effect
+        elif isinstance(effect, ActiveSite):
+            self.sites[effect.name] = effect
+        elif isinstance(effect, Count):
+            self.counts[effect.key] = effect.page_id
 
 
 class Known(PageLookup):
@@ -31,7 +58,7 @@ class Known(PageLookup):
         self._sites = sites
         self._hosts = hosts
         self._holding = holding
-        self._forget_drafts()
+        self._draft = _Draft()
 
     def decide(self, step: "Decision[P]", *arguments: P.args, **named: P.kwargs) -> list[Effect]:
         """All the effects of `step(self, *arguments)`. If it raises, nothing has changed."""
@@ -39,21 +66,21 @@ class Known(PageLookup):
         try:
             for effect in step(self, *arguments, **named):
                 effects.append(effect)
-                self._draft(effect.page if isinstance(effect, Touch) else effect)
+                self._draft.add(effect.page if isinstance(effect, Touch) else effect)
         finally:
-            self._forget_drafts()
+            self._draft = _Draft()
         return effects
 
     # Pages
 
     def page(self, page_id: int) -> Page:
-        return self._pages.get(page_id) or self._state.page(page_id)
+        return self._draft.pages.get(page_id) or self._state.page(page_id)
 
     def page_id_at(self, url: str) -> int | None:
-        return self._addresses.get(url) or self._state.page_id_at(url)
+        return self._draft.addresses.get(url) or self._state.page_id_at(url)
 
     def next_page_id(self) -> int:
-        return max(self._state.next_page_id(), self._last_page_id + 1)
+        return max(self._state.next_page_id(), self._draft.last_page_id + 1)
 
     def with_text(self, text_hash: str) -> list[Page]:
         return self._drafted(queues.with_text(self._state, text_hash))
@@ -66,6 +93,16 @@ class Known(PageLookup):
 
     def sample(self, site: str, count: int) -> list[Page]:
         return self._drafted(queues.sample(self._state, site, count))
+
+    def troubled(self, site: str, code: Code) -> list[Page]:
+        return self._drafted(queues.troubled(self._state, site, code))
+
+    def missing(self, site: str) -> list[Page]:
+        return self._drafted(queues.missing(self._state, site))
+
+    def stories(self, site: str) -> int:
+        """Roughly how many live pages a site has beside its seeds."""
+        return max(0, queues.live_count(self._state, site) - len(self.site(site).settings.seeds))
 
     def filed_under(self, keys: list[int]) -> dict[int, int]:
         """SimHash by page, for the pages that the near-duplicate index has under any of `keys`."""
@@ -82,10 +119,10 @@ class Known(PageLookup):
         return name in self._sites
 
     def site(self, name: str) -> ActiveSite:
-        return self._drafted_sites.get(name) or self._sites[name]
+        return self._draft.sites.get(name) or self._sites[name]
 
     def host(self, name: str) -> Host:
-        return self._drafted_hosts.get(name) or self._hosts[name]
+        return self._draft.hosts.get(name) or self._hosts[name]
 
     def robots(self, origin: str) -> RobotsFile | None:
         return self._hosts.robots(origin)
@@ -100,26 +137,10 @@ class Known(PageLookup):
         """The host's pages that have been held in this run for what their text may stand for."""
         return self._holding.suspects.get(host, [])
 
-    def is_done(self, key: tuple[object, ...]) -> bool:
-        return key in self._holding.done
-
-    def _draft(self, effect: Effect) -> None:
-        if isinstance(effect, Page):
-            self._pages[effect.page_id] = effect
-            self._last_page_id = max(self._last_page_id, effect.page_id)
-            if effect.condition.merged_into is None:
-                self._addresses[effect.url] = effect.page_id
-        elif isinstance(effect, Host):
-            self._drafted_hosts[effect.host] = effect
-        elif isinstance(effect, ActiveSite):
-            self._drafted_sites[effect.name] = effect
+    def count(self, key: Key) -> int:
+        """How many pages this run has counted under a key."""
+        pages, drafted = self._holding.counts.get(key, ()), self._draft.counts.get(key)
+        return len(pages) + (drafted is not None and drafted not in pages)
 
     def _drafted(self, pages: Iterable[Page]) -> list[Page]:
-        return [self._pages.get(page.page_id, page) for page in pages]
-
-    def _forget_drafts(self) -> None:
-        self._pages: dict[int, Page] = {}
-        self._addresses: dict[str, int] = {}
-        self._last_page_id: int = 0
-        self._drafted_hosts: dict[str, Host] = {}
-        self._drafted_sites: Sites = {}
+        return [self._draft.pages.get(page.page_id, page) for page in pages]

@@ -38,21 +38,27 @@ def follow(known: Known, page: Page, result: TaskResult) -> Task | Trouble:
     address = urls.normalise(target) or target
     if site.scope.has_host(address) and _is_sent_to_the_front(known, page, address):
         return _trouble(Outcome.MISSING, f"redirects to the front page {address}")
-    # Seeds, feeds and sitemaps may live anywhere. So may a wanted page, within its site.
+    # Seeds, feeds and sitemaps may live anywhere. A stored page may have moved anywhere, which
+    # `lost_on_the_way` then checks by its content.
     may_leave = page.seed or page.kind in (Kind.FEED, Kind.SITEMAP)
-    if not may_leave and (site.scope.exclusion(address) or not site.scope.has_host(address)):
+    may_go_there = site.scope.has_host(address) or (page.version and task.moved)
+    if not may_leave and (site.scope.exclusion(address) or not may_go_there):
         outcome = Outcome.MISSING if task.moved or not page.version else Outcome.BLOCKED
-        return _trouble(outcome, f"redirects out of scope, to {address}", final=True)
+        reason = Reason(Code.OUT_OF_SCOPE, f"redirects out of scope, to {address}")
+        return Trouble(outcome, reason, final=True)
     return task
 
 
-def lost_on_the_way(page: Page, result: TaskResult) -> Trouble | None:
+def lost_on_the_way(known: Known, page: Page, result: TaskResult) -> Trouble | None:
     """For an article that newly redirects to something that lacks its content."""
     finding, url, sent = result.finding, result.response.url, page.latest.validators
     is_new = result.task.hops and not (sent and sent.url == url)
     if not (is_new and finding and page.version and page.kind is Kind.ARTICLE):
         return None
     dropped = finding.verdict is Verdict.DROPOUT
+    is_elsewhere = not (page.seed or known.site(page.site).scope.has_host(url))
+    if is_elsewhere and (dropped or result.is_mostly_rewritten):
+        return _trouble(Outcome.MISSING, f"redirects out of scope, to another text at {url}")
     if not (dropped or finding.replaced or finding.verdict is Verdict.LISTING):
         return None
     is_above = urls.path_of(page.url).startswith(_folder(urls.path_of(url).partition("?")[0]))
@@ -70,8 +76,8 @@ def hop_to(site: ActiveSite, result: TaskResult, target: str) -> Task:
     return replace(result.task, url=target, access=site.access(target), hops=hops)
 
 
-def _trouble(outcome: Outcome, text: str, *, final: bool = False) -> Trouble:
-    return Trouble(outcome, Reason(Code.REDIRECT, text), final)
+def _trouble(outcome: Outcome, text: str) -> Trouble:
+    return Trouble(outcome, Reason(Code.REDIRECT, text))
 
 
 def _is_sent_to_the_front(known: Known, page: Page, address: str) -> bool:

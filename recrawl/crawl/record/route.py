@@ -6,14 +6,24 @@ Each function here is a step for `Known.decide`: it reads, yields effects, and c
 from recrawl import urls
 from recrawl.crawl import status
 from recrawl.crawl.effects import Close, Effects, Forbidden, Hold, Repeat, Settled, Want
-from recrawl.crawl.record import decide, discovery, identity, redirects, sighting, walls
+from recrawl.crawl.record import (
+    decide,
+    discovery,
+    identity,
+    outages,
+    redirects,
+    relocation,
+    sighting,
+    templates,
+    walls,
+)
 from recrawl.crawl.record.asides import tell
 from recrawl.crawl.record.known import Known
 from recrawl.detect.trouble import Trouble, trouble_in
 from recrawl.durations import DAY_S
 from recrawl.fetch.pacing import is_refusal
 from recrawl.model.document import Kind
-from recrawl.model.page import Page, Tier
+from recrawl.model.page import Page, Status, Tier
 from recrawl.model.reasons import Code, Reason
 from recrawl.model.records import Outcome
 from recrawl.model.values import replace
@@ -45,17 +55,16 @@ def route(known: Known, result: TaskResult, may_hold: bool) -> Effects:
     elif is_refusal(response):
         yield from _refused(known, page, result)
     elif response.location:
-        step = redirects.follow(known, page, result)
-        yield from [step] if isinstance(step, Task) else _troubled(known, page, result, step)
+        yield from _redirected(known, page, result, may_hold)
     elif trouble := (
-        redirects.lost_on_the_way(page, result)
+        redirects.lost_on_the_way(known, page, result)
         or trouble_in(result)
         or _not_as_promised(page, result)
         or walls.judge(known, page, result)
         or identity.lost_to_another(known, page, result)
     ):
         yield from walls.learn(known, result, trouble)
-        yield from _troubled(known, page, result, trouble)
+        yield from _troubled(known, page, result, trouble, may_hold)
     elif may_hold and (hold := list(_hold(known, page, result))):
         yield from hold
     else:
@@ -83,9 +92,25 @@ def _cut_short(known: Known, task: Task, trouble: Trouble) -> Effects:
     yield from _troubled(known, known.page(task.page_id), result, trouble)
 
 
+def _redirected(known: Known, page: Page, result: TaskResult, may_hold: bool) -> Effects:
+    step = redirects.follow(known, page, result)
+    leaves = isinstance(step, Trouble) and step.reason.code is Code.OUT_OF_SCOPE
+    target = urls.resolve(result.response.location or "", result.response.url)
+    if leaves and target and not page.version:
+        if may_hold and (hold := list(relocation.hold(known, page, result, target))):
+            yield from hold
+            return
+        yield from relocation.adopt(known, page, target)
+        step = redirects.follow(known, page, result)
+    if isinstance(step, Task):
+        yield step
+    else:
+        yield from _troubled(known, page, result, step, may_hold)
+
+
 def _hold(known: Known, page: Page, result: TaskResult) -> Effects:
-    """A hold, if other pages should be heard first: for a wall, or for a canonical address."""
-    if hold := list(walls.hold(known, page, result)):
+    """A hold, if others should be heard first: for a wall, a template or a canonical address."""
+    if hold := list(walls.hold(known, page, result)) or list(templates.hold(known, page, result)):
         yield from hold
     elif other := discovery.canonical_page(known, page, result):
         yield from (other, Want(other, urgent=True))
@@ -111,21 +136,31 @@ def _refused(known: Known, page: Page, result: TaskResult) -> Effects:
     yield from (status.refused(page, reason, result.response.at), Repeat(result.task))
 
 
-def _troubled(known: Known, page: Page, result: TaskResult, trouble: Trouble) -> Effects:
+def _troubled(
+    known: Known, page: Page, result: TaskResult, trouble: Trouble, may_hold: bool = False
+) -> Effects:
     at, context = result.response.at, sighting.context_of(known, page, result)
-    gone = trouble.outcome is Outcome.MISSING and decide.confirms_removal(page, at, known.terms)
-    if gone and not result.task.hops and (copy := identity.surviving_copy(known, page)):
-        yield redirects.hop_to(known.site(page.site), result, copy.url)
-        return
     if page.condition.alias_of is not None:
         yield decide.visit_of(page, result, known.terms, trouble.outcome, trouble.reason)
-        yield status.alias_troubled(page, trouble, at)
-    else:
-        update = decide.after_trouble(page, result, trouble, context)
-        yield from sighting.recorded(known, update, result)
-        yield from _warnings(known, update.page, trouble)
-        if page.seed:
-            yield from discovery.find_sitemaps(known, update.page, page.url, at)
+        yield from (status.alias_troubled(page, trouble, at), Settled(page.page_id))
+        return
+    update = decide.after_trouble(page, result, trouble, context)
+    if trouble.outcome is Outcome.MISSING and page.version and not page.condition.removed_at:
+        is_gone = update.page.status is Status.REMOVED
+        if is_gone or page.condition.reason_code == Code.OUTAGE:
+            if may_hold and (hold := list(outages.hold(known, page, result))):
+                yield from hold
+                return
+            if since := outages.since(known, page, at):
+                update = decide.in_an_outage(page, result, since, trouble.reason.text, context)
+                yield from outages.begin(known, page, since, trouble.reason.text)
+            elif not result.task.hops and (copy := identity.surviving_copy(known, page)):
+                yield redirects.hop_to(known.site(page.site), result, copy.url)
+                return
+    yield from sighting.recorded(known, update, result)
+    yield from _warnings(known, update.page, trouble)
+    if page.seed:
+        yield from discovery.find_sitemaps(known, update.page, page.url, at)
     yield Settled(page.page_id)
 
 

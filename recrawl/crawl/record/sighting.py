@@ -3,11 +3,20 @@
 from recrawl import urls
 from recrawl.crawl import status
 from recrawl.crawl.effects import Audit, Effects, Inform, Keep, Learn, Settled
-from recrawl.crawl.record import decide, discovery, duplicates, identity
+from recrawl.crawl.record import (
+    decide,
+    discovery,
+    duplicates,
+    identity,
+    outages,
+    relocation,
+    templates,
+)
 from recrawl.crawl.record.asides import pull, tell
 from recrawl.crawl.record.decide import Context, Update
 from recrawl.crawl.record.known import Known
 from recrawl.detect import validators
+from recrawl.detect.old_copies import is_old_copy
 from recrawl.detect.trouble import directives
 from recrawl.model.document import Document
 from recrawl.model.page import SOURCE_KINDS, Page
@@ -20,7 +29,7 @@ from recrawl.model.work import Purpose, TaskResult
 
 def sighted(known: Known, page: Page, result: TaskResult) -> Effects:
     """Follow the page if it has moved; then record it, unless it is no page of its own."""
-    at, document = result.response.at, result.document
+    at, document, was_at = result.response.at, result.document, page.url
     if address := identity.new_address(page, result):
         if page.version and not identity.is_twin_address(page.url, address):
             yield decide.event_of(page, Event.MOVED, at, context_of(known, page, result), page.url)
@@ -33,17 +42,39 @@ def sighted(known: Known, page: Page, result: TaskResult) -> Effects:
         page = known.page(page.page_id)
     if not page.version and document and (copied := identity.original_of(known, page, document)):
         yield from _copy(known, page, result, *copied)
-    elif not page.version and document and (reason := _unarchivable(known, page, result, document)):
+    elif not page.version and document and (old := relocation.predecessor(known, page, document)):
+        reason = Reason(Code.COPY, f"it was at {old.url}")
         yield decide.visit_of(page, result, known.terms, Outcome.UNCHANGED, reason)
-        yield status.excluded(page, reason)
+        if not identity.is_twin_address(old.url, page.url):
+            yield decide.event_of(old, Event.MOVED, at, context_of(known, page, result), old.url)
+        yield from relocation.carry_on(known, old, page, at)
+    elif not page.version and document and (why := _unarchivable(known, page, result, document)):
+        yield decide.visit_of(page, result, known.terms, Outcome.UNCHANGED, why)
+        yield status.excluded(page, why)
     else:
-        if not page.version and page.condition.alias_of is not None:
-            yield Alias(None, page.url, "parted", at)
-        update = decide.after_sight(page, result, context_of(known, page, result))
-        yield from recorded(known, update, result)
-        yield from _follow_up(known, known.page(page.page_id), result, update.document)
-    shown = known.page(page.page_id).latest.text_hash
-    yield Settled(page.page_id, shown or (document.text_hash if document else None))
+        yield from _own_page(known, page, result)
+        yield from relocation.note_story(known, known.page(page.page_id), was_at)
+    yield from outages.note_shown(known, page := known.page(page.page_id), at)
+    yield Settled(page.page_id, page.latest.text_hash or (document.text_hash if document else None))
+
+
+def _own_page(known: Known, page: Page, result: TaskResult) -> Effects:
+    """Record a sighting of a page that is no other's copy."""
+    context, document = context_of(known, page, result), result.document
+    if document and result.finding and result.finding.changed and not page.condition.removed_at:
+        current = known.document_of(page.page_id)
+        if is_old_copy(page.latest, current, document, result.response):
+            update = decide.after_an_old_copy(page, result, context)
+            yield from (update.page, update.visit, Inform(page.page_id, _look_of(update)))
+            return
+    if not page.version and page.condition.alias_of is not None:
+        yield Alias(None, page.url, "parted", result.response.at)
+    update = decide.after_sight(page, result, context)
+    if templates.is_template(known, page, result):
+        update = decide.as_the_templates(update)
+    yield from recorded(known, update, result)
+    yield from _check_validators(known, page, result, update)
+    yield from _follow_up(known, known.page(page.page_id), result, update.document)
 
 
 def context_of(known: Known, page: Page, result: TaskResult) -> Context:
@@ -68,8 +99,7 @@ def recorded(known: Known, update: Update, result: TaskResult) -> Effects:
     yield page
     yield from (visit, *update.records)
     if page.version:
-        look = Observation(visit.visited_at, visit.changed, seen, visit.changed_at)
-        yield Inform(page.page_id, look)
+        yield Inform(page.page_id, _look_of(update))
     # A wall or a 404 page matches no selector either, but that is not the selector's fault.
     for selector in finding.broken_rules if finding and (seen or visit.error) else ():
         message = f"the selector {selector} matches nothing on {page.url}"
@@ -80,28 +110,42 @@ def _follow_up(
     known: Known, page: Page, result: TaskResult, new_version: Document | None
 ) -> Effects:
     """What a recorded sighting means for other pages."""
-    at, edit = result.response.at, result.finding.edit if result.finding else None
+    at = result.response.at
     if new_version:
         yield from duplicates.file_version(known, page, new_version, at)
-    if edit and new_version and 2 * edit.words_changed >= new_version.words:
+    if new_version and result.is_mostly_rewritten:
         for copy in known.aliases_of(page):
             yield from pull(known, copy, at)  # what they shared may have been a placeholder
     if label := known.terms.mode.snapshot:
         yield SnapshotEntry(label, page.page_id, page.version, at)
     yield from discovery.discover(known, page, result)
-    yield from _check_validators(known, page, result)
+    yield from templates.announce(known, page, result)
+    if others := known.site(page.site).sharing(page.url):
+        message = f"{page.url} is named by {', '.join(others)}: all their parts are watched"
+        yield from tell(known, page, "scope", f"{message}, under the name {page.site}", page.url)
     if new_version and page.version == 1:
         for claimant in identity.claimants(known, page, new_version):
             yield from identity.make_alias(claimant, known.page(page.page_id), "canonical")
 
 
-def _check_validators(known: Known, page: Page, result: TaskResult) -> Effects:
-    host = known.host(urls.host_of(result.response.url))
-    if result.response.status == 304 and validators.audit_is_due(host.trust):
-        yield from (replace(host, trust=replace(host.trust, unaudited=0)), Audit(page, host.host))
-    elif result.task.purpose is Purpose.AUDIT and host.trust.lied_at == result.response.at:
+def _look_of(update: Update) -> Observation:
+    visit = update.visit
+    return Observation(visit.visited_at, visit.changed, visit.version is not None, visit.changed_at)
+
+
+def _check_validators(known: Known, before: Page, result: TaskResult, update: Update) -> Effects:
+    """Audit a host's 304s from time to time, and tell the user if they are false."""
+    page, task, host = update.page, result.task, known.host(urls.host_of(result.response.url))
+    if task.purpose is not Purpose.AUDIT:
+        if result.response.status == 304 and validators.audit_is_due(host.trust):
+            yield replace(host, trust=replace(host.trust, unaudited=0))
+            yield Audit(page, host.host)
+    elif host.trust.lied_at == result.response.at:
         message = f"{host.host} answers 304 for pages that have changed: fetching them whole"
         yield from tell(known, page, "validators", message, host.host)
+    elif update.document and not task.validators:
+        # It may just have changed since its 304. Then the old validators must now get a 200.
+        yield Audit(page, host.host, outdated=before.latest.validators)
 
 
 def _joined(known: Known, page: Page, result: TaskResult, owner: Page) -> Effects:

@@ -7,8 +7,8 @@ Its result is held for a while, to see whether other pages of the host show the 
 import re
 
 from recrawl import urls
-from recrawl.crawl.effects import Effects, Hold, Once
-from recrawl.crawl.record.asides import pull
+from recrawl.crawl.effects import Count, Effects, Hold
+from recrawl.crawl.record.asides import call_witnesses
 from recrawl.crawl.record.known import Known
 from recrawl.detect.trouble import Trouble
 from recrawl.fetch.pacing import pause_s
@@ -25,7 +25,6 @@ _NEW_PAGES_FOR_A_WALL = 3  # fewer with one text may just be copies
 _SAME_BITS = 3  # a wall may quote the address or a request id
 _WALLS_KEPT = 8
 _MAX_SUSPECTS = 200  # of one host; a site that is rewritten whole must not fill the memory
-_WITNESS_SAMPLE = 20
 # Beyond the time that the next few requests take. A short new page is usually just that, while a
 # replaced text, or one seen twice, would be a false alert if it were recorded too soon.
 _BRIEF_PATIENCE_S = TURN_S
@@ -70,24 +69,10 @@ def hold(known: Known, page: Page, result: TaskResult) -> Effects:
     pauses_s = _NEW_PAGES_FOR_A_WALL * pause_s(known.host(host).pace, result.task.access.delay_s)
     patience_s = _LONG_PATIENCE_S if page.version or twins else _BRIEF_PATIENCE_S
     yield Hold(result, patience_s + pauses_s, suspect=page if is_suspect else None)
-    if page.version and document.words < _SHORT_WORDS:
-        yield from _call_a_witness(known, page, result.response.at)
-
-
-def _call_a_witness(known: Known, page: Page, now: float) -> Effects:
-    """Visit another article of the host, once in a run, to see whether a wall has gone up."""
-    host = urls.host_of(page.url)
-    if known.is_done(key := ("witness", host)):
-        return
-    yield Once(key)
-    for other in known.sample(page.site, _WITNESS_SAMPLE):
-        if (
-            other.page_id != page.page_id
-            and urls.host_of(other.url) == host
-            and not other.is_source
-        ):
-            yield from pull(known, other, now)
-            return
+    is_telling = page.version and (page.seed or document.words < _SHORT_WORDS)
+    if is_telling and not known.count(called := ("wall witnesses", host)):
+        yield Count(called)
+        yield from call_witnesses(known, page, 1, result.response.at)
 
 
 def _is_known_wall(known: Known, result: TaskResult, document: Document) -> bool:

@@ -38,7 +38,8 @@ GROUP BY o.page_id HAVING count(*) >= ?
 """
 _FIRST_VERSIONS = """
 log.versions AS v JOIN subjects AS s ON s.page_id = v.page_id AND s.logged_id = v.page_id
-WHERE v.version = 1 AND s.status <> 'alias' AND v.kind NOT IN ('listing', 'feed', 'sitemap')
+WHERE v.version = 1 AND s.status <> 'alias'
+    AND (v.kind NOT IN ('listing', 'feed', 'sitemap') OR (s.seed AND NOT s.backlog))
 """
 _NEW = f"""
 SELECT v.seq, s.page_id, s.url, s.site, v.first_seen_at,

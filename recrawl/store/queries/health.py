@@ -82,7 +82,9 @@ def first_run_at(connection: Connection) -> float | None:
 def last_whole_run_at(connection: Connection) -> float:
     """When the latest run began that was neither killed nor interrupted; 0 if there is none."""
     whole = "finished_at IS NOT NULL AND stopped_by IS DISTINCT FROM 'signal'"
-    return float(scalar(connection, f"SELECT max(started_at) FROM log.runs WHERE {whole}") or 0)
+    return float(
+        scalar(connection, f"SELECT arg_max(started_at, seq) FROM log.runs WHERE {whole}") or 0
+    )
 
 
 def last_schedule_file(connection: Connection) -> str | None:
