@@ -57,3 +57,18 @@ def test_the_time_goes_back_only_between_runs_and_only_if_the_clock_does():
     assert clock() >= START + 3600
     clock.start_run()
     assert clock() == pytest.approx(now, abs=30)
+
+
+def test_sites_can_have_settings_of_their_own_without_a_file():
+    sites = [{"url": "https://a.example/", "depth": 0, "select": "#price"}, {"url": "b.example"}]
+    schedule = recrawl.Crawler("c.example", site=sites, depth=2, budget=90, data="d").schedule
+    assert [(each.name, each.depth, each.select) for each in schedule.sites] == [
+        ("a.example", 0, ("#price",)),
+        ("b.example", 2, ()),
+        ("c.example", 2, ()),
+    ]
+    assert (schedule.budget, schedule.data.name) == (90, "d")
+    with pytest.raises(recrawl.UsageError, match='site 2, dept: unknown key: did you mean "depth"'):
+        recrawl.Crawler(site=[sites[0], {"url": "b.example", "dept": 1}])
+    with pytest.raises(recrawl.UsageError, match="a list of tables"):
+        recrawl.run(site="https://a.example/")

@@ -49,11 +49,20 @@ def _policy_beside(policy: str, folder: Path) -> str:
 
 
 def schedule_for(addresses: Sequence[str], **overrides: object) -> Schedule:
-    """A schedule with the defaults and one site for each host among `addresses`."""
+    """A schedule with one site for each host among `addresses`, and one for each `site` table."""
+    given = overrides.pop("site", None) or []
+    tables = list(given) if isinstance(given, list | tuple) else [given]
+    if not all(isinstance(table, dict) for table in tables):
+        raise UsageError('site: give a list of tables, like [{"url": "https://example.com/"}]')
     seeds: dict[str, list[str]] = {}
     for seed in map(urls.parse_seed, addresses):
         seeds.setdefault(urls.site_of(seed), []).append(seed)
-    return _build({"site": [{"url": group} for group in seeds.values()]}, overrides, source=None)
+    tables += [{"url": group} for group in seeds.values()]
+    if given:  # as at the top of a file, settings then give way to a site's own
+        data = {"data": overrides.pop("data", None)}
+        top = {key: value for key, value in overrides.items() if value is not None}
+        return _build({**top, "site": tables}, data, source=None)
+    return _build({"site": tables}, overrides, source=None)
 
 
 def schedule_from(
@@ -68,9 +77,9 @@ def schedule_from(
         if not isinstance(target, str | Path):
             raise UsageError(
                 f"expected an address or a schedule file, not a {type(target).__name__}: give "
-                'settings as keywords, like run("https://example.com/", budget=500)'
+                'settings as keywords, like run(site=[{"url": "https://example.com/"}], budget=500)'
             )
-    if not targets:
+    if not (targets or settings.get("site")):
         raise UsageError("give a schedule file or at least one address")
     files = [str(target) for target in targets if _names_a_file(target)]
     if files and len(targets) > 1:
@@ -179,7 +188,7 @@ def _build(table: dict[str, Any], overrides: Mapping[str, object], source: Path 
 
     sites = []
     for number, block in enumerate(blocks, 1):
-        place = f"{prefix}site {number}, " if source else ""
+        place = f"{prefix}site {number}, " if source or len(blocks) > 1 else ""
         site = check(Site, {**defaults, "rule": [], **block, **site_flags}, place)
         if site and "rule" in defaults:
             inherited = SiteOptions.model_validate({"rule": defaults["rule"]}).rules

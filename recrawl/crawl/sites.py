@@ -29,6 +29,8 @@ class SiteMemo:
     adopted: dict[str, str] = field(default_factory=dict)  # see Scope
     moved_to: tuple[str, ...] = ()  # hosts out of scope that single pages have moved to
     outages: dict[str, float] = field(default_factory=dict)  # since when, by host
+    listed_at: float = 0.0  # when one of its sitemaps last brought a new page
+    missed_since: float = 0.0  # the visit after which one of its feeds last turned over
 
 
 class ActiveSite:

@@ -22,6 +22,7 @@ _FIRST_RETRY_S = 15 * MINUTE_S
 _FIRST_WALL_RETRY_S = HOUR_S
 _MAX_SEED_RETRY_S = 6 * HOUR_S
 _OLD = Reason(Code.OLD, "an old article that has stopped changing")
+_OLDER_PAGE = Reason(Code.UNWANTED, "an older page of a feed, read when entries were missed")
 
 
 # After a visit
@@ -33,6 +34,8 @@ def seen(page: Page, at: float, options: PageOptions) -> Page:
     page = replace(page, condition=Condition(Status.LIVE, last_visit_at=at))
     if dated and not page.seed and at - (page.latest.changed_at or at) >= options.retire_after_s:
         return _set(page, _OLD, status=Status.RETIRED)
+    if page.kind is Kind.FEED and page.provenance.guessed and not page.seed:
+        return _set(page, _OLDER_PAGE, status=Status.RETIRED)
     return page
 
 

@@ -103,6 +103,7 @@ def newcomer(link: Link, position: int, standing: Standing, source: Source, page
         published_at = _in_address(link, source.now)
     lists_news = source.format != "html" and not source.page.provenance.backlog
     is_news = (source.watched or lists_news) and (date or source.now) + DAY_S > source.started_at
+    is_news |= link.target is Target.PAGE and (published_at or 0.0) > source.started_at
     found_via = "link" if source.format == "html" else source.format
     tier, rank = _place(link, position, date, source.order.score(standing), source)
     return Page(

@@ -41,6 +41,7 @@ def link_changes(
         dropped=tuple(url for url in absent if before[url] != _DEPARTED),
         dated=sum(link.modified_at is not None for link in outlinks.links),
         span_s=max(published) - min(published) if len(published) > 1 else None,
+        older=outlinks.older,
         problem=outlinks.problem,
     )
 

@@ -24,6 +24,7 @@ from recrawl.parse.sniff import find_root
 
 MAX_TAGS = 500_000  # fewer than for a sitemap, since feedparser is slow
 
+_OLDER_PAGES = ("next", "prev-archive")
 _ABSOLUTE = re.compile(r"https?://\S+", re.IGNORECASE)
 _ENTRY_END = re.compile(r"</(?:\w+:)?(?:item|entry)\s*>", re.IGNORECASE)
 # feedparser reads the `&copy` of `?a=1&copy=2` as a sign, and raises on a reference to a number
@@ -56,6 +57,7 @@ class Feed:
     title: str = ""
     entries: tuple[FeedEntry, ...] = ()
     problem: str | None = None  # why reading stopped early; `entries` holds what came before
+    older: str | None = None  # the address of its next older page (RFC 5005)
 
 
 def read_feed(body: bytes, *, url: str, content_type: str = "") -> Feed:
@@ -91,7 +93,9 @@ def _xml_feed(xml: str, root: str, url: str) -> Feed:
     is_atom = root.lower() in ("feed", "entry")
     # As plain dictionaries: feedparser's own give `published` when asked for a missing `updated`.
     entries = tuple(_xml_entry(dict(dict.items(each)), url, is_atom) for each in parsed.entries)
-    return Feed(plain_text(_string(parsed.feed, "title"), MAX_TEXT), entries, problem)
+    paging = (x for x in parsed.feed.get("links", ()) if _string(x, "rel") in _OLDER_PAGES)
+    older = _page_of([_string(link, "href") for link in paging], "", url)
+    return Feed(plain_text(_string(parsed.feed, "title"), MAX_TEXT), entries, problem, older)
 
 
 def _readable_part(xml: str, root: str) -> tuple[str, str | None]:
@@ -146,7 +150,8 @@ def _json_feed(text: str, url: str) -> Feed:
     items = feed.get("items") if isinstance(feed, dict) else None
     items = items[: MAX_ENTRIES + 1] if isinstance(items, list) else []
     entries = tuple(_json_entry(item, url) for item in items if isinstance(item, dict))
-    return Feed(plain_text(_string(feed, "title"), MAX_TEXT), entries)
+    older = _page_of([_string(feed, "next_url")], "", url)
+    return Feed(plain_text(_string(feed, "title"), MAX_TEXT), entries, older=older)
 
 
 def _json_entry(item: dict[str, Any], base: str) -> FeedEntry:

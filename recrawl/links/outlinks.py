@@ -37,7 +37,7 @@ def read_outlinks(body: bytes, *, url: str, content_type: str = "") -> Outlinks:
 def links_of_feed(feed: Feed) -> Outlinks:
     """One link for each address that the entries of a feed lead to."""
     links, problem = gather(map(_link_of, feed.entries), feed.problem)
-    return Outlinks("feed", links, feed.title, problem)
+    return Outlinks("feed", links, feed.title, problem, feed.older)
 
 
 def _link_of(entry: FeedEntry) -> Link | None:

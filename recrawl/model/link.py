@@ -34,6 +34,7 @@ class Outlinks:
     links: tuple[Link, ...] = ()
     title: str = ""  # of a feed
     problem: str | None = None  # why reading stopped early; `links` holds what came before
+    older: str | None = None  # of a feed: the address of its next older page
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,7 @@ class Provenance:
     found_via: str
     first_seen_at: float
     found_on: str | None = None
-    guessed: bool = False  # the usual address of a sitemap, which nothing linked to
+    guessed: bool = False  # a source that no page led to: a sitemap at its usual address, say
     backlog: bool = False  # it existed before its source was watched
 
 

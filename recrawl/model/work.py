@@ -154,6 +154,7 @@ class LinkChanges:
     dropped: tuple[str, ...] = ()
     dated: int = 0
     span_s: float | None = None  # from the oldest entry to the newest
+    older: str | None = None  # see Outlinks
     problem: str | None = None
 
 

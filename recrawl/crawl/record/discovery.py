@@ -57,10 +57,16 @@ def as_read(site: ActiveSite, page: Page, new: Document | None, links: LinkChang
 
 
 def find_sitemaps(known: Known, seed: Page, url: str, now: float) -> Effects:
-    """Queue those in the robots.txt of a seed's origin, or else the one at the usual address."""
-    settings, origin = known.site(seed.site).settings, urls.origin_of(url)
+    """Look for the sitemaps of a seed's origin, unless the seed is such a list itself."""
+    if seed.kind not in _LISTS:
+        yield from search_origin(known, seed, urls.origin_of(url), now)
+
+
+def search_origin(known: Known, seed: Page, origin: str, now: float) -> Effects:
+    """Queue the sitemaps in an origin's robots.txt, or else the one at the usual address."""
+    settings = known.site(seed.site).settings
     search = ("sitemaps", seed.site, origin, bool(seed.version))
-    is_wanted = settings.sitemaps and settings.max_depth and seed.kind not in _LISTS
+    is_wanted = settings.sitemaps and settings.max_depth
     if not is_wanted or known.count(search) or not (robots := known.robots(origin)):
         return
     yield Count(search)

@@ -22,7 +22,6 @@ from recrawl.crawl.record.known import Known
 from recrawl.detect.trouble import Trouble, trouble_in
 from recrawl.durations import DAY_S
 from recrawl.fetch.pacing import is_refusal
-from recrawl.model.document import Kind
 from recrawl.model.page import Page, Status, Tier
 from recrawl.model.reasons import Code, Reason
 from recrawl.model.records import Outcome
@@ -175,10 +174,10 @@ def _warnings(known: Known, page: Page, trouble: Trouble) -> Effects:
 
 
 def _not_as_promised(page: Page, result: TaskResult) -> Trouble | None:
-    """A site that answers every address with a page has no sitemap at the usual one."""
+    """For a guessed address that shows something else: some sites answer every one with a page."""
     is_guess, document = page.provenance.guessed and not page.version, result.document
-    if is_guess and document and document.kind is not Kind.SITEMAP:
+    if is_guess and document and document.kind is not page.kind:
         return Trouble(
-            Outcome.MISSING, Reason(Code.NOT_FOUND, "no sitemap is at the usual address")
+            Outcome.MISSING, Reason(Code.NOT_FOUND, f"no {page.kind} is at the usual address")
         )
     return None

@@ -11,6 +11,7 @@ from recrawl.crawl.record import (
     outages,
     relocation,
     templates,
+    turnover,
 )
 from recrawl.crawl.record.asides import pull, tell
 from recrawl.crawl.record.decide import Context, Update
@@ -75,6 +76,7 @@ def _own_page(known: Known, page: Page, result: TaskResult) -> Effects:
     yield from recorded(known, update, result)
     yield from _check_validators(known, page, result, update)
     yield from _follow_up(known, known.page(page.page_id), result, update.document)
+    yield from turnover.check(known, page, result)
 
 
 def context_of(known: Known, page: Page, result: TaskResult) -> Context:
