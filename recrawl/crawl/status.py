@@ -30,7 +30,8 @@ _OLDER_PAGE = Reason(Code.UNWANTED, "an older page of a feed, read when entries 
 
 def seen(page: Page, at: float, options: PageOptions) -> Page:
     """Live, and waiting for the policy to give it a next visit; or retired, if old and still."""
-    dated = page.published_at is not None and page.kind in (Kind.ARTICLE, Kind.PDF, Kind.SITEMAP)
+    ages = page.kind in (Kind.ARTICLE, Kind.PDF, Kind.OFFICE, Kind.SITEMAP)
+    dated = ages and page.published_at is not None
     page = replace(page, condition=Condition(Status.LIVE, last_visit_at=at))
     if dated and not page.seed and at - (page.latest.changed_at or at) >= options.retire_after_s:
         return _set(page, _OLD, status=Status.RETIRED)

@@ -28,7 +28,7 @@ _MIN_WORDS = 50  # shorter texts are alike by chance
 
 def is_story(kind: str, words: int) -> bool:
     """Whether a version is one whose duplicates are looked for."""
-    return kind in (Kind.ARTICLE, Kind.PDF, Kind.TEXT) and words >= _MIN_WORDS
+    return kind in (Kind.ARTICLE, Kind.PDF, Kind.OFFICE, Kind.TEXT) and words >= _MIN_WORDS
 
 
 def index_keys(simhash: int) -> list[int]:

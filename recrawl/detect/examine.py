@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from recrawl.detect import reader, reasons
+from recrawl.detect.files import examine_content
 from recrawl.detect.judge import judge, judge_paywalled
 from recrawl.detect.memory import Memory, remembered_document
 from recrawl.detect.presence import find_absence
@@ -12,12 +13,9 @@ from recrawl.extraction.blocks import Block
 from recrawl.extraction.crosscheck import doubt_under
 from recrawl.extraction.formats import Content
 from recrawl.extraction.page import HtmlPage
-from recrawl.extraction.reading import UNORDERED
 from recrawl.extraction.stamps import is_live_value, is_stamp
 from recrawl.model.document import Baseline, Finding, Rules, Verdict
 
-_SAME_TEXT = "the visible text is the same"
-_LONGEST_ERROR = 50  # words in a body of another type
 
 
 def examine(
@@ -37,7 +35,8 @@ def examine(
     memory, kept = reader.recall(previous, url, rules, host) if previous else (None, b"")
     source = reader.open_body(body, url, content_type, rules)
     if isinstance(source, Content):
-        finding = _examine_content(source, url, memory, kept, rules)
+        finding = examine_content(source, url, memory, kept, rules)
+        finding = replace(finding, broken_rules=source.unmatched)
     else:
         finding = _examine_page(source, memory, kept, host)
         finding = replace(finding, broken_rules=source.applied.broken)
@@ -67,12 +66,12 @@ def _examine_page(page: HtmlPage, memory: Memory | None, kept: bytes, host: Host
         return _first_sight(page, host)
     if reader.page_hash(page, memory.reading) == memory.visible_hash:
         calm = replace(memory, streaks={}, seen_keys=())
-        return Finding(Verdict.SAME_TEXT, _SAME_TEXT, kept if calm == memory else calm.to_bytes())
+        return Finding(Verdict.SAME_TEXT, reasons.SAME_TEXT, kept if calm == memory else calm.to_bytes())
     alignment = Alignment(page, memory.reading)
     if may_be_carried(page, memory) and (carried := alignment.carried_reading(host)):
         seen = replace(reader.remember(page, carried), recent_items=memory.recent_items).to_bytes()
         if carried.keys == memory.reading.keys:
-            return Finding(Verdict.SAME_TEXT, _SAME_TEXT, seen)
+            return Finding(Verdict.SAME_TEXT, reasons.SAME_TEXT, seen)
         fresh = _fresh_blocks(page, memory)
         return Finding(Verdict.NOISE, _reason(fresh), seen, has_new_links=_leads_on(page, fresh))
     page, new = reader.read(page, host, alignment)
@@ -112,22 +111,3 @@ def _leads_on(page: HtmlPage, fresh: list[Block]) -> bool:
         and not is_live_value(block.text)
         for block in fresh
     )
-
-
-def _examine_content(
-    content: Content, url: str, memory: Memory | None, kept: bytes, rules: Rules
-) -> Finding:
-    if content.is_broken:
-        return Finding(Verdict.DROPOUT, content.note, kept)
-    if memory and reader.content_hash(content) == memory.visible_hash:
-        return Finding(Verdict.SAME_TEXT, content.note or _SAME_TEXT, kept)
-    seen = reader.remember_content(content, url, rules)
-    document = seen.reading.document
-    if not memory:
-        return Finding(Verdict.FIRST, content.note or "first version", seen.to_bytes(), document)
-    old = memory.reading.document
-    is_error = old.kind is not document.kind and document.words < min(_LONGEST_ERROR, old.words / 2)
-    if is_error or (old.words and not content.lines and content.kind not in UNORDERED):
-        return Finding(Verdict.DROPOUT, "the content is absent", kept)
-    finding = judge(memory, seen, rules, HostProfile(), reasons.TYPOGRAPHY)
-    return replace(finding, reason=content.note) if content.note and finding.changed else finding

@@ -12,7 +12,7 @@ from recrawl.extraction.stamps import without_live_values
 from recrawl.model.document import Rules
 from recrawl.parse.words import tokens
 
-_MAX_RECENT_ITEMS = 600
+MAX_RECENT_ITEMS = 600
 _RANK_OR_COUNT = re.compile(r"^\d\d?(?:[.)] |(?=[A-Z][a-z]))|[(\[]\d{1,3}[)\]]$")
 
 
@@ -32,23 +32,24 @@ def changed_items(memory: Memory, new: Reading, rules: Rules) -> tuple[list[Pass
     arrivals = (x for x in items if not new.keys or new.keys[x.position] not in visible)
     fresh = list(dict.fromkeys(x.text for x in arrivals if x.text not in old_texts))
     gone = list(dict.fromkeys(x.text for x in items_of(old) if x.text not in new_texts))
-    known = {*memory.recent_items, *map(_item_key, gone)}
-    unknown = [x for x in fresh if _item_key(x) not in known and short_hash(x) not in visible]
-    ignored = {_item_key(without_ignored(text, rules.ignore)) for text in ("", *gone)}
-    added = [x for x in unknown if _item_key(without_ignored(x, rules.ignore)) not in ignored]
+    known = {*memory.recent_items, *map(item_key, gone)}
+    unknown = [x for x in fresh if item_key(x) not in known and short_hash(x) not in visible]
+    ignored = {item_key(without_ignored(text, rules.ignore)) for text in ("", *gone)}
+    added = [x for x in unknown if item_key(without_ignored(x, rules.ignore)) not in ignored]
     if not added:
         return [], reasons.IGNORED if unknown else reasons.NO_NEW_ITEM
-    ticking = set(map(_item_key, fresh))
-    return pair_items([x for x in gone if _item_key(x) not in ticking], added), ""
+    ticking = set(map(item_key, fresh))
+    return pair_items([x for x in gone if item_key(x) not in ticking], added), ""
 
 
 def recent_items(memory: Memory, new: Reading) -> tuple[int, ...]:
     """The items that have left a page, so that one that rotates back is not new."""
     staying = {line.text for line in new.lines}
     gone = [line.text for line in items_of(memory.reading) if line.text not in staying]
-    keys = (*map(_item_key, gone[:_MAX_RECENT_ITEMS]), *memory.recent_items)
-    return tuple(dict.fromkeys(keys))[:_MAX_RECENT_ITEMS]
+    keys = (*map(item_key, gone[:MAX_RECENT_ITEMS]), *memory.recent_items)
+    return tuple(dict.fromkeys(keys))[:MAX_RECENT_ITEMS]
 
 
-def _item_key(text: str) -> int:
+def item_key(text: str) -> int:
+    """Equal for items that read the same, bar their ranks, clocks and counters."""
     return short_hash("".join(tokens(_RANK_OR_COUNT.sub("", without_live_values(text)))))

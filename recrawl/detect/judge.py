@@ -5,6 +5,7 @@ from dataclasses import replace
 from recrawl.detect import reasons
 from recrawl.detect.differences import Differences, find_differences
 from recrawl.detect.duplicates import surviving_share
+from recrawl.detect.entries import Turnover
 from recrawl.detect.headlines import headline_changed
 from recrawl.detect.items import changed_items, recent_items
 from recrawl.detect.memory import Memory
@@ -13,7 +14,7 @@ from recrawl.detect.template import Versions
 from recrawl.diff.edits import changed_fields, describe_passages
 from recrawl.extraction.content import extended, retitled
 from recrawl.extraction.reading import UNORDERED, Reading
-from recrawl.model.document import Document, Finding, Rules, Verdict
+from recrawl.model.document import Document, Finding, Kind, Rules, Verdict
 
 _LEAST_REPLACED_WORDS = 20
 _LEAST_REPLACED_SHARE = 0.25  # of the old words, before it is worth measuring what is left
@@ -25,10 +26,14 @@ def judge(memory: Memory, seen: Memory, rules: Rules, host: HostProfile, reason:
     old, new = memory.reading, seen.reading
     versions, stored = Versions(old, new, host), old.document
     found = find_differences(memory, versions, rules)
-    items, no_items = changed_items(memory, new, rules)
+    if new.document.kind is Kind.FEED:
+        turnover = Turnover(memory, new, rules)
+        (items, no_items), recent = turnover.changes(), turnover.recent_items()
+    else:
+        (items, no_items), recent = changed_items(memory, new, rules), recent_items(memory, new)
     in_text = [*(each.passage for each in found.real), *changed_fields(stored, new.document)]
     is_retitled = headline_changed(versions, rules) and not _was_seen(memory, new)
-    seen = replace(seen, recent_items=recent_items(memory, new), streaks=found.streaks)
+    seen = replace(seen, recent_items=recent, streaks=seen.streaks | found.streaks)
     if not (in_text or items or is_retitled):
         kept = replace(new, document=replace(stored, doubt=new.document.doubt))
         why = found.reason or no_items or (reasons.REDESIGN if versions.is_redesign else reason)

@@ -23,7 +23,8 @@ _EDGE_LINES = 3  # at each end of a story, where a template puts its own paragra
 
 
 def open_body(body: bytes, url: str, content_type: str, rules: Rules) -> Content | HtmlPage:
-    return read_other(body, url, content_type) or HtmlPage(decode(body, content_type), url, rules)
+    content = read_other(body, url, content_type, rules)
+    return content or HtmlPage(decode(body, content_type), url, rules)
 
 
 def read(
@@ -59,7 +60,8 @@ def page_hash(page: HtmlPage, reading: Reading) -> str:
 
 
 def content_hash(content: Content) -> str:
-    return full_hash("\n".join((content.title, *content.lines)))
+    field_values = (value for _, value in content.fields)
+    return full_hash("\n".join((content.title, *content.lines, *content.owners, *field_values)))
 
 
 def sightings(page: HtmlPage, reading: Reading) -> bytes:

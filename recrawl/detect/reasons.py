@@ -1,10 +1,12 @@
 """Why a difference was not reported. Users group by these phrases, so they stay few and fixed."""
 
+SAME_TEXT = "the visible text is the same"
 OUTSIDE = "outside the content"
 CLOCK = "clock or counter"
 TYPOGRAPHY = "spacing or typography"
 LINKS = "links to other pages"
 NO_NEW_ITEM = "no new item"
+ROW_ORDER = "the order of rows"
 TEMPLATE = "repeated across the site"
 REDESIGN = "a new template"
 SEEN_BEFORE = "seen before the extractor changed"

@@ -6,7 +6,7 @@ from recrawl.diff.marking import Excerpt, changes_a_figure, marked, places, sent
 from recrawl.diff.passages import Passage, changed_passages
 from recrawl.extraction.fingerprint import distance
 from recrawl.extraction.stamps import is_notice
-from recrawl.model.document import Document, Edit, Kind
+from recrawl.model.document import Document, Edit
 from recrawl.parse.words import WORD, tokens
 
 GAP = " … "  # stands between the separate places of one edit
@@ -35,8 +35,7 @@ def describe_passages(old: Document, new: Document, texts: Iterable[tuple[str, s
         words_changed=sum(map(_words_changed, runs)),
         simhash_distance=distance(old.simhash, new.simhash),
         headline_changed=is_retitled,
-        # The text of a binary file is a hash, whose digits are no figure.
-        number_changed=new.kind != Kind.BINARY and any(map(changes_a_figure, changed)),
+        number_changed=any(map(changes_a_figure, changed)),
         notice_added=sum(is_notice(b) - is_notice(a) for run in body for a, b in run) > 0,
     )
 

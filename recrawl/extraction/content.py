@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
 from importlib.util import find_spec
+from itertools import zip_longest
 
 from recrawl.extraction.blocks import Block
 from recrawl.extraction.crosscheck import doubt_about, may_lack_story
@@ -24,11 +25,16 @@ from recrawl.parse.words import tokens, words_of
 
 REVISION = 4  # raise it with any change that can alter what is extracted from a body
 _SHORT_WORDS = 80
-_LEAST_JSON_WORDS = 5
+_LEAST_DATA_WORDS = 5
 _MAX_ASIDES = 120
 _LEAST_ASIDE = 40  # letters in a line that is no sentence
 _FRONT_TEASERS = 15
 _version = cache(version)
+_LIBRARIES = {  # by module
+    Kind.PDF: {"pypdf": "pypdf", "cryptography": "cryptography"},
+    Kind.OFFICE: {"docx": "python-docx", "pptx": "python-pptx", "openpyxl": "openpyxl"},
+    Kind.CALENDAR: {"icalendar": "icalendar"},
+}
 
 
 def extractor_name(rules: Rules, kind: Kind) -> str:
@@ -36,8 +42,8 @@ def extractor_name(rules: Rules, kind: Kind) -> str:
     name = f"recrawl/{REVISION}"
     if kind is Kind.ARTICLE:
         name += f" trafilatura/{_version('trafilatura')}"
-    elif kind is Kind.PDF and find_spec("pypdf"):
-        name += f" pypdf/{_version('pypdf')}"
+    for module, library in _LIBRARIES.get(kind, {}).items():
+        name += f" {library}/{_version(library)}" if find_spec(module) else ""
     # By name, and only those that are set, so that a further kind of rule alters no stored name.
     extracting = {"select": rules.select, "drop": rules.drop, "fields": rules.fields}
     given = {key: value for key, value in extracting.items() if value}
@@ -101,13 +107,17 @@ def revision_date(page: HtmlPage) -> str:
 
 def read_content(content: Content, url: str, rules: Rules) -> Reading:
     document = _document(content.kind, content.title, list(content.lines), rules)
-    if not content.lines or (content.kind is Kind.JSON and document.words < _LEAST_JSON_WORDS):
+    is_data = content.kind in (Kind.JSON, Kind.XML, Kind.CSV, Kind.CALENDAR)
+    if not content.lines or (is_data and document.words < _LEAST_DATA_WORDS):
         # Two empty feeds, or two answers of `[]`, are not copies of each other.
         document = replace(document, text_hash=full_hash(f"{document.text_hash} {url}"))
-    if not content.lines:
-        document = replace(document, doubt=Doubt.NO_TEXT)
-    lines = tuple(Line(text, position) for position, text in enumerate(content.lines))
-    return Reading(document, lines, content.title)
+    if content.fields:
+        document = replace(document, text_hash=full_hash(f"{document.text_hash} {content.fields}"))
+    doubt = content.doubt if content.lines else Doubt.NO_TEXT
+    document = replace(document, fields=content.fields, doubt=doubt)
+    owned = enumerate(zip_longest(content.lines, content.owners, fillvalue=""))
+    lines = tuple(Line(text, position, href=owner) for position, (text, owner) in owned)
+    return Reading(document, lines, content.title, selected=content.is_selected)
 
 
 def retitled(document: Document, title: str) -> Document:

@@ -31,7 +31,7 @@ class Line(NamedTuple):
     text: str
     position: int  # in `Reading.keys`, and so among the page's blocks
     role: Role = Role.STORY
-    href: str = ""
+    href: str = ""  # where it leads; outside HTML, the id of its entry or the name of its table
 
 
 @dataclass(frozen=True, slots=True)

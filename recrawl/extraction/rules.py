@@ -1,11 +1,11 @@
 """A user's selectors and patterns, applied to a page."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
-from cssselect import HTMLTranslator, SelectorError
+from cssselect import GenericTranslator, HTMLTranslator, SelectorError
 from lxml import etree
 from lxml.html import HtmlElement
 
@@ -20,7 +20,9 @@ _XPATH_TOKEN = re.compile(
     rf"""'[^']*'|"[^"]*"|(?P<function>{_NAME}(?::{_NAME})?)?\s*(?P<open>\()|\)"""
     rf"|(?P<name>\${_NAME}|{_NAME}:{_NAME})|{_NAME}"
 )
+_PREFIX = re.compile(rf"({_NAME}):(?!:)")
 _NOT_FUNCTIONS = (None, "and", "or", "div", "mod")
+_Prefixes = tuple[tuple[str, str], ...]  # (prefix, namespace)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +73,7 @@ def apply_rules(root: HtmlElement, rules: Rules) -> Applied:
         for match in found[selector]:
             if isinstance(match, HtmlElement):
                 match.clear(keep_tail=True)
-            elif (parent := _owner(match)) is not None:
+            elif (parent := owner_of(match)) is not None:
                 setattr(parent, "tail" if getattr(match, "is_tail", False) else "text", None)
     return Applied(selected, fields, tuple(name for name, matches in found.items() if not matches))
 
@@ -85,16 +87,25 @@ def without_ignored(text: str, patterns: tuple[str, ...]) -> str:
     return text
 
 
+def xml_matches(root: etree._Element, selector: str, prefixes: Mapping[str, str]) -> list[object]:
+    """What a selector finds in XML, whose names keep their case and may have these prefixes."""
+    return _matches(root, selector, tuple(prefixes.items()))
+
+
 @lru_cache(maxsize=256)
-def _compile(selector: str) -> etree.XPath:
-    if is_xpath(selector):
-        return etree.XPath(selector.removeprefix("xpath:"), namespaces=_NAMESPACES)
-    return etree.XPath(HTMLTranslator().css_to_xpath(selector))
+def _compile(selector: str, xml_prefixes: _Prefixes | None = None) -> etree.XPath:
+    """A prefix that the document does not declare matches nothing."""
+    css = HTMLTranslator() if xml_prefixes is None else GenericTranslator()
+    path = selector.removeprefix("xpath:") if is_xpath(selector) else css.css_to_xpath(selector)
+    unknown = {prefix: "urn:undeclared" for prefix in _PREFIX.findall(path) if prefix != "xml"}
+    return etree.XPath(path, namespaces=unknown | dict(xml_prefixes or ()) | _NAMESPACES)
 
 
-def _matches(root: etree._Element, selector: str) -> list[object]:
+def _matches(
+    root: etree._Element, selector: str, xml_prefixes: _Prefixes | None = None
+) -> list[object]:
     try:
-        result = _compile(selector)(root)
+        result = _compile(selector, xml_prefixes)(root)
     except SelectorError as error:
         raise UsageError(
             f"{selector!r} is not a valid CSS selector: {error}. XPath starts with /, ( or xpath:"
@@ -108,7 +119,7 @@ def _matches(root: etree._Element, selector: str) -> list[object]:
     return [] if result == "" else [result]
 
 
-def _owner(match: object) -> HtmlElement | None:
+def owner_of(match: object) -> HtmlElement | None:
     """The element in which an XPath found a piece of text."""
     is_text = getattr(match, "is_text", False) or getattr(match, "is_tail", False)
     return match.getparent() if is_text else None  # type: ignore[attr-defined]

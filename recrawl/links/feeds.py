@@ -83,7 +83,7 @@ def _xml_feed(xml: str, root: str, url: str) -> Feed:
         headers["content-location"] = url
         xml = xml.replace(' href=""', "")  # which it would take for a link to the base itself
     # A stream, because feedparser would try bytes or a string as a path or an address.
-    stream = BytesIO(_AMPERSAND.sub(_mended, xml).encode())
+    stream = BytesIO(mended(xml).encode())
     try:
         parsed = feedparser.parse(
             stream, response_headers=headers, sanitize_html=False, resolve_relative_uris=False
@@ -112,7 +112,12 @@ def _readable_part(xml: str, root: str) -> tuple[str, str | None]:
     return xml, problem
 
 
-def _mended(ampersand: re.Match[str]) -> str:
+def mended(xml: str) -> str:
+    """The XML with its stray ampersands escaped, and no reference to a character that is none."""
+    return _AMPERSAND.sub(_mended_ampersand, xml)
+
+
+def _mended_ampersand(ampersand: re.Match[str]) -> str:
     cdata, decimal, hexadecimal = ampersand.groups()
     if not (decimal or hexadecimal):
         return cdata or "&amp;"

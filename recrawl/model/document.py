@@ -11,8 +11,16 @@ class Kind(StrEnum):
     SITEMAP = "sitemap"
     TEXT = "text"
     JSON = "json"
+    XML = "xml"
+    CSV = "csv"
+    CALENDAR = "calendar"
     PDF = "pdf"
+    OFFICE = "office"  # a text document, a spreadsheet or slides
     BINARY = "binary"
+
+
+HTML_KINDS = (Kind.ARTICLE, Kind.LISTING)
+XML_KINDS = (Kind.FEED, Kind.SITEMAP, Kind.XML)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +44,9 @@ class Doubt(StrEnum):
     UNWATCHED_PROSE = "unwatched_prose"
     GUESSED_FROM_DATA = "guessed_from_data"
     ALL_IGNORED = "all_ignored"
+    NEEDS_PDF_EXTRA = "needs_pdf_extra"
+    NEEDS_OFFICE_EXTRA = "needs_office_extra"
+    UNREADABLE = "unreadable"
 
     @property
     def wording(self) -> str:
@@ -71,6 +82,18 @@ _DOUBTS = {
     Doubt.ALL_IGNORED: (
         "`ignore` matches all of the text, so no change can be reported",
         "narrow the pattern",
+    ),
+    Doubt.NEEDS_PDF_EXTRA: (
+        "the PDF is compared by its bytes, since recrawl[pdf] is not installed",
+        "pip install 'recrawl[pdf]'",
+    ),
+    Doubt.NEEDS_OFFICE_EXTRA: (
+        "the file is read only roughly, since recrawl[office] is not installed",
+        "pip install 'recrawl[office]'",
+    ),
+    Doubt.UNREADABLE: (
+        "the file is a scan, locked, malformed or too large, so a change may come without its words",
+        "watch another form of it, if there is one",
     ),
 }
 

@@ -88,7 +88,7 @@ def test_a_faulty_selector_is_named(selector, cause):
         "//div[@id and re:test(@id, '(')]",
         "//div[re:test(@id)]",
         "//div[@id = $name]",
-        "//div/x:p",
+        "//div[x:test(@id)]",
     ],
 )
 def test_an_xpath_that_would_fail_only_on_a_real_page_is_refused_at_once(selector):

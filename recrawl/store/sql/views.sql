@@ -31,7 +31,7 @@ SELECT
     page_id,  -- Stable identity of the page; it survives moves.
     url,  -- The page's current address.
     site,  -- The site's name in the schedule; by default its host, without www.
-    kind,  -- article, listing, feed, sitemap, text, json, pdf or binary; NULL until known.
+    kind,  -- article, listing, feed, sitemap, text, json, xml, csv, calendar, pdf, office or binary; NULL until known.
     status,  -- pending, live, removed, blocked, failing, excluded, alias or retired.
     reason,  -- Why it has this status or, when live, why its next visit is when it is.
     title,  -- The latest headline, without the site's name.
