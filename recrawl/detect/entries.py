@@ -16,6 +16,8 @@ from recrawl.extraction.stamps import without_live_values
 from recrawl.model.document import Rules
 from recrawl.parse.words import tokens
 
+_IDS_CHANGE_HANDS = 0  # kept among the recent items of a feed whose ids only number its places
+
 
 @dataclass(frozen=True, eq=False, slots=True)
 class _Entry:
@@ -40,9 +42,13 @@ class Turnover:
     def __init__(self, memory: Memory, new: Reading, rules: Rules) -> None:
         self._recent = memory.recent_items
         self._gone, self._come = _entries(memory.reading, rules), _entries(new, rules)
-        staying = self._match(lambda entry: entry.id and (entry.id, entry.words))
-        self._has_steady_ids = bool(staying)
-        staying += self._match(lambda entry: (entry.words, entry.address))
+        old_ids = {entry.id for entry in self._gone if entry.id}
+        steady = self._match(lambda entry: entry.id and (entry.id, entry.words))
+        renamed = self._match(lambda entry: (entry.words, entry.address))
+        if any(new.id in old_ids for _, new in renamed):
+            self._recent = (_IDS_CHANGE_HANDS, *self._recent)
+        self._has_steady_ids = bool(steady) and _IDS_CHANGE_HANDS not in self._recent
+        staying = steady + renamed
         if not staying and len(self._come) > 1:  # every link may carry a new token
             staying += self._match(lambda entry: (entry.words, entry.address.partition("?")[0]))
         pairs = self._match(lambda entry: entry.id) + self._match(lambda entry: entry.address)

@@ -17,7 +17,6 @@ from recrawl.extraction.stamps import is_live_value, is_stamp
 from recrawl.model.document import Baseline, Finding, Rules, Verdict
 
 
-
 def examine(
     body: bytes,
     *,
@@ -66,7 +65,9 @@ def _examine_page(page: HtmlPage, memory: Memory | None, kept: bytes, host: Host
         return _first_sight(page, host)
     if reader.page_hash(page, memory.reading) == memory.visible_hash:
         calm = replace(memory, streaks={}, seen_keys=())
-        return Finding(Verdict.SAME_TEXT, reasons.SAME_TEXT, kept if calm == memory else calm.to_bytes())
+        return Finding(
+            Verdict.SAME_TEXT, reasons.SAME_TEXT, kept if calm == memory else calm.to_bytes()
+        )
     alignment = Alignment(page, memory.reading)
     if may_be_carried(page, memory) and (carried := alignment.carried_reading(host)):
         seen = replace(reader.remember(page, carried), recent_items=memory.recent_items).to_bytes()

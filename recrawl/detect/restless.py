@@ -17,6 +17,7 @@ from recrawl.extraction.formats.content import CELL_BREAK
 from recrawl.extraction.lexicon import pattern
 from recrawl.extraction.reading import Line, Reading
 from recrawl.model.document import Kind
+from recrawl.parse.words import words_of
 
 _LEAST_COLUMN = 2  # values that make a column
 _MAX_PLACES = 2000  # that are followed in one file
@@ -73,7 +74,7 @@ def settled(memory: Memory, new: Reading) -> tuple[Memory, dict[int, int]]:
 
 def _is_only_a_stamp(lines: Sequence[Line], stamps: list[list[_Stamp]]) -> bool:
     """Whether the file is one stamp and at most its name, which must then be what is watched."""
-    return len(lines) == 1 and len(_filled(lines[0].text, stamps[0], {}).split()) <= 1
+    return len(lines) == 1 and len(words_of(_filled(lines[0].text, stamps[0], {}))) <= 1
 
 
 def _stamps(lines: Sequence[Line]) -> list[list[_Stamp]]:
@@ -94,7 +95,7 @@ def _stamps(lines: Sequence[Line]) -> list[list[_Stamp]]:
 
 
 def _in_cell(cell: str, header: str, column: str, offset: int) -> Iterator[_Stamp]:
-    key, colon, value = cell.partition(": ") if not header else (header, "", cell)
+    key, _, value = cell.partition(": ") if not header else (header, "", cell)
     if value.strip() and len(key) <= _MAX_NAME and _is_named("of_the_request", key):
         start = offset + len(cell) - len(value.lstrip())
         value = value.strip()

@@ -92,7 +92,7 @@ _DOUBTS = {
         "pip install 'recrawl[office]'",
     ),
     Doubt.UNREADABLE: (
-        "the file is a scan, locked, malformed or too large, so a change may come without its words",
+        "the file is a scan, locked, malformed or too large, so changes may lack their words",
         "watch another form of it, if there is one",
     ),
 }

@@ -9,9 +9,10 @@ from recrawl.diff import marking
 from recrawl.diff.marking import Excerpt, Piece
 from recrawl.diff.passages import Passage, changed_passages
 from recrawl.extraction.reading import UNORDERED
-from recrawl.model.document import Kind
+from recrawl.model.document import HTML_KINDS, Kind
 from recrawl.model.records import Event
 from recrawl.parse.words import tokens
+from recrawl.report.entries import changed_entries
 from recrawl.report.spans import Span, local
 from recrawl.store.history import Row
 
@@ -55,13 +56,18 @@ class Revision:
         """Without a clock or a teaser that moved along with the real change."""
         if self.old is None:
             return []
+        reported = set(tokens(self.changed_text))
+        if self.new.kind == Kind.FEED:
+            return list(changed_entries(self.old.text, self.new.text, reported))
         found = changed_passages(
             self.old.text, self.new.text, ordered=self.new.kind not in UNORDERED
         )
         if len(found) == 1 and not (self.fields or self.headline()):
             return found
-        reported = set(tokens(self.changed_text))
-        return [passage for passage in found if _is_among(passage, reported)]
+        if self.new.kind in HTML_KINDS:
+            return [passage for passage in found if _is_among(passage, reported)]
+        # In a file, the restless stamps of a row may outnumber what really changed in it.
+        return [passage for passage in found if _changed_words(passage) & reported] or found
 
 
 def field_excerpts(fields: Iterable[tuple[str, str, str]]) -> tuple[Excerpt, ...]:
@@ -97,9 +103,12 @@ def revision_of(row: Row, zone: tzinfo | None) -> Revision:
 
 
 def _is_among(passage: Passage, reported: set[str]) -> bool:
-    old, new = (set(tokens(text)) for text in passage)
-    changed = old ^ new
+    changed = _changed_words(passage)
     return 2 * len(changed & reported) >= len(changed)
+
+
+def _changed_words(passage: Passage) -> set[str]:
+    return set(tokens(passage.old)) ^ set(tokens(passage.new))
 
 
 def _one_line(text: str) -> str:

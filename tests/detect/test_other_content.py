@@ -5,11 +5,11 @@ import pytest
 from pypdf import PdfWriter
 from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
-from recrawl.model.document import Kind, Verdict
+from recrawl.model.document import Doubt, Kind, Verdict
 from tests.detect.pages import Watch, between, first
 
 
-def pdf(text, producer="one"):
+def pdf(text, producer="one", password=None):
     writer = PdfWriter()
     page = writer.add_blank_page(300, 100)
     font = DictionaryObject({NameObject("/Subtype"): NameObject("/Type1")})
@@ -20,6 +20,8 @@ def pdf(text, producer="one"):
     stream.set_data(f"BT /F 12 Tf 10 50 Td ({text}) Tj ET".encode())
     page.replace_contents(stream)
     writer.add_metadata({"/Producer": producer})
+    if password is not None:
+        writer.encrypt(password, "owner", algorithm="AES-128")
     writer.write(file := io.BytesIO())
     return file.getvalue()
 
@@ -63,7 +65,12 @@ def test_without_the_extra_a_pdf_is_tracked_by_its_hash(monkeypatch):
     monkeypatch.setitem(sys.modules, "pypdf", None)
     finding = between(old, new)
     assert finding.changed
-    assert "recrawl[pdf]" in finding.reason
+    assert "recrawl[pdf]" in finding.doubt.advice
+
+
+def test_a_locked_pdf_is_read_if_its_password_is_empty():
+    assert first(pdf("Fare is 4", password="")).document.text == "Fare is 4"
+    assert first(pdf("Fare is 4", password="secret")).doubt is Doubt.UNREADABLE
 
 
 def test_installing_the_extra_raises_no_alert(monkeypatch):

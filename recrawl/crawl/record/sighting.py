@@ -19,7 +19,7 @@ from recrawl.crawl.record.known import Known
 from recrawl.detect import validators
 from recrawl.detect.old_copies import is_old_copy
 from recrawl.detect.trouble import directives
-from recrawl.model.document import Document
+from recrawl.model.document import HTML_KINDS, XML_KINDS, Document, Kind
 from recrawl.model.page import SOURCE_KINDS, Page
 from recrawl.model.reasons import Code, Reason
 from recrawl.model.records import Alias, Change, Event, Outcome, SnapshotEntry
@@ -104,6 +104,16 @@ def recorded(known: Known, update: Update, result: TaskResult) -> Effects:
         yield Inform(page.page_id, _look_of(update))
     # A wall or a 404 page matches no selector either, but that is not the selector's fault.
     for selector in finding.broken_rules if finding and (seen or visit.error) else ():
+        yield from _tell_unmatched(known, page, selector)
+
+
+def _tell_unmatched(known: Known, page: Page, selector: str) -> Effects:
+    """A site's selectors are not expected to match in the feeds and sitemaps found on it."""
+    if page.kind not in (None, *HTML_KINDS, *XML_KINDS):
+        message = f"the selector {selector} cannot apply to {page.url} ({page.kind})"
+        message += ", so all of it is watched; use `ignore` to leave a part out"
+        yield from tell(known, page, "rule", message, f"{selector} {page.kind}")
+    elif page.seed or page.kind not in (Kind.FEED, Kind.SITEMAP):
         message = f"the selector {selector} matches nothing on {page.url}"
         yield from tell(known, page, "rule", message, selector)
 

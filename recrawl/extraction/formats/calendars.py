@@ -1,7 +1,7 @@
 """Read an iCalendar file with icalendar, as one line for each event."""
 
 from collections.abc import Iterator
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
 from recrawl.extraction.formats.content import Content, row
@@ -55,14 +55,14 @@ def _shown(value: Any) -> str:
     """A property's value as a person would write it."""
     if isinstance(value, str):
         return str(value)
-    if hasattr(value, "dts"):
-        return ", ".join(sorted(map(_shown, value.dts)))
     moment = getattr(value, "dt", None)
+    if moment is None and hasattr(value, "dts"):
+        return ", ".join(sorted(map(_shown, value.dts)))
     if isinstance(moment, datetime):
         zone = value.params.get("TZID") or ("UTC" if moment.tzname() == str(UTC) else "")
         precision = "seconds" if moment.second else "minutes"
         return f"{moment.replace(tzinfo=None).isoformat(' ', precision)} {zone}".strip()
-    if isinstance(moment, date):
-        return moment.isoformat()
+    if isinstance(moment, date | timedelta):
+        return str(moment)
     written = value.to_ical()
     return written.decode(errors="replace") if isinstance(written, bytes) else str(written)

@@ -45,7 +45,7 @@ def words_and_address(line: str) -> tuple[str, str]:
 
 def read_entries(body: bytes, url: str, content_type: str, rules: Rules) -> Content:
     """The entries of a feed, each with its id."""
-    root, selection = _with_rules(body, content_type, rules)
+    root, selection = with_rules(body, content_type, rules)
     if root is not None and not selection.matched.isdisjoint(rules.drop):
         kept = etree.tostring(root, encoding="utf-8")
         whole = read_feed(body, url=url, content_type=content_type)
@@ -75,7 +75,7 @@ def read_entries(body: bytes, url: str, content_type: str, rules: Rules) -> Cont
 
 def read_sitemap_lines(body: bytes, url: str, content_type: str, rules: Rules) -> Content:
     """The addresses of a sitemap, each after its title if it has one."""
-    root, selection = _with_rules(body, content_type, rules)
+    root, selection = with_rules(body, content_type, rules)
     if root is not None and not selection.matched.isdisjoint(rules.drop):
         body, content_type = etree.tostring(root, encoding="utf-8"), _UTF8
     found = read_outlinks(body, url=url, content_type=content_type)
@@ -95,7 +95,7 @@ def read_sitemap_lines(body: bytes, url: str, content_type: str, rules: Rules) -
     )
 
 
-def _with_rules(body: bytes, content_type: str, rules: Rules) -> tuple[Element | None, Selection]:
+def with_rules(body: bytes, content_type: str, rules: Rules) -> tuple[Element | None, Selection]:
     """The tree less what is dropped, and what is selected in it. No tree if there is no rule."""
     if not (rules.select or rules.drop or rules.fields):
         return None, Selection()

@@ -11,10 +11,12 @@ from recrawl.config.watch import Watch
 from recrawl.diff import marking
 from recrawl.diff.marking import Excerpt
 from recrawl.diff.passages import Passage
+from recrawl.model.document import Kind
 from recrawl.model.records import Event
 from recrawl.report.digest import watching
 from recrawl.report.digest.model import Hit, Incident, Item, NewPage, Removal, Rewrite, TextChange
 from recrawl.report.digest.watching import Transition
+from recrawl.report.entries import page_of
 from recrawl.report.revisions import Copy, Revision, field_excerpts, revision_of
 from recrawl.report.spans import Span, local
 from recrawl.store.bodies import raw_body
@@ -63,7 +65,9 @@ def find_changes(connection: Connection, zone: tzinfo | None, watches: Sequence[
             if revision.kind is Event.EDIT:
                 _add_edit(found, revision, revision.page_id in growing)
             elif revision.page_id in seeds and not echo:
-                listings.append(revision)
+                listings.append((revision, revision.passages()))
+            elif revision.new.kind == Kind.FEED:  # nothing else will show an entry with no page
+                listings.append((revision, [x for x in revision.passages() if not page_of(x.new)]))
             if watches:
                 steps.append(
                     Transition(Item(*place), revision.kind, revision.old, revision.new, echo)
@@ -93,7 +97,7 @@ def _add_edit(found: Changes, revision: Revision, growing: bool) -> None:
     passages = revision.passages()
     live = growing or _CALLED_LIVE.search(revision.new.title) or _CALLED_LIVE.search(revision.url)
     updates = [passage for passage in passages if not passage.old]
-    if live and updates and not revision.notice_added:
+    if live and updates and not revision.notice_added and revision.new.kind != Kind.CALENDAR:
         # Only its new posts are routine: a post that is reworded or taken out is still an edit.
         found.live_updates.append(_text_change(revision, marking.excerpts(updates)))
         routine = {*updates, *_scrolled_off(revision.old, passages)}
@@ -123,16 +127,20 @@ def _text_change(revision: Revision, excerpts: Sequence[Excerpt]) -> TextChange:
     )
 
 
-def _listing_changes(listings: list[Revision], found: Changes) -> Iterator[TextChange]:
+def _listing_changes(
+    listings: list[tuple[Revision, list[Passage]]], found: Changes
+) -> Iterator[TextChange]:
     """The listings' changes, less headlines and teasers that repeat what is told of their pages."""
     titles = {item.title for item in (*found.headlines, *found.new, *found.removed)}
     titles |= {rewrite.old_title for rewrite in found.headlines}
     told = {(edit.site, _marked(excerpt)) for edit in found.edits for excerpt in edit.excerpts}
-    for revision in listings:
+    pages = {item.url for item in (*found.headlines, *found.new, *found.edits)}
+    for revision, changed in listings:
         passages = [
             passage
-            for passage in revision.passages()
+            for passage in changed
             if titles.isdisjoint(line.partition(" — http")[0] for line in passage if line)
+            and page_of(passage.new) not in pages
         ]
         own = [x for x in marking.excerpts(passages) if (revision.site, _marked(x)) not in told]
         if excerpts := (*field_excerpts(revision.fields), *own):

@@ -12,13 +12,15 @@ from recrawl.diff import marking
 from recrawl.diff.marking import Excerpt, Piece
 from recrawl.diff.passages import REWORDED, Passage, changed_passages, pair_items
 from recrawl.errors import RecrawlError
+from recrawl.extraction.formats.feeds import with_rules
 from recrawl.extraction.reading import UNORDERED
 from recrawl.extraction.rules import apply_rules
-from recrawl.model.document import Kind, Rules
+from recrawl.model.document import HTML_KINDS, XML_KINDS, Kind, Rules
 from recrawl.parse.charset import decode
 from recrawl.parse.tree import parse_html
 from recrawl.parse.words import plain, size, tidy
 from recrawl.report.digest.model import Hit, Item
+from recrawl.report.entries import page_of
 from recrawl.report.revisions import Copy
 
 _EXCERPTS = 3
@@ -40,12 +42,16 @@ def hits(
 ) -> Iterator[Hit]:
     item = step.item
     for watch in watches:
-        if not watch.covers(item.site, item.url) or (step.echo and not watch.match):
+        is_echo = step.echo and not watch.match
+        is_feed = step.new is not None and step.new.kind == Kind.FEED and not watch.select
+        if not watch.covers(item.site, item.url) or (is_echo and not is_feed):
             continue
         try:
             old, new = (_watched(copy, watch, body_of) for copy in (step.old, step.new))
         except RecrawlError:  # the body has been pruned, or cannot be parsed
             continue
+        if is_echo:  # an entry with no page of its own is the echo of nothing
+            old, new = ([line for line in side if not page_of(line)] for side in (old, new))
         if watch.words or watch.regex:
             scrolls = bool(step.new and step.new.kind in UNORDERED)
             found = _terms(watch, old, new, scrolls)
@@ -65,10 +71,13 @@ def _watched(copy: Copy | None, watch: Watch, body_of: Callable[[str | None], by
         return []
     if watch.select is None:
         return [copy.title, *copy.text.splitlines()]
-    if copy.kind not in (Kind.ARTICLE, Kind.LISTING):
+    if copy.kind not in (*HTML_KINDS, *XML_KINDS):
         return []
-    root = parse_html(decode(body_of(copy.body_hash), copy.content_type))
-    fields = apply_rules(root, Rules(fields=(("", watch.select),))).fields
+    body, rules = body_of(copy.body_hash), Rules(fields=(("", watch.select),))
+    if copy.kind in HTML_KINDS:
+        fields = apply_rules(parse_html(decode(body, copy.content_type)), rules).fields
+    else:
+        fields = with_rules(body, copy.content_type, rules)[1].fields
     # An XPath that is a test, and not a set of elements, always has a value.
     return [line for _, text in fields if text != "False" for line in text.split("\n")]
 

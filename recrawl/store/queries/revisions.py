@@ -51,7 +51,8 @@ ORDER BY e.seq
 """
 
 _COVERED = """covered(c.seq, c.detected_at) AND o.page_id IN (
-    SELECT page_id FROM subjects WHERE c.kind <> 'listing' OR (kind <> 'sitemap' AND (seed OR ?))
+    SELECT page_id FROM subjects
+    WHERE c.kind <> 'listing' OR kind = 'feed' OR (kind <> 'sitemap' AND (seed OR ?))
 )"""
 
 
@@ -60,5 +61,5 @@ def of_page(connection: Connection, page_id: int) -> Iterator[Row]:
 
 
 def covered(connection: Connection, all_listings: bool) -> Iterator[Row]:
-    """Those that `coverage.cover` has chosen. A listing must be a seed, unless `all_listings`."""
+    """Those that `coverage.cover` has chosen. Of listings, seeds and feeds or else all."""
     return stream(connection, _REVISIONS.format(condition=_COVERED), all_listings)
