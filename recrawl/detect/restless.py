@@ -82,7 +82,7 @@ def _stamps(lines: Sequence[Line]) -> list[list[_Stamp]]:
     headers: dict[str, list[str]] = {}
     found = []
     for line in lines:
-        cells, offset, stamps = line.text.split(CELL_BREAK[1]), 0, []
+        cells, offset, stamps = line.text.split(CELL_BREAK.strip()), 0, list[_Stamp]()
         names = headers.get(line.href, [])
         if len(cells) > 1 and line.href:
             headers.setdefault(line.href, cells)

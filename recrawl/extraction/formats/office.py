@@ -143,7 +143,7 @@ def _slides(parts: dict[str, bytes]) -> Content:
 
 def _of_parts(pages: Iterable[Any], parts: dict[str, bytes]) -> Content:
     """The words of a document's body or of each slide, followed by those that stand beside it."""
-    lines = []
+    lines: list[str] = []
     for page in pages:
         links = (link for link in page.rels.values() if not link.is_external)
         beside = {link.target_part for link in links if link.reltype.endswith(_BESIDE)}
