@@ -1,6 +1,8 @@
 """Feeds and files, from the server to the digest."""
 
-import recrawl
+from recrawl.config.load import schedule_for
+from recrawl.report.digest.compose import digest_of
+from recrawl.report.digest.marks import Coverage
 from tests.detect.files import entry, rss
 from tests.support.pages import front, story
 from tests.support.web import Reply
@@ -12,8 +14,9 @@ def typed(body, content_type):
     return Reply(body, headers={"Content-Type": content_type})
 
 
-def digest(crawler, **options):
-    return recrawl.open(crawler.data).digest(**options)
+def digest(crawler):
+    schedule = schedule_for([crawler.site.url], data=crawler.data)
+    return digest_of(crawler.data, Coverage(), schedule, crawler.clock() + 60, unread=True)
 
 
 def changed(item):
@@ -51,7 +54,9 @@ def test_a_feed_that_was_found_is_told_too_and_spared_the_selectors(crawler, sit
 
 def test_a_changed_cell_is_shown_among_restless_ones(crawler, site):
     for n in range(7):
-        rows = (f"{pier},{fare},2026-03-1{n} 0{n}:15" for pier, fare in (("N", 4 + n // 6), ("S", 7)))
+        rows = (
+            f"{pier},{fare},2026-03-1{n} 0{n}:15" for pier, fare in (("N", 4 + n // 6), ("S", 7))
+        )
         site.routes["/fares"] = typed("\n".join(rows), "text/csv")
         crawler.again("/fares")
     edits = digest(crawler).edits

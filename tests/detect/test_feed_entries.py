@@ -80,7 +80,7 @@ def atom(*entries):
         for n, title, term, price in entries
     )
     namespaces = 'xmlns="http://www.w3.org/2005/Atom" xmlns:g="urn:g"'
-    return f'<feed {namespaces}><title>Shop</title>{inside}</feed>'
+    return f"<feed {namespaces}><title>Shop</title>{inside}</feed>"
 
 
 ROPE, OARS = (1, "Rope", "gear", 4), (2, "Oars", "boats", 9)
