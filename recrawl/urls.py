@@ -132,6 +132,11 @@ def site_of(url: str) -> str:
     return host_of(url).removeprefix("www.")
 
 
+def twin_of(host: str) -> str:
+    """The host with `www.` if it has none, and otherwise without."""
+    return host.removeprefix("www.") if host.startswith("www.") else f"www.{host}"
+
+
 def path_of(url: str) -> str:
     """The path with its query."""
     start = url.find("/", len("https://"))

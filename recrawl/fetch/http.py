@@ -3,31 +3,54 @@
 import asyncio
 import ssl
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from http import HTTPStatus
+from pathlib import Path
+from typing import TYPE_CHECKING
 
+import httpcore
 import httpx
 
 from recrawl import urls
 from recrawl.fetch.body import ACCEPT_ENCODING, Body, TooLarge
-from recrawl.fetch.fetcher import Clock, Fetched, Request
-from recrawl.fetch.network import FetchError, Network, PageError, Transport
+from recrawl.fetch.causes import cause_of, lacks_issuer
+from recrawl.fetch.cookies import cookie_header
+from recrawl.fetch.fetcher import Clock, Fetched, Request, access_for
+from recrawl.fetch.mending import Garbled
+from recrawl.fetch.network import Connection, FetchError, Network, PageError
+from recrawl.fetch.stream import Presented
+from recrawl.fetch.tls import peeking_context, tls_context
 from recrawl.model.work import Response
 from recrawl.parse.sniff import sniff
 
+if TYPE_CHECKING:
+    from recrawl.fetch.chains import Chains
+
 ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
-# A short error page is read to keep the connection; a long one is not worth it.
+# A short error page is read to keep the connection; a long or slow one is not worth it.
 MAX_DISCARDED_BYTES = 256 * 1024
+MAX_DISCARDING_S = 1.0
 SNIFFED_BYTES = 64 * 1024
 # Idle connections kept, well under the usual limit of 1,024 open files.
 MAX_IDLE_CONNECTIONS = 400
-_HUNG_UP = "Server disconnected"  # as httpcore puts it
+# For fetching a certificate that a server has left out.
+MAX_CERTIFICATE_BYTES = 64 * 1024
+CERTIFICATE_TIMEOUT_S = 5.0
+MAX_CERTIFICATE_REDIRECTS = 2
+
+_FAULTS = (httpcore.NetworkError, httpcore.ProtocolError, httpcore.ProxyError, Garbled, OSError)
 
 
 @dataclass(slots=True)
-class _Received:
-    """As much of a response as has arrived, for the record of a fetch that then fails."""
+class _Exchange:
+    """One request's connection, and as much of the response as has arrived."""
 
-    status: int | None = None
+    request: Request
+    deadline: asyncio.Timeout
+    connection: Connection | None = None
+    reused: bool = False
+    status: int = 0
     headers: tuple[tuple[str, str], ...] = ()
     size: int = 0
     body: bytes = b""
@@ -37,78 +60,149 @@ class _Received:
 class HttpFetcher:
     """Keeps a connection to each origin, and shares `bytes_per_s` among all requests."""
 
-    def __init__(self, network: Network, bytes_per_s: int | None = None) -> None:
+    def __init__(
+        self, network: Network, ca_file: Path | None = None, bytes_per_s: int | None = None
+    ) -> None:
         self._network = network
+        self._ca_file = ca_file
+        self._tls = tls_context(ca_file)
+        self._completed: dict[str, ssl.SSLContext] = {}  # for origins that lack an intermediate
         self._bytes_per_s = bytes_per_s
         self._line_free_at = 0.0
-        self._idle: dict[tuple[str, bool], Transport] = {}  # the longest unused first
+        self._idle: dict[tuple[str, bool], Connection] = {}  # the longest unused first
 
     async def get(self, request: Request, clock: Clock) -> Fetched:
-        url, access = request.url, request.access
+        return await self._get(request, clock, may_complete=True)
+
+    async def close(self) -> None:
+        while self._idle:
+            await self._idle.popitem()[1].aclose()
+
+    async def _get(self, request: Request, clock: Clock, *, may_complete: bool) -> Fetched:
+        url, access, began = request.url, request.access, time.monotonic()
         key = (urls.origin_of(url), access.private)
-        began, transport, got = time.monotonic(), self._idle.pop(key, None), _Received()
-        error, host_failed, stale = None, False, False
+        got = _Exchange(request, asyncio.timeout(access.timeout_s - request.spent_s))
+        error, host_failed, dropped = None, False, False
         try:
-            if transport and not transport.is_reusable():
-                await transport.aclose()
-                transport = None
-            reused = transport is not None
-            transport = transport or self._network.transport(*key)
-            sent = httpx.Request("GET", url, headers=_headers_for(request))
-            async with asyncio.timeout(access.timeout_s - request.spent_s) as deadline:
-                await self._read(await transport.handle_async_request(sent), got, request, deadline)
+            async with got.deadline:
+                await self._read(await self._send(got, key, may_complete), got)
         except TimeoutError:
             error, host_failed = f"timeout: no whole response in {access.timeout_s:g} s", True
         except FetchError as fault:
             error, host_failed = str(fault), not isinstance(fault, PageError)
         except (httpx.InvalidURL, UnicodeError) as fault:
             error = f"the address cannot be requested: {fault}"
-        except (httpx.HTTPError, OSError) as fault:
-            error, host_failed = _cause(fault, answered=got.status is not None), True
-            stale = reused and got.status is None and not isinstance(fault, httpx.ConnectError)
+        except _FAULTS as fault:
+            error = cause_of(fault, answered=bool(got.status), has_ca_file=bool(self._ca_file))
+            host_failed, dropped = True, not got.status
         finally:
-            if transport:
-                await self._keep(key, transport)
+            await self._keep(key, got)
+        if got.status >= HTTPStatus.MULTIPLE_CHOICES:
+            error, host_failed = None, got.status >= 500  # its body was not wanted, whole or not
         response = Response(
             url=url,
             at=clock(),
             seconds=max(0.0, time.monotonic() - began - got.throttled_s),
-            status=got.status,
+            status=got.status or None,
             headers=got.headers,
             size=got.size,
             error=error,
         )
-        return Fetched(response, got.body, host_failed or (got.status or 0) >= 500, stale)
+        stale = got.reused and (dropped or got.status == HTTPStatus.REQUEST_TIMEOUT)
+        return Fetched(response, got.body, host_failed, stale)
 
-    async def close(self) -> None:
-        while self._idle:
-            await self._idle.popitem()[1].aclose()
+    async def _send(
+        self, got: _Exchange, key: tuple[str, bool], may_complete: bool
+    ) -> httpcore.Response:
+        """Send on the kept connection, or else on a new one."""
+        origin, sent = key[0], _on_the_wire(got.request)
+        if kept := self._idle.pop(key, None):
+            if kept.is_reusable():
+                got.connection, got.reused = kept, True
+                return await kept.send(sent)
+            await kept.aclose()
 
-    async def _read(
-        self, reply: httpx.Response, got: _Received, request: Request, deadline: asyncio.Timeout
-    ) -> None:
-        got.status = reply.status_code
-        got.headers = tuple(
-            (name.decode("latin-1").lower(), value.decode("latin-1"))
-            for name, value in reply.headers.raw
-        )
-        wanted, body = reply.is_success, Body(None, MAX_DISCARDED_BYTES)
+        async def send_under(tls: ssl.SSLContext) -> httpcore.Response:
+            if got.connection:
+                await got.connection.aclose()
+            got.connection = self._network.connection(*key, tls)
+            return await got.connection.send(sent)
+
         try:
-            if wanted:
-                body = Body(reply.headers.get("content-encoding"), request.access.max_bytes)
-            async for chunk in reply.aiter_raw():
-                got.size += len(chunk)
-                body.feed(chunk)
-                if self._bytes_per_s:
-                    got.throttled_s += await self._throttle(len(chunk), deadline)
-            got.body = body.finish() if wanted else b""
-        except TooLarge:
-            # Of an oversized sitemap, the entries so far are worth having.
-            if wanted and not request.clip and sniff(bytes(body.data[:SNIFFED_BYTES])) != "sitemap":
+            return await send_under(self._completed.get(origin, self._tls))
+        except httpcore.ConnectError as fault:
+            if not (may_complete and lacks_issuer(fault)):
                 raise
-            got.body = bytes(body.data) if wanted else b""
+            refusal = fault
+        try:
+            return await send_under(peeking_context())  # which never returns
+        except Presented as presented:
+            leaf = presented.certificate
+        async for tls in self._chains.contexts(leaf, partial(self._download, got.request)):
+            try:
+                reply = await send_under(tls)
+            except httpcore.ConnectError as fault:
+                if not lacks_issuer(fault):
+                    raise
+            else:
+                self._completed[origin] = tls
+                return reply
+        raise refusal
+
+    @cached_property
+    def _chains(self) -> "Chains":
+        from recrawl.fetch.chains import Chains  # slow to import, and seldom needed
+
+        return Chains(self._ca_file)
+
+    async def _download(self, cause: Request, url: str) -> bytes:
+        """The certificate at `url`, which the unverified server of `cause` has named."""
+        own = replace(
+            cause.access,
+            headers=(),
+            max_bytes=MAX_CERTIFICATE_BYTES,
+            timeout_s=CERTIFICATE_TIMEOUT_S,
+        )
+        for _ in range(1 + MAX_CERTIFICATE_REDIRECTS):
+            request = Request(url, access_for(url, urls.origin_of(cause.url), own))
+            fetched = await self._get(request, time.time, may_complete=False)
+            location = fetched.response.location
+            if not (target := location and urls.resolve(location, url)):
+                break
+            url = target
+        return fetched.body
+
+    async def _read(self, reply: httpcore.Response, got: _Exchange) -> None:
+        got.status = reply.status
+        got.headers = tuple((k.decode("latin-1"), v.decode("latin-1")) for k, v in reply.headers)
+        try:
+            if got.status < HTTPStatus.MULTIPLE_CHOICES:
+                await self._read_body(reply, got)
+            else:
+                patience = asyncio.get_running_loop().time() + MAX_DISCARDING_S
+                got.deadline.reschedule(min(got.deadline.when() or patience, patience))
+                await self._collect(reply, got, Body(None, MAX_DISCARDED_BYTES))
         finally:
             await reply.aclose()
+
+    async def _read_body(self, reply: httpcore.Response, got: _Exchange) -> None:
+        codings = ",".join(value for name, value in got.headers if name == "content-encoding")
+        body = Body(codings, got.request.access.max_bytes)
+        try:
+            await self._collect(reply, got, body)
+            got.body = body.finish()
+        except TooLarge:
+            # Of an oversized sitemap, the entries so far are worth having.
+            if not got.request.clip and sniff(bytes(body.data[:SNIFFED_BYTES])) != "sitemap":
+                raise
+            got.body = bytes(body.data)
+
+    async def _collect(self, reply: httpcore.Response, got: _Exchange, body: Body) -> None:
+        async for chunk in reply.aiter_stream():
+            got.size += len(chunk)
+            body.feed(chunk)
+            if self._bytes_per_s:
+                got.throttled_s += await self._throttle(len(chunk), got.deadline)
 
     async def _throttle(self, size: int, deadline: asyncio.Timeout) -> float:
         """Wait until the shared line has had time to carry `size`. The wait is ours, not theirs."""
@@ -121,51 +215,37 @@ class HttpFetcher:
         await asyncio.sleep(wait_s)
         return wait_s
 
-    async def _keep(self, key: tuple[str, bool], transport: Transport) -> None:
-        surplus = self._idle.pop(key, None)
-        self._idle[key] = transport
-        if surplus is None and len(self._idle) > MAX_IDLE_CONNECTIONS:
-            surplus = self._idle.pop(next(iter(self._idle)))
+    async def _keep(self, key: tuple[str, bool], got: _Exchange) -> None:
+        """Keep the connection for the origin's next request, unless it has failed this one."""
+        surplus = got.connection
+        if got.connection and got.status not in (0, HTTPStatus.REQUEST_TIMEOUT):
+            surplus = self._idle.pop(key, None)
+            self._idle[key] = got.connection
+            if surplus is None and len(self._idle) > MAX_IDLE_CONNECTIONS:
+                surplus = self._idle.pop(next(iter(self._idle)))
         if surplus:
             await surplus.aclose()
 
 
-def _headers_for(request: Request) -> list[tuple[bytes, bytes]]:
+def _on_the_wire(request: Request) -> httpcore.Request:
+    url = httpx.URL(request.url)
     headers = {
+        "host": url.netloc.decode(),
         "user-agent": request.access.user_agent,
         "accept": ACCEPT,
         "accept-encoding": ACCEPT_ENCODING,
         **{name.lower(): value for name, value in request.access.headers},
     }
+    has_cookies = any(hop.header("set-cookie") for hop in request.hops)
+    if cookies := has_cookies and cookie_header(request.url, request.hops, headers.get("cookie")):
+        headers["cookie"] = cookies
     if (validators := request.validators) and validators.url == request.url:
         if validators.etag:
             headers["if-none-match"] = validators.etag
         if validators.last_modified:
             headers["if-modified-since"] = validators.last_modified
-    return [(name.title().encode(), value.encode("latin-1")) for name, value in headers.items()]
-
-
-def _cause(fault: BaseException, answered: bool) -> str:
-    """Why a request failed, in the user's words. The libraries wrap the true cause in layers."""
-    chain: list[BaseException] = []
-    link: BaseException | None = fault
-    while link is not None and link not in chain and not isinstance(link, ssl.SSLWantReadError):
-        chain.append(link)
-        link = link.__cause__ or link.__context__
-    for link in chain:
-        if isinstance(link, ssl.SSLCertVerificationError):
-            return f"bad TLS certificate: {link.verify_message} (ca_file names a private authority)"
-        if isinstance(link, ssl.SSLError) and link.reason == "WRONG_VERSION_NUMBER":
-            return "TLS failed: the server does not speak https, so try http://"
-        if isinstance(link, ssl.SSLError):
-            return f"TLS failed: {link.reason or link}"
-        if isinstance(link, ConnectionRefusedError):
-            return "connection refused: the site is down, or its port is wrong"
-    detail = next((str(link) for link in reversed(chain) if str(link)), "the connection was lost")
-    if answered:
-        return f"truncated: {detail}"
-    if isinstance(fault, httpx.ProxyError):
-        return f"the proxy refused: {detail}"
-    if isinstance(fault, httpx.ConnectError):
-        return f"cannot connect: {detail}"
-    return f"no response: {'the server closed the connection' if _HUNG_UP in detail else detail}"
+    return httpcore.Request(
+        b"GET",
+        httpcore.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path),
+        headers=[(name.title().encode(), text.encode("latin-1")) for name, text in headers.items()],
+    )

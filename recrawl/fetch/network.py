@@ -1,4 +1,4 @@
-"""Reaching a host: cached DNS, the guard against non-public addresses, and httpx transports."""
+"""Reaching a host: cached DNS, the guard against non-public addresses, and connections."""
 
 import asyncio
 import ipaddress
@@ -15,6 +15,7 @@ import httpcore
 import httpx
 
 from recrawl import urls
+from recrawl.fetch.stream import MendedStream
 
 Resolver = Callable[[str], Awaitable[list[str]]]
 
@@ -54,18 +55,17 @@ def is_public(address: str) -> bool:
 
 
 class Network:
-    def __init__(self, tls: ssl.SSLContext, resolver: Resolver) -> None:
-        self._tls = tls
+    def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
         self._proxies = urllib.request.getproxies()
         self._dns: dict[str, tuple[float, list[str]]] = {}
 
-    def transport(self, origin: str, private: bool) -> "Transport":
-        """One connection to one origin. A bare transport keeps no cookies, follows no redirect."""
+    def connection(self, origin: str, private: bool, tls: ssl.SSLContext) -> "Connection":
+        """One connection to one origin, which is opened by its first request."""
         guard = partial(self.addresses, private=private)
         if proxy := self._proxy_for(origin):
-            return _Proxied(proxy, self._tls, guard)
-        return _Direct(httpx.URL(origin), self._tls, guard)
+            return _Proxied(proxy, tls, guard)
+        return _Direct(tls, guard)
 
     async def addresses(self, hostname: str, private: bool) -> list[str]:
         """The guard: gives the addresses that may be dialled for a host, or refuses it."""
@@ -99,21 +99,40 @@ class Network:
 
 
 class _Dialler(httpcore.AnyIOBackend):
+    async def connect_tcp(self, *args: Any, **named: Any) -> MendedStream:
+        return MendedStream(await super().connect_tcp(*args, **named))
+
+
+class _Direct:
     """Dials the very addresses that the guard has checked: a second look-up could give others."""
 
-    def __init__(self, guard: Resolver) -> None:
+    def __init__(self, tls: ssl.SSLContext, guard: Resolver) -> None:
+        self._tls = tls
         self._guard = guard
-        self.stream: httpcore.AsyncNetworkStream | None = None
+        self._http: httpcore.AsyncHTTP11Connection | None = None
 
-    async def connect_tcp(
-        self, host: str, port: int, *_: Any, **__: Any
-    ) -> httpcore.AsyncNetworkStream:
-        addresses, faults = await self._guard(host), list[Exception]()
+    async def send(self, request: httpcore.Request) -> httpcore.Response:
+        if self._http is None:
+            origin = request.url.origin
+            stream = await self._dial(origin.host.decode(), origin.port)
+            if origin.scheme == b"https":
+                stream = await stream.start_tls(self._tls, origin.host.decode())
+            self._http = httpcore.AsyncHTTP11Connection(origin, stream, KEEPALIVE_S)
+        return await self._http.handle_async_request(request)
+
+    def is_reusable(self) -> bool:
+        return self._http is not None and self._http.is_available() and not self._http.has_expired()
+
+    async def aclose(self) -> None:
+        if self._http:
+            await self._http.aclose()
+
+    async def _dial(self, hostname: str, port: int) -> MendedStream:
+        addresses, faults = await self._guard(hostname), list[Exception]()
         for address in addresses:
             patience_s = None if address == addresses[-1] else CONNECT_ATTEMPT_S
             try:
-                self.stream = await super().connect_tcp(address, port, patience_s)
-                return self.stream
+                return await _Dialler().connect_tcp(address, port, patience_s)
             except httpcore.ConnectTimeout:
                 faults.append(httpcore.ConnectError(f"no answer from {address}"))
             except httpcore.ConnectError as fault:
@@ -121,62 +140,35 @@ class _Dialler(httpcore.AnyIOBackend):
         raise faults[0]  # the later addresses are often of a kind that this machine cannot reach
 
 
-class _Direct(httpx.AsyncHTTPTransport):
-    """httpx's transport with one httpcore connection for its pool, as it takes no dialler."""
-
-    _pool: Any
-
-    def __init__(self, url: httpx.URL, tls: ssl.SSLContext, guard: Resolver) -> None:
-        origin = httpcore.URL(str(url)).origin
-        self._dialler = _Dialler(guard)
-        self._pool = httpcore.AsyncHTTPConnection(
-            origin, tls, KEEPALIVE_S, network_backend=self._dialler
-        )
-
-    def is_reusable(self) -> bool:
-        """Not if anything followed the last response: httpcore would take it for the next one."""
-        if not self._pool.is_available() or self._pool.has_expired():
-            return False
-        http = self._pool._connection
-        if tls := http._network_stream.get_extra_info("ssl_object"):
-            try:
-                tls.read(1)  # a record may have left the socket without reaching the parser
-                return False
-            except ssl.SSLError as error:
-                if not isinstance(error, ssl.SSLWantReadError):
-                    return False
-        return not http._h11_state.trailing_data[0]
-
-    async def aclose(self) -> None:
-        if self._dialler.stream:  # httpcore forgets the socket of a handshake that is cut short
-            await self._dialler.stream.aclose()
-
-
-class _Proxied(httpx.AsyncHTTPTransport):
+class _Proxied:
     """Goes through a proxy. That does the dialling, so the guard can only go by our own look-up."""
 
     def __init__(self, proxy: str, tls: ssl.SSLContext, guard: Resolver) -> None:
         self._guard = guard
         limits = httpx.Limits(max_connections=1, keepalive_expiry=KEEPALIVE_S)
         try:
-            super().__init__(verify=tls, limits=limits, proxy=proxy)
+            self._pool = httpx.AsyncHTTPTransport(verify=tls, limits=limits, proxy=proxy)._pool
         except (ValueError, ImportError, httpx.InvalidURL):
             raise FetchError(
                 "the proxy variable must be an http or https address (for SOCKS, install "
                 "httpx[socks])"
             ) from None
+        self._pool._network_backend = _Dialler()  # httpx has no argument for it
 
-    def is_reusable(self) -> bool:
-        return True  # its pool replaces a connection that has closed
-
-    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+    async def send(self, request: httpcore.Request) -> httpcore.Response:
         try:
-            await self._guard(request.url.raw_host.decode())
+            await self._guard(request.url.host.decode())
         except PageError:
             raise
         except FetchError:
             pass  # behind a proxy, often only the proxy can resolve names
-        return await super().handle_async_request(request)
+        return await self._pool.handle_async_request(request)
+
+    def is_reusable(self) -> bool:
+        return any(each.is_idle() and not each.has_expired() for each in self._pool.connections)
+
+    async def aclose(self) -> None:
+        await self._pool.aclose()
 
 
-Transport = _Direct | _Proxied
+Connection = _Direct | _Proxied

@@ -1,9 +1,8 @@
 """When a host may be asked again. Pure: time and randomness are arguments."""
 
-from dataclasses import replace
-
 from recrawl.durations import DAY_S, HOUR_S, MINUTE_S
 from recrawl.model.host import Pace
+from recrawl.model.values import replace
 from recrawl.model.work import REDIRECTS, Response
 
 # Mercator's rule: a server that took long to answer is left alone ten times as long.
@@ -14,6 +13,27 @@ FIRST_BACKOFF_S = 5 * MINUTE_S
 MAX_BACKOFF_S = 12 * HOUR_S
 MIN_RETRY_AFTER_S = 1.0
 MAX_RETRY_AFTER_S = 30 * DAY_S
+_TOO_MANY_REQUESTS = "HTTP 429"
+
+
+def joint(own: Pace, twin: Pace) -> Pace:
+    """The pace that a host must keep, given that of its `www.` twin on the same server.
+
+    The twin's failures are not shared: often only one of the two names works.
+    """
+    if not twin.last_request_at:
+        return own
+    twins_backoff = twin.backoff_until if twin.problem == _TOO_MANY_REQUESTS else 0.0
+    latest = max(own, twin, key=lambda pace: pace.last_request_at)
+    pace = replace(
+        own,
+        last_request_at=latest.last_request_at,
+        last_seconds=latest.last_seconds,
+        crawl_delay_s=max(own.crawl_delay_s, twin.crawl_delay_s),
+        paused_until=max(own.paused_until, twin.paused_until),
+        backoff_until=max(own.backoff_until, twins_backoff),
+    )
+    return pace if held_until(pace) == held_until(own) else replace(pace, problem=twin.problem)
 
 
 def pause_s(pace: Pace, delay_s: float) -> float:

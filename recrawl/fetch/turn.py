@@ -6,10 +6,11 @@ import random
 import time
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import reduce
 
 from recrawl import urls
 from recrawl.fetch import pacing
-from recrawl.fetch.fetcher import Clock, Fetched, Fetcher, Request
+from recrawl.fetch.fetcher import Clock, Fetched, Fetcher, Request, access_for
 from recrawl.model.host import ROBOTS_MAX_REDIRECTS, Pace, RobotsFile
 from recrawl.model.work import Access, Batch, Response, Task
 from recrawl.parse.robots import MAX_ROBOTS_BYTES, read_robots
@@ -30,7 +31,7 @@ class HostUnusable(TurnOver):
 
 
 class HostGate:
-    """Keeps requests to a host apart even when another host's robots.txt redirects to it."""
+    """Keeps requests to a host and its twin apart, even those of a redirected robots.txt."""
 
     def __init__(self) -> None:
         self.lock = asyncio.Lock()
@@ -67,26 +68,31 @@ class HostTurn:
             file = RobotsFile(origin, self._clock(), await self._fetch_robots(origin, task.access))
             self._robots[origin] = file
             self.new_robots.append(file)
-        robots = read_robots(file.body)
-        if (crawl_delay_s := robots.crawl_delay_s or 0.0) != self.pace.crawl_delay_s:
-            self.pace = replace(self.pace, crawl_delay_s=crawl_delay_s)
-        if not robots.allows(task.url):
+        # The files of http and https may differ, but one server answers both.
+        delay_s = max(read_robots(each.body).crawl_delay_s or 0.0 for each in self._robots.values())
+        if delay_s != self.pace.crawl_delay_s:
+            self.pace = replace(self.pace, crawl_delay_s=delay_s)
+        if not read_robots(file.body).allows(task.url):
             return None
-        if pacing.ready_at(self.pace, task.access.delay_s) - self._clock() > MAX_WAIT_S:
+        if (
+            pacing.ready_at(self._pace_of(task.url), task.access.delay_s)
+            > self._clock() + MAX_WAIT_S
+        ):
             raise TurnOver
         spent_s = sum(hop.seconds for hop in task.hops)
-        return await self._request(Request(task.url, task.access, task.validators, spent_s))
+        request = Request(task.url, task.access, task.validators, spent_s, hops=task.hops)
+        return await self._request(request)
 
     async def _fetch_robots(self, origin: str, own: Access) -> bytes:
         # One byte more lets the parser see that the last line was cut.
         own = replace(own, max_bytes=MAX_ROBOTS_BYTES + 1)
         url: str | None = f"{origin}/robots.txt"
-        spent_s = 0.0
+        hops: tuple[Response, ...] = ()
         for _ in range(1 + ROBOTS_MAX_REDIRECTS):
             if url is None:
                 break
-            access = _access_for(url, origin, own)
-            fetched = await self._request(Request(url, access, spent_s=spent_s, clip=True))
+            access, spent_s = access_for(url, origin, own), sum(hop.seconds for hop in hops)
+            fetched = await self._request(Request(url, access, None, spent_s, clip=True, hops=hops))
             response = fetched.response
             if _is_unreachable(response):
                 cause = response.error or f"HTTP {response.status}"
@@ -95,14 +101,15 @@ class HostTurn:
                 )
             if not response.location:
                 return fetched.body
-            url, spent_s = urls.resolve(response.location, url), spent_s + response.seconds
+            url, hops = urls.resolve(response.location, url), (*hops, response)
         return b""  # a redirect that leads nowhere counts as no file
 
     async def _request(self, request: Request) -> Fetched:
-        """Send, once more if a kept connection proves closed, and bring the pace up to date."""
+        """Send, once more if a kept connection proves stale, and bring the pace up to date."""
         try:
             fetched = await self._send(request)
-            if fetched.stale and self.requests < self._batch.max_requests:
+            if fetched.stale:
+                self.pace = replace(self.pace, last_request_at=fetched.response.at)
                 spent_s = request.spent_s + fetched.response.seconds
                 fetched = await self._send(replace(request, spent_s=spent_s))
         except asyncio.CancelledError:
@@ -120,9 +127,9 @@ class HostTurn:
     async def _send(self, request: Request) -> Fetched:
         if self.requests >= self._batch.max_requests:
             raise TurnOver
-        gate = self._gates[host := urls.host_of(request.url)]
+        gate = self._gates[urls.site_of(request.url)]
         async with gate.lock:
-            pace, now = self._pace_of(host), self._clock()
+            pace, now = self._pace_of(request.url), self._clock()
             idle_s = min(max(0.0, now - pace.last_request_at), gate.idle_s(now))
             pause_s = pacing.pause_s(pace, request.access.delay_s)
             if (wait_s := max(pause_s - idle_s, pacing.held_until(pace) - now)) > 0:
@@ -133,10 +140,13 @@ class HostTurn:
             finally:
                 gate.note_request(self._clock())
 
-    def _pace_of(self, host: str) -> Pace:
-        if host == self._batch.host:
-            return self.pace
-        pace = next((each.pace for each in self._batch.neighbours if each.host == host), Pace())
+    def _pace_of(self, url: str) -> Pace:
+        host = urls.host_of(url)
+        sharing = (host, urls.twin_of(host))
+        if self._batch.host in sharing:
+            return pacing.joint(self.pace, self._batch.twin)
+        paces = (each.pace for each in self._batch.neighbours if each.host in sharing)
+        pace = reduce(pacing.joint, paces, Pace())
         if pacing.held_until(pace) > self._clock():
             raise HostUnusable(f"its robots.txt is on {host}, which must be left alone for now")
         return pace
@@ -147,11 +157,3 @@ def _is_unreachable(robots: Response) -> bool:
     status = robots.status or 0
     failed = status >= 500 or status in _NOT_THE_SITES_WORD
     return bool(robots.error) or failed or pacing.is_refusal(robots)
-
-
-def _access_for(url: str, origin: str, own: Access) -> Access:
-    """A redirect takes the site's credentials and its right to a private address no further."""
-    if urls.origin_of(url) == origin:
-        return own
-    names = {urls.hostname_of(address).removeprefix("www.") for address in (url, origin + "/")}
-    return replace(own, headers=(), private=own.intranet or (own.private and len(names) == 1))

@@ -18,6 +18,7 @@ TEMPORARY = (302, 303, 307)
 REDIRECTS = (301, 308, *TEMPORARY)
 # A batch is reported after about this long, so that little is uncommitted at any moment.
 TURN_S = 2.0
+_COMPRESSIONS = ("gzip", "deflate", "br", "zstd")
 
 
 def http_date(value: str | None) -> float | None:
@@ -48,7 +49,8 @@ class Response:
     at: float  # when it ended
     seconds: float = 0.0
     status: int | None = None  # None when no answer came
-    headers: tuple[tuple[str, str], ...] = ()  # names in lower case
+    # Names are in lower case. Values may be cookies, which no message may show.
+    headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     size: int = 0  # bytes received, before inflation
     error: str | None = None  # why there is no whole body
 
@@ -57,6 +59,9 @@ class Response:
             if key == name:
                 return value
         return None
+
+    def headers_named(self, name: str) -> list[str]:
+        return [value for key, value in self.headers if key == name]
 
     def date(self, name: str) -> float | None:
         """The time in a header, if it holds one."""
@@ -69,7 +74,7 @@ class Response:
     @property
     def framed(self) -> bool:
         """Whether the end of the body could be told from a lost connection."""
-        inflated = (self.header("content-encoding") or "").lower().endswith(("gzip", "deflate"))
+        inflated = (self.header("content-encoding") or "").lower().endswith(_COMPRESSIONS)
         return inflated or any(map(self.header, ("content-length", "transfer-encoding")))
 
     @property
@@ -196,7 +201,7 @@ class TaskResult:
 
 @dataclass(frozen=True)
 class Batch:
-    """Tasks of one host. No other batch for the host exists until this one is reported."""
+    """Tasks of one host. No other batch for it or its twin exists until this one is reported."""
 
     host: str
     pace: Pace
@@ -207,6 +212,7 @@ class Batch:
     max_requests: int
     max_failures: int  # in a row, before the host is backed off
     deadline: float
+    twin: Pace = field(default_factory=Pace)  # of the host with, or without, `www.`
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,6 @@ from recrawl.fetch import pacing
 from recrawl.fetch.fetcher import Fetched, Fetcher
 from recrawl.fetch.http import HttpFetcher
 from recrawl.fetch.network import Network, Resolver, system_resolver
-from recrawl.fetch.tls import tls_context
 from recrawl.fetch.turn import HostGate, HostTurn, HostUnusable, TurnOver
 from recrawl.model.work import TURN_S, Analysis, Answer, Batch, BatchReport, Job, Task
 from recrawl.store.packing import hash_body
@@ -34,8 +33,9 @@ class LocalExecutor:
     def __init__(
         self, capacity: Capacity, clock: Clock = time.time, resolver: Resolver = system_resolver
     ) -> None:
-        network = Network(tls_context(capacity.ca_file), resolver)
-        self._fetcher: Fetcher = HttpFetcher(network, capacity.bandwidth)
+        self._fetcher: Fetcher = HttpFetcher(
+            Network(resolver), capacity.ca_file, capacity.bandwidth
+        )
         workers = capacity.workers or min(os.cpu_count() or 1, _MAX_DEFAULT_WORKERS)
         self._pool = Pool(load_analyse, workers, capacity.extraction_timeout_s)
         # Fetching waits here when it runs ahead of analysis, which bounds the bodies in memory.

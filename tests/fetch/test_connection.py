@@ -5,6 +5,7 @@ import socket
 import ssl
 import struct
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import trustme
@@ -27,8 +28,7 @@ def ok(body, *headers):
 def exchange(*scripts, secure=False):
     """One request for each script. Returns what was fetched, and the connections that it took."""
     authority, waiting, connections = trustme.CA(), list(scripts), []
-    ours, theirs = ssl.create_default_context(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    authority.configure_trust(ours)
+    theirs = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("127.0.0.1").configure_cert(theirs)
 
     async def serve(reader, writer):
@@ -49,7 +49,8 @@ def exchange(*scripts, secure=False):
         tls, fetched = theirs if secure else None, []
         async with await asyncio.start_server(serve, "127.0.0.1", 0, ssl=tls) as server:
             url = f"http{'s' * secure}://127.0.0.1:{server.sockets[0].getsockname()[1]}/"
-            fetcher = HttpFetcher(Network(ours, system_resolver))
+            with authority.cert_pem.tempfile() as ca_file:
+                fetcher = HttpFetcher(Network(system_resolver), Path(ca_file))
             for _ in scripts:
                 fetched.append(await fetcher.get(Request(url, ACCESS), float))
                 await asyncio.sleep(0.15)
@@ -128,7 +129,7 @@ def get(url, *answers, timeout_s=20):
         return waiting.pop(0)
 
     async def main():
-        fetcher = HttpFetcher(Network(ssl.create_default_context(), resolver))
+        fetcher = HttpFetcher(Network(resolver))
         fetched = await fetcher.get(Request(url, replace(ACCESS, timeout_s=timeout_s)), float)
         await fetcher.close()
         return fetched.response

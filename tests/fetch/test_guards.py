@@ -39,7 +39,7 @@ def test_one_inner_address_among_public_ones_refuses_the_host_and_names_are_cach
         asked.append(hostname)
         return ["93.184.215.14", "127.0.0.1"]
 
-    network = Network(ssl.create_default_context(), resolver)
+    network = Network(resolver)
     for _ in range(2):
         with pytest.raises(PageError, match=r"non-public address 127\.0\.0\.1"):
             asyncio.run(network.addresses("example.org", private=False))

@@ -40,7 +40,7 @@ FAULTS = {
         "trunc",
     ),
     "corrupt gzip": (Reply(b"\x1f\x8b" + PAGE, headers=GZIP), "corrupt"),
-    "brotli": (Reply(PAGE, headers={"Content-Encoding": "br"}), "not offered"),
+    "brotli": (Reply(PAGE, headers={"Content-Encoding": "br"}), "corrupt"),
     "compress": (Reply(PAGE, headers={"Content-Encoding": "X-Compress"}), "not offered"),
     "partial": (Reply(PAGE, 206, {"Content-Range": f"bytes 0-{len(PAGE) - 1}/99999"}), "HTTP 206"),
     "not http": (Raw([b"SSH-2.0\r\n\r\n"]), "no response"),

@@ -1,4 +1,7 @@
-"""Lending each host to one worker at a time, when its pause is over and the run's limits allow."""
+"""Lending each host to one worker at a time, when its pause is over and the run's limits allow.
+
+A host and its `www.` twin are one server, so they are never lent at the same time.
+"""
 
 import math
 import threading
@@ -50,6 +53,7 @@ class Dispatcher:
             self._deadline, terms.started_at + 0.9 * (terms.schedule.every_s or math.inf)
         )
         self._running: dict[Future[BatchReport], Batch] = {}
+        self._lent: set[str] = set()  # the hosts of those batches, and their twins
         # By host: twice the answers of its last turn, if that was cut short.
         self._reach: dict[str, int] = {}
         self._next_ready_at: float | None = None
@@ -84,19 +88,26 @@ class Dispatcher:
                 self.stopped_by = "signal" if self._stop.is_set() else "time_limit"
                 self._executor.interrupt()
             return []
-        away = self._frontier.closed.keys() | {batch.host for batch in self._running.values()}
+        hosts, away = self._hosts, self._lent | self._frontier.closed.keys()
+        # Of two twins, the one that has waited longer goes first.
         ready_times = sorted(
-            (pacing.ready_at(self._hosts[host].pace, lane.delay_s), host)
+            (
+                pacing.ready_at(hosts.pace(host), lane.delay_s),
+                hosts[host].pace.last_request_at,
+                host,
+            )
             for host, lane in self._frontier.lanes.items()
             if lane and host not in away
         )
         closings = []
-        for ready_at, host in ready_times:
+        for ready_at, _, host in ready_times:
             if len(self._running) >= self._terms.schedule.max_hosts:
                 break
+            if host in self._lent:
+                continue
             if ready_at <= now:
                 self._send(host, rivals=len(ready_times) + len(self._running))
-            elif reason := self._wait_for(self._hosts[host].pace, ready_at, now):
+            elif reason := self._wait_for(hosts.pace(host), ready_at, now):
                 closings.append(Close(host, reason))
         return closings
 
@@ -113,6 +124,7 @@ class Dispatcher:
         for future in [future for future in self._running if future.done()]:
             batch, report = self._running.pop(future), future.result()
             turns.append((batch, report))
+            self._lent -= {batch.host, urls.twin_of(batch.host)}
             self.requests += report.requests
             done = len(report.answers) + len(report.forbidden)
             self._reach[batch.host] = 2 * done if done < len(batch.tasks) else MAX_BATCH
@@ -133,26 +145,28 @@ class Dispatcher:
             if requests < 1 and not self._running:
                 self.stopped_by = "limit"
             return
-        pace = self._hosts[host].pace
-        per_turn = TURN_S / max(pacing.pause_s(pace, lane.delay_s), TURN_S / MAX_BATCH)
+        pause_s = pacing.pause_s(self._hosts.pace(host), lane.delay_s)
+        per_turn = TURN_S / max(pause_s, TURN_S / MAX_BATCH)
         # Under a limit, leave some for the other hosts and for what this batch will discover.
         count = max(
             1, int(min(per_turn, self._reach.get(host, per_turn), requests / (2 * rivals), pages))
         )
         if not (tasks := self._frontier.take(host, count)):
             return
-        origins = {urls.origin_of(task.url) for task in tasks}
-        robots = [file for origin in origins if (file := self._hosts.robots(origin))]
-        unread = len(origins) - sum(file.is_fresh(now + 2 * TURN_S) for file in robots)
+        files = (self._hosts.robots(f"{scheme}://{host}") for scheme in ("http", "https"))
+        robots = {file.origin: file for file in files if file and file.is_fresh(now)}
+        lasting = {origin for origin, file in robots.items() if file.is_fresh(now + 2 * TURN_S)}
+        unread = len({urls.origin_of(task.url) for task in tasks} - lasting)
         batch = Batch(
             host=host,
-            pace=pace,
-            robots=tuple(robots),
-            neighbours=self._hosts.neighbours(host, now) if unread else (),
+            pace=self._hosts[host].pace,
+            twin=self._hosts.twins_pace(host),
+            robots=tuple(robots.values()),
+            neighbours=self._hosts.neighbours(now) if unread else (),
             profile=self._hosts.profile(host),
             tasks=tuple(tasks),
-            # One more for a request that is repeated because a kept connection had been closed.
-            max_requests=int(min(requests, len(tasks) + 1 + unread * (1 + ROBOTS_MAX_REDIRECTS))),
+            # Any request may have to be repeated on a new connection.
+            max_requests=int(min(requests, 2 * (len(tasks) + unread * (1 + ROBOTS_MAX_REDIRECTS)))),
             max_failures=(
                 FORCED_FAILURES_BEFORE_BACKOFF
                 if self._terms.mode.forced
@@ -161,6 +175,7 @@ class Dispatcher:
             deadline=self._deadline,
         )
         self._running[self._executor.submit(batch)] = batch
+        self._lent |= {host, urls.twin_of(host)}
 
     def _requests_left(self) -> float:
         reserved = sum(batch.max_requests for batch in self._running.values())

@@ -1,9 +1,10 @@
 """What a run knows of each host, loaded when first needed and saved with each commit."""
 
+from recrawl import urls
 from recrawl.crawl.terms import RunTerms
 from recrawl.detect.profile import HostProfile
-from recrawl.fetch.pacing import held_until
-from recrawl.model.host import Host, RobotsFile
+from recrawl.fetch.pacing import held_until, joint
+from recrawl.model.host import ROBOTS_TTL_S, Host, Pace, RobotsFile
 from recrawl.model.values import replace
 from recrawl.store.state import State
 
@@ -40,11 +41,20 @@ class Hosts:
         self._hosts[host.host] = host
         self._unsaved.add(host.host)
 
-    def neighbours(self, name: str, now: float) -> tuple[Host, ...]:
-        """Its `www` twin, and the hosts known to this run that have a pause or a Crawl-delay."""
-        twin = self[name.removeprefix("www.") if name.startswith("www.") else f"www.{name}"]
-        wary = (h for h in self._hosts.values() if h.pace.crawl_delay_s or held_until(h.pace) > now)
-        return (twin, *wary)
+    def pace(self, name: str) -> Pace:
+        """The pace that a host must keep, which it shares with its `www.` twin."""
+        return joint(self[name].pace, self.twins_pace(name))
+
+    def twins_pace(self, name: str) -> Pace:
+        pace = self[urls.twin_of(name)].pace
+        if pace.crawl_delay_s and self._now - pace.last_request_at > ROBOTS_TTL_S:
+            return replace(pace, crawl_delay_s=0.0)  # its robots.txt is no longer being read
+        return pace
+
+    def neighbours(self, now: float) -> tuple[Host, ...]:
+        """The hosts known to this run that have a pause or a Crawl-delay."""
+        hosts = self._hosts.values()
+        return tuple(h for h in hosts if h.pace.crawl_delay_s or held_until(h.pace) > now)
 
     def robots(self, origin: str) -> RobotsFile | None:
         return self._state.recall(RobotsFile, "robots", origin)
