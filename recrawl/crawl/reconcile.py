@@ -13,6 +13,7 @@ from recrawl.model.page import Page, Provenance, Ranking, Status, Tier
 from recrawl.model.values import replace
 from recrawl.store.state import State
 
+FRAMES = "frames"  # the topic of the memos of record/frames.py
 _ORIGINS_KEPT = 16
 
 
@@ -31,6 +32,7 @@ def reconcile(sites: Sites, state: State, now: float, *, is_guest: bool = False)
         for site in sites.values()
         for seed in site.settings.seeds
     }
+    seed_sites |= _frames_of(seed_sites, state)
     by_place: dict[str, list[ActiveSite]] = defaultdict(list)
     for each in sites.values():
         for place in each.scope.places:
@@ -44,10 +46,10 @@ def reconcile(sites: Sites, state: State, now: float, *, is_guest: bool = False)
         if is_guest and before.site not in sites:
             continue
         if site:
-            page = status.resumed(_as_seed(before, site), now)
+            page = status.resumed(as_seed(before, site), now)
         else:
             homes = (home for place in sorted(places_of(before.url)) for home in by_place[place])
-            page = _rehomed(before, sites.get(before.site), homes, now)
+            page = rehomed(before, sites.get(before.site), homes, now)
         if page.version and page.condition.resume_as and not condition.resume_as:
             dropped[urls.origin_of(page.url)] += 1
         if page != before:
@@ -70,7 +72,19 @@ def _seed_page(url: str, site: ActiveSite, state: State, now: float) -> Page:
     return page
 
 
-def _as_seed(page: Page, site: ActiveSite) -> Page:
+def _frames_of(seed_sites: dict[int, ActiveSite], state: State) -> dict[int, ActiveSite]:
+    """The frames of these seeds, and theirs in turn, which are seeds too."""
+    frames, waiting = dict[int, ActiveSite](), list(seed_sites.items())
+    for page_id, site in waiting:
+        for frame_id in state.recall(tuple[int, ...], FRAMES, str(page_id)) or ():
+            is_new = frame_id not in frames and frame_id not in seed_sites
+            if is_new and not site.scope.exclusion(state.page(frame_id).url):
+                frames[frame_id] = site
+                waiting.append((frame_id, site))
+    return frames
+
+
+def as_seed(page: Page, site: ActiveSite) -> Page:
     standing = page.ranking.standing
     return replace(
         page,
@@ -83,7 +97,7 @@ def _as_seed(page: Page, site: ActiveSite) -> Page:
     )
 
 
-def _rehomed(page: Page, own: ActiveSite | None, homes: Iterable[ActiveSite], now: float) -> Page:
+def rehomed(page: Page, own: ActiveSite | None, homes: Iterable[ActiveSite], now: float) -> Page:
     """A page that is no seed, in its own site or else the first that wants it, or suspended."""
     if page.seed:
         page = replace(page, seed=False, ranking=replace(page.ranking, standing=Standing(depth=1)))

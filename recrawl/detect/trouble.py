@@ -8,6 +8,7 @@ from recrawl.model.document import Document, Verdict
 from recrawl.model.reasons import Code, Reason
 from recrawl.model.records import Outcome
 from recrawl.model.work import Response, TaskResult
+from recrawl.parse.directives import read_directives
 
 _GONE = (404, 410)
 _REFUSED = (401, 402, 403, 451)
@@ -15,7 +16,6 @@ _EMPTY = (204, 205)
 _WHOLE_RANGE = re.compile(r"bytes 0-(\d{1,18})/(\d{1,18})", re.IGNORECASE)
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _CHALLENGE_HEADERS = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated")
-_VALUED_DIRECTIVE = re.compile(r"unavailable_after|max-[\w-]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,16 +66,9 @@ def trouble_in(result: TaskResult) -> Trouble | None:
 
 def directives(response: Response, document: Document | None) -> frozenset[str]:
     """Of meta robots and X-Robots-Tag together, without those meant for other crawlers."""
-    found = set(document.directives if document else ())
-    for value in (value for name, value in response.headers if name == "x-robots-tag"):
-        ours = True
-        for part in value.lower().split(","):
-            agent, colon, rest = (piece.strip() for piece in part.partition(":"))
-            if colon and " " not in agent and not _VALUED_DIRECTIVE.fullmatch(agent):
-                ours, part = agent in ("recrawl", "*"), rest
-            if ours:
-                found.update(part.split())
-    return frozenset(found | ({"noindex", "nofollow"} if "none" in found else set()))
+    # A reading from a format 1 folder may hold a bare "none".
+    tags = ",".join(document.directives) if document else ""
+    return frozenset().union(*map(read_directives, (tags, *response.headers_named("x-robots-tag"))))
 
 
 def _is_whole(response: Response) -> bool:

@@ -10,6 +10,7 @@ from typing import Any
 from lxml.html import HtmlElement
 
 from recrawl.parse.dates import parse_date
+from recrawl.parse.directives import read_directives
 from recrawl.parse.words import tidy
 from recrawl.urls import normalise
 
@@ -77,7 +78,7 @@ def read_metadata(head: "Head", url: str) -> Metadata:
         author=next((name for name in authors if name and "://" not in name), None),
         language=language[0] if language else None,
         canonical_url=normalise(head.canonical, url) if head.canonical else None,
-        directives=frozenset(filter(None, re.split(r"\s*,\s*|(?<!:)\s+", tags.get("robots", "")))),
+        directives=read_directives(tags.get("robots", "")),
     )
 
 

@@ -236,7 +236,7 @@ def _on_the_wire(request: Request) -> httpcore.Request:
         "accept-encoding": ACCEPT_ENCODING,
         **{name.lower(): value for name, value in request.access.headers},
     }
-    has_cookies = any(hop.header("set-cookie") for hop in request.hops)
+    has_cookies = any(hop.cookies for hop in request.hops)
     if cookies := has_cookies and cookie_header(request.url, request.hops, headers.get("cookie")):
         headers["cookie"] = cookies
     if (validators := request.validators) and validators.url == request.url:

@@ -44,6 +44,7 @@ class Mender:
         self._left = math.inf  # of the body, or of its current chunk
         self._body_bytes = 0
         self._doubtful_lengths: set[int] = set()
+        self.fault: Garbled | None = None  # to be raised once what came before it has been parsed
 
     @property
     def has_surplus(self) -> bool:
@@ -57,10 +58,18 @@ class Mender:
 
     def feed(self, data: bytes) -> bytes:
         self._buffer += data
-        return b"".join(iter(lambda: self._step(), None))
+        mended = bytearray()
+        try:
+            while not self.fault and (piece := self._step()) is not None:
+                mended += piece
+        except Garbled as fault:
+            self.fault = fault
+        return bytes(mended)
 
     def finish(self) -> bytes:
         """What is still owed to the parser, now that the server has closed the connection."""
+        if self.fault:
+            raise self.fault
         if self._step == self._trailer:
             return self.feed(b"\r\n\r\n")
         if self._body_bytes < min(self._doubtful_lengths, default=0):

@@ -36,13 +36,13 @@ class MendedStream(httpcore.AsyncNetworkStream):
         await self._raw.write(buffer)
 
     async def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
-        if self._mender is None:
+        if (mender := self._mender) is None:
             return await self._raw.read(max_bytes)
-        while data := await self._receive(max_bytes, self._mender.may_be_whole):
-            if mended := self._mender.feed(data):
+        while not mender.fault and (data := await self._receive(max_bytes, mender.may_be_whole)):
+            if mended := mender.feed(data):
                 return mended
             await asyncio.sleep(0)  # so that endless padding cannot outlast the deadline
-        return self._mender.finish()
+        return mender.finish()
 
     async def start_tls(
         self,

@@ -23,7 +23,7 @@ from recrawl.links.entries import (
     target_of,
 )
 from recrawl.model.link import Link, Outlinks, Target
-from recrawl.parse.robots import PRODUCT_TOKEN
+from recrawl.parse.directives import PRODUCT_TOKEN, read_directives
 from recrawl.parse.tree import parse_html
 from recrawl.urls import resolve
 
@@ -32,7 +32,6 @@ _SHOWN_TEXT = XPath(".//text()[not(parent::script or parent::style)]", smart_str
 _FEED_TYPE = re.compile(r"(?:application|text)/(?:x[.-])?(?:rss|atom|rdf|feed)\b", re.IGNORECASE)
 _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(["']?)(.+?)\1?\s*$""", re.I | re.S)
 # Not the `none` of `max-image-preview: none`.
-_NOFOLLOW = re.compile(r"\bnofollow\b|(?<!:)(?<!: )\bnone\b", re.IGNORECASE)
 _UNFILLED_TEMPLATE = re.compile(r"\{\{|\$\{|<%|\{%")
 
 _MIN_HEADLINE = 20  # characters
@@ -109,7 +108,7 @@ def _is_feed(media_type: str, written: str) -> bool:
 
 def _forbids_following(root: HtmlElement) -> bool:
     return any(
-        _NOFOLLOW.search(meta.get("content", ""))
+        "nofollow" in read_directives(meta.get("content", ""))
         for meta in root.iter("meta")
         if meta.get("name", "").lower() in ("robots", PRODUCT_TOKEN)
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 from enum import StrEnum
+from itertools import takewhile
 from typing import ClassVar
 from urllib.parse import quote
 
@@ -16,6 +17,7 @@ from recrawl.model.records import Record
 
 TEMPORARY = (302, 303, 307)
 REDIRECTS = (301, 308, *TEMPORARY)
+MAX_RETURNS = 2  # to one address within a visit, each time with a new cookie
 # A batch is reported after about this long, so that little is uncommitted at any moment.
 TURN_S = 2.0
 _COMPRESSIONS = ("gzip", "deflate", "br", "zstd")
@@ -44,6 +46,14 @@ class Access:
 
 
 @dataclass(frozen=True)
+class Refresh:
+    """A redirect that a page makes in place of its status: by a refresh, or by a script."""
+
+    target: str
+    lasting: bool  # like a 301, rather than a 302
+
+
+@dataclass(frozen=True)
 class Response:
     url: str
     at: float  # when it ended
@@ -53,6 +63,7 @@ class Response:
     headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     size: int = 0  # bytes received, before inflation
     error: str | None = None  # why there is no whole body
+    refresh: Refresh | None = None  # known once the body has been analysed
 
     def header(self, name: str) -> str | None:
         for key, value in self.headers:
@@ -62,6 +73,11 @@ class Response:
 
     def headers_named(self, name: str) -> list[str]:
         return [value for key, value in self.headers if key == name]
+
+    def address_in(self, name: str) -> str | None:
+        """A header that holds an address, with its raw bytes escaped as a browser would."""
+        value = self.header(name)
+        return value and quote(value.encode("latin-1"), safe=string.punctuation + " ")
 
     def date(self, name: str) -> float | None:
         """The time in a header, if it holds one."""
@@ -80,8 +96,18 @@ class Response:
     @property
     def location(self) -> str | None:
         """Where a redirect points, as an address that may be relative."""
-        value = self.header("location") if self.status in REDIRECTS and not self.error else None
-        return value and quote(value.encode("latin-1"), safe=string.punctuation + " ")
+        if self.refresh:
+            return self.refresh.target
+        return self.address_in("location") if self.status in REDIRECTS else None
+
+    @property
+    def is_temporary(self) -> bool:
+        return not self.refresh.lasting if self.refresh else self.status in TEMPORARY
+
+    @property
+    def cookies(self) -> set[str]:
+        """Each `name=value` that it sets."""
+        return {line.partition(";")[0] for line in self.headers_named("set-cookie")}
 
 
 @dataclass(frozen=True)
@@ -125,15 +151,38 @@ class Task:
     validators: Validators | None = None
     body_hash: str | None = None  # a body with this hash needs no analysis
     stored: Stored | None = None
+    is_seed: bool = False  # its frames are looked for
     is_source: bool = False  # its links are read at every visit
     follows_links: bool = False  # it is not at the limit of depth
     reread: bool = False  # the settings have changed: analyse even an unchanged page
     hops: tuple[Response, ...] = ()  # the redirects that led to `url`
 
     @property
+    def way(self) -> list[Response]:
+        """The hops, less any round trip, such as one to be given a cookie."""
+        way: list[Response] = []
+        for hop in self.hops:
+            way = [*_before(hop.url, way), hop]
+        return _before(self.url, way)
+
+    @property
     def moved(self) -> bool:
         """Whether it was led to `url`, and by nothing that called itself temporary."""
-        return bool(self.hops) and not any(hop.status in TEMPORARY for hop in self.hops)
+        way = self.way
+        return bool(way) and not any(hop.is_temporary for hop in way)
+
+    def would_loop(self, response: Response, target: str) -> bool:
+        """Whether `target` was asked in this visit, and no new cookie can change its answer."""
+        hops = [*self.hops, response]
+        asked = [place for place, hop in enumerate(hops) if hop.url == target]
+        if not asked:
+            return False
+        had = {cookie for hop in hops[: asked[-1]] for cookie in hop.cookies}
+        return len(asked) > MAX_RETURNS or all(hop.cookies <= had for hop in hops[asked[-1] :])
+
+
+def _before(url: str, hops: list[Response]) -> list[Response]:
+    return list(takewhile(lambda hop: hop.url != url, hops))
 
 
 @dataclass(frozen=True)
@@ -170,6 +219,8 @@ class Analysis:
     packed: Packed | None = None  # where the body may become a version
     links: LinkChanges | None = None
     error: str | None = None
+    refresh: Refresh | None = None  # then the body is no page, and nothing else is read of it
+    frames: tuple[str, ...] | None = None  # that hold a seed's content; None if not looked for
 
 
 Answer = tuple[Response, Analysis | None]

@@ -8,7 +8,8 @@ from typing import Self
 
 from protego import Protego
 
-PRODUCT_TOKEN = "recrawl"
+from recrawl.parse.directives import PRODUCT_TOKEN
+
 MAX_ROBOTS_BYTES = 500 * 1024
 
 _RECORD = re.compile(

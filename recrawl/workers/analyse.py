@@ -7,9 +7,10 @@ from recrawl.detect.examine import examine, reread
 from recrawl.detect.profile import HostProfile
 from recrawl.detect.truncation import is_cut_short
 from recrawl.discover.novelty import link_changes
+from recrawl.links.onward import find_frames, find_refresh
 from recrawl.links.outlinks import read_outlinks
 from recrawl.model.document import Baseline, Finding, Verdict
-from recrawl.model.work import Analysis, Job, LinkChanges
+from recrawl.model.work import Analysis, Job, LinkChanges, Refresh
 from recrawl.store import packing
 
 _NOT_THE_PAGE = (Verdict.WALL, Verdict.NOT_FOUND, Verdict.DROPOUT)
@@ -19,6 +20,8 @@ _profile = lru_cache(maxsize=256)(HostProfile.from_bytes)
 
 
 def analyse(job: Job) -> Analysis:
+    if refresh := _refresh(job):
+        return Analysis("", refresh=refresh)
     stored, previous = job.task.stored, None
     url, rules, host = job.task.url, job.task.rules, _profile(job.profile)
     if stored:
@@ -45,7 +48,15 @@ def analyse(job: Job) -> Analysis:
         finding=finding,
         packed=packing.pack(body, stored.key if stored else None) if is_version else None,
         links=_links(job, body, content_type, finding),
+        frames=find_frames(body, job.response) if job.task.is_seed else None,
     )
+
+
+def _refresh(job: Job) -> Refresh | None:
+    """A page that only reloads itself is the page, unless the reload brings it a new cookie."""
+    refresh = find_refresh(job.body, job.response) if job.body is not None else None
+    reloads = refresh and refresh.target == job.task.url
+    return None if reloads and job.task.would_loop(job.response, job.task.url) else refresh
 
 
 def _is_clipped(job: Job, body: bytes) -> bool:

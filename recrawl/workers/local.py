@@ -18,6 +18,7 @@ from recrawl.fetch.fetcher import Fetched, Fetcher
 from recrawl.fetch.http import HttpFetcher
 from recrawl.fetch.network import Network, Resolver, system_resolver
 from recrawl.fetch.turn import HostGate, HostTurn, HostUnusable, TurnOver
+from recrawl.model.values import replace
 from recrawl.model.work import TURN_S, Analysis, Answer, Batch, BatchReport, Job, Task
 from recrawl.store.packing import hash_body
 from recrawl.workers.executor import Capacity, Clock
@@ -117,9 +118,10 @@ class LocalExecutor:
 
     async def _analyse(self, job: Job) -> Answer:
         try:
-            return job.response, await asyncio.wrap_future(self._pool.submit(job))
+            analysis = await asyncio.wrap_future(self._pool.submit(job))
         except ExtractionFailed as failure:
             return job.response, Analysis("", error=str(failure))
+        return replace(job.response, refresh=analysis.refresh), analysis
 
     async def _expire_deadlines(self) -> None:
         for deadline in self._deadlines:

@@ -5,7 +5,9 @@ import time
 import tracemalloc
 import zlib
 
+import brotli
 import pytest
+import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -109,6 +111,11 @@ ENCODINGS = [
     ("gzip, gzip", lambda data: gzip.compress(gzip.compress(data))),
     ("gzip", lambda data: b"<>" + data),
     ("utf-8", bytes),
+    ("br", brotli.compress),
+    ("zstd", lambda data: zstandard.compress(data[:9]) + zstandard.compress(data[9:])),
+    ("zstd", lambda data: b"<>" + data),
+    ("gzip, identity, br", lambda data: brotli.compress(gzip.compress(data))),
+    ("br, zstd", lambda data: zstandard.compress(brotli.compress(data))),
 ]
 
 
@@ -121,19 +128,47 @@ def test_a_body_is_the_same_however_it_is_encoded_and_cut_up(data, encoding, ste
     assert body.finish().removeprefix(b"<>") == data.removeprefix(b"<>" * (sent[:2] != b"<>"))
 
 
-@given(st.binary(min_size=1, max_size=200), st.integers(1, 18))
-def test_no_part_of_a_gzip_stream_passes_for_the_whole(data, missing):
-    body = Body("gzip", 10_000)
-    body.feed(gzip.compress(data)[:-missing])
+CODINGS = {
+    "gzip": lambda data: gzip.compress(data, 1),
+    "br": lambda data: brotli.compress(data, quality=1),
+    "zstd": zstandard.compress,
+}
+
+
+@given(st.binary(min_size=1, max_size=200), st.sampled_from(list(CODINGS)), st.integers(1, 18))
+def test_no_part_of_a_compressed_stream_passes_for_the_whole(data, coding, missing):
+    body = Body(coding, 10_000)
+    sent = CODINGS[coding](data)
+    body.feed(sent[: max(1, len(sent) - missing)])
     with pytest.raises(PageError, match="truncated"):
         body.finish()
 
 
-def test_inflation_stops_at_the_limit():
-    bomb = gzip.compress(gzip.compress(bytes(200_000_000), 1))
+@pytest.mark.parametrize("coding", CODINGS)
+def test_a_large_body_is_read_whole_and_inflation_stops_at_the_limit(coding):
+    encode = CODINGS[coding]
+    body = Body(coding, 3_000_000)
+    body.feed(encode(bytes(3_000_000)))
+    assert body.finish() == bytes(3_000_000)
+    bomb = encode(encode(bytes(100_000_000)))
     tracemalloc.start()
     with pytest.raises(TooLarge):
-        Body("gzip, gzip", 1_000_000).feed(bomb)
+        Body(f"{coding}, {coding}", 1_000_000).feed(bomb)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 10_000_000
+
+
+def test_endless_layers_and_members_are_refused():
+    with pytest.raises(PageError, match="more than 5 times"):
+        Body("gzip," * 6, 1000)
+    with pytest.raises(PageError, match="more than 10,000 parts"):
+        Body("gzip", 10**6).feed(gzip.compress(b"") * 20_000)
+
+
+def test_encodings_that_were_not_offered_are_read_from_several_header_lines(crawler, site):
+    packed = zstandard.compress(brotli.compress(PAGE))
+    site.routes["/a"] = Raw(
+        [OK + b"Content-Encoding: br\r\nContent-Encoding: zstd\r\n\r\n" + packed]
+    )
+    assert crawler.run("/a", depth=0).outcomes["new"] == 1

@@ -1,14 +1,16 @@
 import itertools
 import threading
+from dataclasses import replace
 from email.utils import formatdate
 
 import pytest
 
 from recrawl.fetch import pacing
-from recrawl.model.host import Pace
+from recrawl.model.host import Pace, RobotsFile
 from recrawl.model.work import Response
 from tests.support.pages import front, story
 from tests.support.web import Raw, Reply, moved
+from tests.workers.batches import batch_for
 
 
 def gaps(site):
@@ -267,3 +269,65 @@ def test_a_redirect_to_a_host_that_is_down_is_the_pages_error(crawler, site, new
     site.routes["/a"] = moved(down.url, 302)
     crawler.run("/a")
     assert "connection refused" in crawler.column("SELECT error FROM visits")[0]
+
+
+@pytest.mark.parametrize("refusal", [Raw([]), Reply(status=408)], ids=["dropped", "408"])
+def test_a_server_that_fails_every_second_request_of_a_connection_costs_no_visit(
+    crawler, site, refusal
+):
+    site.publish(6)
+    chain = ["/robots.txt", *(f"/r{n}" for n in range(5))]
+    pages = site.routes | {a: moved(b) for a, b in itertools.pairwise(chain)}
+    connection = threading.local()  # the server has a thread for each
+
+    def answer(request):
+        was_used, connection.is_used = hasattr(connection, "is_used"), True
+        return refusal if was_used else pages.get(request.path)
+
+    site.routes = {"*": answer}
+    crawler.run(sitemaps=False)
+    assert crawler.column("SELECT outcome FROM visits") == ["new"] * 7
+    assert crawler.column("SELECT failures FROM hosts") == [0]
+
+
+class TestTwins:
+    """A host and its `www.` twin."""
+
+    @pytest.fixture
+    def twins(self, site, names):
+        names |= dict.fromkeys(["paper.example", "www.paper.example"], "127.0.0.1")
+        site.routes["*"] = lambda request: story(request.headers["Host"] + request.path)
+        return [f"http://{name}:{site.port}" for name in names]
+
+    def test_they_take_turns_under_the_crawl_delay_of_either(self, crawler, site, twins):
+        def robots(request):
+            is_bare = request.headers["Host"].startswith("paper")
+            return "User-agent: *\nCrawl-delay: 0.15" if is_bare else ""
+
+        site.routes["/robots.txt"] = robots
+        seeds = [f"{origin}/{n}" for origin in twins for n in range(2)]
+        crawler.run(*seeds, depth=0)
+        crawler.run(*seeds, depth=0, visit_all=True)
+        assert len(site.log) == 10 and min(gaps(site)) >= 0.149
+        assert crawler.column("SELECT crawl_delay_seconds FROM hosts ORDER BY host") == [0.15, 0]
+
+    @pytest.mark.parametrize("headers", [{"Retry-After": "3600"}, {}])
+    def test_a_pause_that_one_asks_for_holds_both(self, crawler, site, twins, headers):
+        site.routes["/a"] = Reply(status=429, headers=headers)
+        crawler.run(twins[0] + "/a", depth=0)
+        (message,) = crawler.run(twins[1] + "/b", depth=0, after="1m").messages
+        assert "HTTP 429" in message and not site.asked("/b")
+        assert crawler.run(twins[1] + "/b", depth=0, after="1h").outcomes["new"] == 1
+
+    def test_one_that_does_not_work_does_not_stop_the_other(self, crawler, site, twins):
+        site.routes["/robots.txt"] = lambda r: Reply(status=404 if "www" in r.headers["Host"] else 500)
+        for _ in range(6):
+            crawler.run(twins[0] + "/a", depth=0, after="1m")
+        assert crawler.run(twins[1] + "/a", depth=0).outcomes["new"] == 1
+
+
+def test_the_crawl_delay_of_https_holds_for_http_too(site, clock, _warm):
+    batch = batch_for(site, clock)
+    secure = RobotsFile(f"https://{site.host}", clock(), b"User-agent: *\nCrawl-delay: 1")
+    report = _warm[2].submit(replace(batch, robots=(*batch.robots, secure))).result()
+    assert report.pace.crawl_delay_s == 1

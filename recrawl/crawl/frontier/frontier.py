@@ -204,6 +204,7 @@ class Frontier:
             validators=self._outdated.pop(page.page_id, None) if purpose is Purpose.AUDIT else sent,
             body_hash=latest.body_hash,
             stored=stored,
+            is_seed=page.seed,
             is_source=page.is_source or (page.seed and follows_links),
             follows_links=follows_links,
             reread=bool(stored) and (latest.settings_key != site.settings_key or self._afresh),

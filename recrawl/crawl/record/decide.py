@@ -58,7 +58,7 @@ def visit_of(
         reason=why.text,
         reason_code=why.code,
         http_status=response.status,
-        redirected_to=response.url if hops else None,
+        redirected_to=response.url if result.task.way else None,
         etag=response.header("etag"),
         last_modified=response.header("last-modified"),
         bytes=sum(each.size for each in (*hops, response)),

@@ -7,6 +7,7 @@ from recrawl import urls
 from recrawl.crawl import status
 from recrawl.crawl.effects import Backlink, Count, Effects, Found, Inform, Touch, Want
 from recrawl.crawl.record.asides import tell
+from recrawl.crawl.record.frames import watch_frames
 from recrawl.crawl.record.known import Known
 from recrawl.crawl.sites import ActiveSite
 from recrawl.detect.trouble import directives
@@ -32,6 +33,7 @@ def discover(known: Known, page: Page, result: TaskResult) -> Effects:
     response, task, links = result.response, result.task, result.links
     if page.seed:
         yield from _widen_scope(known, page, response.url, links)
+        yield from watch_frames(known, page, result)
     if links:
         watched = bool(task.stored and task.stored.links) and not task.reread
         source = _source(known, page, links.format, links.total, response.at, watched)

@@ -31,11 +31,13 @@ def follow(known: Known, page: Page, result: TaskResult) -> Task | Trouble:
             Outcome.ERROR, f"redirects to an address of over {urls.MAX_URL_LENGTH} bytes"
         )
     task = hop_to(site, result, target)
-    if any(hop.url == target for hop in task.hops):
-        return _trouble(Outcome.ERROR, "redirects in a loop (the site may insist on cookies)")
+    if result.task.would_loop(result.response, target):
+        return _trouble(Outcome.ERROR, "redirects in a loop")
     if len(task.hops) > MAX_REDIRECTS:
         return _trouble(Outcome.ERROR, f"redirects more than {MAX_REDIRECTS} times")
     address = urls.normalise(target) or target
+    if not task.way:
+        return task  # back at the page's own address
     if site.scope.has_host(address) and _is_sent_to_the_front(known, page, address):
         return _trouble(Outcome.MISSING, f"redirects to the front page {address}")
     # Seeds, feeds and sitemaps may live anywhere. A stored page may have moved anywhere, which
@@ -52,7 +54,7 @@ def follow(known: Known, page: Page, result: TaskResult) -> Task | Trouble:
 def lost_on_the_way(known: Known, page: Page, result: TaskResult) -> Trouble | None:
     """For an article that newly redirects to something that lacks its content."""
     finding, url, sent = result.finding, result.response.url, page.latest.validators
-    is_new = result.task.hops and not (sent and sent.url == url)
+    is_new = result.task.way and not (sent and sent.url == url)
     if not (is_new and finding and page.version and page.kind is Kind.ARTICLE):
         return None
     dropped = finding.verdict is Verdict.DROPOUT

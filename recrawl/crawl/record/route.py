@@ -153,7 +153,7 @@ def _troubled(
             if since := outages.since(known, page, at):
                 update = decide.in_an_outage(page, result, since, trouble.reason.text, context)
                 yield from outages.begin(known, page, since, trouble.reason.text)
-            elif not result.task.hops and (copy := identity.surviving_copy(known, page)):
+            elif not result.task.way and (copy := identity.surviving_copy(known, page)):
                 yield redirects.hop_to(known.site(page.site), result, copy.url)
                 return
     yield from sighting.recorded(known, update, result)

@@ -100,7 +100,7 @@ def _stand_in(known: Known, page: Page, result: TaskResult, document: Document) 
         if other.is_source:
             reason = Reason(Code.NOT_FOUND, f"shows the listing {other.url} in its place")
             return Trouble(Outcome.MISSING, reason)
-        if document.words < _SHORT_WORDS and not result.task.hops:
+        if document.words < _SHORT_WORDS and not result.task.way:
             # Not `_WALL` itself: the text is that other page's own, and must not be learned.
             return Trouble(Outcome.BLOCKED, _STAND_IN)
     return None
@@ -113,7 +113,7 @@ def _is_replaced(result: TaskResult) -> bool:
 
 
 def _is_brief(result: TaskResult, document: Document) -> bool:
-    detoured = result.task.hops and not result.task.moved
+    detoured = result.task.way and not result.task.moved
     most = _SHORT_WORDS if detoured else _BRIEF_WORDS
     return document.kind is Kind.ARTICLE and 0 < document.words < most and not document.published_at
 

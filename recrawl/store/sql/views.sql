@@ -35,7 +35,7 @@ SELECT
     status,  -- pending, live, removed, blocked, failing, excluded, alias or retired.
     reason,  -- Why it has this status or, when live, why its next visit is when it is.
     title,  -- The latest headline, without the site's name.
-    found_via,  -- seed, link, sitemap or feed.
+    found_via,  -- seed, link, frame, sitemap or feed.
     found_on,  -- Address of the page, sitemap or feed where it was first found.
     standing.depth AS depth,  -- Fewest links away from a seed.
     standing.backlinks AS backlinks,  -- Known pages that link to it, as of its last visit.
