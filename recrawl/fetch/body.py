@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
 
-import brotli
+import brotli  # type: ignore[import-untyped]
 import zstandard
 
 from recrawl.fetch.network import PageError

@@ -16,6 +16,7 @@ from pathlib import Path
 from cryptography import x509
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.serialization import Encoding, pkcs7
+from cryptography.x509.oid import AuthorityInformationAccessOID
 
 from recrawl import urls
 from recrawl.durations import DAY_S
@@ -87,7 +88,7 @@ def _issuer_addresses(certificate: x509.Certificate) -> list[str]:
     return [
         url
         for way in ways
-        if way.access_method == x509.AuthorityInformationAccessOID.CA_ISSUERS
+        if way.access_method == AuthorityInformationAccessOID.CA_ISSUERS
         and isinstance(way.access_location, x509.UniformResourceIdentifier)
         and (url := urls.resolve(way.access_location.value, None))
     ]

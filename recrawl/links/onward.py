@@ -74,9 +74,20 @@ def find_refresh(body: bytes, response: Response) -> Refresh | None:
 def find_frames(body: bytes, response: Response) -> tuple[str, ...]:
     """The addresses of the frames that hold a page's content, if it has little of its own."""
     root = _tree(body, response) if _HAS_FRAME.search(body) else None
-    if root is None or not _is_within(root, _SURROUND_LETTERS):
+    return () if root is None else _frames(root, response.url)
+
+
+def has_own_frame(html: str, url: str) -> bool:
+    """Whether a frame from the page's own host holds its content."""
+    if (own := urls.resolve(url, None)) is None:
+        return False
+    return urls.site_of(own) in map(urls.site_of, _frames(parse_html(html), own))
+
+
+def _frames(root: HtmlElement, url: str) -> tuple[str, ...]:
+    if not _is_within(root, _SURROUND_LETTERS):
         return ()
-    base = _base(root, response.url)
+    base = _base(root, url)
     written = (each.get("src", "") for each in root.iter("frame", "iframe") if _is_in_view(each))
     found = (urls.normalise(each, base) for each in written if each.strip())
     return tuple(dict.fromkeys(each for each in found if each))[:_MAX_FRAMES]

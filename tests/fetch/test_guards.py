@@ -2,18 +2,22 @@
 
 import asyncio
 import ssl
+from contextlib import closing
 
 import pytest
 import trustme
 
 from recrawl.config.load import schedule_for
 from recrawl.errors import UsageError
+from recrawl.fetch.fetcher import Request
+from recrawl.fetch.http import HttpFetcher
 from recrawl.fetch.network import Network, PageError, is_public
 from recrawl.fetch.tls import tls_context
 from recrawl.workers.executor import Capacity
 from recrawl.workers.local import LocalExecutor
+from tests.fetch.wire import ACCESS
 from tests.support.pages import front, story
-from tests.support.web import moved
+from tests.support.web import Reply, moved
 
 
 @pytest.mark.parametrize(
@@ -132,12 +136,44 @@ def test_the_usual_proxy_variables_work(
     crawler, site, new_site, clock, names, monkeypatch, bypassed
 ):
     proxy = new_site("127.0.0.2")
-    proxy.routes[site.url + "/"] = site.routes["/"] = story("a")
+    proxy.routes[site.url + "/"] = site.routes["/"] = Reply(story("a"), headers={"So sloppy": 1})
     monkeypatch.setenv("http_proxy", proxy.url)
     monkeypatch.setenv("no_proxy", "127.0.0.1" if bypassed else "elsewhere.invalid")
     with LocalExecutor(Capacity.of(schedule_for([site.url])), clock, names) as crawler.executor:
         assert crawler.run(depth=0).outcomes["new"] == 1
     assert (bool(site.log), bool(proxy.log)) == (bypassed, not bypassed)
+
+
+def test_https_is_tunnelled_through_a_proxy(new_site, names, tmp_path, monkeypatch):
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("paper.example").configure_cert(context)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    secure, tunnels = new_site(tls=context), []
+    secure.routes["/"] = Reply("page", headers={"So sloppy": 1})
+
+    async def pipe(reader, writer):
+        with closing(writer):
+            while data := await reader.read(65536):
+                writer.write(data)
+
+    async def tunnel(reader, writer):
+        tunnels.append(asyncio.current_task())
+        await reader.readuntil(b"\r\n\r\n")
+        far_reader, far_writer = await asyncio.open_connection("127.0.0.1", secure.port)
+        writer.write(b"HTTP/1.0 200 Connection established\r\n\r\n")
+        await asyncio.gather(pipe(reader, far_writer), pipe(far_reader, writer))
+
+    async def main():
+        async with await asyncio.start_server(tunnel, "127.0.0.1", 0) as proxy:
+            monkeypatch.setenv("https_proxy", f"127.0.0.1:{proxy.sockets[0].getsockname()[1]}")
+            fetcher = HttpFetcher(Network(names), tmp_path / "ca.pem")
+            request = Request("https://paper.example/", ACCESS)
+            bodies = [(await fetcher.get(request, float)).body for _ in range(2)]
+            await fetcher.close()
+            await asyncio.wait(tunnels)
+        return bodies
+
+    assert (asyncio.run(main()), len(tunnels)) == ([b"page"] * 2, 1)
 
 
 def test_a_bundle_without_certificates_is_named(crawler, tmp_path, monkeypatch):

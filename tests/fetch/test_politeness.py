@@ -320,7 +320,9 @@ class TestTwins:
         assert crawler.run(twins[1] + "/b", depth=0, after="1h").outcomes["new"] == 1
 
     def test_one_that_does_not_work_does_not_stop_the_other(self, crawler, site, twins):
-        site.routes["/robots.txt"] = lambda r: Reply(status=404 if "www" in r.headers["Host"] else 500)
+        site.routes["/robots.txt"] = lambda r: Reply(
+            status=404 if "www" in r.headers["Host"] else 500
+        )
         for _ in range(6):
             crawler.run(twins[0] + "/a", depth=0, after="1m")
         assert crawler.run(twins[1] + "/a", depth=0).outcomes["new"] == 1

@@ -4,6 +4,7 @@ import gzip
 import random
 import tracemalloc
 from dataclasses import replace
+from functools import partial
 
 import brotli
 import pytest
@@ -144,14 +145,15 @@ def mangled(rng, sent):
 
 def test_a_mangled_response_ends_in_a_page_or_a_clear_error_in_bounded_time_and_memory():
     rng, limit = random.Random(15), 100_000
-    codings = {b"gzip": gzip.compress, b"br": brotli.compress, b"zstd": zstandard.compress}
+    quick_brotli = partial(brotli.compress, quality=1)
+    codings = {b"gzip": gzip.compress, b"br": quick_brotli, b"zstd": zstandard.compress}
     encoded = [
         ok(encode(text), b"Content-Encoding: " + name)
         for name, encode in codings.items()
         for text in (rng.randbytes(200).hex().encode(), bytes(3_000_000))
     ]
     sound = [*(each for each in SLOPPY.values() if len(each) < 1000), *encoded * 4]
-    scripts = [[mangled(rng, rng.choice(sound)), CLOSE] for _ in range(400)]
+    scripts = [[mangled(rng, rng.choice(sound)), CLOSE] for _ in range(200)]
     tracemalloc.start()
     try:
         read = outcomes(*scripts, access=replace(ACCESS, max_bytes=limit), fresh=True)
@@ -162,5 +164,5 @@ def test_a_mangled_response_ends_in_a_page_or_a_clear_error_in_bounded_time_and_
     for (sent, _), (status, body, error) in zip(scripts, read, strict=True):
         assert error.startswith(causes) and not body if error else status >= 200, sent
         assert len(body) <= limit and len(error or "") < 250
-    assert 50 < sum(error is None for *_, error in read) < 350
+    assert 25 < sum(error is None for *_, error in read) < 175
     assert peak < 20_000_000

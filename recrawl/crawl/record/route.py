@@ -51,6 +51,10 @@ def route(known: Known, result: TaskResult, may_hold: bool) -> Effects:
         reason = Reason(Code.COPY, "the page was recorded under another address")
         yield decide.visit_of(page, result, known.terms, Outcome.UNCHANGED, reason)
         yield Settled(page.page_id)
+    elif page.condition.resume_as:
+        reason = Reason(Code.UNWANTED, "the page ceased to be watched while it was being fetched")
+        yield decide.visit_of(page, result, known.terms, Outcome.UNCHANGED, reason)
+        yield Settled(page.page_id)
     elif is_refusal(response):
         yield from _refused(known, page, result)
     elif response.location:

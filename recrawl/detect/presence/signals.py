@@ -11,6 +11,7 @@ from recrawl.extraction.page import HtmlPage
 from recrawl.extraction.prose import total_size
 from recrawl.extraction.reading import Reading
 from recrawl.extraction.stamps import is_notice
+from recrawl.links.onward import has_own_frame
 from recrawl.model.document import Kind
 from recrawl.parse.words import size
 
@@ -99,7 +100,10 @@ class Signals:
         root = self.page.root
         if root.xpath("//frame | //main//img | //article//img"):
             return True
-        return not self.page.blocks and bool(root.xpath("//img[not(@width='1')] | //video"))
+        return not self.page.blocks and (
+            bool(root.xpath("//img[not(@width='1')] | //video"))
+            or has_own_frame(self.page.html, self.page.url)
+        )
 
     def _is_set_as_story(self) -> bool:
         """A headline and a paragraph or more in an <article> that has nothing to press."""
