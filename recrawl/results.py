@@ -1,10 +1,21 @@
 """The types that the functions of `recrawl` return, for annotations. Only recrawl makes them."""
 
+from recrawl.api.extraction import Extraction
 from recrawl.api.trials import RuleTrial
 from recrawl.exchange.export import ExportReport
-from recrawl.model.document import Edit, Finding
+from recrawl.model.document import Detail, Edit, Finding
 from recrawl.model.link import Link
 from recrawl.model.report import RunReport
 from recrawl.store.reader import Table
 
-__all__ = ["Edit", "ExportReport", "Finding", "Link", "RuleTrial", "RunReport", "Table"]
+__all__ = [
+    "Detail",
+    "Edit",
+    "ExportReport",
+    "Extraction",
+    "Finding",
+    "Link",
+    "RuleTrial",
+    "RunReport",
+    "Table",
+]

@@ -30,7 +30,7 @@ INTERNAL_PARAMETERS = {"recrawl.compare": {"host"}}
 # These classes also serve recrawl itself, so only some of their attributes are promised.
 PROMISED_OF = {
     "Schedule": "data",
-    "Finding": "changed reason edit",
+    "Finding": "changed reason edit details",
     "Link": "url text nofollow published_at modified_at",
     "Trace": "urls appears_at changes end caveat",
     "Pages": "url weight born_at last_visit_at waited_s revisits changes last_change_at "

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from recrawl.api.extraction import extract as extract
 from recrawl.api.trials import try_rules as try_rules
 from recrawl.config.data import Data, data_folder, listed
 from recrawl.config.load import load_schedule as load_schedule

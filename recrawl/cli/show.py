@@ -16,6 +16,7 @@ def show(
     at: str | None = option("TIME", 'The version of that time, like "yesterday 12:00".'),
     raw: bool = flag("--raw", "Print the bytes that the server sent."),
     fetch: bool = flag("--fetch", "Fetch the page now, and store nothing."),
+    why: bool = flag("--why", "List every block of the page, with its label and rule."),
     as_json: bool = AS_JSON,
 ) -> None:
     """Print what is extracted from a page.
@@ -23,6 +24,7 @@ def show(
     With a schedule file as --data, the latest version is read under that file's rules as they are
     now. A whole address that has not been crawled is fetched.
     """
+    from recrawl.api.labels import stored_blocks
     from recrawl.api.preview import previewing, site_for
     from recrawl.cli.source import source_of
     from recrawl.moments import parse_moment
@@ -34,8 +36,9 @@ def show(
 
     if at and fetch:
         raise UsageError("--fetch shows the page as it is now, so it cannot be combined with --at")
-    if raw and as_json:
-        raise UsageError("--raw prints bytes, so it cannot be combined with --json")
+    if raw and (as_json or why):
+        other = "--json" if as_json else "--why"
+        raise UsageError(f"--raw prints bytes, so it cannot be combined with {other}")
     source = source_of(data)
     folder, name = source.folder, _site_name(source.folder, url)
     site = site_for(source.given, parse_seed(url), name) if source.given and not at else None
@@ -46,14 +49,16 @@ def show(
             warn("fetched just now, and not stored")
         connection = stack.enter_context(reading(folder))
         shown = version_of(connection, find_page(connection, url)[0], moment)
-        body = raw_body(connection, shown.body_hash) if raw or site else b""
+        body = raw_body(connection, shown.body_hash) if raw or site or why else b""
     if raw:
         return _print_raw(body, shown.content_type)
     if site:
         shown = reread(shown, body, site.options_for(shown.url).content_rules)
     for selector in shown.broken_rules:
         warn(f"the selector {selector} matches nothing on this page")
-    return print_json(asdict(shown)) if as_json else say(shown_text(shown))
+    blocks = stored_blocks(source.folder, shown, body, site, name) if why else None
+    listed = {} if blocks is None else {"blocks": list(map(asdict, blocks))}
+    return print_json(asdict(shown) | listed) if as_json else say(shown_text(shown, blocks))
 
 
 def _site_name(folder: Path, url: str) -> str | None:

@@ -19,6 +19,7 @@ from recrawl.config.patterns import compile_pattern, compile_regex, first_match
 from recrawl.config.units import (
     AnyCase,
     Count,
+    DetailNames,
     Duration,
     Horizon,
     Phrases,
@@ -93,11 +94,19 @@ class PageOptions(_Table):
     ignore: Annotated[Phrases, _each(compile_regex)] = ()
     fields: dict[str, str] = {}
     min_simhash_distance: Annotated[Count, Field(le=64)] = 0
+    ignore_details: DetailNames = ()
 
     @property
     def content_rules(self) -> Rules:
         fields = tuple(self.fields.items())
-        return Rules(self.select, self.drop, self.ignore, fields, self.min_simhash_distance)
+        return Rules(
+            self.select,
+            self.drop,
+            self.ignore,
+            fields,
+            self.min_simhash_distance,
+            ignore_details=self.ignore_details,
+        )
 
 
 class Rule(PageOptions):

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
 from recrawl.durations import parse_age, parse_duration
 from recrawl.errors import UsageError
+from recrawl.model.document import DetailName
 
 _BYTES = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**20, "gi": 2**30}
 # The validation context of settings that recrawl saved itself, whose durations are in seconds.
@@ -70,6 +71,15 @@ def _lower(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def _detail_names(value: object) -> tuple[str, ...]:
+    """`true` or "all" stands for every sort, and `false` for none."""
+    given = ["all"] * value if isinstance(value, bool) else value
+    names = [name.strip().lower() for name in _strings(given)]
+    for name in (name for name in names if name not in ("all", *DetailName)):
+        raise UsageError(f'"{name}" is no sort of detail: use "all", or {", ".join(DetailName)}')
+    return tuple(sort.value for sort in DetailName if sort in names or "all" in names)
+
+
 Duration = Annotated[float, BeforeValidator(_duration)]
 Horizon = Annotated[float, BeforeValidator(_horizon)]
 Seconds = Annotated[float, BeforeValidator(_seconds), Field(allow_inf_nan=False)]
@@ -79,4 +89,5 @@ Positive = Annotated[int, Field(strict=True, ge=1)]
 Strings = Annotated[tuple[str, ...], BeforeValidator(_strings)]
 # For what is looked for in a page's text, which has composed accents and ordinary spaces.
 Phrases = Annotated[Strings, AfterValidator(_composed)]
+DetailNames = Annotated[tuple[str, ...], BeforeValidator(_detail_names)]
 AnyCase = BeforeValidator(_lower)

@@ -10,7 +10,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from recrawl.config.patterns import compile_pattern, compile_regex, first_match
-from recrawl.config.units import AnyCase, Phrases, Strings
+from recrawl.config.units import AnyCase, DetailNames, Phrases, Strings
 from recrawl.errors import UsageError
 from recrawl.model.document import Rules, is_xpath
 
@@ -30,7 +30,7 @@ def format_for(file: Path) -> DigestFormat:
 
 
 class Watch(BaseModel):
-    """Words, patterns or elements whose coming or going leads the digest."""
+    """Words, patterns, elements or details whose coming or going leads the digest."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -38,13 +38,15 @@ class Watch(BaseModel):
     words: Phrases = ()
     regex: Phrases = ()
     select: str | None = None
+    details: DetailNames = ()  # the rule then looks at these sorts of detail alone
     on: Annotated[Literal["appears", "disappears", "both"], AnyCase] = "both"
     match: Strings = ()
     sites: Strings = ()
 
     @property
     def name(self) -> str:
-        return self.label or ", ".join((*self.words, *self.regex)) or str(self.select)
+        terms = (*self.words, *self.regex) or self.details
+        return self.label or ", ".join(terms) or str(self.select)
 
     def covers(self, site: str, url: str) -> bool:
         in_site = not self.sites or site in self.sites
@@ -52,8 +54,12 @@ class Watch(BaseModel):
 
     @model_validator(mode="after")
     def _watches_something(self) -> Self:
-        if not (self.words or self.regex or self.select):
-            raise UsageError("say what to watch for: words = [\"...\"], regex = '...' or select")
+        if not (self.words or self.regex or self.select or self.details):
+            raise UsageError(
+                "say what to watch for: words = [\"...\"], regex = '...', select or details"
+            )
+        if self.select and self.details:
+            raise UsageError("select and details each say where to look: keep one of them")
         if not all(word.strip("* \t") for word in self.words):
             raise UsageError("words: an empty one would match everything")
         for expression in self.regex:

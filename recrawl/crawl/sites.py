@@ -13,7 +13,7 @@ from recrawl.config.watch import with_probes
 from recrawl.crawl.keys import reading_key
 from recrawl.discover.order import DEFAULT_ORDER, make_order
 from recrawl.discover.scope import Scope
-from recrawl.model.document import Kind, Rules
+from recrawl.model.document import DetailName, Kind, Rules
 from recrawl.model.page import Page
 from recrawl.model.work import Access
 from recrawl.store.state import State
@@ -162,4 +162,5 @@ def _combined(each: Sequence[Rules]) -> Rules:
         ignore=tuple(x for x in each[0].ignore if all(x in rules.ignore for rules in each)),
         fields=tuple(fields.items()),
         min_simhash_distance=min(rules.min_simhash_distance for rules in each),
+        ignore_details=tuple(n for n in DetailName if all(n in r.ignore_details for r in each)),
     )

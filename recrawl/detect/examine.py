@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from recrawl.detect import reader, reasons
+from recrawl.detect.details.finding import DetailFinder
 from recrawl.detect.files import examine_content
 from recrawl.detect.judge import judge, judge_paywalled
 from recrawl.detect.memory import Memory, remembered_document
@@ -25,9 +26,11 @@ def examine(
     previous: Baseline | None = None,
     rules: Rules = Rules(),  # noqa: B008
     host: HostProfile | None = None,
+    directives: frozenset[str] = frozenset(),
 ) -> Finding:
     """Classify a body and compare it with the stored version.
 
+    `directives` are those of the response's X-Robots-Tag.
     Raises RecrawlError if the body nests beyond a limit, and UsageError for a faulty rule.
     """
     host = host or HostProfile()
@@ -39,6 +42,7 @@ def examine(
     else:
         finding = _examine_page(source, memory, kept, host)
         finding = replace(finding, broken_rules=source.applied.broken)
+    finding = DetailFinder(url, rules, host, directives).added_to(finding, source, previous, memory)
     return _with_doubt(finding, memory if finding.memory is kept else None, rules)
 
 

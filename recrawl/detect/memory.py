@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 import zstandard
 
+from recrawl.detect.details.tracks import DetailMemory
 from recrawl.extraction.reading import Line, Reading, Role
 from recrawl.model.document import Document, Doubt, Kind
 
@@ -28,6 +29,7 @@ class Memory:
     streaks: dict[int, int] = field(default_factory=dict)  # visits in a row that changed a place
     is_paywalled: bool = False
     seen_keys: tuple[int, ...] = ()  # the blocks of the last visit, if another extractor read it
+    details: DetailMemory | None = None
 
     def to_bytes(self) -> bytes:
         reading = self.reading
@@ -44,6 +46,7 @@ class Memory:
             "markup": reading.markup,
             "traits": {name: getattr(reading, name) for name in _TRAITS},
             "seen_keys": self.seen_keys,
+            "details": self.details,
             "hashes": (self.visible_hash, self.titles_hash),
             "streaks": list(self.streaks.items()),
             "is_paywalled": self.is_paywalled,
@@ -88,7 +91,9 @@ class Memory:
         )
         streaks, is_paywalled = dict(record["streaks"]), record["is_paywalled"]
         seen = tuple(record.get("seen_keys", ()))
-        return cls(reading, visible_hash, titles_hash, recent_items, streaks, is_paywalled, seen)
+        details = msgspec.convert(record.get("details"), DetailMemory | None)
+        hashed = visible_hash, titles_hash
+        return cls(reading, *hashed, recent_items, streaks, is_paywalled, seen, details)
 
 
 def _lines(rows: list[list[Any]]) -> tuple[Line, ...]:

@@ -22,6 +22,7 @@ from recrawl.extraction.stamps import is_live_value, is_revision_date
 from recrawl.extraction.teasers import item_text
 from recrawl.model.document import Document, Doubt, Kind, Rules
 from recrawl.parse.words import tokens, words_of
+from recrawl.urls import resolve
 
 REVISION = 4  # raise it with any change that can alter what is extracted from a body
 _SHORT_WORDS = 80
@@ -145,22 +146,29 @@ def _line(page: HtmlPage, block: Block, role: Role) -> Line:
 
 
 def _page_document(page: HtmlPage, kind: Kind, texts: list[str]) -> Document:
-    document, metadata = _document(kind, page.headline.text, texts, page.rules), page.metadata
+    document = _document(kind, page.headline.text, texts, page.rules)
     text_hash = document.text_hash
     if document.words < _SHORT_WORDS:
         text_hash = full_hash(f"{text_hash} {_distinguishing_marks(page, bool(texts))}")
     if page.applied.fields:
         text_hash = full_hash(f"{text_hash} {page.applied.fields}")
+    return with_metadata(replace(document, text_hash=text_hash, fields=page.applied.fields), page)
+
+
+def with_metadata(document: Document, page: HtmlPage) -> Document:
+    """The document with what the page declares about itself."""
+    metadata = page.metadata
     return replace(
         document,
-        text_hash=text_hash,
+        description=metadata.description or None,
+        section=metadata.section or None,
+        picture=resolve(metadata.picture, page.url) if metadata.picture else None,
         published_at=metadata.published_at,
         modified_at=metadata.modified_at,
         author=metadata.author,
         language=metadata.language,
         canonical_url=metadata.canonical_url,
         directives=metadata.directives,
-        fields=page.applied.fields,
     )
 
 

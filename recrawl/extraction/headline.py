@@ -125,6 +125,11 @@ def _best_likeness(heading: str, titles: list[str]) -> float:
     return max((_likeness(heading, title) for title in titles), default=0.0)
 
 
+def title_parts(title: str) -> list[str]:
+    """The parts of "Headline | Section | Site"."""
+    return _SEPARATOR.split(title)[::2]
+
+
 def title_ends(title: str) -> tuple[str, ...]:
     """The first and last part of "Headline | Section | Site", of which one may name the site."""
     parts = _SEPARATOR.split(title)

@@ -18,8 +18,9 @@ _ARTICLE_TYPE = re.compile(r"Article|Posting|Report")
 _LANGUAGE = re.compile(r"[a-z]{2,3}(?:-[a-z0-9]{2,8})*", re.IGNORECASE)
 _PUBLISHED = (
     *("article:published_time", "datepublished", "og:published_time", "dcterms.created"),
-    *("dc.date.issued", "citation_publication_date", "pubdate", "publish-date", "dc.date", "date"),
+    *("dc.date.issued", "citation_publication_date", "pubdate", "publish-date"),
 )
+_DATED = ("dc.date", "date")  # of publication on some sites, and of the last change on others
 _MODIFIED = (
     *("article:modified_time", "datemodified", "og:updated_time", "dcterms.modified"),
     "last-modified",
@@ -34,6 +35,9 @@ class Metadata:
     is_article: bool = False
     is_live_blog: bool = False
     description: str = ""
+    section: str = ""
+    picture: str = ""  # the address of the lead picture, as the page spells it
+    declared_date: str = ""  # of publication, as the page spells it, if it calls it that
     declared_words: int = 0  # how long the story says that it is
     declared_headline: str = ""
     declared_body: str = ""  # the story as JSON-LD gives it, perhaps in HTML
@@ -62,18 +66,26 @@ def read_metadata(head: "Head", url: str) -> Metadata:
         or _text(story.get("inLanguage"))
     )
     authors = (_names(story.get("author")), *(tags.get(name, "") for name in _AUTHOR))
+    published = [_text(story.get("datePublished")), *(tags.get(name, "") for name in _PUBLISHED)]
     return Metadata(
         titles=tuple(dict.fromkeys(title for title in titles if title)),
         site_name=tags.get("og:site_name") or _names(story.get("publisher")),
         is_article=bool(story) or tags.get("og:type", "").lower() == "article",
         is_live_blog="LiveBlog" in str(story.get("@type")),
-        description=tags.get("og:description") or tags.get("description", ""),
+        description=tags.get("og:description")
+        or tags.get("description")
+        or _text(story.get("description")),
+        section=tags.get("article:section") or _names(_as_list(story.get("articleSection"))[:1]),
+        picture=tags.get("og:image")
+        or _address(story.get("image"))
+        or tags.get("twitter:image", ""),
+        declared_date=next((text for text in published if _date(text)), ""),
         declared_words=_count(story.get("wordCount")),
         declared_headline=_text(story.get("headline")),
         declared_body=body if isinstance(body := story.get("articleBody"), str) else "",
         is_locked=str(story.get("isAccessibleForFree")).lower() == "false"
         or tags.get("article:content_tier") == "locked",
-        published_at=_date(story.get("datePublished"), *map(tags.get, _PUBLISHED), head.time),
+        published_at=_date(*published, *map(tags.get, _DATED), head.time),
         modified_at=_date(story.get("dateModified"), *map(tags.get, _MODIFIED)),
         author=next((name for name in authors if name and "://" not in name), None),
         language=language[0] if language else None,
@@ -150,6 +162,12 @@ def _count(value: object) -> int:
 def _names(value: object) -> str:
     names = (_text(one.get("name") if isinstance(one, dict) else one) for one in _as_list(value))
     return ", ".join(dict.fromkeys(filter(None, names)))
+
+
+def _address(value: object) -> str:
+    """The first address in JSON-LD's `image`, which may be a list, and of texts or of objects."""
+    addresses = (_text(one.get("url") if isinstance(one, dict) else one) for one in _as_list(value))
+    return next(filter(None, addresses), "")
 
 
 def _date(*candidates: object) -> float | None:

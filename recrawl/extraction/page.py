@@ -13,7 +13,7 @@ from recrawl.extraction.headline import Headline, find_headline
 from recrawl.extraction.metadata import Metadata, read_head, read_metadata
 from recrawl.extraction.prose import is_prose
 from recrawl.extraction.rules import apply_rules
-from recrawl.extraction.shown import mark_struck_text, unmask_addresses
+from recrawl.extraction.shown import mark_frames, mark_struck_text, unmask_addresses
 from recrawl.extraction.strangers import find_comments, find_other_stories
 from recrawl.extraction.teasers import Card, find_cards, main_part
 from recrawl.model.document import Rules
@@ -37,6 +37,7 @@ class HtmlPage:
         self.media = [element.get("src", "") for element in self.root.iter(*_MEDIA)]
         self.scripts = list(self.root.iter("script"))
         self.supplied = DataStory()  # the story that `with_story` has put into the tree
+        mark_frames(self.root)
         strip_unseen(self.root)
         mark_struck_text(self.root, html)
         if not self.applied.selected:

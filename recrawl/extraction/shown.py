@@ -6,6 +6,8 @@ from lxml.html import HtmlElement
 
 from recrawl.extraction.stamps import STRUCK_OUT
 
+FRAME_ADDRESS = "data-frame"
+
 _STRUCK_BY_STYLE = "//@style[contains(., 'line-through')]/.."
 _MASKED = "data-cfemail"  # an address in hexadecimal, each byte XORed with the first
 _MASKED_LINK = "//a[contains(@href, '/email-protection')]"
@@ -21,6 +23,17 @@ def mark_struck_text(root: HtmlElement, html: str) -> None:
         if any(map(str.isalnum, element.text_content())):
             del element[:]
             element.text = STRUCK_OUT
+
+
+def mark_frames(root: HtmlElement) -> None:
+    """Put an empty element with each frame's address beside it, since frames are removed."""
+    for frame in list(root.iter("iframe")):
+        if address := frame.get("data-src") or frame.get("data-lazy-src") or frame.get("src"):
+            mark = root.makeelement("source")
+            names = {name: frame.get(name, "") for name in ("class", "width", "height")}
+            for name, value in (names | {FRAME_ADDRESS: address}).items():
+                mark.set(name, "".join(filter(str.isprintable, value)))
+            frame.addprevious(mark)
 
 
 def unmask_addresses(root: HtmlElement, html: str) -> None:

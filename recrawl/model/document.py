@@ -1,6 +1,6 @@
 """What a page says, and what a fetch of it turned out to be."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from enum import StrEnum
 
 
@@ -23,6 +23,29 @@ HTML_KINDS = (Kind.ARTICLE, Kind.LISTING)
 XML_KINDS = (Kind.FEED, Kind.SITEMAP, Kind.XML)
 
 
+class DetailName(StrEnum):
+    """The sorts of detail: what is watched beside the words of an article or a document."""
+
+    BYLINE = "byline"
+    PUBLISHED = "published"  # the date of publication
+    TITLE = "title"  # the <title>, which need not be the headline
+    DESCRIPTION = "description"
+    PICTURE = "picture"
+    EMBED = "embed"  # a frame, a film or a sound
+    LINK = "link"  # its target
+    ROBOTS = "robots"  # noindex and noarchive
+
+
+@dataclass(frozen=True, slots=True)
+class Detail:
+    """One thing that changed beside the words. An empty value means that there was or is none."""
+
+    name: DetailName
+    old: str
+    new: str
+    about: str = ""  # the words of a link, or the alternative text of a picture
+
+
 @dataclass(frozen=True, slots=True)
 class Rules:
     """A user's overrides for a page. A selector is XPath if it starts with `/`, `(` or `xpath:`."""
@@ -32,6 +55,8 @@ class Rules:
     ignore: tuple[str, ...] = ()  # regular expressions for text that may change unreported
     fields: tuple[tuple[str, str], ...] = ()  # (name, selector)
     min_simhash_distance: int = 0
+    _: KW_ONLY
+    ignore_details: tuple[str, ...] = ()  # the sorts of detail that may change unreported
 
 
 class Doubt(StrEnum):
@@ -47,6 +72,7 @@ class Doubt(StrEnum):
     NEEDS_PDF_EXTRA = "needs_pdf_extra"
     NEEDS_OFFICE_EXTRA = "needs_office_extra"
     UNREADABLE = "unreadable"
+    NOT_THE_PAGE = "not_the_page"
 
     @property
     def wording(self) -> str:
@@ -95,6 +121,10 @@ _DOUBTS = {
         "the file is a scan, locked, malformed or too large, so changes may lack their words",
         "watch another form of it, if there is one",
     ),
+    Doubt.NOT_THE_PAGE: (
+        "a wall or an error stands in place of the content",
+        "give the site the cookie or header that it asks for",
+    ),
 }
 
 
@@ -117,6 +147,9 @@ class Document:
     directives: frozenset[str] = frozenset()  # of meta robots, in lower case: noindex, ...
     fields: tuple[tuple[str, str], ...] = ()  # (name, value)
     doubt: Doubt | None = None
+    description: str | None = None
+    section: str | None = None
+    picture: str | None = None  # the address of the lead picture
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,6 +186,7 @@ class Baseline:
     body: bytes
     content_type: str = ""
     memory: bytes | None = None  # the latest `Finding.memory`; without it `body` is extracted anew
+    is_last_seen: bool = True  # no visit since has had another body, perhaps with other details
 
 
 @dataclass(frozen=True, slots=True)
@@ -173,6 +207,8 @@ class Finding:
     # For an EDIT that may be the template's: whole blocks came or went around a story that is
     # otherwise the same. Pages that gained and lost the very same blocks have the same key.
     template_key: str = ""
+    details: tuple[Detail, ...] = ()  # what changed beside the words; `document` then has it too
+    is_unsettled: bool = False  # a detail has moved, and only another look can tell if for good
 
     @property
     def changed(self) -> bool:

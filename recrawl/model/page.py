@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 
-from recrawl.model.document import Kind
+from recrawl.model.document import Doubt, Kind
 from recrawl.model.link import Standing
 
 SOURCE_KINDS = (Kind.LISTING, Kind.FEED, Kind.SITEMAP)
@@ -82,7 +82,7 @@ class Latest:
 
     version: int = 0
     text_hash: str | None = None
-    body_hash: str | None = None  # of the last body that showed this text
+    body_hash: str | None = None  # `Response.mark_of` the last body that showed this text
     canonical_url: str | None = None
     fields: tuple[tuple[str, str], ...] = ()
     validators: Validators | None = None
@@ -95,6 +95,8 @@ class Latest:
     old_copies: int = 0  # visits in a row at which a cache showed an earlier text
     paywalled: bool = False
     paywall_reported: bool = False
+    section: str | None = None
+    doubt: Doubt | None = None  # as of the last reading
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ class Code(StrEnum):
     NOT_MODIFIED = auto()
     SAME_BYTES = auto()
     COMPARED = auto()  # the words are those of the comparison
+    DETAILS = auto()  # only they have changed
     ALTERNATES = auto()
     OLD_COPY = auto()  # from a cache
     TEMPLATE = auto()  # the change is the same on many pages

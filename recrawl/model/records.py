@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import ClassVar
 
-from recrawl.model.document import Edit
+from recrawl.model.document import Detail, Edit
 
 
 class Record:
@@ -27,6 +27,7 @@ class Outcome(StrEnum):
 
 class Event(StrEnum):
     EDIT = "edit"
+    DETAILS = "details"
     LISTING = "listing"
     MOVED = "moved"
     REMOVED = "removed"
@@ -82,6 +83,10 @@ class Version(Record):
     body_hash: str
     content_type: str
     headers: tuple[tuple[str, str], ...]
+    description: str | None = None
+    section: str | None = None
+    picture: str | None = None
+    doubt: str | None = None
 
 
 @dataclass(frozen=True)
@@ -97,6 +102,7 @@ class Change(Record):
     edit: Edit | None = None
     detail: str | None = None
     changed_at: float | None = None
+    details: tuple[Detail, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -87,6 +87,11 @@ class Response:
     def content_type(self) -> str:
         return self.header("content-type") or ""
 
+    def mark_of(self, body_hash: str) -> str:
+        """Equal for two responses that need no comparing: the same body, and wishes for robots."""
+        wishes = sorted({value for name, value in self.headers if name == "x-robots-tag"})
+        return " ".join([body_hash, *wishes])
+
     @property
     def framed(self) -> bool:
         """Whether the end of the body could be told from a lost connection."""
@@ -149,7 +154,7 @@ class Task:
     rules: Rules
     version: int = 0  # of the page when the task was made
     validators: Validators | None = None
-    body_hash: str | None = None  # a body with this hash needs no analysis
+    body_hash: str | None = None  # a response with this `mark_of` needs no analysis
     stored: Stored | None = None
     is_seed: bool = False  # its frames are looked for
     is_source: bool = False  # its links are read at every visit

@@ -5,6 +5,7 @@ from datetime import datetime, tzinfo
 from typing import Any
 
 from recrawl.durations import DAY_S, HOUR_S, format_duration
+from recrawl.model.document import Doubt
 from recrawl.report.plain import counted, format_time
 from recrawl.store.history import Connection
 from recrawl.store.queries import health
@@ -18,7 +19,7 @@ _QUIET_MIN_EVENTS = 8
 
 @dataclass(frozen=True, slots=True)
 class Problem:
-    kind: str  # stopped, failed and blind are serious; quiet, budget, seed and paused are not
+    kind: str  # stopped, failed and blind are serious; the others are not
     site: str | None
     message: str
     brief: str = ""  # the message without the name of its site, if it has one
@@ -80,12 +81,20 @@ def assess(connection: Connection, now: float, zone: tzinfo | None = None) -> He
         Problem("paused", None, f"{host} is left alone until {format_time(until, zone)} ({why})")
         for host, until, why in health.paused_hosts(connection, now)
     ]
+    watched = {row["site"] for row in rows}
+    problems += [_doubt(*row) for row in health.doubts(connection) if row[0] in watched]
     names = SiteHealth.__dataclass_fields__
     return Health(
         last_run=runs[0] if runs else None,
         sites=tuple(SiteHealth(**{name: row[name] for name in names}) for row in rows),
         problems=tuple(sorted(problems, key=lambda problem: not problem.serious)),
     )
+
+
+def _doubt(site: str, code: str, pages: int, url: str) -> Problem:
+    doubt, which = Doubt(code), url if pages == 1 else f"{pages:,} pages, such as {url}"
+    brief = f"doubt about {which}: {doubt.wording}; {doubt.advice}"
+    return Problem("doubt", site, f"{site}: {brief}", brief)
 
 
 def _run_problems(runs: list[LastRun], now: float, zone: tzinfo | None) -> list[Problem]:

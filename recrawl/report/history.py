@@ -10,7 +10,9 @@ from recrawl.diff.marking import Excerpt, Piece
 from recrawl.diff.passages import Passage, changed_passages
 from recrawl.errors import UsageError
 from recrawl.extraction.reading import UNORDERED
+from recrawl.model.document import Detail
 from recrawl.moments import parse_moment
+from recrawl.report.details import detail_excerpt, detail_of, net_details
 from recrawl.report.markup import diff_text, line, styled
 from recrawl.report.plain import counted
 from recrawl.report.revisions import Revision, field_excerpts, revision_of
@@ -54,6 +56,7 @@ class Happening:
     version: int | None  # the one that it made
     summary: str
     excerpts: tuple[Excerpt, ...] = ()
+    details: tuple[Detail, ...] = ()  # also among the excerpts
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +87,7 @@ class Comparison:
     new: Side
     headline: Excerpt
     excerpts: tuple[Excerpt, ...]
+    details: tuple[Detail, ...]  # also among the excerpts
 
 
 def page_history(connection: Connection, page_id: int, zone: tzinfo | None) -> PageHistory:
@@ -110,18 +114,22 @@ def page_history(connection: Connection, page_id: int, zone: tzinfo | None) -> P
 
 
 def _happening(revision: Revision) -> Happening:
+    details, beside = revision.details, tuple(map(detail_excerpt, revision.details))
     if revision.old is None:
         joint = " from " if revision.kind == "moved" else ": "
         summary = joint.join(filter(None, (revision.kind, revision.detail)))
-        return Happening(revision.kind, revision.span, None, summary)
+        version = revision.version if details else None
+        return Happening(revision.kind, revision.span, version, summary, beside, details)
     headline = revision.headline()
     body = (*field_excerpts(revision.fields), *marking.excerpts(revision.passages()))
     facts = [f"{counted(revision.words_changed, 'word')} changed"]
     facts += ["headline"] * bool(headline) + ["figure"] * revision.number_changed
+    facts += dict.fromkeys(detail.name for detail in details)
     if revision.kind == "edit":
         facts.append("with a notice" if revision.notice_added else "no notice")
-    excerpts = (headline, *body) if headline else body
-    return Happening(revision.kind, revision.span, revision.version, ", ".join(facts), excerpts)
+    excerpts = (*filter(None, [headline]), *body, *beside)
+    summary = ", ".join(facts)
+    return Happening(revision.kind, revision.span, revision.version, summary, excerpts, details)
 
 
 def history_lines(page: PageHistory, now: datetime, colour: bool) -> Iterator[str]:
@@ -178,7 +186,10 @@ def compare_versions(
     titles = Passage(versions[old][4], versions[new][4])
     sides = (Side(n, local(versions[n][1], zone), local(versions[n][2], zone)) for n in (old, new))
     headline = (Piece("same", titles.new),) if titles.old == titles.new else marking.marked(titles)
-    return Comparison(url, next(sides), next(sides), headline, (*field_excerpts(fields), *body))
+    rows = revisions.details_between(connection, page_id, min(old, new), max(old, new))
+    details = net_details((detail_of(stored) for (stored,) in rows), backwards=new < old)
+    excerpts = (*map(detail_excerpt, details), *field_excerpts(fields), *body)
+    return Comparison(url, next(sides), next(sides), headline, excerpts, tuple(details))
 
 
 def _named(name: str, seen: dict[int, float], now: float, zone: tzinfo | None) -> int:

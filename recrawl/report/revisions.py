@@ -9,9 +9,10 @@ from recrawl.diff import marking
 from recrawl.diff.marking import Excerpt, Piece
 from recrawl.diff.passages import Passage, changed_passages
 from recrawl.extraction.reading import UNORDERED
-from recrawl.model.document import HTML_KINDS, Kind
+from recrawl.model.document import HTML_KINDS, Detail, Kind
 from recrawl.model.records import Event
 from recrawl.parse.words import tokens
+from recrawl.report.details import detail_of
 from recrawl.report.entries import changed_entries
 from recrawl.report.spans import Span, local
 from recrawl.store.history import Row
@@ -45,6 +46,7 @@ class Revision:
     words_changed: int = 0
     number_changed: bool = False
     notice_added: bool = False
+    details: tuple[Detail, ...] = ()
 
     def headline(self) -> Excerpt:
         """Empty unless the headline was rewritten."""
@@ -80,11 +82,14 @@ def field_excerpts(fields: Iterable[tuple[str, str, str]]) -> tuple[Excerpt, ...
 
 def revision_of(row: Row, zone: tzinfo | None) -> Revision:
     """Make a Revision from a row of `store.queries.revisions`."""
-    seq, page_id, url, site, kind, version, detail, title, edit, old, new, fields, *times = row
+    seq, page_id, url, site, kind, version, detail, title, edit, beside, *rest = row
+    old, new, fields, *times = rest
+    details = tuple(map(detail_of, beside or ()))
     start, end, exact = (at and local(at, zone) for at in times)
     place = (seq, page_id, url, site, Event(kind), Span(start, end, exact), version, detail)
     if kind not in (Event.EDIT, Event.LISTING) or not edit:
-        return Revision(*place, None, Copy(**new) if new else Copy(Kind.ARTICLE, title or "", ""))
+        copy = Copy(**new) if new else Copy(Kind.ARTICLE, title or "", "")
+        return Revision(*place, None, copy, details=details)
     if old and new:
         before, after = Copy(**old), Copy(**new)
     else:  # pruned, which leaves the words that differed
@@ -99,6 +104,7 @@ def revision_of(row: Row, zone: tzinfo | None) -> Revision:
         words_changed=edit["words_changed"],
         number_changed=edit["number_changed"],
         notice_added=edit["notice_added"],
+        details=details,
     )
 
 

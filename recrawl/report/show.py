@@ -1,19 +1,29 @@
 """One version of one page: as it was stored, or as other rules would read it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
 from recrawl.config.watch import PROBE
+from recrawl.diff.marking import clipped
 from recrawl.errors import UsageError
-from recrawl.model.document import Rules
+from recrawl.model.document import Doubt, Rules
 from recrawl.report.plain import counted, format_time
 from recrawl.store.history import Connection
 from recrawl.store.reader import table_of
 
+if TYPE_CHECKING:
+    from recrawl.detect.explain import LabelledBlock
+
+_BLOCK_CHARS = 160
 _VERSIONS = """
 SELECT url, version, kind, title, text, words, author, language, published_at, modified_at,
-    first_seen_at, last_seen_at, content_type, body_hash
-FROM versions WHERE page_id = ? ORDER BY version
+    first_seen_at, last_seen_at, content_type, body_hash, description, section, picture,
+    -- The latest version stands for the page, whose doubt is that of its last reading.
+    if(version = (SELECT versions FROM pages WHERE page_id = $1),
+        (SELECT doubt FROM pages WHERE page_id = $1), doubt) AS doubt
+FROM versions WHERE page_id = $1 ORDER BY version
 """
 _FIELDS = """
 SELECT name, arg_max(value, first_seen_at) FROM fields WHERE page_id = ? AND version <= ?
@@ -37,6 +47,10 @@ class Shown:
     last_seen_at: datetime
     content_type: str
     body_hash: str | None
+    description: str | None
+    section: str | None
+    picture: str | None
+    doubt: str | None  # a value of `Doubt`
     fields: dict[str, str]
     broken_rules: tuple[str, ...] = ()
 
@@ -64,20 +78,24 @@ def reread(shown: Shown, body: bytes, rules: Rules) -> Shown:
 
     finding = examine(body, url=shown.url, content_type=shown.content_type, rules=rules)
     if (document := finding.document) is None:
-        return replace(shown, text="", words=0, fields={}, broken_rules=finding.broken_rules)
+        shown = replace(shown, text="", words=0, fields={}, doubt=Doubt.NO_TEXT)
+        return replace(shown, broken_rules=finding.broken_rules)
     return replace(
         shown,
         kind=document.kind,
         title=document.title,
         text=document.text,
         words=document.words,
+        doubt=finding.doubt,
         fields=dict(document.fields),
         broken_rules=finding.broken_rules,
     )
 
 
-def shown_text(shown: Shown) -> str:
+def shown_text(shown: Shown, blocks: Sequence["LabelledBlock"] | None = None) -> str:
+    """With `blocks`, those are listed in place of the text, and a + marks each that is stored."""
     seen = f"{format_time(shown.first_seen_at)} to {format_time(shown.last_seen_at)}"
+    doubt = Doubt(shown.doubt) if shown.doubt else None
     facts = [
         ("Address", shown.url),
         ("Version", f"{shown.version}, seen from {seen}"),
@@ -86,7 +104,18 @@ def shown_text(shown: Shown) -> str:
         ("Modified", shown.modified_at and format_time(shown.modified_at)),
         ("Author", shown.author),
         ("Language", shown.language),
+        ("Section", shown.section),
+        ("Summary", shown.description),
+        ("Picture", shown.picture),
+        ("Doubt", doubt and f"{doubt.wording}; {doubt.advice}"),
         *((f"Field {name}", value or "(empty)") for name, value in shown.fields.items()),
     ]
     head = "\n".join(f"{name + ':':<10} {value}" for name, value in facts if value)
+    if blocks is not None:
+        return "\n\n".join((head, "\n".join(map(_block_line, blocks))))
     return "\n\n".join(part for part in (head, shown.title, shown.text) if part)
+
+
+def _block_line(block: "LabelledBlock") -> str:
+    mark, text = "+" if block.is_stored else "-", clipped(block.text, _BLOCK_CHARS)
+    return f"{mark} {block.role:<9} ({block.rule}) {text}"

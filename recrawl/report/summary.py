@@ -25,8 +25,9 @@ def summary_line(report: RunReport) -> str:
         parts = ["no page visited" if held_back else "nothing was due"]
         if report.next_visit_at and not held_back:
             parts.append(f"the next visit is at {format_time(report.next_visit_at)}, or with --all")
-    # Edits and listings are the "changed" of the outcomes.
-    others = {kind: n for kind, n in report.events.items() if kind not in ("edit", "listing")}
+    # Edits, details and listings are the "changed" of the outcomes.
+    counted_already = ("edit", "details", "listing")
+    others = {kind: n for kind, n in report.events.items() if kind not in counted_already}
     if others:
         parts.append(", ".join(f"{count:,} {kind}" for kind, count in others.items()))
     if report.pending:

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from recrawl.detect.examine import examine, reread
 from recrawl.detect.profile import HostProfile
+from recrawl.detect.trouble import directives
 from recrawl.detect.truncation import is_cut_short
 from recrawl.discover.novelty import link_changes
 from recrawl.links.onward import find_frames, find_refresh
@@ -25,7 +26,9 @@ def analyse(job: Job) -> Analysis:
     stored, previous = job.task.stored, None
     url, rules, host = job.task.url, job.task.rules, _profile(job.profile)
     if stored:
-        previous = Baseline(packing.current_body(stored), stored.content_type, stored.memory)
+        is_last_seen = (job.task.body_hash or "").startswith((stored.delta or stored.key).body_hash)
+        baseline = packing.current_body(stored)
+        previous = Baseline(baseline, stored.content_type, stored.memory, is_last_seen)
     if job.body is None:
         # A 304 under new settings: the stored body stands in, so the request stayed conditional.
         assert previous is not None
@@ -34,9 +37,15 @@ def analyse(job: Job) -> Analysis:
     else:
         body, content_type = job.body, job.response.content_type
         finding = examine(
-            body, url=url, content_type=content_type, previous=previous, rules=rules, host=host
+            body,
+            url=url,
+            content_type=content_type,
+            previous=previous,
+            rules=rules,
+            host=host,
+            directives=directives(job.response, None),
         )
-    is_version = finding.verdict is Verdict.FIRST or finding.edit is not None
+    is_version = finding.verdict is Verdict.FIRST or bool(finding.edit or finding.details)
     if (
         (is_version or finding.verdict is Verdict.PAYWALL)
         and not _is_clipped(job, body)

@@ -107,7 +107,7 @@ class LocalExecutor:
         response, future = fetched.response, asyncio.Future[Answer]()
         body = fetched.body if has_page(response) else None
         analysis = None if body is None else Analysis(hash_body(body))
-        is_new = analysis and analysis.body_hash != task.body_hash
+        is_new = analysis and response.mark_of(analysis.body_hash) != task.body_hash
         if is_new or (task.reread and (analysis or (response.status == 304 and task.stored))):
             await self._room.acquire()
             future = asyncio.ensure_future(self._analyse(Job(task, response, body, profile)))

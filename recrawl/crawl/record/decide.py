@@ -9,7 +9,7 @@ from recrawl.detect import flapping, reasons, validators
 from recrawl.detect.flapping import Step
 from recrawl.detect.trouble import Trouble, directives
 from recrawl.discover.admission import plausible
-from recrawl.model.document import Document, Edit, Finding, Kind, Verdict
+from recrawl.model.document import Detail, Document, Edit, Finding, Kind, Verdict
 from recrawl.model.host import Trust
 from recrawl.model.page import Latest, Page
 from recrawl.model.reasons import Code, Reason
@@ -116,6 +116,8 @@ def after_sight(page: Page, result: TaskResult, context: Context) -> Update:
             if (name, value) not in latest.fields
         )
         latest = replace(latest, fields=document.fields, canonical_url=document.canonical_url)
+    if result.finding and update.memory is not None:
+        latest = replace(latest, doubt=result.finding.doubt)
     read_at = latest.read_at if result.response.status == 304 else at
     after = replace(
         update.page, latest=replace(latest, confirmed_at=at, read_at=read_at, old_copies=0)
@@ -136,8 +138,13 @@ def after_an_old_copy(page: Page, result: TaskResult, context: Context) -> Updat
 def as_the_templates(update: Update) -> Update:
     """An edit that many pages share: its version is kept, but it is no event and no evidence."""
     visit = replace(update.visit, outcome=Outcome.UNCHANGED, changed=False, changed_at=None)
-    records = (r for r in update.records if not (isinstance(r, Change) and r.kind is Event.EDIT))
     visit = replace(visit, suppressed=True, reason=reasons.TEMPLATE, reason_code=Code.TEMPLATE)
+    records: list[Record] = []
+    for record in update.records:
+        if not (isinstance(record, Change) and record.kind is Event.EDIT):
+            records.append(record)
+        elif swaps := tuple(each for each in record.details if each.old and each.new):
+            records.append(_as_details(record, swaps))  # these are the page's own
     return replace(update, visit=visit, records=tuple(records))
 
 
@@ -180,7 +187,10 @@ def _again(page: Page, result: TaskResult, context: Context) -> Update:
         return _alternating(replace(page, latest=latest), result, context, course.step)
 
     audit, changed = result.task.purpose is Purpose.AUDIT, edit is not None
-    trust = validators.after_body(context.trust, old, response, changed=changed, audit=audit)
+    details = finding.details if finding else ()
+    # A date that moved with the details alone was neither right nor wrong about the words.
+    dated = replace(old, validators=None) if details and not edit else old
+    trust = validators.after_body(context.trust, dated, response, changed=changed, audit=audit)
     context = replace(context, trust=trust)
     reason = Reason(Code.COMPARED, finding.reason) if finding else _SAME_BYTES
     visit = replace(
@@ -191,7 +201,9 @@ def _again(page: Page, result: TaskResult, context: Context) -> Update:
     update = Update(replace(page, latest=_accepted(latest, result)), visit, trust, memory=memory)
     if finding:
         update = _with_paywall(update, finding, context)
-    return _with_edit(update, page, result, edit, context) if edit else update
+    if edit:
+        return _with_edit(update, page, result, edit, context)
+    return _with_details(update, page, result, details, context) if details else update
 
 
 def _alternating(page: Page, result: TaskResult, context: Context, step: Step) -> Update:
@@ -209,8 +221,10 @@ def _alternating(page: Page, result: TaskResult, context: Context, step: Step) -
 
 def _accepted(latest: Latest, result: TaskResult) -> Latest:
     assert result.analysis
-    sent = validators.validators_in(result.response)
-    return replace(latest, validators=sent, body_hash=result.analysis.body_hash)
+    if result.finding and result.finding.is_unsettled:  # the next visit must read the page
+        return replace(latest, validators=None, body_hash=None)
+    sent, body_hash = validators.validators_in(result.response), result.analysis.body_hash
+    return replace(latest, validators=sent, body_hash=result.response.mark_of(body_hash))
 
 
 def _with_paywall(update: Update, finding: Finding, context: Context) -> Update:
@@ -235,8 +249,26 @@ def _with_edit(
     changed_at = validators.changed_at(context.trust, old.latest, result.response)
     event = event_of(old, kind, result.response.at, context, None)
     event = replace(event, version=update.page.version, edit=edit, changed_at=changed_at)
+    event = replace(event, details=result.finding.details)
     visit = replace(update.visit, outcome=Outcome.CHANGED, changed_at=changed_at)
     return replace(update, visit=visit, records=(*update.records, event))
+
+
+def _with_details(
+    update: Update, old: Page, result: TaskResult, details: tuple[Detail, ...], context: Context
+) -> Update:
+    """Only details changed: a version and an event, but no evidence of how often the words do."""
+    update = _with_version(update, result)
+    event = event_of(old, Event.DETAILS, result.response.at, context, None)
+    event = _as_details(replace(event, version=update.page.version), details)
+    visit = replace(update.visit, reason=f"changed: {event.detail}", reason_code=Code.DETAILS)
+    visit = replace(visit, outcome=Outcome.CHANGED, suppressed=False)
+    return replace(update, visit=visit, records=(*update.records, event))
+
+
+def _as_details(change: Change, details: tuple[Detail, ...]) -> Change:
+    names = ", ".join(dict.fromkeys(detail.name for detail in details))
+    return replace(change, kind=Event.DETAILS, edit=None, detail=names, details=details)
 
 
 def _with_version(update: Update, result: TaskResult) -> Update:
@@ -265,6 +297,10 @@ def _with_version(update: Update, result: TaskResult) -> Update:
         body_hash=analysis.body_hash,
         content_type=response.content_type,
         headers=tuple(header for header in response.headers if "cookie" not in header[0]),
+        description=document.description,
+        section=document.section,
+        picture=document.picture,
+        doubt=analysis.finding.doubt,
     )
     latest = replace(
         page.latest,
@@ -272,6 +308,7 @@ def _with_version(update: Update, result: TaskResult) -> Update:
         text_hash=document.text_hash,
         changed_at=response.at,
         paywall_reported=version.paywalled,
+        section=document.section,
     )
     stated = document.published_at if document.kind is Kind.ARTICLE else None
     published_at = page.published_at or plausible(stated, response.at)

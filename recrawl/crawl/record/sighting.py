@@ -102,6 +102,9 @@ def recorded(known: Known, update: Update, result: TaskResult) -> Effects:
     yield from (visit, *update.records)
     if page.version:
         yield Inform(page.page_id, _look_of(update))
+    if seen and finding and (doubt := finding.doubt):
+        message = f"{page.url}: {doubt.wording}; {doubt.advice}"
+        yield from tell(known, page, "doubt", message, doubt)
     # A wall or a 404 page matches no selector either, but that is not the selector's fault.
     for selector in finding.broken_rules if finding and (seen or visit.error) else ():
         yield from _tell_unmatched(known, page, selector)
@@ -155,7 +158,7 @@ def _check_validators(known: Known, before: Page, result: TaskResult, update: Up
     elif host.trust.lied_at == result.response.at:
         message = f"{host.host} answers 304 for pages that have changed: fetching them whole"
         yield from tell(known, page, "validators", message, host.host)
-    elif update.document and not task.validators:
+    elif page.latest.text_hash != before.latest.text_hash and not task.validators:
         # It may just have changed since its 304. Then the old validators must now get a 200.
         yield Audit(page, host.host, outdated=before.latest.validators)
 

@@ -14,7 +14,16 @@ from recrawl.diff.passages import Passage
 from recrawl.model.document import Kind
 from recrawl.model.records import Event
 from recrawl.report.digest import watching
-from recrawl.report.digest.model import Hit, Incident, Item, NewPage, Removal, Rewrite, TextChange
+from recrawl.report.digest.model import (
+    DetailChange,
+    Hit,
+    Incident,
+    Item,
+    NewPage,
+    Removal,
+    Rewrite,
+    TextChange,
+)
 from recrawl.report.digest.watching import Transition
 from recrawl.report.entries import page_of
 from recrawl.report.revisions import Copy, Revision, field_excerpts, revision_of
@@ -39,6 +48,7 @@ class Changes:
     removed: list[Removal] = field(default_factory=list)
     headlines: list[Rewrite] = field(default_factory=list)
     edits: list[TextChange] = field(default_factory=list)
+    details: list[DetailChange] = field(default_factory=list)
     new: list[NewPage] = field(default_factory=list)
     live_updates: list[TextChange] = field(default_factory=list)
     listings: list[TextChange] = field(default_factory=list)
@@ -59,6 +69,11 @@ def find_changes(connection: Connection, zone: tzinfo | None, watches: Sequence[
             reason, restored = revision.detail or "", revision.page_id not in gone
             found.removed.append(Removal(*place, reason, revision.new.text, restored))
             steps.append(Transition(Item(*place), revision.kind, revision.new, None))
+        elif revision.kind is Event.DETAILS:
+            found.details.append(DetailChange(*place, revision.version, revision.details))
+            steps.append(
+                Transition(Item(*place), revision.kind, None, None, False, revision.details)
+            )
         elif revision.kind not in (Event.EDIT, Event.LISTING):
             found.incidents.append(Incident(*place, revision.kind, revision.detail))
         elif revision.old:
@@ -69,8 +84,9 @@ def find_changes(connection: Connection, zone: tzinfo | None, watches: Sequence[
             elif revision.new.kind == Kind.FEED:  # nothing else will show an entry with no page
                 listings.append((revision, [x for x in revision.passages() if not page_of(x.new)]))
             if watches:
+                sides = revision.old, revision.new
                 steps.append(
-                    Transition(Item(*place), revision.kind, revision.old, revision.new, echo)
+                    Transition(Item(*place), revision.kind, *sides, echo, revision.details)
                 )
     for page, step in _new_pages(connection, zone, whole=bool(watches)):
         found.new.append(page)
@@ -104,8 +120,11 @@ def _add_edit(found: Changes, revision: Revision, growing: bool) -> None:
         passages = [passage for passage in passages if passage not in routine]
     excerpts = (*field_excerpts(revision.fields), *marking.excerpts(passages))
     # An edit with no words to show, such as that of an image, must still be told somewhere.
-    if excerpts or not (headline or updates or revision.fields):
-        found.edits.append(_text_change(revision, excerpts))
+    details = revision.details
+    if excerpts or not (headline or updates or revision.fields) or (details and not headline):
+        found.edits.append(replace(_text_change(revision, excerpts), details=details))
+    elif details:
+        found.headlines[-1] = replace(found.headlines[-1], details=details)
 
 
 def _scrolled_off(old: Copy, passages: list[Passage]) -> Iterator[Passage]:

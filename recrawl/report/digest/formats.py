@@ -39,7 +39,7 @@ def render(digest: Digest, form: DigestFormat, limit: int | None = None) -> str:
 def _page_values(digest: Digest) -> dict[str, object]:
     script = (files(__package__) / "templates" / "filter.js").read_text(encoding="utf-8")
     changes = (digest.hits, digest.removed, digest.headlines, digest.edits, digest.new)
-    changes_too = (digest.live_updates, digest.listings, digest.incidents)
+    changes_too = (digest.details, digest.live_updates, digest.listings, digest.incidents)
     return {
         "mail": False,
         "sites": sorted({item.site for items in (*changes, *changes_too) for item in items}),

@@ -54,6 +54,7 @@ def gather(
         removed=_latest_first(found.removed),
         headlines=_latest_first(found.headlines),
         edits=tuple(sorted(current(found.edits), key=_weight)),
+        details=current(found.details),
         new=tuple(sorted(current(found.new), key=lambda page: page.site)),
         backlog=coverage.backlog(connection),
         live_updates=current(found.live_updates),

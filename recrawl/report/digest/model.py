@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from recrawl.diff.marking import Excerpt
+from recrawl.model.document import Detail
 from recrawl.report.spans import Span
 
 
@@ -20,9 +21,9 @@ class Item:
 @dataclass(frozen=True, slots=True)
 class Hit(Item):
     rule: str
-    term: str  # the words or the selector
-    event: str  # appeared or disappeared
-    cause: str  # new, edit, listing or removed
+    term: str  # the words, the selector or the sort of detail
+    event: str  # appeared or disappeared; for a detail, also changed
+    cause: str  # new, edit, details, listing or removed
     excerpts: tuple[Excerpt, ...]
 
 
@@ -40,6 +41,7 @@ class Rewrite(Item):
     notice_added: bool
     excerpt: Excerpt
     moved_from: str | None = None  # where the address followed the headline
+    details: tuple[Detail, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +51,13 @@ class TextChange(Item):
     notice_added: bool
     words_changed: int
     excerpts: tuple[Excerpt, ...]
+    details: tuple[Detail, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class DetailChange(Item):
+    version: int
+    details: tuple[Detail, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,6 +115,7 @@ class Digest:
     removed: tuple[Removal, ...]
     headlines: tuple[Rewrite, ...]
     edits: tuple[TextChange, ...]
+    details: tuple[DetailChange, ...]  # those that came with no edit
     new: tuple[NewPage, ...]
     backlog: dict[str, int]  # by site: first fetches of pages that are not news
     live_updates: tuple[TextChange, ...]
@@ -119,7 +129,7 @@ class Digest:
     @property
     def has_news(self) -> bool:
         changes = (self.hits, self.removed, self.headlines, self.edits, self.live_updates)
-        return any((*changes, self.new, self.listings, self.incidents, self.notices))
+        return any((*changes, self.details, self.new, self.listings, self.incidents, self.notices))
 
     def hits_alone(self) -> "Digest":
         return replace(
@@ -127,6 +137,7 @@ class Digest:
             removed=(),
             headlines=(),
             edits=(),
+            details=(),
             new=(),
             backlog={},
             live_updates=(),

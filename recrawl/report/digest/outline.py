@@ -9,8 +9,10 @@ from typing import TypeVar
 
 from recrawl.config.paths import DEFAULT_DATA
 from recrawl.diff.marking import Excerpt, shortened
+from recrawl.report.details import detail_excerpt
 from recrawl.report.digest.model import (
     BlindSpot,
+    DetailChange,
     Digest,
     Hit,
     Incident,
@@ -25,6 +27,7 @@ from recrawl.report.plain import counted, format_size
 from recrawl.report.spans import Span, dated_text, span_text
 
 T = TypeVar("T", bound=Item)
+_Versioned = TextChange | Rewrite | DetailChange
 
 _EXCERPTS = 5
 _EARLIER_POSTS = 100
@@ -97,6 +100,7 @@ def outline(digest: Digest, limit: int | None = None) -> Outline:
         _section("removed", "Removed", d.removed, words.removal),
         _section("headlines", "Headlines", d.headlines, words.rewrite),
         _section("edits", "Edits", d.edits, words.edit),
+        _section("details", "Details", d.details, words.details),
         _new_section(digest, words),
         _live_section(d.live_updates, words),
         _section("listings", "Listings", d.listings, words.listing),
@@ -126,13 +130,16 @@ class _Wording:
     def command(self, *words: object) -> str:
         return shlex.join(["recrawl", *map(str, words), *self._data])
 
-    def diff_command(self, first: TextChange, last: TextChange) -> str:
+    def diff_command(self, first: _Versioned, last: _Versioned) -> str:
         return self.command("diff", last.url, first.version - 1, last.version)
 
     def note(self, item: Item, key: str, verdict: str, excerpts: Sequence[Excerpt] = ()) -> Note:
-        shown = tuple(shortened(excerpt, _PIECE_CHARS) for excerpt in excerpts[:_EXCERPTS])
+        details = list(map(detail_excerpt, item.details)) if isinstance(item, _Versioned) else []
+        told = [*excerpts[:_EXCERPTS], *details[:_EXCERPTS]]
+        shown = tuple(shortened(excerpt, _PIECE_CHARS) for excerpt in told)
+        excerpts = [*excerpts, *details]
         more = ""
-        if isinstance(item, TextChange) and shown != tuple(excerpts):
+        if isinstance(item, _Versioned) and shown != tuple(excerpts):
             command = self.diff_command(item, item)
             rest = len(excerpts) - len(shown)
             more = f"{counted(rest, 'more place') if rest else 'In full'}: {command}"
@@ -156,6 +163,9 @@ class _Wording:
     def edit(self, edit: TextChange) -> Note:
         note = self.note(edit, "edit", _notice(edit.notice_added), edit.excerpts)
         return replace(note, figure=edit.number_changed, silent=not edit.notice_added)
+
+    def details(self, change: DetailChange) -> Note:
+        return self.note(change, "details", "")
 
     def listing(self, change: TextChange) -> Note:
         note = self.note(change, "listing", "", change.excerpts)
@@ -241,6 +251,7 @@ def _summary(digest: Digest) -> str:
         (len(digest.removed), "removal", ""),
         (len(digest.headlines), "headline", " rewritten"),
         (len(digest.edits), "edit", f" ({figures:,} to a figure)" if figures else ""),
+        (len(digest.details), "change", " of details"),
         (len(digest.new), "new article", ""),
         (len(_by_page(digest.live_updates)), "live blog", " updated"),
         (len(digest.listings), "listing change", ""),

@@ -15,10 +15,11 @@ from recrawl.errors import RecrawlError
 from recrawl.extraction.formats.feeds import with_rules
 from recrawl.extraction.reading import UNORDERED
 from recrawl.extraction.rules import apply_rules
-from recrawl.model.document import HTML_KINDS, XML_KINDS, Kind, Rules
+from recrawl.model.document import HTML_KINDS, XML_KINDS, Detail, Kind, Rules
 from recrawl.parse.charset import decode
 from recrawl.parse.tree import parse_html
 from recrawl.parse.words import plain, size, tidy
+from recrawl.report.details import detail_excerpt
 from recrawl.report.digest.model import Hit, Item
 from recrawl.report.entries import page_of
 from recrawl.report.revisions import Copy
@@ -28,13 +29,17 @@ _EXCERPTS = 3
 
 @dataclass(frozen=True, slots=True)
 class Transition:
-    """A page before and after. A new page has no `old`, and a removed one no `new`."""
+    """A page before and after. A new page has no `old`, and a removed one no `new`.
+
+    A change of details alone has neither.
+    """
 
     item: Item
     cause: str
     old: Copy | None
     new: Copy | None
     echo: bool = False  # a listing that announces pages which are themselves watched
+    details: tuple[Detail, ...] = ()
 
 
 def hits(
@@ -54,11 +59,13 @@ def hits(
             old, new = ([line for line in side if not page_of(line)] for side in (old, new))
         if watch.words or watch.regex:
             scrolls = bool(step.new and step.new.kind in UNORDERED)
-            found = _terms(watch, old, new, scrolls)
+            found = list(_terms(watch, old, new, scrolls))
         else:
-            found = _elements(str(watch.select), old, new)
+            found = list(_elements(str(watch.select), old, new))
+        told = {(term, event) for term, event, _ in found}
+        found += [each for each in _in_details(watch, step.details) if each[:2] not in told]
         for term, event, excerpts in found:
-            if watch.on in ("both", f"{event.removesuffix('ed')}s"):
+            if event == "changed" or watch.on in ("both", f"{event.removesuffix('ed')}s"):
                 yield Hit(
                     *(item.seq, item.page_id, item.url, item.site, item.title, item.span),
                     *(watch.name, term, event, step.cause, tuple(excerpts[:_EXCERPTS])),
@@ -67,7 +74,7 @@ def hits(
 
 def _watched(copy: Copy | None, watch: Watch, body_of: Callable[[str | None], bytes]) -> list[str]:
     """The lines that the rule looks at. An element without text is an empty one."""
-    if copy is None:
+    if copy is None or watch.details:
         return []
     if watch.select is None:
         return [copy.title, *copy.text.splitlines()]
@@ -83,6 +90,20 @@ def _watched(copy: Copy | None, watch: Watch, body_of: Callable[[str | None], by
 
 
 _Found = Iterator[tuple[str, str, list[Excerpt]]]
+
+
+def _in_details(watch: Watch, details: tuple[Detail, ...]) -> _Found:
+    """A rule with terms looks for them in the values; one without takes any change of its sorts."""
+    for detail in () if watch.select else details:
+        excerpts = [detail_excerpt(detail)]
+        if watch.details and detail.name not in watch.details:
+            continue
+        if watch.words or watch.regex:
+            found = _terms(watch, [detail.old], [detail.new], scrolls=False)
+            yield from ((term, event, excerpts) for term, event, _ in found)
+        else:
+            event = "changed" if detail.old and detail.new else "appeared"
+            yield detail.name.value, event if detail.new else "disappeared", excerpts
 
 
 def _elements(selector: str, old: list[str], new: list[str]) -> _Found:

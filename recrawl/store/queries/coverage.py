@@ -52,7 +52,9 @@ GROUP BY ALL ORDER BY ALL
 """
 _NOTICES = """
 SELECT site, kind, arg_max(message, seq), count(*) FROM log.notices
-WHERE covered(seq, noticed_at) AND wanted(site) GROUP BY site, kind ORDER BY site, kind
+WHERE covered(seq, noticed_at) AND wanted(site)
+    AND kind <> 'doubt'  -- told with the health, for as long as it lasts
+GROUP BY site, kind ORDER BY site, kind
 """
 _UNSEEN = """
 SELECT site, count(*), mode(reason) FROM log.current_pages

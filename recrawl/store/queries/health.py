@@ -68,6 +68,15 @@ def sites(connection: Connection, now: float, failures_to_blind: int) -> list[di
     return table_of(connection, _SITES, now, failures_to_blind).dicts()
 
 
+def doubts(connection: Connection) -> list[Row]:
+    """For each site and doubt about its live pages: those two, how many pages, and one address."""
+    query = """
+    SELECT site, doubt, count(*), arg_min(url, (NOT seed, page_id)) FROM pages
+    WHERE status = 'live' AND doubt IS NOT NULL GROUP BY ALL ORDER BY ALL
+    """
+    return table_of(connection, query).rows
+
+
 def paused_hosts(connection: Connection, now: float) -> list[Row]:
     """Each host that is being left alone: its name, until when, and why."""
     query = "SELECT host, paused_until, problem FROM hosts WHERE epoch(paused_until) > ?"

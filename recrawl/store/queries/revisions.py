@@ -1,7 +1,8 @@
 """Changes, each with the stored versions on either side of it, in the order of `seq`.
 
-A row is: seq, page_id, url, site, kind, version, detail, title, edit, the old and the new version,
-the fields that changed, and the times not before, not after, and exactly at which it happened.
+A row is: seq, page_id, url, site, kind, version, detail, title, edit, details, the old and the new
+version, the fields that changed, and the times not before, not after, and exactly at which it
+happened.
 """
 
 from collections.abc import Iterator
@@ -40,7 +41,7 @@ WITH events AS MATERIALIZED (
     WHERE before <> value AND first_seen_at = to_timestamp(detected_at) AND edit IS NOT NULL
     GROUP BY ALL
 )
-SELECT e.seq, e.page_id, e.url, e.site, e.kind, e.version, e.detail, e.title, e.edit,
+SELECT e.seq, e.page_id, e.url, e.site, e.kind, e.version, e.detail, e.title, e.edit, e.details,
     old.copy, new.copy, f.fields, e.not_before, least(missed_at, e.detected_at), e.changed_at
 FROM events AS e
 LEFT JOIN copies AS new ON new.page_id = e.page_id AND new.version = e.version
@@ -63,3 +64,10 @@ def of_page(connection: Connection, page_id: int) -> Iterator[Row]:
 def covered(connection: Connection, all_listings: bool) -> Iterator[Row]:
     """Those that `coverage.cover` has chosen. Of listings, seeds and feeds or else all."""
     return stream(connection, _REVISIONS.format(condition=_COVERED), all_listings)
+
+
+def details_between(connection: Connection, page_id: int, old: int, new: int) -> Iterator[Row]:
+    """The details that changed after one version and up to a later one, as rows of one value."""
+    condition = "page_id = ? AND version > ? AND version <= ?"
+    query = f"SELECT unnest(details) FROM (FROM changes WHERE {condition} ORDER BY seq)"
+    return stream(connection, query, page_id, old, new)

@@ -4,3 +4,15 @@
 -- `reason` is worded for people; `reason_code` is what programs test.
 ALTER TABLE log.visits ADD COLUMN reason_code VARCHAR;
 ALTER TABLE log.pages ADD COLUMN reason_code VARCHAR;
+
+-- What changed beside the words, and what a page declares about itself.
+ALTER TABLE log.changes
+    ADD COLUMN details STRUCT(name VARCHAR, "old" VARCHAR, "new" VARCHAR, about VARCHAR)[];
+ALTER TABLE log.versions ADD COLUMN description VARCHAR;
+ALTER TABLE log.versions ADD COLUMN section VARCHAR;
+ALTER TABLE log.versions ADD COLUMN picture VARCHAR;
+ALTER TABLE log.pages ADD COLUMN section VARCHAR;
+
+-- Why a text may not be the whole content: a value of `Doubt`.
+ALTER TABLE log.versions ADD COLUMN doubt VARCHAR;
+ALTER TABLE log.pages ADD COLUMN doubt VARCHAR;

@@ -56,7 +56,9 @@ SELECT
     1 - pow(
         1 + rate_per_day * greatest(0, epoch(now()) - confirmed_at) / 86400 / rate_shape,
         -rate_shape
-    ) AS p_stale  -- Estimate: chance that the page has changed by now since it was last seen.
+    ) AS p_stale,  -- Estimate: chance that the page has changed by now since it was last seen.
+    section,  -- The section that its latest version says it is in.
+    doubt  -- Why what is stored may not be its whole content, as of its last reading; or NULL.
 FROM log.current_pages
 WHERE merged_into IS NULL;
 
@@ -109,7 +111,11 @@ SELECT
         v.headers, lambda h: {'name': h[1], 'value': h[2]}
     ) AS headers,  -- The response headers, without cookies.
     v.body_hash,  -- XXH3-128 of the raw body, which is stored compressed; NULL once pruned.
-    v.extractor  -- The code and rules that extracted the text.
+    v.extractor,  -- The code and rules that extracted the text.
+    v.description,  -- The summary, as the page states it.
+    v.section,  -- The section, as the page states it.
+    v.picture,  -- Address of the lead picture, as the page states it.
+    v.doubt  -- Why the text may not be the whole content; NULL if there is no reason to think so.
 FROM log.owned_versions AS v
 -- On bare columns: DuckDB then drops the join from a query that does not ask for last_seen_at.
 LEFT JOIN (
@@ -122,7 +128,7 @@ SELECT
     o.url,
     o.site,
     c.run_id,
-    c.kind,  -- edit, listing, moved, removed, restored, paywalled or alternating.
+    c.kind,  -- edit, details, listing, moved, removed, restored, paywalled or alternating.
     to_timestamp(c.not_before) AS not_before,  -- The last time the page was seen without it.
     to_timestamp(c.detected_at) AS detected_at,  -- The visit that found or confirmed it.
     to_timestamp(c.changed_at) AS changed_at,  -- Its exact time, by a truthful Last-Modified.
@@ -137,7 +143,8 @@ SELECT
     c.edit.number_changed AS number_changed,  -- Whether a figure changed.
     c.edit.notice_added AS notice_added,  -- Whether a correction or update notice appeared.
     c.detail,  -- For a move, the former address; for other events but edits, the sign of it.
-    c.seq  -- Its place among the events; see events.seq.
+    c.seq,  -- Its place among the events; see events.seq.
+    coalesce(c.details, []) AS details  -- What changed beside the words: name, old, new and about.
 FROM log.changes AS c
 JOIN log.owners AS o ON o.logged_id = c.page_id;
 
@@ -335,7 +342,7 @@ CREATE OR REPLACE VIEW notices AS  -- What the user was told: walls, broken rule
 SELECT
     site,
     to_timestamp(noticed_at) AS noticed_at,  -- When.
-    kind,  -- wall, extraction, rule, source, validators, scope or fault.
+    kind,  -- wall, extraction, doubt, rule, source, validators, scope or fault.
     message,  -- What happened, and what to do.
     url  -- The page on which it was noticed.
 FROM log.notices;

@@ -16,7 +16,7 @@
   </entry>
 {% endif %}
 {% set kinds = {"watch": "Watch", "removed": "Removed", "headlines": "Headline", "edits": "Edit",
-  "new": "New", "live": "Live", "listings": "Listing", "other": "Event"} %}
+  "details": "Details", "new": "New", "live": "Live", "listings": "Listing", "other": "Event"} %}
 {% for section in told.sections %}{% for group in section.groups %}
 {% for entry in group.entries %}{% for note in entry.notes %}
   <entry>
