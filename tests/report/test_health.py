@@ -30,7 +30,7 @@ def test_the_rhythm_of_runs_is_inferred(crawler, site):
 @pytest.mark.parametrize("hidden", ["/", "/robots.txt", "/news/"])
 def test_a_site_is_blind_once_it_has_kept_failing(crawler, site, new_site, hidden):
     other = new_site("127.0.0.2")
-    other.publish(0)
+    other.publish(1)
     paths = site.publish(3)
     crawler.run("/", other.url)
     answer = Reply(status=500 if hidden == "/robots.txt" else 403)
