@@ -35,9 +35,10 @@ def _common(old: str, new: str, host: HostProfile) -> bool:
     return host.is_common(old) or host.is_common(new)
 
 
-@rule("only a date, a clock or a counter moved", False)
+@rule("only a date, a clock, a counter or an ornament moved", False)
 def _dated(old: str, new: str, _: HostProfile) -> bool:
-    before, after = (tokens(without_dates(without_live_values(text))) for text in (old, new))
+    texts = (without_dates(without_live_values(text)) for text in (old, new))
+    before, after = (list(filter(str.isalnum, text)) for text in texts)
     return before == after
 
 

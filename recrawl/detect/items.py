@@ -5,14 +5,16 @@ import re
 from recrawl.detect import reasons
 from recrawl.detect.memory import Memory
 from recrawl.diff.passages import Passage, pair_items
+from recrawl.extraction.blocks import PROSE_SIZE
 from recrawl.extraction.fingerprint import short_hash
 from recrawl.extraction.reading import UNORDERED, Line, Reading, Role
 from recrawl.extraction.rules import without_ignored
 from recrawl.extraction.stamps import without_live_values
 from recrawl.model.document import Rules
-from recrawl.parse.words import tokens
+from recrawl.parse.words import size, tokens
 
 MAX_RECENT_ITEMS = 600
+_FEW_LINKS = 30
 _RANK_OR_COUNT = re.compile(r"^\d\d?(?:[.)] |(?=[A-Z][a-z]))|[(\[]\d{1,3}[)\]]$")
 
 
@@ -23,7 +25,7 @@ def items_of(reading: Reading) -> list[Line]:
 
 
 def changed_items(memory: Memory, new: Reading, rules: Rules) -> tuple[list[Passage], str]:
-    """The new and rewritten items; or none, and the reason."""
+    """The new and rewritten items and any withdrawn prose; or none, and the reason."""
     old, items = memory.reading, items_of(new)
     if not items:
         return [], reasons.NO_NEW_ITEM if new.document.kind in UNORDERED else ""
@@ -36,6 +38,8 @@ def changed_items(memory: Memory, new: Reading, rules: Rules) -> tuple[list[Pass
     unknown = [x for x in fresh if item_key(x) not in known and short_hash(x) not in visible]
     ignored = {item_key(without_ignored(text, rules.ignore)) for text in ("", *gone)}
     added = [x for x in unknown if item_key(without_ignored(x, rules.ignore)) not in ignored]
+    if not added and (withdrawn := _withdrawn_prose(memory, new, rules)):
+        return [Passage(text, "") for text in withdrawn], ""
     if not added:
         return [], reasons.IGNORED if unknown else reasons.NO_NEW_ITEM
     ticking = set(map(item_key, fresh))
@@ -48,6 +52,22 @@ def recent_items(memory: Memory, new: Reading) -> tuple[int, ...]:
     gone = [line.text for line in items_of(memory.reading) if line.text not in staying]
     keys = (*map(item_key, gone[:MAX_RECENT_ITEMS]), *memory.recent_items)
     return tuple(dict.fromkeys(keys))[:MAX_RECENT_ITEMS]
+
+
+def _withdrawn_prose(memory: Memory, new: Reading, rules: Rules) -> list[str]:
+    """The paragraphs that a page of a few links has lost. They are its own words, not teasers."""
+    old = memory.reading
+    if not (old.keys and new.keys) or new.selected or len({x.href for x in old.lines}) > _FEW_LINKS:
+        return []
+    shown = {item_key(without_ignored(line.text, rules.ignore)) for line in new.lines}
+    staying, seen = set(new.keys), memory.seen_keys or old.keys
+    return [
+        line.text
+        for line in items_of(old)
+        if not line.href and size(without_ignored(line.text, rules.ignore)) >= PROSE_SIZE
+        if (key := old.keys[line.position]) not in staying and key in seen
+        if item_key(without_ignored(line.text, rules.ignore)) not in shown
+    ]
 
 
 def item_key(text: str) -> int:

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from rapidfuzz import fuzz
@@ -173,5 +174,6 @@ def _is_flattened(table: list[Any]) -> bool:
     return has_text and bool(places) and all(isinstance(to, int) for to in places)
 
 
+@lru_cache(maxsize=4096)
 def _is(kind: str, key: str) -> bool:
     return bool(pattern("data", kind).fullmatch(key[:_MAX_TITLE]))

@@ -25,7 +25,8 @@ _RUNNING_SHARE = 0.2  # of that text, for a style to be the story's own
 _SIBLING_DEPTH = 4
 _LEAST_POSTS = 3
 _LEAST_TEASERS = 4
-_TEASER_SHARE = 0.5  # of the size of the prose, for a page to be watched for its teasers too
+_TEASERS_ON_A_HUB = 12  # on a page that calls itself a dated story
+_TEASER_SHARE = 0.3  # of the size of the prose, for a page to be watched for its teasers too
 _NOT_A_ZONE = ("p", "li", "ul", "ol", "td", "dd", "dl")
 
 
@@ -160,8 +161,9 @@ class Layout:
             if page.cards[block.index].is_display and self.purpose(block) is not Purpose.RAIL
         ]
         prose = total_size(page.blocks[index] for index in self.anchors)
-        is_many = len({page.cards[block.index] for block in blocks}) >= _LEAST_TEASERS
-        is_main_part = page.is_hub or total_size(blocks) >= _TEASER_SHARE * prose
+        count = len({page.cards[block.index] for block in blocks})
+        is_many = count >= (_TEASERS_ON_A_HUB if page.is_news else _LEAST_TEASERS)
+        is_main_part = total_size(blocks) >= _TEASER_SHARE * prose
         return {block.index for block in blocks} if is_many and is_main_part else set()
 
 

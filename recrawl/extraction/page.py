@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from lxml.html import HtmlElement
 
-from recrawl.extraction.blocks import Block, read_blocks
+from recrawl.extraction.blocks import HEADLINE_SIZE, PROSE_SIZE, Block, read_blocks
 from recrawl.extraction.embedded import DataStory, find_story, paragraphs_in
 from recrawl.extraction.fingerprint import full_hash, short_hash
 from recrawl.extraction.headline import Headline, find_headline
@@ -18,13 +18,15 @@ from recrawl.extraction.strangers import find_comments, find_other_stories
 from recrawl.extraction.teasers import Card, find_cards, main_part
 from recrawl.model.document import Rules
 from recrawl.parse.tree import parse_html, strip_hidden_values, strip_unseen
+from recrawl.parse.words import size
 
 _MEDIA = ("img", "iframe", "video", "audio", "source", "embed", "frame")
 _DATA_TAG = "recrawl-data"  # the box in which a story from the page's data is put
 _NOT_IN_XML = re.compile("[\ufffe\uffff]")
 _DATED_PATH = re.compile(r"/(?:19|20)\d\d[/-]?[01]\d[/-]?(?:[0-3]\d)?[/-].{8}")
 _SERIAL = re.compile(r"//[^/]+/.*(?:\d{6}|id=\d{3})")
-_HUB_PATH = re.compile(r"(?:/[^\W\d]+(?:-[^\W\d]+)?/|/index\.\w+|/)")  # "/" or "/politics/"
+_SECTION_PATH = re.compile(r"(?:/[^\W\d]+(?:-[^\W\d]+)?){1,4}/?")  # "/news/home-affairs/"
+_FRONT_PATH = re.compile(r"/?|/index\.\w+")
 
 
 class HtmlPage:
@@ -67,12 +69,13 @@ class HtmlPage:
     @cached_property
     def data_story(self) -> DataStory:
         """The story that the page's JSON holds, whether or not the markup shows it too."""
-        titles = self.metadata.titles
+        scripts = [script.text for script in self.scripts if len(script.text or "") > PROSE_SIZE]
+        if not scripts:
+            return DataStory()
         declared = DataStory(
             self.metadata.declared_headline, tuple(paragraphs_in(self.metadata.declared_body)), True
         )
-        scripts = (script.text for script in self.scripts if script.text)
-        embedded = find_story(scripts, [*titles, self.headline.text])
+        embedded = find_story(scripts, [*self.metadata.titles, self.headline.text])
         # JSON-LD often holds only the opening.
         is_fuller = embedded.size > 2 * declared.size and (embedded.is_sure or not declared.size)
         return embedded if is_fuller else declared
@@ -109,9 +112,12 @@ class HtmlPage:
 
     @cached_property
     def is_hub(self) -> bool:
-        """Whether the address is that of a front or section page."""
+        """Whether this may be a front or section page, by its plain address and its short name."""
         address = urlsplit(self.url)
-        return not address.query and bool(_HUB_PATH.fullmatch(address.path or "/"))
+        is_section = (
+            _SECTION_PATH.fullmatch(address.path) and size(self.headline.text) < HEADLINE_SIZE
+        )
+        return not address.query and bool(is_section or _FRONT_PATH.fullmatch(address.path))
 
     @cached_property
     def is_news(self) -> bool:

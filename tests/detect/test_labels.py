@@ -122,3 +122,30 @@ def test_a_clock_is_no_item_of_an_index():
 def test_another_style_of_quotation_mark_is_typography():
     finding = between(article("<p>It's late.</p>"), article("<p>It’s late.</p>"))
     assert finding.reason == reasons.TYPOGRAPHY
+
+
+def test_a_listing_that_withdraws_a_paragraph_of_its_own_has_changed():
+    notice = f"<p>{LONG.format('May')}, so allow more time.</p>"
+    edit = between(listing([notice, *range(8)]), listing(range(8))).edit
+    assert edit.removed_text.startswith("Harbour bridge")
+
+
+def test_a_section_page_that_calls_itself_a_story_is_watched_for_its_teasers():
+    def section(keys):
+        cards = "".join(map(teaser, keys))
+        return page(f"<article><h1>Virus</h1>{paragraphs(range(3))}{cards}</article>", head=NEWS)
+
+    assert between(section(range(14)), section(range(15))).verdict is Verdict.LISTING
+
+
+def test_a_timed_subheading_of_a_story_is_stored():
+    heading = "<h5 class=time>1.10: Heavy seas at the harbour mouth</h5>"
+    assert "Heavy seas" in first(article(heading, head=NEWS)).document.text
+
+
+def test_generated_class_names_make_no_redesign():
+    old, new = (
+        article().replace("<p>", f"<p class=css-{n}f3>").replace("<div>", f"<div class=a{n}>")
+        for n in (1, 2)
+    )
+    assert not between(old, new.replace("</div>", "<p>It sailed.</p></div>", 1)).is_redesign

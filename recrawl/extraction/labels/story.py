@@ -31,6 +31,7 @@ from recrawl.extraction.stamps import (
     is_advert_label,
     is_live_value,
     is_notice,
+    is_revision_date,
     is_tally,
 )
 from recrawl.parse.words import ends_sentence, words_of
@@ -170,6 +171,8 @@ def _live_value(story: Layout, block: Block) -> bool:
 @rule("named as a byline or a date", Role.STAMP)
 def _named_stamp(story: Layout, block: Block) -> bool:
     if story.purpose(block) is not Purpose.STAMP or is_prose(block):
+        return False
+    if block.box.heading and block.index in story.span and not is_revision_date(block.text):
         return False
     is_fact = has_figure(block.text) and not has_date(block.text) and block.index > story.run.start
     return story.page.is_news or not is_fact
