@@ -12,6 +12,7 @@ from recrawl.extraction.stamps import has_figure, is_appeal, is_notice, without_
 from recrawl.parse.words import ends_sentence, size, words_of
 
 _MOST_KEPT = 0.65  # of either page's styles, for the two to be in different templates
+_MOST_FURNITURE_KEPT = 0.85
 _MAX_APPEAL = BODY_SIZE // 2
 _MAX_PAIRS = 400  # of lines tried as rewordings of each other
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?。！？])[\"”’]?\s*")
@@ -29,12 +30,17 @@ class Versions:
 
     @cached_property
     def is_redesign(self) -> bool:
-        """Whether each has many styles that the other lacks, or the story has another source."""
+        """Whether both the styles and the furniture differ, or the story has another source."""
         old, new = self.old, self.new
         if not old.markup or not new.markup or old.selected or new.selected:
             return False
-        shares = shares_in_common(old.markup, new.markup)
-        return old.is_from_data != new.is_from_data or max(shares) < _MOST_KEPT
+        if old.is_from_data != new.is_from_data:
+            return True
+        if max(shares_in_common(old.markup, new.markup)) >= _MOST_KEPT:
+            return False
+        # A build may rename every class and leave the page as it was.
+        around = set(old.keys).difference(old.keys[line.position] for line in old.lines)
+        return len(around.intersection(new.keys)) < _MOST_FURNITURE_KEPT * len(around)
 
     def is_same_story(self, removed: list[Line], added: list[Line]) -> bool:
         """After a redesign: whether only labels and boxes differ, and not the running text."""

@@ -8,7 +8,7 @@ from importlib.metadata import version
 from importlib.util import find_spec
 from itertools import zip_longest
 
-from recrawl.extraction.blocks import Block, Style
+from recrawl.extraction.blocks import Block
 from recrawl.extraction.crosscheck import doubt_about, may_lack_story
 from recrawl.extraction.fingerprint import full_hash, markup_sample, simhash
 from recrawl.extraction.formats import Content
@@ -67,7 +67,7 @@ def read_page(page: HtmlPage, kind: Kind, location: Location, is_common: IsCommo
         selected=bool(page.applied.selected),
         anchors=location.anchors,
         asides=asides_among(page, kind, labelled),
-        markup=markup_sample(map(_style_name, {block.box.style for block in page.blocks})),
+        markup=markup_sample(map(str, {block.box.style for block in page.blocks})),
         is_news=page.is_news,
         revised=revision_date(page),
         is_from_data=bool(page.supplied.paragraphs),
@@ -137,11 +137,6 @@ def extended(reading: Reading, asides: list[Line]) -> Document:
     return replace(
         document, text=whole.text, text_hash=text_hash, simhash=whole.simhash, words=whole.words
     )
-
-
-def _style_name(style: Style) -> str:
-    """Such as "p lead in div story"."""
-    return " in ".join(f"{tag} {classes or ''}".rstrip() for tag, classes in filter(None, style))
 
 
 def _line(page: HtmlPage, block: Block, role: Role) -> Line:

@@ -1,13 +1,11 @@
 """Hashes of text: exact ones for equality, and SimHash for nearness."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 import xxhash
 from simhash import Simhash
 
 _SAMPLE = 48
-_GENERATED_NAME = re.compile(r" [^\s\d]*+\d\S*")  # a class that a build may rename
 
 
 def short_hash(text: str) -> int:
@@ -35,8 +33,7 @@ def distance(a: int, b: int) -> int:
 
 def markup_sample(styles: Iterable[str]) -> tuple[int, ...]:
     """The lowest hashes of a page's distinct styles: a fair sample of them, of a fixed size."""
-    lasting = {_GENERATED_NAME.sub("", style) for style in set(styles)}
-    return tuple(sorted({xxhash.xxh32_intdigest(s.encode()) >> 8 for s in lasting})[:_SAMPLE])
+    return tuple(sorted({xxhash.xxh32_intdigest(s.encode()) >> 8 for s in set(styles)})[:_SAMPLE])
 
 
 def shares_in_common(a: Sequence[int], b: Sequence[int]) -> tuple[float, float]:
