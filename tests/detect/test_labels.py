@@ -37,6 +37,7 @@ def changes(body, old="May", new="June"):
     [
         article(rail=f"<h3><a href=/next>{LONG}</a></h3>"),
         article(rail="<p>One</p><p>Two</p><p>Three</p>" + TEASER),
+        article("<div class=toolbar><a href=/print>Print in {}</a></div>"),
         article(end="<p>© 2025 The {} Press</p>"),
         article(top="<div class=byline>Anna {}</div>"),
         article(end="<h4>Best of {}</h4>" + teaser(1)),

@@ -178,7 +178,8 @@ def test_a_listing_that_gives_way_to_a_message_and_a_link_is_walled(items):
 )
 def test_what_stands_where_a_short_story_was_names_the_cause(verdict, body):
     assert (
-        between(message(HEADLINE, "It is laid up for the winter. " * 10), body).verdict is verdict
+        between(message(HEADLINE, "Crossings suspended indefinitely. " * 9), body).verdict
+        is verdict
     )
 
 
