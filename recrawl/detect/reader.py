@@ -7,7 +7,7 @@ from recrawl.detect.profile import HostProfile, sightings_of
 from recrawl.detect.shortcut import Alignment
 from recrawl.detect.template import is_set_apart
 from recrawl.extraction.content import extractor_name, read_content, read_page, retitled
-from recrawl.extraction.crosscheck import missing_story
+from recrawl.extraction.crosscheck import missing_story, prose_size
 from recrawl.extraction.fingerprint import full_hash
 from recrawl.extraction.formats import Content, read_other
 from recrawl.extraction.headline import title_ends, without_end
@@ -34,6 +34,10 @@ def read(
     old = alignment.old if alignment else None
     carried = alignment.location if alignment else None
     reading = _read_as(page, _steady_kind(page, old), carried, host)
+    if old and old.anchors and not old.is_thin and prose_size(reading.lines):
+        # The markup had the story and still has words: a retraction or an offer there outranks
+        # data that may lag behind it.
+        reading = replace(reading, is_thin=False)
     if story := missing_story(page, reading):
         page = page.with_story(story)
         reading = _read_as(page, Kind.ARTICLE, None, host)

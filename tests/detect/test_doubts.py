@@ -96,6 +96,16 @@ def test_a_story_that_moves_from_the_markup_into_the_data_is_not_edited():
     assert not Watch(page(f"<h1>{HEADLINE}</h1>{html('forty')}")).visit(shell).changed
 
 
+def test_a_retraction_in_the_markup_outranks_data_that_lags_behind():
+    def body(story, rail=""):
+        return page(f"<h1>{HEADLINE}</h1>{story}{linked_data('forty')}", rail=rail)
+
+    notice = "<p>This article has been withdrawn, because its sources could not be confirmed.</p>"
+    watch = Watch(body(html("forty")))
+    assert watch.visit(body(notice)).edit.notice_added
+    assert not watch.visit(body(notice, "<a href=/x>Tides</a>")).changed
+
+
 LOCKED = '<script type=application/ld+json>{"@type": "Article", "wordCount": 900}</script>'
 
 

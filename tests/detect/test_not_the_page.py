@@ -169,7 +169,7 @@ def test_a_listing_that_gives_way_to_a_message_and_a_link_is_walled(items):
     [
         (
             Verdict.NOT_FOUND,
-            cut(f"<p>This page has been removed.</p></div></article>{RAILS}", kept=0),
+            cut(f"<p>This page has been removed.</p>{teaser(1)}{teaser(2)}", kept=0),
         ),
         (Verdict.NOT_FOUND, listing(range(9)).replace("Latest", "Kosa namba 404 kwenye tovuti")),
         (Verdict.WALL, page(f"{GATE}{paragraphs([9])}<button>Onartu</button>")),
