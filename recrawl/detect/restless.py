@@ -21,6 +21,7 @@ from recrawl.parse.words import words_of
 
 _LEAST_COLUMN = 2  # values that make a column
 _MAX_PLACES = 2000  # that are followed in one file
+_MAX_TOLD = 200  # values of one place that an edit lists, where most of them moved
 _MAX_NAME = 80  # characters before a value that are taken for its name
 _DAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _MONTH = r"[^\W\d]{3,9}\.?"
@@ -61,15 +62,22 @@ def settled(memory: Memory, new: Reading) -> tuple[Memory, dict[int, int]]:
     streaks = dict(Counter(streaks).most_common(_MAX_PLACES))
     restless = {place for place, streak in streaks.items() if streak > RESTLESS_VISITS}
     lines = list(old.lines)
-    if restless and not _is_only_a_stamp(new.lines, after):
-        before, after = (
-            [[stamp for stamp in stamps if stamp.place in restless] for stamps in side]
-            for side in (before, after)
-        )
-        lines = list(_moved_on(old.lines, before, new.lines, after))
+    if streaks and not _is_only_a_stamp(new.lines, after):
+        # Until a place is written off its first values are told, which bounds the cost of the diff.
+        told = {place: 0 if place in restless else _MAX_TOLD for place in streaks}
+        lines = list(_moved_on(old.lines, _untold(before, told), new.lines, _untold(after, told)))
     if new.document.kind is Kind.CSV:
         lines = _in_order_of(new.lines, lines)
     return replace(memory, reading=replace(old, lines=tuple(lines))), streaks
+
+
+def _untold(lines: list[list[_Stamp]], told: dict[int, int]) -> list[list[_Stamp]]:
+    """The stamps of the places in `told`, less so many at the start of each."""
+    met, found = Counter[int](), []
+    for stamps in lines:
+        met.update(stamp.place for stamp in stamps)
+        found.append([x for x in stamps if x.place in told and met[x.place] > told[x.place]])
+    return found
 
 
 def _is_only_a_stamp(lines: Sequence[Line], stamps: list[list[_Stamp]]) -> bool:

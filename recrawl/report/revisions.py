@@ -52,6 +52,8 @@ class Revision:
         """Empty unless the headline was rewritten."""
         if self.old is None or tokens(self.old.title) == tokens(self.new.title):
             return ()
+        if not self.old.title and self.new.kind not in HTML_KINDS:  # it was stored by its hash
+            return ()
         return marking.marked(Passage(self.old.title, self.new.title))
 
     def passages(self) -> list[Passage]:

@@ -168,3 +168,11 @@ def test_xml_that_is_only_called_a_feed_is_read_as_xml():
 @pytest.mark.parametrize("body", ['{"a": 1}', "a,b,c\n" * 3, calendar()])
 def test_a_selector_that_cannot_apply_is_reported(body):
     assert first(body, rules=Rules(select=("#a",), drop=("b",))).broken_rules == ("#a", "b")
+
+
+def test_a_long_column_that_moves_is_told_in_part_and_hides_no_other_cell():
+    def table(at, last):
+        return "".join(f"pier {n},{last if n == 499 else 'open'},{at}\n" for n in range(500))
+
+    edit = between(table("09:15", "open"), table("10:15", "shut")).edit
+    assert edit.added_text.count("10:15") == 200 and edit.added_text.endswith("shut")

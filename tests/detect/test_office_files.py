@@ -2,11 +2,13 @@ import datetime
 import random
 import struct
 import sys
+from dataclasses import replace
 
 import pytest
 
+from recrawl.detect.memory import Memory
 from recrawl.extraction.formats import office, workbooks
-from recrawl.model.document import Doubt, Kind, Verdict
+from recrawl.model.document import Baseline, Doubt, Kind, Verdict
 from tests.detect.files import bare_word, members_of, open_document, slides, word, workbook, zipped
 from tests.detect.pages import Watch, between, first
 
@@ -102,3 +104,14 @@ def test_any_other_archive_is_compared_by_its_members():
     assert not between(zipped({"a.txt": "1"}), zipped({"a.txt": "1"}, day=2)).changed
     edit = between(zipped({"a.txt": "1"}), zipped({"a.txt": "2"})).edit
     assert edit and not edit.number_changed
+
+
+@pytest.mark.parametrize("make", [word, workbook])
+def test_a_file_that_an_older_extractor_stored_by_its_hash_is_read_again(make):
+    stored = first(b"\x00\x01" * 100)
+    memory = Memory.from_bytes(stored.memory)
+    document = replace(memory.reading.document, extractor="recrawl/2")
+    old = replace(memory, reading=replace(memory.reading, document=document))
+    previous = Baseline(make(), memory=old.to_bytes())
+    assert not first(make(day=2), previous=previous).changed
+    assert first(make("five"), previous=previous).edit.added_text == "five"
