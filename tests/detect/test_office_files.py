@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from recrawl import extras
 from recrawl.detect.memory import Memory
 from recrawl.extraction.formats import office, workbooks
 from recrawl.model.document import Baseline, Doubt, Kind, Verdict
@@ -115,3 +116,11 @@ def test_a_file_that_an_older_extractor_stored_by_its_hash_is_read_again(make):
     previous = Baseline(make(), memory=old.to_bytes())
     assert not first(make(day=2), previous=previous).changed
     assert first(make("five"), previous=previous).edit.added_text == "five"
+
+
+def test_a_page_is_due_for_another_reading_once_its_extra_is_installed(monkeypatch):
+    assert extras.is_answered(Doubt.NEEDS_OFFICE_EXTRA) and extras.is_answered(
+        Doubt.NEEDS_PDF_EXTRA
+    )
+    without_extra(monkeypatch)
+    assert not any(map(extras.is_answered, (Doubt.NEEDS_OFFICE_EXTRA, Doubt.UNREADABLE, None)))

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from recrawl import urls
+from recrawl import extras, urls
 from recrawl.crawl.frontier.hosts import Hosts
 from recrawl.crawl.frontier.newcomers import Newcomers
 from recrawl.crawl.plan.budget import Ledger
@@ -194,6 +194,7 @@ class Frontier:
         issuer = urls.host_of(latest.validators.url if latest.validators else page.url)
         sent = latest.validators if self._hosts[issuer].trust.lied_at is None else None
         follows_links = page.depth < site.settings.max_depth
+        is_outdated = latest.settings_key != site.settings_key or extras.is_answered(latest.doubt)
         return Task(
             page_id=page.page_id,
             url=page.url,
@@ -207,5 +208,5 @@ class Frontier:
             is_seed=page.seed,
             is_source=page.is_source or (page.seed and follows_links),
             follows_links=follows_links,
-            reread=bool(stored) and (latest.settings_key != site.settings_key or self._afresh),
+            reread=bool(stored) and (is_outdated or self._afresh),
         )
