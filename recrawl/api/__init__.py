@@ -55,7 +55,7 @@ def query(data: Data, sql: str, parameters: Sequence[object] = ()) -> reader.Tab
 def dataframe(data: Data, sql: str, parameters: Sequence[object] = ()) -> "pandas.DataFrame":
     """`query`, as a pandas DataFrame. It needs `recrawl[notebooks]`."""
     require("pandas", "notebooks", "a DataFrame")
-    with reader.querying(data_folder(data), sql) as connection:
+    with reader.querying(data_folder(data), sql, listed(parameters)) as connection:
         return connection.execute(sql, listed(parameters)).df()
 
 

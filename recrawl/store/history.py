@@ -7,6 +7,7 @@ in this process: closing any descriptor of it would drop a lock that the process
 import json
 import os
 import sqlite3
+import tempfile
 import time
 import uuid
 from collections.abc import Iterable, Iterator
@@ -45,7 +46,11 @@ _blank_history = bytearray()  # the bytes of a history with no rows, once one ha
 
 def connect(**settings: int) -> Connection:
     """Start an engine: an empty DuckDB in memory, which will never download an extension."""
-    return duckdb.connect(config={"autoinstall_known_extensions": False, **settings})
+    # What does not fit in memory would otherwise spill into the current folder.
+    spill = str(Path(tempfile.gettempdir(), f"recrawl-{uuid.uuid4().hex}"))
+    return duckdb.connect(
+        config={"autoinstall_known_extensions": False, "temp_directory": spill, **settings}
+    )
 
 
 @contextmanager

@@ -12,11 +12,9 @@ from uuid import uuid4
 import duckdb
 
 from recrawl.errors import StoreError, UsageError
-from recrawl.store import history, migrations, outbox, sharing, views
+from recrawl.store import history, migrations, outbox, readonly, sharing, views
 from recrawl.store.history import Connection
 from recrawl.store.layout import Layout, script
-
-_READING = {"SELECT", "EXPLAIN", "MULTI", "PRAGMA", "CALL"}  # PIVOT parses as MULTI
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,23 +30,16 @@ class Table:
 
 def query(data: str | Path, sql: str, parameters: Sequence[object] = ()) -> Table:
     """Run read-only SQL on a data folder. No lock is held once this returns."""
-    with querying(data, sql) as connection:
+    with querying(data, sql, parameters) as connection:
         return table_of(connection, sql, *parameters)
 
 
 @contextmanager
-def querying(data: str | Path, sql: str) -> Iterator[Connection]:
+def querying(data: str | Path, sql: str, parameters: Sequence[object] = ()) -> Iterator[Connection]:
     """A connection on which to run the user's `sql`, once that is known only to read."""
-    with _reading(data) as (attachment, connection):
+    with reading(data) as connection:
         try:
-            statements = connection.extract_statements(sql)
-            if not statements:
-                raise UsageError("the query is empty")
-            for statement in statements:
-                if statement.type.name not in _READING:
-                    raise UsageError(f"the history is read-only: {statement.type.name} is refused")
-                if statement.type.name != "SELECT":
-                    attachment.retire()
+            readonly.check(connection, sql, parameters)
             yield connection
         except duckdb.CatalogException as error:
             names = ", ".join(view.name for view in views.public_views())
@@ -85,14 +76,6 @@ def reading(data: str | Path, *, frugal: bool = False) -> Iterator[Connection]:
     While it is open, a run's rows wait in the outbox: keep it short. `frugal` caps the memory of
     queries that go through the whole history.
     """
-    with _reading(data) as (attachment, connection):
-        if frugal:
-            attachment.be_frugal()
-        yield connection
-
-
-@contextmanager
-def _reading(data: str | Path) -> Iterator[tuple[sharing.Attachment, Connection]]:
     layout = existing(data)
     with ExitStack() as stack:
         with ExitStack() as pin:
@@ -105,8 +88,10 @@ def _reading(data: str | Path) -> Iterator[tuple[sharing.Attachment, Connection]
                 _overlay(connection, chain([first], waiting), stack)
             else:
                 connection.execute("USE history")
+        if frugal:
+            attachment.be_frugal()
         try:
-            yield attachment, connection
+            yield connection
         except duckdb.IOException as error:
             cause = history.first_line(error)
             raise StoreError(

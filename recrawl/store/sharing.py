@@ -20,7 +20,6 @@ from recrawl.store import history, migrations
 from recrawl.store.history import Connection
 from recrawl.store.layout import Layout
 from recrawl.store.locks import history_turn
-from recrawl.store.views import literal
 
 _WAIT_FOR_WRITER_S = 60
 _COPY_ATTEMPTS = 5
@@ -43,20 +42,13 @@ class Attachment:
     readers: int = 0
     is_frugal: bool = False
 
-    def retire(self) -> None:
-        """Close the engine after its last reader, as its settings may have been changed."""
-        self.resources.callback(self.engine.close)
-
     def be_frugal(self) -> None:
-        """Cap the engine's memory, and let what does not fit spill to a scratch folder."""
+        """Cap the engine's memory. It is closed after its last reader, to be rid of the cap."""
         with _lock, self.engine.cursor() as cursor:
             if not self.is_frugal:
-                self.is_frugal, spill = True, _scratch_folder(self.resources)
-                self.retire()
-                cursor.execute(
-                    f"SET temp_directory = {literal(spill)}; SET threads = 2;"
-                    f"SET memory_limit = '{_FRUGAL_MEMORY}'"
-                )
+                self.is_frugal = True
+                self.resources.callback(self.engine.close)
+                cursor.execute(f"SET threads = 2; SET memory_limit = '{_FRUGAL_MEMORY}'")
 
 
 _lock = threading.Lock()
