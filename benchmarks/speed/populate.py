@@ -94,9 +94,9 @@ def multiply(data: Path, last: int, times: int) -> None:
                 INSERT INTO pages
                 SELECT id, site, host, queue, tier, rank, due_at, id * 2654435761 % 4294967296,
                     text_hash, canonical_url, alias_of,
-                    json_set(page, '$.page_id', id, '$.url', url)
+                    json_set(page, '$.page_id', id, '$.url', url), NULL
                 FROM copies CROSS JOIN pages ON page_id = model;
-                INSERT INTO addresses SELECT url, id FROM copies ORDER BY url;
+                INSERT INTO addresses SELECT url, id, NULL FROM copies ORDER BY url;
                 DROP TABLE copies;
                 COMMIT;
             """)

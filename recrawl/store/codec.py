@@ -17,6 +17,11 @@ def encode(value: object) -> str:
         return text.encode("utf-8", "replace").decode()
 
 
+def pack(values: tuple[object, ...]) -> bytes:
+    """Plain values as bytes to hash. Unlike JSON, it takes binary values as they are."""
+    return _PACKER.encode(values)
+
+
 def decode(kind: type[T], text: str | bytes) -> T:
     return msgspec.json.decode(text, type=kind)
 
@@ -27,3 +32,4 @@ def _plain(value: Any) -> object:
 
 
 _ENCODER = msgspec.json.Encoder(enc_hook=_plain)
+_PACKER = msgspec.msgpack.Encoder(enc_hook=_plain)

@@ -1,19 +1,22 @@
 """A data folder, open for writing by one process."""
 
 import sqlite3
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from recrawl.errors import StoreError
-from recrawl.store import history, outbox, reader, sharing
+from recrawl.store import history, outbox, patrol, reader, rebuild, seals, sharing
 from recrawl.store.layout import Layout
 from recrawl.store.locks import history_turn, sole_writer
-from recrawl.store.rebuild import rebuild
+from recrawl.store.mending import mend
 from recrawl.store.state import State, open_state
 
 _WAIT_FOR_TURN_S = 5
+
+
+class Mended(StoreError):
+    """Damage to the working state cut the work short. It is mended, so the work can be redone."""
 
 
 class Folder:
@@ -40,6 +43,7 @@ class Folder:
 
     def _flush(self, patience_s: float) -> None:
         database = self.state.database
+        outbox.check(database)
         with (
             history_turn(self.layout, _WAIT_FOR_TURN_S),
             history.writing(self.layout.history, database, patience_s=patience_s) as connection,
@@ -63,23 +67,33 @@ def open_folder(data: Path) -> Iterator[Folder]:
             raise StoreError(f"{data} is a file; the data folder must be a folder")
         data.mkdir(parents=True, exist_ok=True)
         with sole_writer(layout):
-            notes = _prepare(layout)
-            with closing(open_state(layout.state)) as database:
-                yield Folder(layout, State(database), notes)
-                database.executescript("PRAGMA incremental_vacuum")
+            notes = _prepare(layout) + _patrol(layout)
+            try:
+                with closing(open_state(layout.state)) as database:
+                    yield Folder(layout, State(database), notes)
+                    database.executescript("PRAGMA incremental_vacuum")
+            except sqlite3.DatabaseError as error:
+                if part := seals.damage_in(error):
+                    raise Mended(mend(layout, part)) from None
+                raise
     except (sqlite3.OperationalError, OSError) as error:
         cause = error.strerror if isinstance(error, OSError) and error.strerror else error
         raise StoreError(
             f"cannot write to {data}: {cause}. Check its permissions and free space; what was "
             "committed before is safe."
         ) from error
+
+
+def _patrol(layout: Layout) -> list[str]:
+    """Check a slice of the working state, and mend it if need be. Returns notes."""
+    try:
+        with closing(open_state(layout.state)) as database:
+            patrol.check_next_slice(State(database))
     except sqlite3.DatabaseError as error:
-        if not _is_damage(error):
-            raise
-        raise StoreError(
-            f"{layout.state} is damaged ({error}): move it away, and the next run rebuilds it "
-            "from the history"
-        ) from error
+        if part := seals.damage_in(error):
+            return [mend(layout, part)]
+        raise
+    return []
 
 
 def _prepare(layout: Layout) -> list[str]:
@@ -109,22 +123,16 @@ def _match_state(layout: Layout, connection: history.Connection, is_new: bool) -
     """Rebuild the working state unless it carries on from this history. Returns notes."""
     last_seq = history.last_seq(connection)
     if not layout.state.exists():
-        rebuild(connection, layout, lost=not is_new)
+        rebuild.rebuild(connection, layout, lost=not is_new)
         return ["rebuilt the working state from the history"] if last_seq else []
     try:
         with closing(open_state(layout.state)) as database:
             if outbox.belongs(database, history.folder_id(connection), last_seq):
                 return []
-        fault = "did not match the history"
     except sqlite3.DatabaseError as error:
-        if not _is_damage(error):
-            raise
-        fault = "was damaged"
-    aside = layout.root / f"state.{time.strftime('%Y%m%dT%H%M%S')}.sqlite"
-    layout.state.rename(aside)
-    rebuild(connection, layout, lost=True)
-    return [f"{layout.state.name} {fault}, and was rebuilt; the old one is {aside}"]
-
-
-def _is_damage(error: sqlite3.DatabaseError) -> bool:
-    return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
+        if seals.damage_in(error):
+            return []  # the patrol meets it too, and mends it
+        raise
+    rebuild.draft(connection, layout, lost=True)
+    aside = rebuild.replace_state(layout, keep_old=True)
+    return [f"{layout.state.name} did not match the history, and was rebuilt; the old one is {aside}"]

@@ -6,12 +6,13 @@ in this process: closing any descriptor of it would drop a lock that the process
 
 import json
 import os
+import re
 import sqlite3
 import tempfile
 import time
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,16 @@ _RETRY_S = 0.02
 # append from rewriting megabytes of bodies, and small blocks keep a small crawl small.
 _WRITE = "ROW_GROUP_SIZE 2048"
 CREATE = f"{_WRITE}, STORAGE_VERSION 'v1.4.0', BLOCK_SIZE 16384"
+
+_DAMAGE = re.compile(
+    r"not a valid DuckDB|not read (enough|all) bytes|corrupt|checksum|serialization error"
+    r"|failed to deserialize|replaying WAL",
+    re.IGNORECASE,
+)
+_RESTORE = (
+    "restore {path.name} from a backup, and delete {path.name}.wal if there is one; nothing else "
+    "needs restoring. Without a backup, move {path.parent} away to start afresh"
+)
 
 
 class Held(StoreError):
@@ -69,7 +80,7 @@ def borrowed_engine(**settings: int) -> Iterator[Connection]:
             engine.close()
 
 
-def attach(connection: Connection, path: Path, options: str, patience_s: float = 0.0) -> None:
+def attach(connection: Connection, path: Path, options: str, patience_s: float = 0.0, shown_as: Path | None = None) -> None:
     """Attach the file as `history`. Raises Held if another has it open for all of `patience_s`."""
     give_up_at = time.monotonic() + patience_s
     while True:
@@ -80,7 +91,7 @@ def attach(connection: Connection, path: Path, options: str, patience_s: float =
             if "version number" in str(error):
                 raise StoreError(f"{path} was written by a newer DuckDB: upgrade recrawl") from None
             if "Conflicting lock" not in str(error) and "file handle conflict" not in str(error):
-                raise StoreError(f"cannot open {path}: {first_line(error)}") from None
+                raise failure("open", shown_as or path, error) from None
         if time.monotonic() >= give_up_at:
             raise Held(f"{path} is open in another program")
         time.sleep(_RETRY_S)
@@ -100,14 +111,14 @@ def writing(
     """
     # Worker threads would not speed up an append, and would keep memory from run to run.
     with borrowed_engine(threads=1) as engine, engine.cursor() as connection:
-        attach(connection, path, options, patience_s)
+        attach(connection, path, options, patience_s, shown_as)
         try:
             connection.execute("USE history")
             _upgrade(connection, shown_as or path, state, fresh=options == CREATE)
             yield connection
             connection.execute("CHECKPOINT history")  # closing would hide a failure
         except duckdb.Error as error:
-            raise StoreError(f"cannot write {path}: {first_line(error)}") from None
+            raise failure("write", shown_as or path, error) from None
 
 
 def create(path: Path) -> None:
@@ -143,7 +154,10 @@ def format_of(connection: Connection, path: Path) -> int:
     try:
         return int(scalar(connection, "SELECT max(format) FROM history.log.formats"))
     except (duckdb.CatalogException, duckdb.BinderException):
-        raise StoreError(f"{path} is a DuckDB file, but not a recrawl history") from None
+        raise StoreError(
+            f"{path} is a DuckDB file, but not a recrawl history. If it has taken the place of "
+            f"one, {_RESTORE.format(path=path)}"
+        ) from None
 
 
 def has_our_views(connection: Connection) -> bool:
@@ -163,10 +177,16 @@ def waiting_rows(
     connection: Connection, state: sqlite3.Connection | None
 ) -> Iterator[list[OutboxRow]]:
     """The outbox's rows that the history lacks, in chunks. None if it is another's outbox."""
-    if state and outbox.size(state):
-        known = last_seq(connection)
-        if outbox.belongs(state, folder_id(connection), known):
-            yield from outbox.chunks(state, known)
+    if state and not outbox.is_empty(state) and (loss := outbox_loss(connection, state)):
+        yield from outbox.chunks(state, last_seq(connection), loss)
+
+
+def outbox_loss(connection: Connection, state: sqlite3.Connection) -> outbox.Loss | None:
+    """What damage costs the outbox, which is usually nothing. None if no row of it is usable."""
+    with suppress(sqlite3.DatabaseError):
+        if outbox.belongs(state, folder_id(connection), last_seq(connection)):
+            return outbox.loss_of(state)
+    return None
 
 
 def append(connection: Connection, rows: list[OutboxRow]) -> None:
@@ -211,6 +231,16 @@ def stream(connection: Connection, query: str, *parameters: object) -> Iterator[
     result = connection.execute(query, parameters)
     while rows := result.fetchmany(_ROWS_AT_ONCE):
         yield from rows
+
+
+def is_damage(error: duckdb.Error) -> bool:
+    return bool(_DAMAGE.search(first_line(error)))
+
+
+def failure(verb: str, path: Path, error: duckdb.Error) -> StoreError:
+    """DuckDB's error on the history, reworded. For a damaged file, it says what to restore."""
+    advice = f". It is cut short, overwritten or damaged: {_RESTORE.format(path=path)}"
+    return StoreError(f"cannot {verb} {path}: {first_line(error)}{advice * is_damage(error)}")
 
 
 def first_line(error: Exception) -> str:

@@ -19,6 +19,10 @@ class Layout:
         return self.root / "state.sqlite"
 
     @property
+    def state_draft(self) -> Path:
+        return self.root / "state.draft"
+
+    @property
     def seq_floor(self) -> Path:
         return self.root / "seq.floor"
 
@@ -29,6 +33,10 @@ class Layout:
     @property
     def run_holder(self) -> Path:
         return self.root / "run.holder"
+
+    @property
+    def run_failure(self) -> Path:
+        return self.root / "run.failure"
 
     @property
     def history_lock(self) -> Path:

@@ -13,7 +13,7 @@ from recrawl.config.settings import Schedule
 from recrawl.config.units import SAVED
 from recrawl.errors import StoreError, UsageError
 from recrawl.model.page import Page
-from recrawl.store import migrations, reader
+from recrawl.store import migrations, reader, seals
 from recrawl.store.history import Connection, scalar
 from recrawl.store.state import State
 
@@ -99,11 +99,11 @@ def saved_form(schedule: Schedule) -> bytes:
 def inspecting(data: str | Path) -> Iterator[Inspection]:
     """Open the working state read-only, as it is at this instant, with the latest schedule."""
     layout = reader.existing(data)
-    with ExitStack() as stack:
+    with ExitStack() as stack, _reworded_damage():
         database = reader.pin_state(layout, stack)
         if database and (steps := migrations.state_steps(database, layout.state)):
             # A reader changes nothing, so it migrates a temporary copy.
-            older, database = database, stack.enter_context(closing(sqlite3.connect("")))
+            older, database = database, stack.enter_context(closing(seals.connect("")))
             older.backup(database)
             database.executescript("".join(steps))
         saved = State(database).blob("settings") if database else None
@@ -112,6 +112,14 @@ def inspecting(data: str | Path) -> Iterator[Inspection]:
                 f"{layout.root} has no working state yet: the next `recrawl run` rebuilds it"
             )
         yield Inspection(State(database), Schedule.model_validate(json.loads(saved), context=SAVED))
+
+
+@contextmanager
+def _reworded_damage() -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        raise seals.Damaged(seals.damage_in(error) or f"its structure ({error})") from None
 
 
 def _unknown(text: str) -> UsageError:

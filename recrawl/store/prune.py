@@ -20,6 +20,7 @@ from recrawl.store.history import Connection, Held, scalar
 from recrawl.store.locks import history_turn
 from recrawl.store.rebuild import rebuild
 from recrawl.store.retention import Retention, kept_rows
+from recrawl.store.seals import MEMOS
 from recrawl.store.state import State, open_state
 from recrawl.store.views import literal
 
@@ -81,6 +82,8 @@ def _rewrite(folder: Folder, retention: Retention, now: float) -> tuple[Pruning,
                     folder.layout.state.unlink()
                 _swap(draft, path)
     except duckdb.Error as error:
+        if history.is_damage(error):
+            raise history.failure("read", path, error) from None
         raise StoreError(
             f"cannot write a pruned copy of {path}: {history.first_line(error)}. It needs a sound "
             "history, and room for what is kept. Nothing was deleted."
@@ -146,11 +149,12 @@ def _swap(draft: Path, path: Path) -> None:
 
 def _renew_state(folder: Folder, dropped: Dropped) -> None:
     """Rebuild the working state, keeping the memos that the history lacks, such as robots.txt."""
-    memos = dropped.remaining(folder.state.database.execute("SELECT topic, name, value FROM memos"))
+    memos = dropped.remaining(memo for memo, is_sound in MEMOS.scan(folder.state.database) if is_sound)
     with sharing.attached(folder.layout) as connection:
         rebuild(connection, folder.layout, lost=False)
     with closing(open_state(folder.layout.state)) as database, State(database).transaction():
-        database.executemany("INSERT OR REPLACE INTO memos VALUES (?, ?, ?)", memos)
+        for memo in memos:
+            MEMOS.put(database, *memo)
 
 
 def _quoted(name: str) -> str:

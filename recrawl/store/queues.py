@@ -3,7 +3,6 @@
 from collections.abc import Generator, Iterable
 
 from recrawl.model.page import Page, Tier
-from recrawl.store.rows import page_from
 from recrawl.store.state import State
 
 
@@ -20,16 +19,8 @@ def has_pending(state: State, site: str, tier: Tier) -> bool:
 
 def pending(state: State, site: str, host: str, skip: set[int]) -> Generator[Page, None, None]:
     """The pending pages in frontier order. No page may be written while this is being read."""
-    rows = state.select(
-        "SELECT page_id, page FROM pages WHERE queue = 'new' AND site = ? AND host = ? "
-        "ORDER BY tier, rank DESC, page_id",
-        site,
-        host,
-    )
-    try:
-        yield from (page_from(text) for page_id, text in rows if page_id not in skip)
-    finally:
-        rows.close()
+    condition = "queue = 'new' AND site = ? AND host = ? ORDER BY tier, rank DESC, page_id"
+    return state.stream_pages(condition, site, host, skip=skip)
 
 
 def live_count(state: State, site: str) -> int:

@@ -12,7 +12,7 @@ from uuid import uuid4
 import duckdb
 
 from recrawl.errors import StoreError, UsageError
-from recrawl.store import history, migrations, outbox, readonly, sharing, views
+from recrawl.store import history, migrations, outbox, readonly, seals, sharing, views
 from recrawl.store.history import Connection
 from recrawl.store.layout import Layout, script
 
@@ -45,6 +45,8 @@ def querying(data: str | Path, sql: str, parameters: Sequence[object] = ()) -> I
             names = ", ".join(view.name for view in views.public_views())
             raise UsageError(f"{history.first_line(error)}\nThe views are: {names}") from None
         except duckdb.Error as error:
+            if history.is_damage(error) and ("checksum" in str(error) or "history." in str(error)):
+                raise  # as against damage to a file that the query names
             raise UsageError(str(error).strip()) from None
 
 
@@ -77,7 +79,7 @@ def reading(data: str | Path, *, frugal: bool = False) -> Iterator[Connection]:
     queries that go through the whole history.
     """
     layout = existing(data)
-    with ExitStack() as stack:
+    with ExitStack() as stack, _reworded_damage(layout):
         with ExitStack() as pin:
             # The outbox is pinned first: what leaves it from now on is in the history we open.
             state = pin_state(layout, pin)
@@ -90,13 +92,17 @@ def reading(data: str | Path, *, frugal: bool = False) -> Iterator[Connection]:
                 connection.execute("USE history")
         if frugal:
             attachment.be_frugal()
-        try:
-            yield connection
-        except duckdb.IOException as error:
-            cause = history.first_line(error)
-            raise StoreError(
-                f"cannot read {layout.history} ({cause}): try recrawl verify"
-            ) from None
+        yield connection
+
+
+@contextmanager
+def _reworded_damage(layout: Layout) -> Iterator[None]:
+    try:
+        yield
+    except duckdb.Error as error:
+        if history.is_damage(error) or isinstance(error, duckdb.IOException):
+            raise history.failure("read", layout.history, error) from None
+        raise
 
 
 def pin_state(layout: Layout, stack: ExitStack) -> sqlite3.Connection | None:
@@ -113,15 +119,15 @@ def pin_state(layout: Layout, stack: ExitStack) -> sqlite3.Connection | None:
                 raise
             return _begin_reading(layout, "immutable=1", stack)
     except sqlite3.OperationalError as error:
+        if error.sqlite_errorname == "SQLITE_ERROR":
+            return None  # it has no outbox, as when the file is empty
         raise StoreError(f"cannot read {layout.state} ({error}): is the disk full?") from None
     except sqlite3.DatabaseError:
         return None  # damaged: the next run sets it aside
 
 
 def _begin_reading(layout: Layout, how: str, stack: ExitStack) -> sqlite3.Connection:
-    address = f"{layout.state.absolute().as_uri()}?{how}"
-    state = sqlite3.connect(address, uri=True, isolation_level=None, timeout=30)
-    stack.enter_context(closing(state))
+    state = stack.enter_context(closing(seals.connect(f"{layout.state.absolute().as_uri()}?{how}")))
     state.execute("BEGIN")
     migrations.state_steps(state, layout.state)  # which refuses a newer format
     outbox.span(state)

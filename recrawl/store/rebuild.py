@@ -1,6 +1,8 @@
 """Making the working state anew from the history alone."""
 
-from contextlib import closing
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from recrawl.model.work import Packed
@@ -31,27 +33,51 @@ LEFT JOIN log.bodies AS key ON key.body_hash = body.base_hash AND key.base_hash 
 
 def rebuild(connection: Connection, layout: Layout, *, lost: bool) -> None:
     """Write state.sqlite anew, all or nothing. `lost` says that an outbox may have held rows."""
+    draft(connection, layout, lost=lost)
+    replace_state(layout)
+
+
+def draft(connection: Connection, layout: Layout, *, lost: bool) -> None:
+    """Write a working state with an empty outbox, for `replace_state` to put in place."""
     last_seq = history.last_seq(connection)
     skip_to = outbox.seq_above_lost(layout.seq_floor, last_seq) if lost else 0
-    draft = layout.root / "state.draft"
-    remove_sqlite(draft)
-    connection.execute("USE history")
-    with closing(open_state(draft)) as database:
-        state = State(database)
-        with state.transaction():
-            outbox.start(database, history.folder_id(connection), last_seq, skip_to)
-            if last_seq:
-                _copy(connection, state)
-    remove_sqlite(layout.state)
-    draft.rename(layout.state)
+    with drafting(layout) as state:
+        outbox.start(state.database, history.folder_id(connection), last_seq, skip_to)
+        if last_seq:
+            derive(connection, state)
 
 
-def remove_sqlite(path: Path) -> None:
+@contextmanager
+def drafting(layout: Layout) -> Iterator[State]:
+    """An empty working state under another name, inside a transaction."""
+    _remove_sqlite(layout.state_draft)
+    try:
+        with closing(open_state(layout.state_draft)) as database:
+            state = State(database)
+            with state.transaction():
+                yield state
+    except BaseException:
+        _remove_sqlite(layout.state_draft)
+        raise
+
+
+def replace_state(layout: Layout, *, keep_old: bool = False) -> Path:
+    """Put the draft in the place of state.sqlite. Returns where the old one is, if it is kept."""
+    aside = layout.root / f"state.{time.strftime('%Y%m%dT%H%M%S')}.sqlite"
+    if keep_old:
+        layout.state.replace(aside)
+    _remove_sqlite(layout.state)
+    layout.state_draft.rename(layout.state)
+    return aside
+
+
+def _remove_sqlite(path: Path) -> None:
     for suffix in ("-wal", "-shm", ""):
         Path(f"{path}{suffix}").unlink(missing_ok=True)
 
 
-def _copy(connection: Connection, state: State) -> None:
+def derive(connection: Connection, state: State) -> None:
+    """Fill an empty working state with all that follows from the history."""
     for url, page_id in stream(connection, "SELECT url, page_id FROM aliases"):
         state.point(url, page_id)
     for (row,) in stream(connection, "SELECT to_json(p) FROM log.current_pages AS p"):

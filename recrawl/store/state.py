@@ -5,8 +5,8 @@ Whatever is written inside one `transaction` reaches the working state and the o
 
 import sqlite3
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Container, Generator, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from operator import attrgetter
 from pathlib import Path
@@ -16,25 +16,21 @@ from recrawl import urls
 from recrawl.model.page import Page
 from recrawl.model.records import Record
 from recrawl.model.work import Packed, Stored
-from recrawl.store import codec, rows
+from recrawl.store import codec, outbox, rows, seals
 from recrawl.store.migrations import state_steps
+from recrawl.store.seals import ADDRESSES, BODIES, MEMOS, PAGES, READINGS, SEARCHED, Damaged
 
 T = TypeVar("T")
 
-_BUSY_TIMEOUT_S = 60
 _MAX_ALIAS_CHAIN = 20
 _MAX_HELD = 4000  # pages or rows in memory, however large the transaction
-_SEARCHED = (
-    *("site", "host", "queue", "tier", "rank", "due_at"),
-    *("text_hash", "canonical_url", "alias_of"),
-)
 _IDENTITY = ("page_id", "url", "site", "merged_into", "version_shift")
 _identity_of = attrgetter(*_IDENTITY[:3], *(f"condition.{name}" for name in _IDENTITY[3:]))
 
 
 def open_state(path: Path) -> sqlite3.Connection:
     """Open the file for writing, creating or migrating it as needed."""
-    database = sqlite3.connect(path, isolation_level=None, timeout=_BUSY_TIMEOUT_S)
+    database = seals.connect(path)
     try:
         steps = state_steps(database, path)
         # NORMAL survives any kill. A power cut may cost the last commits, but never part of one.
@@ -144,8 +140,13 @@ class State(PageLookup):
         return page
 
     def pages(self, condition: str = "true", *parameters: object) -> list[Page]:
-        found = self.select(f"SELECT page FROM pages WHERE {condition}", *parameters)
-        return [rows.page_from(text) for (text,) in found]
+        return list(self.stream_pages(condition, *parameters))
+
+    def stream_pages(self, condition: str, *parameters: object, skip: Container[int] = ()) -> Generator[Page, None, None]:
+        """The pages whose ids are not in `skip`. None may be written while this is being read."""
+        query = f"SELECT {PAGES.columns}, seal FROM pages WHERE {condition}"
+        with closing(self.select(query, *parameters)) as found:
+            yield from (rows.page_from(PAGES.checked(row)[-1]) for row in found if row[0] not in skip)
 
     def all_pages(self) -> Iterator[Page]:
         """Every page, a few at a time. Pages may be written meanwhile."""
@@ -155,10 +156,8 @@ class State(PageLookup):
             yield from chunk
 
     def page_id_at(self, url: str) -> int | None:
-        if url not in self._addresses:
-            query = "SELECT page_id FROM addresses WHERE url = ?"
-            if row := self.database.execute(query, (url,)).fetchone():
-                self._addresses[url] = row[0]
+        if url not in self._addresses and (row := ADDRESSES.get(self.database, url)):
+            self._addresses[url] = row[0]
         return self._addresses.get(url)
 
     def next_page_id(self) -> int:
@@ -187,61 +186,49 @@ class State(PageLookup):
 
     def point(self, url: str, page_id: int) -> None:
         """Make an address lead to a page."""
-        self.database.execute("INSERT OR REPLACE INTO addresses VALUES (?, ?)", (url, page_id))
+        ADDRESSES.put(self.database, url, page_id)
         self._addresses.pop(url, None)
 
     # What the next comparison needs
 
     def stored(self, page_id: int) -> Stored | None:
-        row = self.database.execute(
-            "SELECT key_hash, key, delta_hash, delta, content_type, memory, links "
-            "FROM bodies LEFT JOIN readings USING (page_id) WHERE page_id = ?",
-            (page_id,),
-        ).fetchone()
-        if row is None:
-            return None
-        key_hash, key, delta_hash, delta, content_type, memory, links = row
-        newer = Packed(delta_hash, key_hash, delta) if delta_hash else None
-        return Stored(Packed(key_hash, None, key), newer, content_type, memory, links)
+        body = BODIES.get(self.database, page_id)
+        return seals.stored_from(body, self._reading(page_id)) if body else None
 
     def put_body(self, page_id: int, packed: Packed, content_type: str) -> None:
         """Store the body that the next fetch is compared with. A delta must be of its key."""
+        body = packed.body_hash, packed.data
         if packed.base_hash is None:
-            self.database.execute(
-                "INSERT OR REPLACE INTO bodies VALUES (?, ?, ?, NULL, NULL, ?)",
-                (page_id, content_type, packed.body_hash, packed.data),
-            )
-        else:
-            self.database.execute(
-                "UPDATE bodies SET content_type = ?, delta_hash = ?, delta = ? WHERE page_id = ?",
-                (content_type, packed.body_hash, packed.data, page_id),
-            )
+            BODIES.put(self.database, page_id, content_type, *body, None, None)
+        elif row := BODIES.get(self.database, page_id):
+            BODIES.put(self.database, page_id, content_type, *row[1:3], *body)
 
     def put_reading(self, page_id: int, memory: bytes | None, links: bytes | None) -> None:
         """Store what was learned from reading a page. A part given as None stays as it is."""
-        self.database.execute(
-            "INSERT INTO readings VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET "
-            "memory = coalesce(excluded.memory, memory), links = coalesce(excluded.links, links)",
-            (page_id, memory, links),
-        )
+        parts = zip(self._reading(page_id), (memory, links), strict=True)
+        READINGS.put(self.database, page_id, *(old if new is None else new for old, new in parts))
 
     def memory_of(self, page_id: int) -> bytes | None:
-        query = "SELECT memory FROM readings WHERE page_id = ?"
-        row = self.database.execute(query, (page_id,)).fetchone()
-        return row[0] if row else None
+        return self._reading(page_id)[0]
 
     def hand_over(self, from_id: int, to_id: int) -> None:
         """Give one page's stored copy to another, in place of its own."""
-        for table in ("bodies", "readings"):
-            self.database.execute(
-                f"UPDATE OR REPLACE {table} SET page_id = ? WHERE page_id = ?", (to_id, from_id)
-            )
+        for table in (BODIES, READINGS):
+            if row := table.get(self.database, from_id):
+                self.database.execute(f"DELETE FROM {table.name} WHERE page_id = ?", (from_id,))
+                table.put(self.database, to_id, *row)
+
+    def _reading(self, page_id: int) -> tuple[bytes | None, ...]:
+        return READINGS.get(self.database, page_id) or (None, None)
 
     # Memos: small values by topic and name
 
     def recall(self, kind: type[T], topic: str, name: str = "") -> T | None:
         value = self.blob(topic, name)
-        return None if value is None else codec.decode(kind, value)
+        try:
+            return None if value is None else codec.decode(kind, value)
+        except ValueError:
+            raise Damaged(MEMOS.place_of((topic, name))) from None
 
     def remember(self, topic: str, name: str, value: object, *, log: bool = False) -> None:
         """Store a memo. With `log` it goes to the history too, and so survives a rebuild."""
@@ -251,12 +238,11 @@ class State(PageLookup):
             self._post("memos", {"topic": topic, "name": name, "value": text})
 
     def blob(self, topic: str, name: str = "") -> bytes | None:
-        query = "SELECT value FROM memos WHERE topic = ? AND name = ?"
-        row = self.database.execute(query, (topic, name)).fetchone()
+        row = MEMOS.get(self.database, topic, name)
         return row[0] if row else None
 
     def put_blob(self, topic: str, name: str, value: bytes) -> None:
-        self.database.execute("INSERT OR REPLACE INTO memos VALUES (?, ?, ?)", (topic, name, value))
+        MEMOS.put(self.database, topic, name, value)
 
     def forget(self, topic: str, name: str = "") -> None:
         self.database.execute("DELETE FROM memos WHERE topic = ? AND name = ?", (topic, name))
@@ -268,10 +254,8 @@ class State(PageLookup):
         self._unwritten.rows.append((table, codec.encode(row)))
 
     def _as_written(self, page_id: int) -> Page | None:
-        if page_id not in self._written:
-            query = "SELECT page FROM pages WHERE page_id = ?"
-            if row := self.database.execute(query, (page_id,)).fetchone():
-                self._written[page_id] = rows.page_from(row[0])
+        if page_id not in self._written and (row := PAGES.get(self.database, page_id)):
+            self._written[page_id] = rows.page_from(row[-1])
         return self._written.get(page_id)
 
     def _drop_caches(self) -> None:
@@ -280,10 +264,10 @@ class State(PageLookup):
 
     def _insert(self, page: Page) -> None:
         lot = page.page_id * 2654435761 % 2**32
+        row = seals.sealed(page.page_id, *_searched(page), rows.working_row(page))
         self.database.execute(
-            f"INSERT INTO pages (page_id, lot, page, {', '.join(_SEARCHED)}) "
-            f"VALUES (?, ?, ?{', ?' * len(_SEARCHED)})",
-            (page.page_id, lot, rows.working_row(page), *_searched(page)),
+            f"INSERT INTO pages ({PAGES.columns}, seal, lot) VALUES ({'?, ' * len(row)}?)",
+            (*row, lot),
         )
         self._written[page.page_id] = page
 
@@ -292,12 +276,13 @@ class State(PageLookup):
             before = self._as_written(page_id)
             assert before
             # SQLite rewrites the index entries of every column that is set, changed or not.
-            columns = zip(_SEARCHED, _searched(before), _searched(page), strict=True)
+            _, *searched, text, seal = seals.sealed(page_id, *_searched(page), rows.working_row(page))
+            columns = zip(SEARCHED, _searched(before), searched, strict=True)
             changed = {name: new for name, old, new in columns if new != old}
             self.database.execute(
-                f"UPDATE pages SET {''.join(f'{name} = ?, ' for name in changed)}page = ? "
-                "WHERE page_id = ?",
-                (*changed.values(), rows.working_row(page), page_id),
+                f"UPDATE pages SET {''.join(f'{name} = ?, ' for name in changed)}page = ?, "
+                "seal = ? WHERE page_id = ?",
+                (*changed.values(), text, seal, page_id),
             )
             self._written[page_id] = page
         self._unwritten.pages.clear()
@@ -307,7 +292,7 @@ class State(PageLookup):
         for page in self._unwritten.logged.values():
             self._post("pages", rows.history_row(page))
         posted, self._unwritten = self._unwritten.rows, _Unwritten()
-        self.database.executemany("INSERT INTO outbox (name, row) VALUES (?, ?)", posted)
+        outbox.post(self.database, posted)
 
 
 def _searched(page: Page) -> tuple[object, ...]:
@@ -316,9 +301,14 @@ def _searched(page: Page) -> tuple[object, ...]:
         urls.host_of(page.url),
         page.queue,
         page.ranking.tier,
-        page.ranking.rank,
-        page.condition.next_visit_at,
+        _real(page.ranking.rank),
+        _real(page.condition.next_visit_at),
         page.latest.text_hash,
         page.latest.canonical_url if page.latest.canonical_url != page.url else None,
         page.condition.alias_of,
     )
+
+
+def _real(number: float | None) -> float | None:
+    """The number as a REAL column gives it back: never an int, a negative zero or NaN."""
+    return None if number is None or number != number else number + 0.0

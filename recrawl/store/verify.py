@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,13 @@ import duckdb
 
 from recrawl.errors import StoreError
 from recrawl.model.work import Packed
-from recrawl.store import history, packing, reader
+from recrawl.store import history, packing, patrol, reader
 from recrawl.store.history import Connection, stream
 from recrawl.store.layout import Layout
 
 _BODIES_AT_ONCE = 64
 _VERSIONS_AT_ONCE = 512
+_MAX_STATE_FAULTS = 20  # one mending sees to them all
 
 _MISCOUNTED = """
 WITH stored AS (
@@ -56,10 +58,7 @@ def verify(data: str | Path) -> Verification:
     """Check all that is stored, the outbox included. It changes nothing, and works during a run."""
     layout = reader.existing(data)
     with ExitStack() as stack:
-        try:
-            connection = stack.enter_context(reader.reading(data, frugal=True))
-        except duckdb.Error as error:
-            raise StoreError(f"{layout.history} is damaged: {history.first_line(error)}") from None
+        connection = stack.enter_context(reader.reading(data, frugal=True))
         connection.execute("SET threads = 1")
         # A nameless SQLite database spills to a temporary file, and so holds any number of keys.
         check = _Check(connection, stack.enter_context(closing(sqlite3.connect(""))))
@@ -193,10 +192,6 @@ def _state_damage(layout: Layout) -> list[Damage]:
         return []
     with ExitStack() as stack:
         state = reader.pin_state(layout, stack)
-        try:
-            if state and state.execute("PRAGMA quick_check(1)").fetchone() == ("ok",):
-                return []
-        except sqlite3.DatabaseError:
-            pass
-    cause = "it is damaged: move it away, and the next run rebuilds it from the history"
-    return [Damage(str(layout.state), None, cause)]
+        parts = list(islice(patrol.all_damage(state), _MAX_STATE_FAULTS)) if state else ["its structure"]
+    advice = "`recrawl run` mends that from the history"
+    return [Damage(str(layout.state), None, f"it is damaged in {part}: {advice}") for part in parts]

@@ -1,4 +1,12 @@
--- Format 2 of state.sqlite. The outbox stays as it is: its rows migrate with the history.
+-- Format 2 of state.sqlite. The outbox's rows stay as they are, and migrate with the history.
 
 UPDATE pages SET page = json_set(page, '$.reason_code', 'gone')
-WHERE substr(json_extract(page, '$.reason'), 1, 8) IN ('HTTP 404', 'HTTP 410');
+WHERE json_valid(page) AND substr(json_extract(page, '$.reason'), 1, 8) IN ('HTTP 404', 'HTTP 410');
+
+-- See store/seals.py.
+ALTER TABLE pages ADD COLUMN seal INTEGER;
+ALTER TABLE addresses ADD COLUMN seal INTEGER;
+ALTER TABLE bodies ADD COLUMN seal INTEGER;
+ALTER TABLE readings ADD COLUMN seal INTEGER;
+ALTER TABLE memos ADD COLUMN seal INTEGER;
+ALTER TABLE outbox ADD COLUMN seal INTEGER;

@@ -1,0 +1,148 @@
+"""The tables of state.sqlite whose rows end in a seal: a hash of the rest of the row.
+
+SQLite has no checksums, so a bad byte would otherwise be believed. Rows of format 1 have no seal
+until they are next written, and are checked by parsing them.
+"""
+
+import json
+import sqlite3
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import xxhash
+import zstandard
+
+from recrawl.errors import StoreError
+from recrawl.model.work import Packed, Stored
+from recrawl.store import codec, packing
+from recrawl.store.rows import page_from
+
+Values = tuple[Any, ...]
+
+_BUSY_TIMEOUT_S = 60
+_FIRST_SEALED_FORMAT = 2
+
+
+class Damaged(StoreError, sqlite3.DatabaseError):
+    """A part of the working state is not as it was written."""
+
+    def __init__(self, part: str) -> None:
+        super().__init__(part)
+        self.part = part
+
+    def __str__(self) -> str:
+        return f"state.sqlite is damaged in {self.part}: `recrawl run` mends it from the history"
+
+
+def damage_in(error: BaseException) -> str | None:
+    """The part of the working state that this error shows to be damaged, if it shows that."""
+    if isinstance(error, Damaged):
+        return error.part
+    is_corrupt = getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
+    return f"its structure ({error})" if is_corrupt else None
+
+
+def connect(address: Path | str) -> sqlite3.Connection:
+    """Open a working state, by its path or by a `file:` address."""
+    database = sqlite3.connect(
+        address, uri=isinstance(address, str), isolation_level=None, timeout=_BUSY_TIMEOUT_S
+    )
+    # Bad UTF-8 then fails the seal of its own row, and not the whole query.
+    database.text_factory = lambda text: text.decode(errors="replace")
+    return database
+
+
+def sealed(*values: object) -> Values:
+    """The values with their seal. Each must be of the type that SQLite will give back."""
+    return (*values, xxhash.xxh3_64_intdigest(codec.pack(values)) >> 1)  # its integers are signed
+
+
+@dataclass(frozen=True)
+class SealedTable:
+    name: str
+    key: tuple[str, ...]
+    others: tuple[str, ...]
+    parse: Callable[..., object]  # given the values of an unsound row, it raises if it can tell
+
+    @cached_property
+    def columns(self) -> str:
+        return ", ".join((*self.key, *self.others))
+
+    @cached_property
+    def into(self) -> str:
+        """The rest of an INSERT that takes `sealed` values."""
+        places = "?, " * (len(self.key) + len(self.others))
+        return f"INTO {self.name} ({self.columns}, seal) VALUES ({places}?)"
+
+    def put(self, database: sqlite3.Connection, *values: object) -> None:
+        database.execute(f"REPLACE {self.into}", sealed(*values))
+
+    def get(self, database: sqlite3.Connection, *key: object) -> Values | None:
+        """The other values of the row with this key. Raises Damaged."""
+        query = f"SELECT {self.columns}, seal FROM {self.name} WHERE {self._has_key}"
+        row = database.execute(query, key).fetchone()
+        return self.checked(row)[len(key) :] if row else None
+
+    def checked(self, row: Values) -> Values:
+        """The values of a row that was selected with its seal. Raises Damaged."""
+        if not self._is_sound(row):
+            raise Damaged(self.place_of(row))
+        return row[:-1]
+
+    def scan(
+        self, database: sqlite3.Connection, condition: str = "true", *parameters: object
+    ) -> Iterator[tuple[Values, bool]]:
+        """Each row's values, and whether they are sound, in a working state of any format."""
+        (found,) = database.execute("PRAGMA user_version").fetchone()
+        seal = "seal" if found >= _FIRST_SEALED_FORMAT else "NULL"
+        query = f"SELECT {self.columns}, {seal} FROM {self.name} WHERE {condition}"
+        return ((row[:-1], self._is_sound(row)) for row in database.execute(query, parameters))
+
+    def place_of(self, row: Values) -> str:
+        key = " ".join(map(str, row[: len(self.key)])).strip()
+        return f"the row {key!r} of its table {self.name}"
+
+    @cached_property
+    def _has_key(self) -> str:
+        return " AND ".join(f"{name} = ?" for name in self.key)
+
+    def _is_sound(self, row: Values) -> bool:
+        if row[-1] is not None:
+            return bool(sealed(*row[:-1])[-1] == row[-1])
+        try:
+            self.parse(*row[:-1])
+        except Exception:  # damage shows as any of many errors of msgspec, json and zstd
+            return False
+        return True
+
+
+def stored_from(body: Values, reading: Values = (None, None)) -> Stored:
+    """What a page's rows of BODIES and READINGS hold, given without their keys."""
+    content_type, key_hash, key, delta_hash, delta = body
+    newer = Packed(delta_hash, key_hash, delta) if delta_hash else None
+    return Stored(Packed(key_hash, None, key), newer, content_type, *reading)
+
+
+def _parse_reading(_page_id: int, _memory: bytes | None, links: bytes | None) -> object:
+    return links and json.loads(zstandard.decompress(links))  # a memory's reader checks it itself
+
+
+# Copies of what a page is searched by.
+SEARCHED = (
+    *("site", "host", "queue", "tier", "rank", "due_at"),
+    *("text_hash", "canonical_url", "alias_of"),
+)
+PAGES = SealedTable("pages", ("page_id",), (*SEARCHED, "page"), lambda *row: page_from(row[-1]))
+ADDRESSES = SealedTable("addresses", ("url",), ("page_id",), lambda _, page_id: int(page_id))
+BODIES = SealedTable(
+    "bodies",
+    ("page_id",),
+    ("content_type", "key_hash", "key", "delta_hash", "delta"),
+    lambda _, *body: packing.current_body(stored_from(body)),
+)
+READINGS = SealedTable("readings", ("page_id",), ("memory", "links"), _parse_reading)
+MEMOS = SealedTable("memos", ("topic", "name"), ("value",), lambda *row: memoryview(row[-1]))
+OUTBOX = SealedTable("outbox", ("seq",), ("name", "row"), lambda *row: json.loads(row[-1]).keys())
