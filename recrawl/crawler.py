@@ -2,8 +2,8 @@
 
 import threading
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Generic, Self, TypeVar
@@ -15,8 +15,11 @@ from recrawl.crawl.clock import RunClock
 from recrawl.crawl.guest import as_guest
 from recrawl.crawl.run import Progress, crawl
 from recrawl.crawl.terms import Mode
+from recrawl.errors import UsageError
 from recrawl.model.report import RunReport
-from recrawl.store.folder import Folder, open_folder
+from recrawl.store import failure
+from recrawl.store.folder import Folder, Mended, open_folder
+from recrawl.store.locks import Busy
 from recrawl.workers.executor import Capacity, Clock, Executor, executor_for
 
 T = TypeVar("T")
@@ -65,8 +68,30 @@ class Crawler:
         Setting `stop` ends the run early and cleanly. `progress` is called after each commit with
         the visits made and those waiting.
         """
-        schedule, mode = self.schedule, Mode(visit_all, snapshot, size)
-        preflight.check(schedule)
+        mode, stop = Mode(visit_all, snapshot, size), stop or threading.Event()
+        with _failure_on_record(self.schedule):
+            preflight.check(self.schedule)
+        with _failure_on_record(self.schedule, but=UsageError):  # a slip in one command
+            try:
+                schedule, report = self._run_once(mode, flush, stop, progress)
+            except Mended as mended:
+                if snapshot:  # its label is taken
+                    raise
+                schedule, report = self._run_once(mode, flush, stop, progress)
+                report = replace(report, messages=(str(mended), *report.messages))
+            failure.record(schedule.data, "")
+            if schedule.deliveries and report.stopped_by != "signal":
+                from recrawl.report.delivery import after_run
+
+                messages = (*report.messages, *after_run(schedule, self._clock()))
+                report = replace(report, messages=messages)
+        return report
+
+    def _run_once(
+        self, mode: Mode, flush: bool, stop: threading.Event, progress: Progress | None
+    ) -> tuple[Schedule, RunReport]:
+        """The schedule that was run, and its report."""
+        schedule = self.schedule
         try:
             folder = self._folder.get(schedule.data, lambda: open_folder(schedule.data))
             if guest := as_guest(schedule):
@@ -74,25 +99,22 @@ class Crawler:
                 schedule, mode = guest, replace(mode, is_guest=True)
             needs = schedule.cluster, Capacity.of(schedule)
             executor = self._workers.get(needs, lambda: self._executor(schedule, self._clock))
-            stop = stop or threading.Event()
             report = crawl(folder, schedule, mode, self._clock, executor, stop, progress)
             notes, folder.notes = folder.notes, []
             notes += self._let_go() if flush else []
         except BaseException as error:
-            self._folder.drop(error)
-            self._workers.drop(error)  # batches may still be out
+            try:
+                self._folder.drop(error)
+            finally:
+                self._workers.drop(error)  # batches may still be out
             raise
-        messages = [*notes, *report.messages]
-        if schedule.deliveries and report.stopped_by != "signal":
-            from recrawl.report.delivery import after_run
-
-            messages += after_run(schedule, self._clock())
-        return replace(report, messages=tuple(messages))
+        return schedule, replace(report, messages=(*notes, *report.messages))
 
     def close(self) -> None:
         """Write what is left to the history, and end the workers."""
         try:
-            self._let_go()
+            with _failure_on_record(self.schedule):
+                self._let_go()
         finally:
             self._workers.drop()
 
@@ -109,6 +131,18 @@ class Crawler:
                 f"{folder.layout.history} is open in another program: {folder.waiting:,} rows "
                 "wait for the next run, and recrawl's own commands show them meanwhile"
             ]
+
+
+@contextmanager
+def _failure_on_record(schedule: Schedule, but: type[Exception] = Busy) -> Iterator[None]:
+    """Leave word for `recrawl status` if the block fails. A folder in use is no failure."""
+    try:
+        yield
+    except (Busy, but):
+        raise
+    except Exception as error:
+        failure.record(schedule.data, failure.cause_of(error))
+        raise
 
 
 class _Kept(Generic[T]):

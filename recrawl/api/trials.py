@@ -1,5 +1,6 @@
 """Trying rules on stored pages, to see which past changes they would have hidden."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -7,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from recrawl.config.data import Data, data_folder, listed, schedule_in
-from recrawl.config.patterns import compile_regex, first_match
+from recrawl.config.patterns import compile_regex, first_match, noting_overruns, overrun_message
 from recrawl.config.settings import Site
 from recrawl.detect.examine import examine
 from recrawl.errors import RecrawlError, StoreError
@@ -74,7 +75,15 @@ def try_rules(
     with reader.reading(folder) as connection:
         lookup.check_sites(connection, sites)
     found = reader.query(folder, _CHANGES, [list(sites)]).rows
-    changes = [row for row in found if not patterns or first_match(patterns, row[0]["url"])][:limit]
+    with noting_overruns() as slow:
+        chosen = (
+            row
+            for row in found
+            if not patterns or first_match(patterns, row[0]["url"], if_slow=True)
+        )
+        changes = list(chosen)[:limit]
+    for pattern in slow:
+        warnings.warn(overrun_message(pattern), stacklevel=2)
     named = {each.name: each for each in (schedule.sites if schedule else _latest_sites(folder))}
     trials = []
     for start in range(0, len(changes), _BATCH):
@@ -86,7 +95,9 @@ def try_rules(
         for trial, bodies in batch:
             own = named.get(trial.site)
             rules = own.options_for(trial.url).content_rules if own else Rules()
-            trials.append(_judged(trial, bodies, rules, extra))
+            with noting_overruns() as slow:
+                judged = _judged(trial, bodies, rules, extra)
+            trials.append(replace(judged, reason=overrun_message(min(slow))) if slow else judged)
     return trials
 
 

@@ -9,7 +9,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from recrawl.config.patterns import compile_pattern, compile_regex, first_match
+from recrawl.config.patterns import compile_pattern, first_match, matches_empty_text
 from recrawl.config.units import AnyCase, DetailNames, Phrases, Strings
 from recrawl.errors import UsageError
 from recrawl.model.document import Rules, is_xpath
@@ -22,7 +22,9 @@ _SUFFIXES: dict[str, DigestFormat] = {
     **{".txt": "text", ".md": "markdown", ".json": "json", ".html": "html", ".htm": "html"},
     **{".atom": "atom", ".xml": "atom"},
 }
-_PASSWORD = re.compile(r"://[^/@]*:(?!\$\{\w+\}@)[^/@]+@|[?&](?:pass|token|key)\w*=(?!\$\{)")
+_PASSWORD = re.compile(
+    r"://[^/@?]*:(?!\$\{\w+\}@|\d+\?|\$\{\w+\}\?)[^/@]+@|[?&](?:pass|token|key)\w*=(?!\$\{)"
+)
 
 
 def format_for(file: Path) -> DigestFormat:
@@ -50,7 +52,9 @@ class Watch(BaseModel):
 
     def covers(self, site: str, url: str) -> bool:
         in_site = not self.sites or site in self.sites
-        return in_site and (not self.match or first_match(self.match, url) is not None)
+        return in_site and (
+            not self.match or first_match(self.match, url, if_slow=True) is not None
+        )
 
     @model_validator(mode="after")
     def _watches_something(self) -> Self:
@@ -63,7 +67,7 @@ class Watch(BaseModel):
         if not all(word.strip("* \t") for word in self.words):
             raise UsageError("words: an empty one would match everything")
         for expression in self.regex:
-            if compile_regex(expression).search(""):
+            if matches_empty_text(expression):
                 raise UsageError(f'regex: "{expression}" matches an empty text, and so everything')
         for pattern in self.match:
             compile_pattern(pattern)

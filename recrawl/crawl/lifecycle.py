@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from itertools import pairwise
 
 from recrawl._version import __version__
+from recrawl.config.patterns import overrun_message
 from recrawl.config.settings import Schedule
 from recrawl.crawl.frontier.dispatch import Dispatcher
 from recrawl.crawl.plan import relearn, timeline
@@ -23,6 +24,7 @@ from recrawl.model.records import Notice, Outcome, Run, SiteMeasure
 from recrawl.model.report import RunReport
 from recrawl.store import queues
 from recrawl.store.lookup import remember_schedule
+from recrawl.store.queries.health import WARNINGS
 from recrawl.store.state import State
 
 _STARTS_KEPT = 8
@@ -136,12 +138,15 @@ def finish(
     now: float,
 ) -> RunReport:
     """Put the end of the run on record."""
-    failure = "every host that was tried was unusable" if tally.failed else None
+    failure = "every host that was tried was unusable" if tally.failed else tally.policy_fault
     run = replace(_run(terms), finished_at=now, requests=dispatcher.requests)
     state.log(*(() if terms.mode.is_guest else measured))  # `status` lists the sites measured last
     state.log(replace(run, stopped_by=dispatcher.stopped_by, failure=failure))
     runs = state.recall(_Runs, "runs") or _Runs()
     state.remember("runs", "", replace(runs, unfinished=False), log=True)
+    warnings = tuple(map(overrun_message, sorted(tally.slow_patterns)))
+    if warnings != (state.recall(tuple[str, ...], WARNINGS) or ()):
+        state.remember(WARNINGS, "", warnings, log=True)
     due = queues.earliest_visit(state, (measure.site for measure in measured))
     return RunReport(
         run_id=terms.run_id,
@@ -156,7 +161,7 @@ def finish(
         budget_short=any(measure.short for measure in measured),
         stopped_by=dispatcher.stopped_by,
         failure=failure,
-        messages=(*tally.problems.values(), *tally.notices),
+        messages=(*tally.problems.values(), *tally.notices, *warnings),
     )
 
 

@@ -24,7 +24,10 @@ class Recorder:
         for batch, report in turns:
             self._take(route.route_report, batch, report, now)
             for place, answer in report.answers.items():
-                self._settle(TaskResult(batch.tasks[place], *answer), may_hold=True)
+                result = TaskResult(batch.tasks[place], *answer)
+                if result.analysis:
+                    self.applier.tally.slow_patterns.update(result.analysis.slow_patterns)
+                self._settle(result, may_hold=True)
         self._release(now)
 
     def skip_copies(self, copies: Iterable[tuple[Page, str]]) -> None:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from itertools import chain
 
+from recrawl.config.patterns import noting_overruns, overruns
 from recrawl.config.settings import Schedule
 from recrawl.crawl import lifecycle
 from recrawl.crawl.apply import Applier
@@ -29,6 +30,7 @@ Progress = Callable[[int, int], None]
 _FLUSH_EVERY_S = 30.0
 
 
+@noting_overruns()
 def crawl(
     folder: Folder,
     schedule: Schedule,
@@ -39,7 +41,7 @@ def crawl(
     progress: Progress | None = None,
 ) -> RunReport:
     """Make one run. Its last rows are left in the outbox, for the caller to flush."""
-    state, tally, holding = folder.state, Tally(), Holding(clock)
+    state, tally, holding = folder.state, Tally(overruns()), Holding(clock)
     with state.transaction():
         terms = lifecycle.begin(state, schedule, mode, clock.start_run())
         sites, hosts = activate(schedule, state, terms.started_at), Hosts(state, terms)
@@ -81,4 +83,5 @@ def crawl(
         ledger.save(final=True)
         planner.save()
         measures = list(lifecycle.measures(state, terms, planner, ledger, clock()))
+        tally.policy_fault = planner.scheduler.fault
         return lifecycle.finish(state, terms, measures, tally, dispatcher, clock())

@@ -8,11 +8,13 @@ from recrawl.model.records import Outcome, Visit
 
 
 class Tally:
-    def __init__(self) -> None:
+    def __init__(self, slow_patterns: set[str]) -> None:
+        self.slow_patterns = slow_patterns  # those of the user that ran out of time
         self.outcomes: Counter[str] = Counter()
         self.events: Counter[str] = Counter()
         self.bytes = 0
         self.pages_seen = 0
+        self.policy_fault: str | None = None
         self.notices: list[str] = []
         self.problems: dict[str, str] = {}  # by host
         self._usable: set[str] = set()  # hosts that showed a page, or that one had gone

@@ -57,7 +57,7 @@ def refusal(link: Link, source: Source, *, any_date: bool = False) -> str | None
             return "media"
         if source.page.depth >= site.max_depth:
             return "too deep"
-    if reason or first_match(site.always_follow, link.url):
+    if reason or first_match(site.always_follow, link.url, if_slow=True):
         return reason
     # What a publisher lists is no trap, though an address can still be too long to request.
     if source.format == "html" or len(link.url) > urls.MAX_URL_LENGTH:

@@ -46,7 +46,7 @@ class Scope:
                 return OUT_OF_SCOPE
         if refusal := self.exclusion(url):
             return refusal
-        if self._site.include and not first_match(self._site.include, url):
+        if self._site.include and not first_match(self._site.include, url, if_slow=True):
             return "matches no include pattern"
         return None
 

@@ -7,7 +7,7 @@ from unicodedata import normalize
 from urllib.parse import parse_qsl
 
 from recrawl import urls
-from recrawl.config.patterns import compile_regex
+from recrawl.config.patterns import compile_regex, matches_empty_text
 from recrawl.errors import UsageError
 from recrawl.exchange.entry import Entry
 from recrawl.extraction.rules import check_selector
@@ -96,7 +96,7 @@ def vet(entry: Entry) -> Entry:
 
 
 def _check_trigger(expression: str) -> None:
-    if compile_regex(expression).search(""):
+    if matches_empty_text(expression):
         raise UsageError(f'"{expression}" matches an empty text, and so everything')
 
 

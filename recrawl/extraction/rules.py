@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -9,11 +10,12 @@ from cssselect import GenericTranslator, HTMLTranslator, SelectorError
 from lxml import etree
 from lxml.html import HtmlElement
 
+from recrawl.config.patterns import TooSlow, compile_regex
 from recrawl.errors import UsageError
+from recrawl.extraction import exslt
 from recrawl.model.document import Rules, is_xpath
 from recrawl.parse.words import tidy
 
-_NAMESPACES = {"re": "http://exslt.org/regular-expressions"}
 _XPATH_FAULTS = (etree.XPathError, ValueError, TypeError, re.error)
 _NAME = r"[^\W\d][\w.-]*"
 _XPATH_TOKEN = re.compile(
@@ -35,11 +37,13 @@ class Applied:
 def check_selector(selector: str) -> None:
     """Raise UsageError, with the cause, unless this is valid CSS or XPath."""
     sample = etree.fromstring("<html><body><p/></body></html>")
-    _matches(sample, selector)
+    with suppress(TooSlow):  # which the run says
+        _matches(sample, selector)
     # XPath finds fault with a part only once a page leads it there, so each is tried alone.
     for part in _late_parts(selector.removeprefix("xpath:")) if is_xpath(selector) else ():
         try:
-            _compile(f"/*[{part}]")(sample)
+            with suppress(TooSlow):
+                _compile(f"/*[{part}]")(sample)
         except _XPATH_FAULTS as error:
             raise UsageError(
                 f"{selector!r} is not a valid XPath expression: {error} in {part}. "
@@ -62,15 +66,19 @@ def _late_parts(expression: str) -> Iterator[str]:
 def apply_rules(root: HtmlElement, rules: Rules) -> Applied:
     """Read the fields, remove what is dropped from `root`, and find what is selected."""
     selectors = (*rules.select, *rules.drop, *(selector for _, selector in rules.fields))
-    found = {selector: _matches(root, selector) for selector in selectors}
+    found: dict[str, list[object]] = {}
+    for selector in selectors:
+        with suppress(TooSlow):  # it is then left out, as if the user had not given it
+            found[selector] = _matches(root, selector)
+    select = rules.select if found.keys() >= set(rules.select) else ()
     fields = tuple(
         (name, "\n".join(filter(None, map(_text, found[selector]))))
         for name, selector in rules.fields
-        if found[selector]
+        if found.get(selector)
     )
-    selected = _elements(root, [match for selector in rules.select for match in found[selector]])
+    selected = _elements(root, [match for selector in select for match in found[selector]])
     for selector in rules.drop:
-        for match in found[selector]:
+        for match in found.get(selector, ()):
             if isinstance(match, HtmlElement):
                 match.clear(keep_tail=True)
             elif (parent := owner_of(match)) is not None:
@@ -80,10 +88,8 @@ def apply_rules(root: HtmlElement, rules: Rules) -> Applied:
 
 def without_ignored(text: str, patterns: tuple[str, ...]) -> str:
     for pattern in patterns:
-        try:
-            text = re.sub(pattern, "", text)
-        except re.error as error:
-            raise UsageError(f"{pattern!r} is not a valid regular expression: {error}") from None
+        with suppress(TooSlow):  # it then hides nothing
+            text = compile_regex(pattern).sub("", text)
     return text
 
 
@@ -98,7 +104,8 @@ def _compile(selector: str, xml_prefixes: _Prefixes | None = None) -> etree.XPat
     css = HTMLTranslator() if xml_prefixes is None else GenericTranslator()
     path = selector.removeprefix("xpath:") if is_xpath(selector) else css.css_to_xpath(selector)
     unknown = {prefix: "urn:undeclared" for prefix in _PREFIX.findall(path) if prefix != "xml"}
-    return etree.XPath(path, namespaces=unknown | dict(xml_prefixes or ()) | _NAMESPACES)
+    namespaces = unknown | dict(xml_prefixes or ()) | {"re": exslt.NAMESPACE}
+    return etree.XPath(path, namespaces=namespaces, extensions=exslt.FUNCTIONS, regexp=False)
 
 
 def _matches(

@@ -18,7 +18,7 @@ class RunReport:
     next_visit_at: datetime | None  # the earliest of any page
     budget_short: bool
     stopped_by: str | None  # limit, time_limit or signal
-    failure: str | None  # set when every host that was tried was unusable
+    failure: str | None  # every host that was tried was unusable, or the policy failed
     messages: tuple[str, ...]  # for the user: unusable hosts, notices
 
     @property

@@ -226,6 +226,7 @@ class Analysis:
     error: str | None = None
     refresh: Refresh | None = None  # then the body is no page, and nothing else is read of it
     frames: tuple[str, ...] | None = None  # that hold a seed's content; None if not looked for
+    slow_patterns: frozenset[str] = frozenset()  # the user's, which ran out of time on this body
 
 
 Answer = tuple[Response, Analysis | None]

@@ -34,7 +34,13 @@ class Choice:
 
 
 class Engine:
-    def __init__(self, policy: Policy, learned: Learned | None = None) -> None:
+    """If the policy fails, `fallback` takes its place; without one, UsageError is raised."""
+
+    def __init__(
+        self, policy: Policy, learned: Learned | None = None, fallback: Policy | None = None
+    ) -> None:
+        self.fault: str | None = None  # why the fallback took over
+        self._fallback = fallback
         self.policy = policy
         self.learned = learned or Learned()
         self._adaptive = policy if isinstance(policy, Adaptive) else None
@@ -47,8 +53,10 @@ class Engine:
         if self._adaptive:
             quiet_s = np.where(changed, 0.0, at - memory.last_change_at(record))
             interval_s = record["interval_s"].astype(float)
-            with _blamed(self._adaptive):
-                record["interval_s"] = self._adaptive.adapt(interval_s, changed, quiet_s)
+            with self._blaming_the_policy():
+                adapted = self._adaptive.adapt(interval_s, changed, quiet_s)
+                adapted = np.broadcast_to(adapted, interval_s.shape)  # one number may serve all
+                record["interval_s"] = _one_each("adapt", adapted, len(evidence))
 
     def refit_is_due(self, now: float) -> bool:
         """Often while the crawl is young, and after that for about every revisit of each page."""
@@ -115,11 +123,10 @@ class Engine:
         policy = self.policy
         if isinstance(policy, Bayes):
             return replace(policy, freshness_weight=terms.freshness_weight).priority(pages, at)
-        with _blamed(policy):
-            priority = np.asarray(policy.priority(pages, at), float)
-            if priority.shape != (len(pages),):
-                raise ValueError("priority must return an array with one number for each page")
-        return np.asarray(np.nan_to_num(priority, nan=0.0, posinf=1e30, neginf=0.0))
+        with self._blaming_the_policy():
+            priority = _one_each("priority", policy.priority(pages, at), len(pages))
+            return np.asarray(np.nan_to_num(priority, posinf=1e30, neginf=0.0))
+        return self.priority(pages, at, terms)
 
     def next_visits(self, pages: Pages, terms: Terms) -> Floats:
         """The wait after each page's last visit at which it reaches the going price."""
@@ -146,11 +153,22 @@ class Engine:
         weight = staleness.freshness_weight(state.freshness_weight, pages, wake.now, round_s, gap_s)
         return replace(state, freshness_weight=weight)
 
+    @contextmanager
+    def _blaming_the_policy(self) -> Iterator[None]:
+        try:
+            yield
+        except (Exception, SystemExit) as error:  # a user's policy can fail in any way
+            name, cause = type(self.policy).__name__, f"{type(error).__name__}: {error}"
+            if self._fallback is None:
+                raise UsageError(f"the policy {name} failed: {cause}") from error
+            self.fault = f"the policy {name} failed ({cause}), so the default policy took its place"
+            self.policy, self._adaptive, self._fallback = self._fallback, None, None
 
-@contextmanager
-def _blamed(policy: Policy) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # a user's policy can fail in any way
-        cause = f"{type(error).__name__}: {error}"
-        raise UsageError(f"the policy {type(policy).__name__} failed: {cause}") from error
+
+def _one_each(method: str, result: object, pages: int) -> Floats:
+    numbers = np.asarray(result, float)
+    if numbers.shape != (pages,):
+        raise ValueError(f"{method} must return an array with one number for each page")
+    if np.isnan(numbers).any():
+        raise ValueError(f"{method} returned NaN")
+    return numbers

@@ -24,10 +24,22 @@ _NEARLY_FREE = 1.05  # as a price: an average only ever nears the floor of 1
 
 class Scheduler:
     def __init__(
-        self, policy: str = "bayes", objective: str = "delay", saved: bytes | None = None
+        self,
+        policy: str = "bayes",
+        objective: str = "delay",
+        saved: bytes | None = None,
+        *,
+        falls_back: bool = False,
     ) -> None:
+        """With `falls_back`, the default policy takes over from one that fails: see `fault`."""
+        fallback = policy_named("bayes", objective) if falls_back else None
         self._name = f"{policy} {objective}"
-        self._engine = Engine(policy_named(policy, objective), load(saved, self._name))
+        self._engine = Engine(policy_named(policy, objective), load(saved, self._name), fallback)
+
+    @property
+    def fault(self) -> str | None:
+        """How the policy failed, if the default one has taken over."""
+        return self._engine.fault
 
     def save(self) -> bytes:
         return dump(self._engine.learned, self._name)

@@ -14,7 +14,10 @@ _OURS = Layout(Path())
 # With the logs that both databases keep beside their files, whose names begin the same.
 _DATA_FILES = tuple(
     path.name
-    for path in (_OURS.history, _OURS.state, _OURS.run_lock, _OURS.run_holder, _OURS.history_lock)
+    for path in (
+        *(_OURS.history, _OURS.state, _OURS.history_lock),
+        *(_OURS.run_lock, _OURS.run_holder, _OURS.run_failure),
+    )
 )
 
 

@@ -6,6 +6,7 @@ import socket
 from contextlib import suppress
 from pathlib import Path
 
+from recrawl.errors import RecrawlError
 from recrawl.store.layout import Layout
 
 # The file always has this size, and is written in place, so that a full disk has room for it.
@@ -19,8 +20,12 @@ def record(data: Path, cause: str) -> None:
     with suppress(OSError):
         if layout.history.exists():
             descriptor = os.open(layout.run_failure, os.O_WRONLY | os.O_CREAT, 0o666)
-            with open(descriptor, "wb") as file:
+            with os.fdopen(descriptor, "wb") as file:
                 file.write(cause.encode(errors="replace")[:_SIZE].ljust(_SIZE))
+
+
+def cause_of(error: Exception) -> str:
+    return str(error) if isinstance(error, RecrawlError) else f"{type(error).__name__}: {error}"
 
 
 def last(data: Path) -> str | None:

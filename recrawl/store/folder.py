@@ -135,4 +135,6 @@ def _match_state(layout: Layout, connection: history.Connection, is_new: bool) -
         raise
     rebuild.draft(connection, layout, lost=True)
     aside = rebuild.replace_state(layout, keep_old=True)
-    return [f"{layout.state.name} did not match the history, and was rebuilt; the old one is {aside}"]
+    return [
+        f"{layout.state.name} did not match the history, and was rebuilt; the old one is {aside}"
+    ]

@@ -80,7 +80,13 @@ def borrowed_engine(**settings: int) -> Iterator[Connection]:
             engine.close()
 
 
-def attach(connection: Connection, path: Path, options: str, patience_s: float = 0.0, shown_as: Path | None = None) -> None:
+def attach(
+    connection: Connection,
+    path: Path,
+    options: str,
+    patience_s: float = 0.0,
+    shown_as: Path | None = None,
+) -> None:
     """Attach the file as `history`. Raises Held if another has it open for all of `patience_s`."""
     give_up_at = time.monotonic() + patience_s
     while True:

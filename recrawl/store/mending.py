@@ -7,6 +7,7 @@ from recrawl.model.page import Page
 from recrawl.store import history, outbox, patrol, reader, rebuild, seals
 from recrawl.store.history import Connection
 from recrawl.store.layout import Layout
+from recrawl.store.rows import page_from
 from recrawl.store.state import State
 
 
@@ -39,7 +40,7 @@ def _draft_from(
     with rebuild.drafting(layout) as state:
         outbox.carry_over(old, state.database, history.folder_id(connection), loss)
         rebuild.derive(connection, state)
-        for keep in (_keep_memos, _keep_readings, _keep_new_pages):
+        for keep in (_keep_memos, _keep_readings, _keep_pages):
             with suppress(sqlite3.DatabaseError):  # all of these can be learned or found again
                 keep(old, state, loss)
 
@@ -58,10 +59,17 @@ def _keep_readings(old: sqlite3.Connection, state: State, loss: outbox.Loss) -> 
             state.put_reading(page_id, memory, links)
 
 
-def _keep_new_pages(old: sqlite3.Connection, state: State, loss: outbox.Loss) -> None:
-    """Queue again each page whose very finding was lost: its source may not be read again."""
-    for page_id in sorted(loss.pages):
-        if not state.pages("page_id = ?", page_id):
-            for was in State(old).pages("page_id = ?", page_id):
+def _keep_pages(old: sqlite3.Connection, state: State, loss: outbox.Loss) -> None:
+    """Put back the pages whose own rows were lost: their sources may never be read again."""
+    for (page_id, *_, text), is_sound in seals.PAGES.scan(old) if loss.rows else ():
+        if not is_sound:
+            continue
+        was, derived = page_from(text), state.pages("page_id = ?", page_id)
+        if page_id in loss.pages:
+            if not derived:  # it went back to before it was found
                 found = was.url, was.site, was.provenance, was.seed, was.kind
                 state.put(Page(page_id, *found, ranking=was.ranking, claims=was.claims))
+        elif [(page.url, page.version) for page in derived] != [(was.url, was.version)]:
+            state.put(was)  # its row was too damaged to say whose it was
+            if body := seals.BODIES.get(old, page_id):
+                seals.BODIES.put(state.database, page_id, *body)

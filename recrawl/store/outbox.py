@@ -133,7 +133,9 @@ def start(database: sqlite3.Connection, folder_id: str, last_seq: int, skip_to: 
     _insert(database, map(_blank, (last_seq + 1, skip_to) if skip_to else ()))
 
 
-def carry_over(old: sqlite3.Connection, new: sqlite3.Connection, folder_id: str, loss: Loss) -> None:
+def carry_over(
+    old: sqlite3.Connection, new: sqlite3.Connection, folder_id: str, loss: Loss
+) -> None:
     """Make a new outbox hold the rows of an old one, under the same numbers."""
     start(new, folder_id, left := span(old)[0])
     for chunk in chunks(old, left, loss):

@@ -40,7 +40,9 @@ def all_damage(database: sqlite3.Connection) -> Iterator[str]:
     """Every damaged part. It only reads, and takes a working state of any format."""
     try:
         for table in (*_SLICES, seals.OUTBOX):
-            yield from (table.place_of(row) for row, is_sound in table.scan(database) if not is_sound)
+            yield from (
+                table.place_of(row) for row, is_sound in table.scan(database) if not is_sound
+            )
         yield from _damage_in_structure(database, "integrity_check(1)")
     except sqlite3.DatabaseError as error:
         yield f"its structure ({error})"

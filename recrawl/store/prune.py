@@ -149,7 +149,9 @@ def _swap(draft: Path, path: Path) -> None:
 
 def _renew_state(folder: Folder, dropped: Dropped) -> None:
     """Rebuild the working state, keeping the memos that the history lacks, such as robots.txt."""
-    memos = dropped.remaining(memo for memo, is_sound in MEMOS.scan(folder.state.database) if is_sound)
+    memos = dropped.remaining(
+        memo for memo, is_sound in MEMOS.scan(folder.state.database) if is_sound
+    )
     with sharing.attached(folder.layout) as connection:
         rebuild(connection, folder.layout, lost=False)
     with closing(open_state(folder.layout.state)) as database, State(database).transaction():

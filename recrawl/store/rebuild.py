@@ -50,14 +50,14 @@ def draft(connection: Connection, layout: Layout, *, lost: bool) -> None:
 @contextmanager
 def drafting(layout: Layout) -> Iterator[State]:
     """An empty working state under another name, inside a transaction."""
-    _remove_sqlite(layout.state_draft)
+    remove_sqlite(layout.state_draft)
     try:
         with closing(open_state(layout.state_draft)) as database:
             state = State(database)
             with state.transaction():
                 yield state
     except BaseException:
-        _remove_sqlite(layout.state_draft)
+        remove_sqlite(layout.state_draft)
         raise
 
 
@@ -66,12 +66,12 @@ def replace_state(layout: Layout, *, keep_old: bool = False) -> Path:
     aside = layout.root / f"state.{time.strftime('%Y%m%dT%H%M%S')}.sqlite"
     if keep_old:
         layout.state.replace(aside)
-    _remove_sqlite(layout.state)
+    remove_sqlite(layout.state)
     layout.state_draft.rename(layout.state)
     return aside
 
 
-def _remove_sqlite(path: Path) -> None:
+def remove_sqlite(path: Path) -> None:
     for suffix in ("-wal", "-shm", ""):
         Path(f"{path}{suffix}").unlink(missing_ok=True)
 

@@ -41,7 +41,9 @@ def damage_in(error: BaseException) -> str | None:
     """The part of the working state that this error shows to be damaged, if it shows that."""
     if isinstance(error, Damaged):
         return error.part
-    is_corrupt = getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
+    is_corrupt = getattr(error, "sqlite_errorname", "").startswith(
+        ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+    )
     return f"its structure ({error})" if is_corrupt else None
 
 

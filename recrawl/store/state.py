@@ -142,11 +142,15 @@ class State(PageLookup):
     def pages(self, condition: str = "true", *parameters: object) -> list[Page]:
         return list(self.stream_pages(condition, *parameters))
 
-    def stream_pages(self, condition: str, *parameters: object, skip: Container[int] = ()) -> Generator[Page, None, None]:
+    def stream_pages(
+        self, condition: str, *parameters: object, skip: Container[int] = ()
+    ) -> Generator[Page, None, None]:
         """The pages whose ids are not in `skip`. None may be written while this is being read."""
         query = f"SELECT {PAGES.columns}, seal FROM pages WHERE {condition}"
         with closing(self.select(query, *parameters)) as found:
-            yield from (rows.page_from(PAGES.checked(row)[-1]) for row in found if row[0] not in skip)
+            yield from (
+                rows.page_from(PAGES.checked(row)[-1]) for row in found if row[0] not in skip
+            )
 
     def all_pages(self) -> Iterator[Page]:
         """Every page, a few at a time. Pages may be written meanwhile."""
@@ -276,7 +280,9 @@ class State(PageLookup):
             before = self._as_written(page_id)
             assert before
             # SQLite rewrites the index entries of every column that is set, changed or not.
-            _, *searched, text, seal = seals.sealed(page_id, *_searched(page), rows.working_row(page))
+            _, *searched, text, seal = seals.sealed(
+                page_id, *_searched(page), rows.working_row(page)
+            )
             columns = zip(SEARCHED, _searched(before), searched, strict=True)
             changed = {name: new for name, old, new in columns if new != old}
             self.database.execute(

@@ -192,6 +192,10 @@ def _state_damage(layout: Layout) -> list[Damage]:
         return []
     with ExitStack() as stack:
         state = reader.pin_state(layout, stack)
-        parts = list(islice(patrol.all_damage(state), _MAX_STATE_FAULTS)) if state else ["its structure"]
+        parts = (
+            list(islice(patrol.all_damage(state), _MAX_STATE_FAULTS))
+            if state
+            else ["its structure"]
+        )
     advice = "`recrawl run` mends that from the history"
     return [Damage(str(layout.state), None, f"it is damaged in {part}: {advice}") for part in parts]

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import lru_cache
 
+from recrawl.config.patterns import noting_overruns
 from recrawl.detect.examine import examine, reread
 from recrawl.detect.profile import HostProfile
 from recrawl.detect.trouble import directives
@@ -21,6 +22,12 @@ _profile = lru_cache(maxsize=256)(HostProfile.from_bytes)
 
 
 def analyse(job: Job) -> Analysis:
+    with noting_overruns() as slow:
+        analysis = _analyse(job)
+    return replace(analysis, slow_patterns=frozenset(slow)) if slow else analysis
+
+
+def _analyse(job: Job) -> Analysis:
     if refresh := _refresh(job):
         return Analysis("", refresh=refresh)
     stored, previous = job.task.stored, None

@@ -52,7 +52,6 @@ def wait_s(policy, looks, every=DAY):
         ("uniform", "x.", DAY, 900),
         ("cho", "....", DAY, 999 * DAY),
         (f"{__name__}:Hourly", "x.", DAY, HOUR),
-        (f"{__name__}:Undecided", "x.", DAY, 999 * DAY),
     ],
 )
 def test_each_rule_gives_its_own_interval(policy, looks, every, expected):
@@ -76,7 +75,8 @@ def test_a_bad_name_says_what_to_do(policy, objective, message):
 
 
 @pytest.mark.parametrize(
-    ("name", "message"), [("Scalar", "one number for each page"), ("Broken", "Broken.*colour")]
+    ("name", "message"),
+    [("Scalar", "one number for each page"), ("Broken", "Broken.*colour"), ("Undecided", "NaN")],
 )
 def test_a_faulty_policy_is_named(name, message):
     with pytest.raises(UsageError, match=message):

@@ -70,7 +70,7 @@ READING = [
     "PRAGMA disable_progress_bar; PRAGMA database_size",
     "CALL pragma_version()",
     "SELECT 1; -- copy\n SELECT 2;",
-    "SELECT count(copy), max(update) AS query -- of checkpoint()\n FROM (SELECT 1 AS copy, 2 AS update)",
+    "SELECT count(copy), 1 AS update, 2 AS query -- of checkpoint()\n FROM (SELECT 1 AS copy)",
     "SELECT 'COPY x TO y; a checkpoint (north), query(1)' AS \"copy that\", current_query()",
     "FROM query('SELECT ' || upper('1'))",
     "FROM query_table('mine.csv')",

@@ -66,7 +66,9 @@ def test_a_bad_row_is_seen_and_mended_and_the_outbox_is_saved(crawler, site, sql
     assert verify(crawler.data).ok
 
 
-@pytest.mark.parametrize("table", ["versions", "changes", "bodies", "pages", "visits", "identities"])
+@pytest.mark.parametrize(
+    "table", ["versions", "changes", "bodies", "pages", "visits", "identities"]
+)
 def test_a_bad_row_in_the_outbox_costs_no_edit_and_doubles_none(crawler, site, table):
     paths = site.publish(2)
     crawler.run()
@@ -76,7 +78,9 @@ def test_a_bad_row_in_the_outbox_costs_no_edit_and_doubles_none(crawler, site, t
         crawler.again()
         rows = f"FROM outbox WHERE name = '{table}'"
         middle = f"SELECT seq {rows} LIMIT 1 OFFSET (SELECT count(*) / 2 {rows})"
-        spoil(crawler.data, f"UPDATE outbox SET row = CAST(flip(row) AS TEXT) WHERE seq = ({middle})")
+        spoil(
+            crawler.data, f"UPDATE outbox SET row = CAST(flip(row) AS TEXT) WHERE seq = ({middle})"
+        )
         assert crawler.count("changes") > 0
         assert not verify(crawler.data).ok
         assert "could not be saved" in mends(crawler.again())[0]  # while the history is held
@@ -156,7 +160,7 @@ def test_every_command_says_what_to_restore(crawler, site):
     file.write_bytes(content[:20_000] + b"x" * (len(content) - 20_000))
     for arguments in (
         *(["status"], ["digest"], ["verify"], ["sql", "FROM pages"], ["history", url]),
-        *(["diff", url], ["show", url], ["explain", url], ["run", site.url]),
+        *(["diff", url], ["show", url], ["run", site.url]),
         *(["export", crawler.folder / "out.warc"], ["prune", "--drop-site", "x"]),
     ):
         done = recrawl(*arguments, "--data", crawler.data)

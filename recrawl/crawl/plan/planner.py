@@ -34,7 +34,7 @@ class Planner:
         self._news: dict[int, list[Observation | Hint | None]] = {}  # by page, not yet absorbed
         self._window = Window(state, schedule)
         self._policy = schedule.policy, schedule.objective
-        self.scheduler = Scheduler(*self._policy, state.blob("scheduler"))
+        self.scheduler = Scheduler(*self._policy, state.blob("scheduler"), falls_back=True)
         self.plans: dict[str, Plan] = {}  # by pool
         # By site: the chance of a change that the model gave a revisit, and whether it found one.
         self.revisits: dict[str, list[tuple[float, bool]]] = defaultdict(list)
@@ -69,7 +69,7 @@ class Planner:
 
     def start_afresh(self) -> None:
         """Forget all that the scheduler has learned beside the pages' own memories."""
-        self.scheduler = Scheduler(*self._policy)
+        self.scheduler = Scheduler(*self._policy, falls_back=True)
 
     def refit(self, now: float) -> None:
         if self.scheduler.refit_is_due(now):

@@ -3,10 +3,11 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
-from recrawl.config.patterns import compile_regex
+from recrawl.config.patterns import Pattern, TooSlow, compile_regex, noting_overruns
 from recrawl.config.watch import Watch
 from recrawl.diff import marking
 from recrawl.diff.marking import Excerpt, Piece
@@ -25,6 +26,7 @@ from recrawl.report.entries import page_of
 from recrawl.report.revisions import Copy
 
 _EXCERPTS = 3
+_UNCHECKED = "ran out of time"
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,29 +49,35 @@ def hits(
 ) -> Iterator[Hit]:
     item = step.item
     for watch in watches:
-        is_echo = step.echo and not watch.match
         is_feed = step.new is not None and step.new.kind == Kind.FEED and not watch.select
-        if not watch.covers(item.site, item.url) or (is_echo and not is_feed):
+        if step.echo and not watch.match and not is_feed:
             continue
-        try:
-            old, new = (_watched(copy, watch, body_of) for copy in (step.old, step.new))
-        except RecrawlError:  # the body has been pruned, or cannot be parsed
-            continue
-        if is_echo:  # an entry with no page of its own is the echo of nothing
-            old, new = ([line for line in side if not page_of(line)] for side in (old, new))
-        if watch.words or watch.regex:
-            scrolls = bool(step.new and step.new.kind in UNORDERED)
-            found = list(_terms(watch, old, new, scrolls))
-        else:
-            found = list(_elements(str(watch.select), old, new))
-        told = {(term, event) for term, event, _ in found}
-        found += [each for each in _in_details(watch, step.details) if each[:2] not in told]
-        for term, event, excerpts in found:
-            if event == "changed" or watch.on in ("both", f"{event.removesuffix('ed')}s"):
-                yield Hit(
-                    *(item.seq, item.page_id, item.url, item.site, item.title, item.span),
-                    *(watch.name, term, event, step.cause, tuple(excerpts[:_EXCERPTS])),
-                )
+        with noting_overruns() as slow:
+            found = list(_found(step, watch, body_of)) if watch.covers(item.site, item.url) else []
+        # What a pattern could not check may be the very news that the rule is for.
+        for term, event, excerpts in (*found, *((each, _UNCHECKED, []) for each in sorted(slow))):
+            yield Hit(
+                *(item.seq, item.page_id, item.url, item.site, item.title, item.span),
+                *(watch.name, term, event, step.cause, tuple(excerpts[:_EXCERPTS])),
+            )
+
+
+def _found(step: Transition, watch: Watch, body_of: Callable[[str | None], bytes]) -> "_Found":
+    try:
+        old, new = (_watched(copy, watch, body_of) for copy in (step.old, step.new))
+    except RecrawlError:  # the body has been pruned, or cannot be parsed
+        return
+    if step.echo and not watch.match:  # an entry with no page of its own is the echo of nothing
+        old, new = ([line for line in side if not page_of(line)] for side in (old, new))
+    if watch.words or watch.regex:
+        found = list(_terms(watch, old, new, bool(step.new and step.new.kind in UNORDERED)))
+    else:
+        found = list(_elements(str(watch.select), old, new))
+    told = {(term, event) for term, event, _ in found}
+    found += [each for each in _in_details(watch, step.details) if each[:2] not in told]
+    for term, event, excerpts in found:
+        if event == "changed" or watch.on in ("both", f"{event.removesuffix('ed')}s"):
+            yield term, event, excerpts
 
 
 def _watched(copy: Copy | None, watch: Watch, body_of: Callable[[str | None], bytes]) -> list[str]:
@@ -120,32 +128,35 @@ def _terms(watch: Watch, old: list[str], new: list[str], scrolls: bool) -> _Foun
     before, after = set(old), set(new)
     went, came = [x for x in old if x not in after], [x for x in new if x not in before]
     for word, pattern in _patterns(watch.words, watch.regex):
-        lost, gained = (_mentions(word, pattern, lines) for lines in (went, came))
-        # In a listing, one item that comes does not make up for another that goes.
-        appeared = gained if scrolls and not _reworded(went, came, pattern) else gained - lost
-        # And every item goes in the end, which is news only to a rule that asks for it.
-        asked = not scrolls or watch.match or watch.on == "disappears"
-        for event, terms in (("appeared", appeared), ("disappeared", asked and lost - gained)):
-            if terms:
-                passages = changed_passages("\n".join(went), "\n".join(came), ordered=not scrolls)
-                quoted = _quoted(word, pattern, passages, event == "appeared")
-                yield from ((term, event, quoted[term]) for term in terms)
+        with suppress(TooSlow):  # `hits` tells of it
+            lost, gained = (_mentions(word, pattern, lines) for lines in (went, came))
+            # In a listing, one item that comes does not make up for another that goes.
+            appeared = gained if scrolls and not _reworded(went, came, pattern) else gained - lost
+            # And every item goes in the end, which is news only to a rule that asks for it.
+            asked = not scrolls or watch.match or watch.on == "disappears"
+            for event, terms in (("appeared", appeared), ("disappeared", asked and lost - gained)):
+                if terms:
+                    passages = changed_passages(
+                        "\n".join(went), "\n".join(came), ordered=not scrolls
+                    )
+                    quoted = _quoted(word, pattern, passages, event == "appeared")
+                    yield from ((term, event, quoted[term]) for term in terms)
 
 
-def _reworded(went: list[str], came: list[str], pattern: re.Pattern[str]) -> bool:
+def _reworded(went: list[str], came: list[str], pattern: Pattern) -> bool:
     old, new = ([line for line in lines if pattern.search(plain(line))] for lines in (went, came))
     return all(each.old for each in pair_items(old, new, REWORDED) if each.new)
 
 
 def _quoted(
-    word: str | None, pattern: re.Pattern[str], passages: list[Passage], appeared: bool
+    word: str | None, pattern: Pattern, passages: list[Passage], appeared: bool
 ) -> defaultdict[str, list[Excerpt]]:
     """Each term's sentences: as a diff where they were reworded, else with the term highlighted."""
     quoted, kinds = defaultdict[str, list[Excerpt]](list), ("removed", "added")
     for passage in passages:
         line, other = passage[::-1] if appeared else passage
         pieces, done = [], 0
-        for start, end in (match.span() for match in pattern.finditer(plain(line))):
+        for start, end in (match.span() for match in pattern.matches(plain(line))):
             pieces += [Piece("same", line[done:start]), Piece("match", line[start:end])]
             done = end
         if pieces and other:
@@ -161,14 +172,14 @@ def _quoted(
     return quoted
 
 
-def _mentions(word: str | None, pattern: re.Pattern[str], lines: list[str]) -> Counter[str]:
-    return Counter(word or match[0] for line in lines for match in pattern.finditer(plain(line)))
+def _mentions(word: str | None, pattern: Pattern, lines: list[str]) -> Counter[str]:
+    return Counter(word or match[0] for line in lines for match in pattern.matches(plain(line)))
 
 
 @cache
 def _patterns(
     words: tuple[str, ...], expressions: tuple[str, ...]
-) -> list[tuple[str | None, re.Pattern[str]]]:
+) -> list[tuple[str | None, Pattern]]:
     """With the word that each stands for; what a regular expression matches is its own term."""
     return [
         *((word, _word_pattern(word)) for word in words),
@@ -176,10 +187,10 @@ def _patterns(
     ]
 
 
-def _word_pattern(word: str) -> re.Pattern[str]:
+def _word_pattern(word: str) -> Pattern:
     """Whole words in any case, with `*` for any letters."""
     text = plain(tidy(word))
     body = r"\w*".join(map(re.escape, text.split("*")))
     # Scripts that are written without spaces have no word boundaries to respect.
     start, end = (edge.isalnum() and size(edge) == 1 for edge in (text[0], text[-1]))
-    return re.compile(r"(?<!\w)" * start + body + r"(?!\w)" * end, re.IGNORECASE)
+    return compile_regex("(?i)" + r"(?<!\w)" * start + body + r"(?!\w)" * end, word)

@@ -2,8 +2,11 @@
 
 from typing import Any
 
+from recrawl.store import codec
 from recrawl.store.history import Connection, Row, scalar
 from recrawl.store.reader import table_of
+
+WARNINGS = "warnings"  # the topic of a memo
 
 _RUNS = """
 SELECT run_id, started_at, finished_at, failure, stopped_by, expected_gap_seconds, visits, new,
@@ -99,3 +102,9 @@ def last_whole_run_at(connection: Connection) -> float:
 def last_schedule_file(connection: Connection) -> str | None:
     file: str | None = scalar(connection, "SELECT arg_max(schedule, seq) FROM log.runs")
     return file
+
+
+def warnings(connection: Connection) -> list[str]:
+    """What the last run warned of, which did not make it fail."""
+    query = "SELECT arg_max(value, seq) FROM log.memos WHERE topic = ?"
+    return codec.decode(list[str], scalar(connection, query, WARNINGS) or "[]")
