@@ -3,8 +3,10 @@
 import errno
 import io
 import os
+import signal
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from keyword import iskeyword
 
@@ -48,6 +50,26 @@ def _options(
     """Revisit web pages as often as they change, and keep every real version in DuckDB."""
 
 
+@contextmanager
+def _tidying_up_on_signals() -> Iterator[None]:
+    """Have SIGTERM and SIGHUP unwind the command, which removes its drafts, before they end it."""
+    received = []
+
+    def unwind(number: int, _frame: object) -> None:
+        received.append(number)
+        signal.signal(number, signal.SIG_DFL)
+        raise SystemExit(1)
+
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is signal.SIG_DFL:  # nohup ignores one
+            signal.signal(number, unwind)
+    try:
+        yield
+    finally:
+        for each in received:
+            signal.raise_signal(each)
+
+
 def main() -> None:
     os.environ.update(ONE_THREAD | os.environ)
     collect_garbage_seldom()
@@ -56,7 +78,8 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")  # cron's locale may be ASCII
     try:
         try:
-            app(prog_name="recrawl")
+            with _tidying_up_on_signals():
+                app(prog_name="recrawl")
         except SystemExit:
             with suppress(BrokenPipeError):
                 sys.stdout.flush()  # while a full disk can still be told of

@@ -11,7 +11,10 @@ from recrawl.cli.common import AS_JSON, DATA, flag, print_json, say
 
 def status(
     data: Path = DATA,
-    check: bool = flag("--check", "Exit with 1 if runs have stopped or a site is blind."),
+    check: bool = flag(
+        "--check",
+        "Exit with 1 if runs fail or have stopped, a site is blind or a destination keeps failing.",
+    ),
     as_json: bool = AS_JSON,
 ) -> None:
     """Show the last run, each site's pages, freshness and budget, and anything that is wrong."""
@@ -20,9 +23,10 @@ def status(
     from recrawl.report.status import status_text
     from recrawl.store.reader import reading
 
-    folder, now = source_of(data).folder, time.time()
+    source, now = source_of(data), time.time()
+    folder = source.folder
     with reading(folder) as connection:
-        health = assess(connection, now)
+        health = assess(connection, now, data=folder, schedule=source.schedule)
     if as_json:
         print_json({"ok": health.ok, **asdict(health)})
     else:

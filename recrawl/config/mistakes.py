@@ -78,15 +78,35 @@ def _misplaced(key: str, table: type[BaseModel] | None) -> str:
     here = keys_of(table) if table else top
     if key == "defaults":
         return "defaults need no table: put their keys at the top of the file"
+    if key in ("site", "sites") and table is Delivery:
+        return (
+            "a destination gets the news of every site: for that of one, give the site a schedule "
+            'of its own, or set only = "watch" here and sites = [...] under [[watch]]'
+        )
     if key in keys_of(RunOptions):
         return "belongs at the top of the file, above the first line in double brackets"
     if key in keys_of(Site) and table in (None, Rule):
         return "belongs under a [[site]] line" + (", above its rules" if table else "")
-    if key == "match" and table in (None, Site):
-        return "belongs under a [[rule]] or [[site.rule]] line"
-    if likely := _likely(key, here) or _likely(key, top | keys_of(Site)):
+    # A key that is right elsewhere may still be a slip for one here, such as `site` for `sites`.
+    likely, homes = _likely(key, here), _homes_of(key)
+    if likely and (not homes or likely.startswith(key) or key.startswith(likely)):
         return f'unknown key: did you mean "{likely}"?'
-    return f"unknown key: the keys here are {', '.join(sorted(here))}"
+    keys_here = f"the keys here are {', '.join(sorted(here))}"
+    if homes:
+        guess = f'did you mean "{likely}"?' if likely else keys_here
+        return f"belongs {' or '.join(homes)}, not here: {guess}"
+    if key == "site":
+        return "is a table of its own: write [[site]], in double brackets, on a line by itself"
+    if likely := _likely(key, keys_of(RunOptions) | keys_of(Site)):
+        return f'unknown key: did you mean "{likely}"? It belongs {_homes_of(likely)[0]}'
+    return f"unknown key: {keys_here}"
+
+
+def _homes_of(key: str) -> list[str]:
+    """The places in a schedule where the key is right."""
+    tables = {"site": Site, **_TABLES}
+    homes = [f"under a [[{name}]] line" for name, table in tables.items() if key in keys_of(table)]
+    return homes + ["at the top of the file"] * (key in keys_of(RunOptions))
 
 
 def _likely(key: str, keys: set[str]) -> str | None:

@@ -23,7 +23,7 @@ _SUFFIXES: dict[str, DigestFormat] = {
     **{".atom": "atom", ".xml": "atom"},
 }
 _PASSWORD = re.compile(
-    r"://[^/@?]*:(?!\$\{\w+\}@|\d+\?|\$\{\w+\}\?)[^/@]+@|[?&](?:pass|token|key)\w*=(?!\$\{)"
+    r"://[^/@?]*:(?!\$\{\w+\}@|(?:\d+|\$\{\w+\})\?\w+=)[^/@]+@|[?&](?:pass|token|key)\w*=(?!\$\{)"
 )
 
 

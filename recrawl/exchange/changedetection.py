@@ -5,6 +5,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Collection
+from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
 from recrawl.durations import DAY_S, HOUR_S, MINUTE_S
@@ -135,7 +136,8 @@ def _entry(
         return Entry(place, "", name, refusal="its address is a template")
     if str(watch.get("method") or "GET").upper() not in ("GET", "HEAD"):
         return Entry(place, "", name, refusal="it sends data, and recrawl only makes GET requests")
-    own_tags = [tags[each] for each in texts(watch.get("tags")) if each in tags]
+    applied = (*texts(watch.get("tags")), *(each for each in tags if _covers(tags[each], address)))
+    own_tags = [tags[each] for each in dict.fromkeys(applied) if each in tags]
     sources = (watch, *own_tags, for_all)
 
     def gathered(*keys: str) -> list[str]:
@@ -169,6 +171,12 @@ def _entry(
         interval_s=own_s or _seconds(for_all["time_between_check"]) or _USUAL_INTERVAL_S,
         losses=(*losses, *(what for what, applies in possible.items() if applies)),
     )
+
+
+def _covers(tag: _Json, address: str) -> bool:
+    """Whether a tag applies itself to the address: by wildcards or else by a part, in any case."""
+    pattern, address = str(tag.get("url_match_pattern") or "").strip().lower(), address.lower()
+    return bool(pattern) and (pattern in address or fnmatchcase(address, pattern))
 
 
 def _lost_features(watch: _Json, for_all: _Json) -> dict[str, object]:

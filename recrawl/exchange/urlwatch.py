@@ -30,6 +30,13 @@ _BY_LINE = {  # and whether the lines that match are the ones that count
     "grepi": False,
     "delete_lines_containing": False,
 }
+# webchanges turns a page into Markdown, so its filters may look for marks that no text here has:
+# those of headings, emphasis, lists, tables, quotes and rules, and the targets of links.
+_MARKDOWN = re.compile(
+    r"^(?:\(\?\w+\))?\^?(?:\\s[*+]| )*(?:\\?#|\\?-[ \\]|>|_|/|\[[^]]*[*#])|#\\?#|\\[*[\]|]|\[\*\]"
+    r"|(?:\\?-){3}|https?\??:|\\\.(?:pdf|html?|jpe?g|png)\b|_$"
+)
+_HEADING = re.compile(r"\^?((?:\\?#){1,6})( |\\s)?")
 _TOP_LEVEL_COMMA = re.compile(r",(?![^()\[\]]*[)\]])")
 
 
@@ -133,11 +140,19 @@ def _filtered(entry: Entry, kind: str, written: object, is_text: bool) -> Entry:
         text = str(options.get("text") or "") if options or "grep" in kind else argument()
         if not (expression := plainly(text) or argument("re")) or not is_text:
             return lost(f"the filter {kind}, which works on lines of markup")
+        if (heading := _HEADING.fullmatch(expression)) and (
+            ruled := _by_heading(entry, heading, _BY_LINE[kind])
+        ):
+            return ruled
+        if _MARKDOWN.search(expression):
+            return lost(f"the filter {kind}, which looks for Markdown: use select or drop")
         return replace(entry, ignore=(*entry.ignore, lines_with(expression, _BY_LINE[kind])))
     if kind == "re.sub":
         pattern, keeps_groups = argument("pattern"), "\\" in str(options.get("repl"))
         if not pattern or keeps_groups or (not is_text and re.search("[<>=]", pattern)):
             return lost("a filter re.sub that rewrites text or markup")
+        if is_text and _MARKDOWN.search(pattern):
+            return lost("a filter re.sub that looks for Markdown: use select or drop")
         return replace(entry, ignore=(*entry.ignore, pattern))
     selector = _selector(kind, argument("selector", "path", "id", "class", "tag"))
     if not selector or options.get("method") == "xml":
@@ -148,6 +163,17 @@ def _filtered(entry: Entry, kind: str, written: object, is_text: bool) -> Entry:
         entry = lost(f"{option} in the filter {kind}")
     dropped = (_selector(kind, each) for each in texts(options.get("exclude")))
     return replace(entry, select=(narrowed,), drop=(*entry.drop, *dropped))
+
+
+def _by_heading(entry: Entry, marks: re.Match[str], keeps: bool) -> Entry | None:
+    """The entry with the headings that these marks find in Markdown selected, or else dropped."""
+    level = marks[1].count("#")
+    is_exact = marks[0].startswith("^") and marks[2]  # otherwise ## is found in ### too
+    tags = ", ".join(f"h{n}" for n in ([level] if is_exact else range(level, 7)))
+    if not keeps:
+        return replace(entry, drop=(*entry.drop, tags))
+    narrowed = _within(entry.select[0], tags) if entry.select else tags
+    return replace(entry, select=(narrowed,)) if narrowed else None
 
 
 def _selector(kind: str, argument: str) -> str:

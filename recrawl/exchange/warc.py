@@ -82,12 +82,11 @@ def _revisit(writer: Any, capture: Capture, original: Any, identical: bool) -> A
         "WARC-Payload-Digest": original["WARC-Payload-Digest"],
         "Recrawl-Reason": _CONTROL.sub(" ", capture.reason or ""),
     }
-    validators = (("etag", capture.etag), ("last-modified", capture.last_modified))
-    # Only for a 304 are these all that matters. Without any, replay uses the original's.
-    http = _http(304, validators) if capture.status == 304 else None
-    return writer.create_warc_record(
-        capture.url, "revisit", warc_headers_dict=fields, http_headers=http
-    )
+    # With no HTTP head of its own, it replays with the original's. A 304 would replay as a blank.
+    for name, value in (("ETag", capture.etag), ("Last-Modified", capture.last_modified)):
+        if value and capture.status == 304:
+            fields[f"Recrawl-{name}"] = _CONTROL.sub(" ", value)
+    return writer.create_warc_record(capture.url, "revisit", warc_headers_dict=fields)
 
 
 def _http(status: int, headers: Iterable[tuple[str, str | None]]) -> Any:

@@ -1,15 +1,23 @@
 """Whether a crawl is doing its job: are runs happening, and can each site be seen?"""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
+from pathlib import Path
 from typing import Any
 
+from recrawl.config.settings import Schedule
 from recrawl.durations import DAY_S, HOUR_S, format_duration
+from recrawl.errors import UsageError
 from recrawl.model.document import Doubt
+from recrawl.report import upkeep
+from recrawl.report.digest.marks import KEEPS_FAILING
 from recrawl.report.plain import counted, format_time
+from recrawl.store import failure
 from recrawl.store.history import Connection
 from recrawl.store.queries import health
 
+_SERIOUS = ("stopped", "failed", "blind", "delivery")
 _MISSED_RUNS = 2
 _FAILURES_TO_BLIND = 3
 # A site is unusually quiet when its silence is this many times its usual longest.
@@ -19,14 +27,19 @@ _QUIET_MIN_EVENTS = 8
 
 @dataclass(frozen=True, slots=True)
 class Problem:
-    kind: str  # stopped, failed and blind are serious; the others are not
+    kind: str  # one of _SERIOUS, or else that of a note
     site: str | None
     message: str
     brief: str = ""  # the message without the name of its site, if it has one
 
     @property
     def serious(self) -> bool:
-        return self.kind in ("stopped", "failed", "blind")
+        return self.kind in _SERIOUS
+
+    @property
+    def is_alarm(self) -> bool:
+        """Whether its coming or going is reason enough to send a digest."""
+        return self.serious and self.kind != "delivery"
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,11 +85,27 @@ class Health:
         return not any(problem.serious for problem in self.problems)
 
 
-def assess(connection: Connection, now: float, zone: tzinfo | None = None) -> Health:
-    """The health of the crawl, and of each site of the last run that finished."""
+def assess(
+    connection: Connection,
+    now: float,
+    zone: tzinfo | None = None,
+    data: Path | None = None,
+    schedule: Schedule | None = None,
+) -> Health:
+    """The health of the crawl, and of each site of the last run that finished.
+
+    The folder `data` tells of failures that never reached the history, and `schedule` of what is
+    meant to be stored and delivered.
+    """
     runs = [LastRun(*row) for row in health.recent_runs(connection)]
     rows = health.sites(connection, now, _FAILURES_TO_BLIND)
-    problems = [*_run_problems(runs, now, zone), *(p for row in rows for p in _site_problems(row))]
+    lone = {site.name for site in schedule.sites if not site.max_depth} if schedule else set()
+    problems = [
+        *(_upkeep_problems(connection, data, schedule) if data else ()),
+        *_run_problems(runs, now, zone),
+        *(each for row in rows for each in _site_problems(row, row["site"] not in lone)),
+        *(Problem("pattern", None, warning) for warning in health.warnings(connection)),
+    ]
     problems += [
         Problem("paused", None, f"{host} is left alone until {format_time(until, zone)} ({why})")
         for host, until, why in health.paused_hosts(connection, now)
@@ -97,6 +126,23 @@ def _doubt(site: str, code: str, pages: int, url: str) -> Problem:
     return Problem("doubt", site, f"{site}: {brief}", brief)
 
 
+def _upkeep_problems(
+    connection: Connection, data: Path, schedule: Schedule | None
+) -> Iterator[Problem]:
+    if cause := failure.last(data):
+        yield Problem("failed", None, f"the last run failed: {cause}")
+    on_file = None
+    try:
+        on_file = upkeep.schedule_on_file(connection, data)
+    except UsageError as error:
+        yield Problem("failed", None, f"the schedule does not load: {error}")
+    for number, mark in upkeep.failing_destinations(connection, schedule, on_file):
+        if mark.failures >= KEEPS_FAILING:
+            yield Problem("delivery", None, f"deliver {number} keeps failing: {mark.problem}")
+        else:
+            yield Problem("retrying", None, f"deliver {number}: {mark.problem}")
+
+
 def _run_problems(runs: list[LastRun], now: float, zone: tzinfo | None) -> list[Problem]:
     finished = next((run for run in runs if run.finished_at), None)
     if not runs or (finished is None and len(runs) > 1):
@@ -112,7 +158,22 @@ def _run_problems(runs: list[LastRun], now: float, zone: tzinfo | None) -> list[
     return [Problem("failed", None, f"the last run failed: {last.failure}")] if last.failure else []
 
 
-def _site_problems(row: dict[str, Any]) -> list[Problem]:
+def _why_nothing_is_stored(row: dict[str, Any], follows_links: bool) -> str | None:
+    """For a site that has no readable page beside those that only lead to others."""
+    if row["content"]:
+        return None
+    if row["troubled"] > row["pending"] and (follows_links or not row["live"]):
+        return f"its pages cannot be seen ({row['trouble']})"
+    if not row["live"]:
+        waited_s = row["measured_at"].timestamp() - row["known_since"]
+        return None if row["pending"] and waited_s < DAY_S else "no page of it can be read"
+    if follows_links and row["skipped"] and not (row["pending"] or row["ever_content"]):
+        advice = "see the view `skipped`, or set depth = 0 if its seeds are all that you want"
+        return f"none of its links is followed ({row['skipped']}); {advice}"
+    return None
+
+
+def _site_problems(row: dict[str, Any], follows_links: bool) -> list[Problem]:
     site, host, problems = row["site"], row["sick_host"], []
 
     def add(kind: str, brief: str, verb: str = "is ") -> None:
@@ -124,6 +185,8 @@ def _site_problems(row: dict[str, Any]) -> list[Problem]:
         add("blind", f"blind: {row['seed_trouble']}")
     elif row["lost"] > row["live"]:
         add("blind", f"blind: most of its pages cannot be seen ({row['trouble']})")
+    elif cause := _why_nothing_is_stored(row, follows_links):
+        add("blind", f"blind: nothing is being stored, as {cause}")
     elif row["seed_trouble"]:
         add("seed", f"has a seed in trouble: {row['seed_trouble']}", verb="")
     elif (row["events"] or 0) >= _QUIET_MIN_EVENTS:

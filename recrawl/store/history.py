@@ -131,14 +131,17 @@ def create(path: Path) -> None:
     """Make an empty history, under another name first, so that a kill never leaves half of one."""
     draft = path.with_suffix(".draft")
     remove(draft)
-    if not _blank_history:
-        with writing(draft, options=CREATE):
-            pass  # which makes the tables and views, at ten times the cost of copying them
-        _blank_history[:] = draft.read_bytes()
-    draft.write_bytes(_blank_history)
-    with writing(draft) as connection:
-        connection.execute("INSERT INTO log.folder VALUES (?)", [uuid.uuid4().hex])
-    draft.rename(path)
+    try:
+        if not _blank_history:
+            with writing(draft, options=CREATE):
+                pass  # which makes the tables and views, at ten times the cost of copying them
+            _blank_history[:] = draft.read_bytes()
+        draft.write_bytes(_blank_history)
+        with writing(draft) as connection:
+            connection.execute("INSERT INTO log.folder VALUES (?)", [uuid.uuid4().hex])
+        draft.rename(path)
+    finally:
+        remove(draft)
 
 
 def remove(path: Path) -> None:

@@ -2,6 +2,8 @@ import csv
 import gzip
 import json
 import shutil
+import signal
+import subprocess
 import sys
 from collections import Counter
 
@@ -88,7 +90,7 @@ def test_warc_says_truly_why_a_revisit_has_no_body(crawler, site, tmp_path):
     assert [fields["WARC-Profile"] for fields, _, _ in revisits] == [
         *(warc.IDENTICAL, warc.NO_REAL_CHANGE, warc.NO_REAL_CHANGE, warc.NOT_MODIFIED),
     ]
-    assert revisits[-1][1].get_statuscode() == "304"
+    assert not any(http for _, http, *_ in revisits)  # replay then uses the original's head
     assert second[0]["WARC-Target-URI"] == f"{site.url}/b"
 
 
@@ -209,3 +211,20 @@ def test_warc_without_its_extra_says_what_to_install(demo_data, tmp_path, monkey
     monkeypatch.setitem(sys.modules, "warcio", None)
     with pytest.raises(UsageError, match=r"recrawl\[warc\]"):
         export(demo_data, tmp_path / "a.warc")
+
+
+DYING = """
+import os, signal, sys
+from recrawl.cli.main import main
+os.fsync = lambda _: signal.raise_signal(signal.SIGTERM)
+main()
+"""
+
+
+def test_sigterm_leaves_no_draft(crawler, site, tmp_path):
+    site.publish(1)
+    crawler.run()
+    (out := tmp_path / "out").mkdir()
+    command = [sys.executable, "-c", DYING, "export", out / "a.warc", "--data", crawler.data]
+    assert subprocess.run(command).returncode == -signal.SIGTERM
+    assert list(out.iterdir()) == []

@@ -170,6 +170,12 @@ def test_urlwatch_jobs(take, monkeypatch):
         ("[{css: {selector: li, maxitems: 2}}]", ("li",), "maxitems"),
         ("[{css: 'a >>> b'}]", (), "not a valid CSS selector"),
         ("[{grep: '<b>'}]", (), "lines of markup"),
+        ("[html2text, {keep_lines_containing: '#####'}]", ("h5, h6",), ""),
+        ("[{css: main}, html2text, {keep_lines_containing: {re: '^## '}}]", ("main h2",), ""),
+        ("[html2text, {keep_lines_containing: '**Price**'}]", (), "Markdown"),
+        ("[html2text, {delete_lines_containing: {re: '^\\s*\\* '}}]", (), "Markdown"),
+        ("[html2text, {keep_lines_containing: '](https://a.example/'}]", (), "Markdown"),
+        ("[html2text, {re.sub: '\\[.*\\]\\(.*\\)'}]", (), "Markdown"),
         ("[{jq: .a}]", (), "the filter jq"),
     ],
 )
@@ -178,6 +184,15 @@ def test_urlwatch_filters(take, filters, select, lost):
     assert (site.select, site.ignore) == (select, ())
     assert lost in take.losses
     assert bool(lost) == bool(take.losses)
+
+
+@pytest.mark.parametrize("pattern", ["*://A.example/shop/*", "a.example/SHOP"])
+def test_a_tag_that_applies_itself_by_address_brings_its_filters(take, pattern):
+    tag = {"title": "Shop", "url_match_pattern": pattern, "include_filters": [".price"]}
+    addresses = ("https://a.example/shop/1", "https://b.example/shop/1")
+    watches = {f"w{n}/watch.json": {"url": url} for n, url in enumerate(addresses)}
+    sites = take.zipped(watches | {"t/tag.json": tag})
+    assert [sites[url].select for url in addresses] == [(".price",), ()]
 
 
 def test_two_jobs_on_one_page_become_one_watch_of_both(take):

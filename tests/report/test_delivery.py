@@ -3,6 +3,7 @@
 import email
 import email.policy
 import json
+import os
 import socket
 import sys
 import threading
@@ -13,8 +14,10 @@ from aiosmtpd.controller import Controller
 
 from recrawl.config.watch import Delivery
 from recrawl.report.delivery import after_run, position_key
+from recrawl.report.health import assess
+from recrawl.store.reader import reading
 from recrawl.store.rebuild import remove_sqlite
-from tests.report.archive import STORY, at, busy_day, cannery, hostile
+from tests.report.archive import STORY, Archive, at, busy_day, cannery, hostile
 from tests.support import pages
 from tests.support.command import recrawl
 
@@ -28,7 +31,7 @@ class LaterDelivery(Delivery):
 
 class Hook(HTTPServer):
     def __init__(self):
-        self.posts, self.status = [], 200
+        self.posts, self.statuses, self.status, self.most_bytes = [], [], 200, 10**9
         super().__init__(("127.0.0.1", 0), _HookHandler)
         self.url = f"json://127.0.0.1:{self.server_port}/{SECRET}"
 
@@ -39,10 +42,12 @@ class Hook(HTTPServer):
 
 class _HookHandler(BaseHTTPRequestHandler):
     def do_POST(self):
-        post = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if self.server.status == 200:
-            self.server.posts.append(post)
-        self.send_response(self.server.status)
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        status = 413 if len(body) > self.server.most_bytes else self.server.status
+        self.server.statuses.append(status)
+        if status == 200:
+            self.server.posts.append(json.loads(body))
+        self.send_response(status)
         self.end_headers()
 
     def log_message(self, *_):
@@ -51,6 +56,13 @@ class _HookHandler(BaseHTTPRequestHandler):
 
 class Mailbox(list):
     answer = "250 OK"
+    unknown = ()
+
+    async def handle_RCPT(self, _server, _session, envelope, address, _options):
+        if address in self.unknown:
+            return "550 no such user"
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
 
     async def handle_DATA(self, _server, _session, envelope):
         if self.answer.startswith("250"):
@@ -167,6 +179,87 @@ def test_a_chat_gets_a_few_short_messages_and_nobody_is_paged(tmp_path, hook, mo
     assert deliver(hostile(tmp_path), 1, {"to": "${HOOK}"}) == []
     assert 1 < len(hook.messages) <= 5 and max(map(len, hook.messages)) <= 2000
     assert "everyone" in "".join(hook.messages) and "@everyone" not in "".join(hook.messages)
+
+
+def delivery_problems(archive, hours, *tables):
+    with reading(archive.data) as connection:
+        schedule = archive.schedule(deliver=list(tables))
+        problems = assess(connection, at(hours), None, archive.data, schedule).problems
+    return [problem.serious for problem in problems if problem.message.startswith("deliver")]
+
+
+def in_japanese(data, count):
+    archive = Archive(data)
+    with archive.run(0):
+        for n in range(count):
+            archive.publish(
+                n, f"港の予算 {n}", "市議会は港の予算について議論し、" * 4 + "12件を承認した。"
+            )
+    with archive.run(24):
+        for n in range(count):
+            archive.edit(n, "12件", "21件")
+    return archive
+
+
+@pytest.mark.parametrize("form", ["text", "html", "markdown"])
+def test_matrix_gets_one_event_within_its_limit_in_bytes(tmp_path, hook, form):
+    hook.most_bytes = 65_536
+    to = f"matrix://token@127.0.0.1:{hook.server_port}?mode=matrix&format={form}"
+    assert deliver(in_japanese(tmp_path, 200), 24, {"to": to}) == []
+    assert hook.statuses == [200] and "more: recrawl digest" in hook.posts[0]["text"]
+
+
+def test_a_chats_limit_is_kept_in_bytes(tmp_path, hook, monkeypatch):
+    monkeypatch.setattr("apprise.plugins.custom_json.NotifyJSON.body_maxlen", 2000)
+    assert deliver(in_japanese(tmp_path, 40), 24, {"to": "${HOOK}"}) == []
+    assert len(hook.messages) <= 4 and max(len(each.encode()) for each in hook.messages) <= 2000
+    assert "more: recrawl digest" in "".join(hook.messages)
+
+
+def test_a_message_refused_as_too_large_is_sent_shorter(tmp_path, hook):
+    hook.most_bytes = 12_000
+    assert deliver(in_japanese(tmp_path, 40), 24, {"to": "${HOOK}"}) == []
+    assert (hook.statuses[0], hook.statuses[-1], len(hook.posts)) == (413, 200, 1)
+    assert "more: recrawl digest" in hook.messages[0]
+
+
+def test_a_digest_that_is_always_refused_is_given_up_and_status_says_so(tmp_path, mailbox):
+    archive, table, seen = cannery(tmp_path), {"to": "${MAIL}"}, []
+    mailbox.answer = "554 it looks like spam"
+    for hour in (30, 31, 32):
+        (message,) = deliver(archive, hour, table)
+        seen += [("not tried again" in message, *delivery_problems(archive, hour, table))]
+    assert seen == [(False, False), (False, True), (True, True)]
+    assert delivery_problems(archive, 32) == [] and archive.digest().has_news
+    mailbox.answer = "250 OK"
+    assert deliver(archive, 33, table) == delivery_problems(archive, 33, table) == []
+    assert "fourteen" not in html_of(mailbox[0])
+
+
+@pytest.mark.parametrize(
+    "more", [",gone@example.org", "&cc=gone@example.org", ", {}gone@example.org"]
+)
+def test_one_refused_recipient_costs_the_others_nothing(tmp_path, mailbox, monkeypatch, more):
+    address = os.environ["MAIL"]
+    monkeypatch.setenv("MAIL", address + more.format(address.removesuffix("reader@example.org")))
+    archive, table, mailbox.unknown = cannery(tmp_path), {"to": "${MAIL}"}, ["gone@example.org"]
+    for hour in (30, 31, 32):
+        (message,) = deliver(archive, hour, table)
+        assert message.startswith("deliver 1, recipient 2: ") and "550" in message
+    assert delivery_problems(archive, 32, table) == [True]
+    mailbox.unknown = ()
+    assert deliver(archive, 33, table) == delivery_problems(archive, 33, table) == []
+    assert [(each["To"], "fourteen" in html_of(each)) for each in mailbox] == [
+        ("reader@example.org", True),
+        ("gone@example.org", True),
+    ]
+
+
+@pytest.mark.parametrize("place", ["host", "host:25", "host:25/", "desk:${PASSWORD}@host:25"])
+def test_mail_addresses_in_a_query_are_no_secret(place):
+    assert Delivery(to=f"mailto://{place}?from=desk@example.org&to=me@example.org").to
+    with pytest.raises(ValueError, match="keep secrets out"):
+        Delivery(to="mailto://desk:12?34@host?to=me@example.org")
 
 
 def test_dated_files_never_replace_each_other_and_a_feed_keeps_its_week(tmp_path):

@@ -31,7 +31,7 @@ def gather(
     coverage.cover(connection, scope.after.seq, scope.since, scope.until, scope.sites)
     zone = zone_of(schedule)
     found = find_changes(connection, zone, schedule.watches if schedule else ())
-    health = _within(assess(connection, now, zone), scope.sites)
+    health = _within(assess(connection, now, zone, data, schedule), scope.sites)
     since = scope.after.at if scope.since is None else scope.since
     until = now if scope.until is None else min(now, scope.until)
     notices = coverage.notices(connection)
@@ -49,7 +49,7 @@ def gather(
         last_seq=coverage.last_seq(connection),
         ok=health.ok,
         health=_health_line(health, local(until, zone), zone),
-        alarms=tuple(sorted(f"{p.kind} {p.site or ''}" for p in health.problems if p.serious)),
+        alarms=tuple(sorted({f"{p.kind} {p.site or ''}" for p in health.problems if p.is_alarm})),
         hits=current(found.hits),
         removed=_latest_first(found.removed),
         headlines=_latest_first(found.headlines),

@@ -18,6 +18,7 @@ from recrawl.store.state import State, open_state
 
 _TOPIC = "digest"
 _FLUSH_PATIENCE_S = 1.0
+KEEPS_FAILING = 2  # failures in a row, from which a destination is a serious problem
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +27,12 @@ class Mark:
     at: float | None = None
     alarms: tuple[str, ...] = ()  # the serious problems that stood then
     served_at: float | None = None  # when this very destination last got a digest
+    failures: int = 0  # deliveries to it, in a row
+    refusals: int = 0  # of those, the ones in which it found fault with the message
+    problem: str | None = None  # of the latest
+
+    def without_failures(self) -> "Mark":
+        return Mark(self.seq, self.at, self.alarms, self.served_at)
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +45,12 @@ class Coverage:
     sites: tuple[str, ...] = ()  # all of them, if empty
 
 
-Deliveries = dict[str, Mark]  # by destination
+# By the key of the destination. Where it has several recipients, each adds a space and its own.
+Deliveries = dict[str, Mark]
+
+
+def destination_of(key: str) -> str:
+    return key.partition(" ")[0]
 
 
 def read_mark(connection: Connection) -> Mark:

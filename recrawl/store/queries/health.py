@@ -25,6 +25,10 @@ WITH latest AS (
         count(*) FILTER (status IN ('blocked', 'failing') AND version > 0) AS lost,
         mode(reason) FILTER (status IN ('blocked', 'failing') AND NOT guessed) AS trouble,
         count(*) FILTER (status = 'removed') AS removed,
+        count(*) FILTER (is_content AND status IN ('live', 'retired')) AS content,
+        count(*) FILTER (is_content) AS ever_content,
+        mode(reason) FILTER (status = 'excluded' AND NOT (seed OR guessed)) AS exclusion,
+        min(first_seen_at) AS known_since,
         count(*) FILTER (seed) AS seeds,
         count(*) FILTER (
             seed AND (failures >= $2 OR status IN ('excluded', 'removed') OR version = 0)
@@ -34,7 +38,17 @@ WITH latest AS (
         ) AS seed_trouble,
         list(DISTINCT regexp_extract(url, '//([^/]*)', 1)) FILTER (seed) AS seed_hosts,
         to_timestamp(min(next_visit_at) FILTER (status = 'live')) AS next_visit_at
-    FROM log.current_pages WHERE merged_into IS NULL GROUP BY site
+    FROM (
+        -- Content is what is stored for its own sake, and not only for where it leads.
+        SELECT *, version > 0 AND kind NOT IN ('feed', 'sitemap')
+            AND NOT (seed AND kind = 'listing') AS is_content
+        FROM log.current_pages WHERE merged_into IS NULL
+    ) GROUP BY site
+), cut AS (
+    -- Links that were too old would have been followed, and so will the next ones.
+    SELECT site, arg_max(reason, links) AS reason FROM log.skipped
+    WHERE site IN (SELECT site FROM known WHERE ever_content = 0) GROUP BY site
+    HAVING NOT bool_or(reason IN ('older than backfill', 'too deep'))
 ), news AS (
     SELECT site, epoch(first_seen_at) AS at, false AS is_change
     FROM pages WHERE NOT backlog AND status <> 'alias'
@@ -52,6 +66,7 @@ WITH latest AS (
 )
 SELECT latest.* EXCLUDE (pending), known.* EXCLUDE (site), rhythm.* EXCLUDE (site),
     coalesce(new_pages, 0) AS new_pages, coalesce(changes, 0) AS changes,
+    coalesce(exclusion, (SELECT reason FROM cut WHERE cut.site = known.site)) AS skipped,
     (
         SELECT arg_max({'host': host, 'failures': failures, 'problem': problem}, failures)
         FROM hosts WHERE list_contains(seed_hosts, host) AND failures > 0
