@@ -103,6 +103,15 @@ def test_a_slow_rule_is_named_and_hides_no_edit(crawler, site, rule):
     assert crawler.events() == ["edit"]
 
 
+@pytest.mark.parametrize("key", ["select", "drop"])
+def test_a_slow_selector_on_xml_hides_no_edit(tries, key):
+    old, new = (f"<?xml version='1.0'?><a><b>{LONG}</b><c>{n}</c></a>".encode() for n in (1, 2))
+    rules = recrawl.Rules(**{key: (f"//b[re:test(., '{SLOW}')]",)})
+    with noting_overruns() as slow:
+        assert recrawl.compare(old, new, content_type="text/xml", rules=rules).changed
+    assert slow == {SLOW}
+
+
 def test_a_slow_watch_pattern_is_a_hit_and_a_slow_trial_says_so(crawler, site, tries):
     site.publish(1)
     text = f"[[site]]\nurl = '{site.url}/news/0'\n[[watch]]\nregex = '{SLOW}'\n"

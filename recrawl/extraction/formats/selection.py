@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from lxml import etree
 
+from recrawl.config.patterns import TooSlow
 from recrawl.extraction.rules import owner_of, xml_matches
 from recrawl.model.document import Rules
 from recrawl.parse.words import tidy
@@ -28,7 +29,8 @@ class Selection:
 
 def apply_to_xml(root: Element, rules: Rules) -> Selection:
     """Read the fields, find what is selected, and remove what is dropped from `root`."""
-    found = _find(root, {*rules.select, *rules.drop, *(selector for _, selector in rules.fields)})
+    selectors = {*rules.select, *rules.drop, *(selector for _, selector in rules.fields)}
+    found = _find(root, selectors, rules.select)
     fields = tuple(
         (name, "\n".join(filter(None, map(text_of, found[selector]))))
         for name, selector in rules.fields
@@ -57,7 +59,7 @@ def text_of(match: object) -> str:
     return tidy(" ".join(map(str, match.itertext())) if isinstance(match, Element) else str(match))
 
 
-def _find(root: Element, selectors: set[str]) -> dict[str, list[object]]:
+def _find(root: Element, selectors: set[str], select: tuple[str, ...]) -> dict[str, list[object]]:
     """Try each selector on the names as they are written, as XPath sees them, and bare."""
     if not selectors:
         return {}
@@ -69,7 +71,10 @@ def _find(root: Element, selectors: set[str]) -> dict[str, list[object]]:
     for bare in (unprefixed, [], spaced) if spaced else ([],):
         with _without_namespaces(bare):
             for selector in selectors:
-                found[selector] = found[selector] or xml_matches(root, selector, prefixes)
+                try:
+                    found[selector] = found[selector] or xml_matches(root, selector, prefixes)
+                except TooSlow:  # it then selects everything, and drops nothing
+                    found[selector] = [root if selector in select else ""]
     return found
 
 
