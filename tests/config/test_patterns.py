@@ -108,7 +108,7 @@ def test_a_slow_selector_on_xml_hides_no_edit(tries, key):
     old, new = (f"<?xml version='1.0'?><a><b>{LONG}</b><c>{n}</c></a>".encode() for n in (1, 2))
     rules = recrawl.Rules(**{key: (f"//b[re:test(., '{SLOW}')]",)})
     with noting_overruns() as slow:
-        assert recrawl.compare(old, new, content_type="text/xml", rules=rules).changed
+        assert recrawl.compare(old, new, url="https://example.com/a.xml", rules=rules).edit
     assert slow == {SLOW}
 
 

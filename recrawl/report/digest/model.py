@@ -23,7 +23,7 @@ class Hit(Item):
     rule: str
     term: str  # the words, the selector or the sort of detail
     event: (
-        str  # appeared or disappeared; for a detail, also changed; for a pattern, ran out of time
+        str  # appeared or disappeared; for a detail, changed; for a pattern, ran out of time
     )
     cause: str  # new, edit, details, listing or removed
     excerpts: tuple[Excerpt, ...]
