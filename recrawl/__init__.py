@@ -19,6 +19,7 @@ __all__ = [
     "__version__",
     "compare",
     "dataframe",
+    "events",
     "export",
     "extract",
     "load_schedule",
@@ -27,6 +28,7 @@ __all__ = [
     "raw_body",
     "read_links",
     "run",
+    "search",
     "try_rules",
 ]
 
@@ -36,6 +38,7 @@ if TYPE_CHECKING:
         Schedule,
         compare,
         dataframe,
+        events,
         export,
         extract,
         load_schedule,
@@ -44,6 +47,7 @@ if TYPE_CHECKING:
         raw_body,
         read_links,
         run,
+        search,
         try_rules,
     )
     from recrawl.crawler import Crawler

@@ -5,9 +5,11 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Generic, Self, TypeVar
 
+from recrawl.changes.events import OnEvents, heralding
 from recrawl.config.load import schedule_from
 from recrawl.config.settings import Schedule
 from recrawl.crawl import preflight
@@ -60,24 +62,26 @@ class Crawler:
         flush: bool = True,
         stop: threading.Event | None = None,
         progress: Progress | None = None,
+        on_events: OnEvents | None = None,
     ) -> RunReport:
         """Make one run and its deliveries, as `recrawl.run` does.
 
         Without `flush`, the data folder stays locked and history.duckdb is written only now and
         then, which makes many short runs faster; recrawl's own queries still see every row.
         Setting `stop` ends the run early and cleanly. `progress` is called after each commit with
-        the visits made and those waiting.
+        the visits made and those waiting, and `on_events` with the events, if it had any.
         """
         mode, stop = Mode(visit_all, snapshot, size), stop or threading.Event()
+        run_once = partial(self._run_once, mode, flush, stop, progress, on_events)
         with _failure_on_record(self.schedule):
             preflight.check(self.schedule)
         with _failure_on_record(self.schedule, but=UsageError):  # a slip in one command
             try:
-                schedule, report = self._run_once(mode, flush, stop, progress)
+                schedule, report = run_once()
             except Mended as mended:
                 if snapshot:  # its label is taken
                     raise
-                schedule, report = self._run_once(mode, flush, stop, progress)
+                schedule, report = run_once()
                 report = replace(report, messages=(str(mended), *report.messages))
             failure.record(schedule.data, "")
             if schedule.deliveries and report.stopped_by != "signal":
@@ -88,7 +92,12 @@ class Crawler:
         return report
 
     def _run_once(
-        self, mode: Mode, flush: bool, stop: threading.Event, progress: Progress | None
+        self,
+        mode: Mode,
+        flush: bool,
+        stop: threading.Event,
+        progress: Progress | None,
+        on_events: OnEvents | None,
     ) -> tuple[Schedule, RunReport]:
         """The schedule that was run, and its report."""
         schedule = self.schedule
@@ -99,6 +108,7 @@ class Crawler:
                 schedule, mode = guest, replace(mode, is_guest=True)
             needs = schedule.cluster, Capacity.of(schedule)
             executor = self._workers.get(needs, lambda: self._executor(schedule, self._clock))
+            progress = heralding(folder.state, on_events, progress) if on_events else progress
             report = crawl(folder, schedule, mode, self._clock, executor, stop, progress)
             notes, folder.notes = folder.notes, []
             notes += self._let_go() if flush else []

@@ -2,6 +2,8 @@
 
 from recrawl.api.extraction import Extraction
 from recrawl.api.trials import RuleTrial
+from recrawl.changes.events import PageEvent
+from recrawl.changes.search import Hit
 from recrawl.exchange.export import ExportReport
 from recrawl.model.document import Detail, Edit, Finding
 from recrawl.model.link import Link
@@ -14,7 +16,9 @@ __all__ = [
     "ExportReport",
     "Extraction",
     "Finding",
+    "Hit",
     "Link",
+    "PageEvent",
     "RuleTrial",
     "RunReport",
     "Table",

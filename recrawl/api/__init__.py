@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from recrawl.api.extraction import extract as extract
+from recrawl.api.following import events as events
+from recrawl.api.following import search as search
 from recrawl.api.trials import try_rules as try_rules
 from recrawl.config.data import Data, data_folder, listed
 from recrawl.config.load import load_schedule as load_schedule

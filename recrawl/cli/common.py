@@ -1,15 +1,19 @@
 """What the commands share: options, output and signals. Heavy imports wait until needed."""
 
+import os
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import typer
 
 from recrawl.config.data import data_folder as data_folder
+from recrawl.config.data import default_data
 from recrawl.config.paths import DEFAULT_DATA
 from recrawl.report.plain import for_terminal
 
@@ -29,8 +33,21 @@ def flag(name: str, help: str) -> Any:
     return typer.Option(False, name, help=help)
 
 
-PAGE = argument(None, "The page's address; an old or loose one will do.")
-DATA = option("DIR", "The data folder, or a schedule file that names it.", default=DEFAULT_DATA)
+def _given_or_found(context: typer.Context, data: Path) -> Path:
+    source = context.get_parameter_source("data")
+    return default_data() if source and source.name == "DEFAULT" else data
+
+
+PAGE = argument(None, "The page's address, even an old or loose one; its id; or headline words.")
+VERSION_NAMES = 'A number, "first", "previous", "last", or a time like "yesterday 18:00".'
+_DATA_HELP = "The data folder, or a schedule file that names it."
+DATA_TO_CHANGE = option("DIR", _DATA_HELP, default=DEFAULT_DATA)
+DATA = option(
+    "DIR",
+    f"{_DATA_HELP} If the default is not there, the only schedule in this folder.",
+    default=DEFAULT_DATA,
+    callback=_given_or_found,
+)
 SITES = option("NAME", "Only this site; may be repeated.", "--site")
 CONTACT = option("TEXT", "An e-mail or web address, sent in the User-Agent.")
 AS_JSON = flag("--json", "Print one JSON object, for scripts.")
@@ -45,6 +62,12 @@ def warn(text: str) -> None:
     """Print a message on stderr."""
     for line in for_terminal(text).splitlines():
         print(f"recrawl: {line}", file=sys.stderr)
+
+
+def use_zone(name: str) -> None:
+    """Give this process a time zone, for all that it shows and for the queries that it starts."""
+    os.environ["TZ"] = name
+    time.tzset()
 
 
 def print_json(value: object) -> None:

@@ -4,7 +4,7 @@ import time
 from dataclasses import asdict
 from pathlib import Path
 
-from recrawl.cli.common import AS_JSON, DATA, PAGE, argument, flag, print_json
+from recrawl.cli.common import AS_JSON, DATA, PAGE, VERSION_NAMES, argument, flag, print_json
 from recrawl.report.spans import local
 
 
@@ -12,8 +12,7 @@ def diff(
     url: str = PAGE,
     old: str | None = argument(
         "[A]",
-        'A version number, "first", or a time like "yesterday 18:00". By default the '
-        "version before the latest.",
+        f"{VERSION_NAMES} By default the version before B.",
         default=None,
     ),
     new: str | None = argument("[B]", "The same; by default the latest version.", default=None),
@@ -22,16 +21,16 @@ def diff(
     as_json: bool = AS_JSON,
 ) -> None:
     """Show the words that differ between two versions of a page."""
+    from recrawl.changes.naming import page_named
     from recrawl.cli.source import source_of
     from recrawl.report.history import compare_versions, comparison_lines
     from recrawl.report.terminal import print_lines
-    from recrawl.store.lookup import find_page
     from recrawl.store.reader import reading
 
     source = source_of(data)
     zone, now = source.zone, time.time()
     with reading(source.folder) as connection:
-        page_id, _ = find_page(connection, url)
+        page_id, _ = page_named(connection, url)
         found = compare_versions(connection, page_id, (old, new), now, zone, whole=full)
     if as_json:
         print_json(asdict(found))

@@ -20,6 +20,10 @@ def export(
     ),
     views: list[str] | None = option("NAME", "Only this view; may be repeated.", "--view"),
     sites: list[str] | None = SITES,
+    pages: list[str] | None = option(
+        "PAGE", "Only this page, by address, id or headline; may be repeated.", "--page"
+    ),
+    after: int | None = option("SEQ", "Only what has come since this seq; prints the next one."),
     include_noarchive: bool = flag(
         "--include-noarchive", "Also the content of pages marked noindex or noarchive."
     ),
@@ -33,11 +37,15 @@ def export(
         format=form,
         views=views or (),
         sites=sites or (),
+        pages=pages or (),
+        after=after,
         include_noarchive=include_noarchive,
     )
     for path, counts in done.files.items():
         held = ", ".join(counted(count, noun) for noun, count in counts.items())
         say(f"{path}: {held}, {format_size(path.stat().st_size)}")
+    if after is not None:
+        say(f"next: --after {done.last_seq}")
     if done.withheld_versions:
         warn(
             f"left out the content of {counted(done.withheld_versions, 'version')} of "

@@ -4,7 +4,7 @@ import time
 from dataclasses import asdict
 from pathlib import Path
 
-from recrawl.cli.common import AS_JSON, DATA, data_folder, flag, option, print_json, say
+from recrawl.cli.common import AS_JSON, DATA_TO_CHANGE, data_folder, flag, option, print_json, say
 from recrawl.durations import parse_age
 from recrawl.errors import UsageError
 from recrawl.report.plain import counted, format_size
@@ -19,7 +19,7 @@ _NOUNS = {
 
 
 def prune(
-    data: Path = DATA,
+    data: Path = DATA_TO_CHANGE,
     visits: str | None = option("AGE", "Delete visits, runs and bookkeeping older than this."),
     bodies: str | None = option(
         "AGE", "Delete the raw bodies of versions replaced longer ago than this; keep the text."

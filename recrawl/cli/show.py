@@ -6,14 +6,26 @@ from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 
-from recrawl.cli.common import AS_JSON, DATA, PAGE, flag, option, print_json, say, warn
+from recrawl.cli.common import (
+    AS_JSON,
+    DATA,
+    PAGE,
+    VERSION_NAMES,
+    argument,
+    flag,
+    option,
+    print_json,
+    say,
+    warn,
+)
 from recrawl.errors import UsageError
 
 
 def show(
     url: str = PAGE,
+    version: str | None = argument("[VERSION]", f"{VERSION_NAMES} By default the last.", None),
     data: Path = DATA,
-    at: str | None = option("TIME", 'The version of that time, like "yesterday 12:00".'),
+    at: str | None = option("TIME", "The same as VERSION."),
     raw: bool = flag("--raw", "Print the bytes that the server sent."),
     fetch: bool = flag("--fetch", "Fetch the page now, and store nothing."),
     why: bool = flag("--why", "List every block of the page, with its label and rule."),
@@ -26,29 +38,33 @@ def show(
     """
     from recrawl.api.labels import stored_blocks
     from recrawl.api.preview import previewing, site_for
+    from recrawl.changes.naming import page_named
     from recrawl.cli.source import source_of
-    from recrawl.moments import parse_moment
     from recrawl.report.show import reread, shown_text, version_of
     from recrawl.store.bodies import raw_body
     from recrawl.store.lookup import find_page
     from recrawl.store.reader import reading
     from recrawl.urls import parse_seed
 
-    if at and fetch:
-        raise UsageError("--fetch shows the page as it is now, so it cannot be combined with --at")
+    if version and at:
+        raise UsageError("name the version once: as VERSION, or with --at")
+    if (at := at or version) and fetch:
+        raise UsageError("--fetch shows the page as it is now, so it takes no VERSION or --at")
     if raw and (as_json or why):
         other = "--json" if as_json else "--why"
         raise UsageError(f"--raw prints bytes, so it cannot be combined with {other}")
     source = source_of(data)
+    if "://" not in url and not (fetch and {".", ":", "/"}.intersection(url)):
+        with reading(source.folder) as connection:
+            _, url = page_named(connection, url)
     folder, name = source.folder, _site_name(source.folder, url)
     site = site_for(source.given, parse_seed(url), name) if source.given and not at else None
-    moment = parse_moment(at, time.time(), source.zone) if at else None
     with ExitStack() as stack:
         if fetch or ("://" in url and not at and name is None):
             folder = stack.enter_context(previewing(parse_seed(url), source.given, site))
             warn("fetched just now, and not stored")
         connection = stack.enter_context(reading(folder))
-        shown = version_of(connection, find_page(connection, url)[0], moment)
+        shown = version_of(connection, find_page(connection, url)[0], at, time.time(), source.zone)
         body = raw_body(connection, shown.body_hash) if raw or site or why else b""
     if raw:
         return _print_raw(body, shown.content_type)

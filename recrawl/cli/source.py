@@ -1,11 +1,10 @@
 """What --data stands for, to the commands that show pages and times."""
 
-import os
-import time
 from dataclasses import dataclass
 from datetime import tzinfo
 from pathlib import Path
 
+from recrawl.cli.common import use_zone
 from recrawl.config.data import data_folder, schedule_in
 from recrawl.config.settings import Schedule
 from recrawl.report.settings import last_schedule, zone_of
@@ -29,6 +28,5 @@ def source_of(data: Path) -> DataSource:
     folder = data_folder(given or data)
     schedule = given or (last_schedule(folder) if Layout(folder).history.exists() else None)
     if schedule and schedule.timezone:
-        os.environ["TZ"] = schedule.timezone
-        time.tzset()
+        use_zone(schedule.timezone)
     return DataSource(folder, given, schedule)

@@ -3,11 +3,13 @@
 It is light to import: a schedule is loaded only if one is named.
 """
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, TypeVar, cast
 
-from recrawl.config.paths import is_schedule_name
+from recrawl.config.paths import DEFAULT_DATA, is_schedule_name
+from recrawl.errors import RecrawlError
 
 if TYPE_CHECKING:
     from recrawl.config.settings import Schedule
@@ -15,6 +17,8 @@ if TYPE_CHECKING:
 # A data folder, a schedule file or a loaded schedule.
 Data: TypeAlias = "str | Path | Schedule"
 T = TypeVar("T")
+
+_SITE_TABLE = re.compile(r"""^[ \t]*(?:\[\[\s*["']?site["']?\s*\]\]|site\s*=\s*\[)""", re.MULTILINE)
 
 
 def schedule_in(data: Data) -> "Schedule | None":
@@ -31,6 +35,24 @@ def schedule_in(data: Data) -> "Schedule | None":
 def data_folder(data: Data) -> Path:
     schedule = schedule_in(data)
     return schedule.data if schedule else Path(str(data)).expanduser()
+
+
+def default_data() -> Path:
+    """What a command reads without --data: the usual folder, or else the only schedule here."""
+    if DEFAULT_DATA.exists():
+        return DEFAULT_DATA
+    schedules = [file for file in Path().glob("*.[tT][oO][mM][lL]") if _names_a_site(file)]
+    return schedules[0] if len(schedules) == 1 else DEFAULT_DATA
+
+
+def _names_a_site(file: Path) -> bool:
+    """Unlike pyproject.toml. A faulty schedule counts, so that its mistake is told."""
+    from recrawl import textfiles
+
+    try:
+        return file.is_file() and bool(_SITE_TABLE.search(textfiles.decode(file.read_bytes())))
+    except (OSError, RecrawlError):
+        return False
 
 
 def listed(values: Sequence[T]) -> tuple[T, ...]:

@@ -59,7 +59,7 @@ def _contact(value: str) -> str:
     return value.strip()
 
 
-def _zone(name: str) -> str:
+def check_zone(name: str) -> str:
     try:
         ZoneInfo(name)
     except (KeyError, ValueError, OSError):
@@ -190,7 +190,7 @@ class RunOptions(_Table):
     data: Path = DEFAULT_DATA
     every_s: Annotated[Duration, Field(gt=0)] | None = Field(None, alias="every")
     cron: Annotated[str, AfterValidator(check_cron)] | None = None
-    timezone: Annotated[str, AfterValidator(_zone)] | None = None
+    timezone: Annotated[str, AfterValidator(check_zone)] | None = None
     contact: Annotated[str, AfterValidator(_contact)] = ""
     budget: Positive | None = None
     limit: Positive | None = None

@@ -29,11 +29,25 @@ every = {every}
 # backfill = "7 days"    # how far back sitemaps and feeds are read, or "all"
 # min_interval = "15m"   # no page is visited more often than this
 # max_interval = "30d"   # or more seldom, budget permitting; unset, seeds have "1d"
+
+# The zone of the times in digests and commands, and of `at` below; unset, the machine's.
+# timezone = "Europe/London"
 """
 _SITE_HINTS = """\
 # scope = "host"         # or "domain", "prefix" (this folder only), "list" (these pages only)
 # exclude = ["/sport/", "/tag/*/page/"]
 # weight = 1             # 2 makes a change here worth twice as much
+"""
+_END = """
+# Words whose coming or going leads the digest, whatever their case or accents.
+# [[watch]]
+# words = ["recall", "resign*"]
+# on = "both"            # or "appears", "disappears"
+
+# Where the digest goes: a file, or to = "${DIGEST_URL}" for mail or chat.
+# [[deliver]]
+# file = "digests/{date}.html"
+# at = "07:00"           # unset, after each run that has something to tell
 """
 
 
@@ -44,7 +58,7 @@ def schedule_text(sites: Sequence[Sequence[str]], data: str, every: str, contact
     for number, seeds in enumerate(sites):
         urls = toml(seeds[0] if len(seeds) == 1 else list(seeds))
         text += f"\n[[site]]\nurl = {urls}\n{'' if number else _SITE_HINTS}"
-    return text
+    return text + _END
 
 
 def toml(value: str | list[str]) -> str:

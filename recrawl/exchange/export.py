@@ -7,6 +7,7 @@ from pathlib import Path
 
 import duckdb
 
+from recrawl.changes.naming import page_named
 from recrawl.config.data import Data, data_folder, listed
 from recrawl.errors import RecrawlError, UsageError
 from recrawl.exchange import tables
@@ -15,7 +16,7 @@ from recrawl.extras import require
 from recrawl.report.files import check_target, replacing
 from recrawl.store import reader
 from recrawl.store.history import Connection, first_line
-from recrawl.store.queries.selection import Selection, select
+from recrawl.store.queries.selection import Selection, check_cursor, select, views_for
 from recrawl.store.views import public_views
 
 _TABLES = {"parquet": tables.write_parquet, "csv": tables.write_csv, "jsonl": tables.write_jsonl}
@@ -34,6 +35,7 @@ class ExportReport:
     withheld_versions: int  # marked noindex or noarchive
     withheld_pages: int  # that those belong to
     lost_bodies: int  # versions that a WARC lacks, because their bodies are pruned or damaged
+    last_seq: int  # the `after` with which a later export carries on from this one
 
 
 def export(
@@ -43,25 +45,36 @@ def export(
     format: str | None = None,
     views: Sequence[str] = (),
     sites: Sequence[str] = (),
+    pages: Sequence[str | int] = (),
+    after: int | None = None,
     include_noarchive: bool = False,
 ) -> ExportReport:
     """Write the history to a file or a folder, as `recrawl export` does.
 
     A file gets the format that its name gives, and a folder a file for each view. Existing files
-    are replaced only once all the new ones are whole.
+    are replaced only once all the new ones are whole. `pages` are named by address, id or headline.
+    With `after`, only the rows that have come since that `seq` are written.
     """
     folder = data_folder(data)
-    form, targets = _plan(str(output), format and format.lower(), listed(views))
+    check_cursor(0 if after is None else after)
+    possible = views_for(by_page=bool(pages), by_cursor=after is not None)
+    form, targets = _plan(str(output), format and format.lower(), listed(views), possible)
+    if form == "graphml" and after is not None:
+        raise UsageError("a graph is always written whole, so it cannot be combined with --after")
+    for view in sorted(set(targets.values()) - {"", *possible}):
+        narrowed = " and ".join(["--page"] * bool(pages) + ["--after"] * (after is not None))
+        raise UsageError(f"{view} does not go with {narrowed}. These do: {', '.join(possible)}")
     if form == "warc":
         require("warcio", "warc", "WARC")
     for path in targets:
         check_target(path)
     files, lost = {}, 0
     with _bounded(folder) as connection, ExitStack() as drafts:
-        selection = select(connection, listed(sites), include_noarchive)
+        page_ids = [page_named(connection, str(page))[0] for page in listed(pages)]
+        selection = select(connection, listed(sites), include_noarchive, page_ids, after)
         for path, view in targets.items():
             files[path], lost = _write(selection, form, view, drafts.enter_context(replacing(path)))
-        return ExportReport(files, *selection.withheld(), lost)
+        return ExportReport(files, *selection.withheld(), lost, selection.last_seq())
 
 
 def _write(selection: Selection, form: str, view: str, path: Path) -> tuple[dict[str, int], int]:
@@ -84,8 +97,10 @@ def _bounded(folder: Path) -> Iterator[Connection]:
             raise RecrawlError(f"the export failed: {first_line(error)}") from None
 
 
-def _plan(name: str, form: str | None, views: Sequence[str]) -> tuple[str, dict[Path, str]]:
-    """The format, and the view that goes to each file."""
+def _plan(
+    name: str, form: str | None, views: Sequence[str], usual: Sequence[str]
+) -> tuple[str, dict[Path, str]]:
+    """The format, and the view that goes to each file. A folder gets `usual` by default."""
     known = [view.name for view in public_views()]
     views = [view.lower() for view in views]
     for view in views:
@@ -103,7 +118,7 @@ def _plan(name: str, form: str | None, views: Sequence[str]) -> tuple[str, dict[
             raise UsageError(f"--view is for {', '.join(_TABLES)}; a {form} file has no choice")
         return form, {output / _WHOLE[form] if is_folder else output: ""}
     if is_folder:
-        return form, {output / f"{view}.{form}": view for view in views or known}
+        return form, {output / f"{view}.{form}": view for view in views or usual}
     views = views or [view for view in known if view == output.stem.lower()]
     if len(views) != 1:
         raise UsageError(

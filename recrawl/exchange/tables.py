@@ -3,7 +3,7 @@
 import csv
 from pathlib import Path
 
-from recrawl.report.tables import csv_cell, to_json
+from recrawl.report.tables import csv_cell, to_json_line
 from recrawl.store.history import scalar
 from recrawl.store.queries.selection import Selection
 from recrawl.store.views import literal
@@ -33,9 +33,7 @@ def write_jsonl(selection: Selection, view: str, path: Path) -> int:
     count, columns = 0, _columns(selection, view)
     with path.open("w", encoding="utf-8") as file:
         for row in selection.rows(selection.query(view)):
-            line = to_json(dict(zip(columns, row, strict=True)))
-            # Some readers end a line at these two.
-            file.write(line.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029") + "\n")
+            file.write(to_json_line(dict(zip(columns, row, strict=True))))
             count += 1
     return count
 

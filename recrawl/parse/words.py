@@ -11,7 +11,7 @@ _INVISIBLE = re.compile(
 )
 # Thai, Lao, Tibetan, Burmese, Khmer, kana and Han put no spaces between words, so each of their
 # characters stands for a word.
-_UNSPACED = (
+UNSPACED = (
     "\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f"
     "\U00020000-\U0003ffff"
 )
@@ -19,11 +19,11 @@ _PUNCTUATION = (
     r""".,;:!?()\[\]{}"'‘’‚“”„«»‹›…—|·•¿¡،؛؟।॥""" + "\u3001-\u3003\u3008-\u3011，！？：；（）"
 )
 # Defined by what ends a word, because `\w` leaves out vowel signs, currencies and minus signs.
-_LETTERS = rf"[^\s{_UNSPACED}{_PUNCTUATION}]+"
-_WORD = rf"[{_UNSPACED}]|{_LETTERS}(?:[.,:'’]{_LETTERS})*"
+_LETTERS = rf"[^\s{UNSPACED}{_PUNCTUATION}]+"
+_WORD = rf"[{UNSPACED}]|{_LETTERS}(?:[.,:'’]{_LETTERS})*"
 WORD = re.compile(_WORD)
 TOKEN = re.compile(rf"{_WORD}|\S")
-_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
+_UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _BEYOND_SPACED = re.compile("[^\0-\u0dff\u2000-\u2fff]")  # far quicker to rule out
 _TYPOGRAPHY = re.compile("[‘’‚“”„‐‑–−]")
 _PLAIN = dict(zip("‘’‚“”„‐‑–−", "'''\"\"\"----", strict=True))

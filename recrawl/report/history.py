@@ -1,17 +1,16 @@
 """One page through time: its events, and the difference between any two of its versions."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 
+from recrawl.changes.naming import version_named
 from recrawl.diff import marking
 from recrawl.diff.marking import Excerpt, Piece
 from recrawl.diff.passages import Passage, changed_passages
 from recrawl.errors import UsageError
 from recrawl.extraction.reading import UNORDERED
 from recrawl.model.document import Detail
-from recrawl.moments import parse_moment
 from recrawl.report.details import detail_excerpt, detail_of, net_details
 from recrawl.report.markup import diff_text, line, styled
 from recrawl.report.plain import counted
@@ -168,9 +167,10 @@ def compare_versions(
     if not versions:
         raise UsageError(f"{url} has no stored version yet: `recrawl history` says why")
     seen = {number: row[1] for number, row in versions.items()}
-    new = _named(names[1], seen, now, zone) if names[1] else max(seen)
+    # "What changed since Monday" has an answer even for a page that came on Tuesday.
+    new = (version_named(names[1], seen, now, zone) or min(seen)) if names[1] else max(seen)
     previous = max((number for number in seen if number < new), default=new)
-    old = _named(names[0], seen, now, zone) if names[0] else previous
+    old = (version_named(names[0], seen, now, zone) or min(seen)) if names[0] else previous
     query = "SELECT version, text FROM versions WHERE page_id = ? AND version IN (?, ?)"
     texts = dict(connection.execute(query, [page_id, old, new]).fetchall())
     fields = [
@@ -190,22 +190,6 @@ def compare_versions(
     details = net_details((detail_of(stored) for (stored,) in rows), backwards=new < old)
     excerpts = (*map(detail_excerpt, details), *field_excerpts(fields), *body)
     return Comparison(url, next(sides), next(sides), headline, excerpts, tuple(details))
-
-
-def _named(name: str, seen: dict[int, float], now: float, zone: tzinfo | None) -> int:
-    if name in ("first", "last"):
-        return min(seen) if name == "first" else max(seen)
-    if number := re.fullmatch(r"v?(\d{1,7})", name):
-        if int(number[1]) not in seen:
-            raise UsageError(
-                f"version {number[1]} has been pruned"
-                if 0 < int(number[1]) < max(seen)
-                else f"there is no version {number[1]}: the latest is {max(seen)}"
-            )
-        return int(number[1])
-    moment = parse_moment(name, now, zone)
-    # "What changed since Monday" has an answer even for a page that came on Tuesday.
-    return max((number for number, at in seen.items() if at <= moment), default=min(seen))
 
 
 def comparison_lines(found: Comparison, now: datetime, colour: bool) -> Iterator[str]:

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import datetime, tzinfo
 from typing import TYPE_CHECKING
 
+from recrawl.changes.naming import version_named
 from recrawl.config.watch import PROBE
 from recrawl.diff.marking import clipped
 from recrawl.errors import UsageError
@@ -55,22 +56,24 @@ class Shown:
     broken_rules: tuple[str, ...] = ()
 
 
-def version_of(connection: Connection, page_id: int, at: float | None) -> Shown:
-    """The latest version, or the latest that had been seen by `at`."""
+def version_of(
+    connection: Connection, page_id: int, name: str | None, now: float, zone: tzinfo | None
+) -> Shown:
+    """The version of that name, or else the latest."""
     versions = table_of(connection, _VERSIONS, page_id).dicts()
     if not versions:
         query = "SELECT url, status, reason FROM pages WHERE page_id = ?"
         ((url, status, reason),) = table_of(connection, query, page_id).rows
         raise UsageError(f"{url} has no stored version: it is {status}{reason and f' ({reason})'}")
-    seen = [row for row in versions if at is None or row["first_seen_at"].timestamp() <= at]
-    if not seen:
-        asked, first = datetime.fromtimestamp(at or 0, UTC), versions[0]
+    numbered, first = {row["version"]: row for row in versions}, versions[0]
+    seen = {number: row["first_seen_at"].timestamp() for number, row in numbered.items()}
+    if (number := version_named(name or "last", seen, now, zone)) is None:
         raise UsageError(
-            f"{first['url']} had not been seen by {format_time(asked)}: its first version is from "
+            f"{first['url']} had not been seen by {name}: its first version is from "
             f"{format_time(first['first_seen_at'])}"
         )
-    fields = table_of(connection, _FIELDS, page_id, seen[-1]["version"]).rows
-    return Shown(**seen[-1], fields={k: v for k, v in fields if not k.startswith(PROBE)})
+    fields = table_of(connection, _FIELDS, page_id, number).rows
+    return Shown(**numbered[number], fields={k: v for k, v in fields if not k.startswith(PROBE)})
 
 
 def reread(shown: Shown, body: bytes, rules: Rules) -> Shown:

@@ -55,6 +55,11 @@ def to_json(value: object) -> str:
     return _RAW_CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
+def to_json_line(value: object) -> str:
+    """With its newline, and without the two other characters at which some readers end a line."""
+    return to_json(value).replace("\u2028", "\\u2028").replace("\u2029", "\\u2029") + "\n"
+
+
 def _plain(value: object) -> object:
     match value:
         case None | bool() | int() | str():

@@ -27,6 +27,19 @@ class Layout:
         return self.root / "seq.floor"
 
     @property
+    def search_index(self) -> Path:
+        return self.root / "search.sqlite"
+
+    @property
+    def search_lock(self) -> Path:
+        return self.root / "search.lock"
+
+    def remove_search_index(self) -> None:
+        """Hold `index_lock` meanwhile."""
+        for file in (self.search_index, Path(f"{self.search_index}-journal")):
+            file.unlink(missing_ok=True)
+
+    @property
     def run_lock(self) -> Path:
         return self.root / "run.lock"
 

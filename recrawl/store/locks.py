@@ -1,5 +1,6 @@
-"""The two locks of a data folder. The kernel drops both when their process dies."""
+"""The locks of a data folder. The kernel drops each when its process dies."""
 
+import fcntl
 import os
 import socket
 from collections.abc import Iterator
@@ -55,3 +56,23 @@ def history_turn(layout: Layout, wait_s: float) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+@contextmanager
+def index_lock(layout: Layout, *, shared: bool = False) -> Iterator[bool]:
+    """Wait for the search index: `shared` to read it, or alone to change or delete it.
+
+    Gives False, and goes ahead, in a read-only folder that has no lock file.
+    """
+    try:
+        descriptor = os.open(layout.search_lock, os.O_RDONLY | os.O_CREAT, 0o666)
+    except OSError:
+        descriptor = None
+    if descriptor is None:
+        yield False
+        return
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
+        yield True
+    finally:
+        os.close(descriptor)

@@ -49,6 +49,12 @@ def find_page(connection: Connection, text: str) -> tuple[int, str]:
     return found[0][0], found[0][1]
 
 
+def page_by_id(connection: Connection, page_id: int) -> tuple[int, str] | None:
+    """The id and address that a page has now. It may have been merged into another."""
+    query = "SELECT page_id, url FROM log.owners WHERE logged_id = ?"
+    return next(iter(connection.execute(query, [page_id]).fetchall()), None)
+
+
 def site_of(connection: Connection, page_id: int) -> str:
     return str(scalar(connection, "SELECT site FROM log.owners WHERE page_id = ?", page_id))
 

@@ -17,7 +17,7 @@ from recrawl.store import history, reader, sharing
 from recrawl.store.dropping import Dropped
 from recrawl.store.folder import Folder, open_folder
 from recrawl.store.history import Connection, Held, scalar
-from recrawl.store.locks import history_turn
+from recrawl.store.locks import history_turn, index_lock
 from recrawl.store.rebuild import rebuild
 from recrawl.store.retention import Retention, kept_rows
 from recrawl.store.seals import MEMOS
@@ -80,7 +80,10 @@ def _rewrite(folder: Folder, retention: Retention, now: float) -> tuple[Pruning,
                 if retention.sites:
                     # It must not outlive the pages that it names. After a kill, a run rebuilds it.
                     folder.layout.state.unlink()
-                _swap(draft, path)
+                with index_lock(folder.layout):
+                    if retention.sites or "versions" in deleted:
+                        folder.layout.remove_search_index()  # it holds their texts
+                    _swap(draft, path)
     except duckdb.Error as error:
         if history.is_damage(error):
             raise history.failure("read", path, error) from None

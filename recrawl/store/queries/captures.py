@@ -33,7 +33,10 @@ ASOF LEFT JOIN log.identities AS i ON i.page_id = s.page_id AND i.seq <= s.seq
 LEFT JOIN log.visits AS v ON v.page_id = s.page_id AND v.visited_at = s.seen_at
 LEFT JOIN copies AS b ON b.body_hash = s.body_hash
 LEFT JOIN copies AS k ON k.body_hash = b.base_hash
-WHERE o.site IN (FROM chosen)
+WHERE o.page_id IN (SELECT page_id FROM chosen)
+    AND (o.page_id, s.version + o.version_shift) IN (
+        SELECT (page_id, version) FROM log.owned_versions WHERE {is_new}
+    )
     AND (o.page_id, s.version + o.version_shift) NOT IN (SELECT (page_id, version) FROM withheld)
 ORDER BY 1, 2, s.headers IS NULL, s.seen_at
 """
@@ -62,7 +65,8 @@ class Capture:
 
 
 def selected(selection: Selection) -> Iterator[Capture]:
-    return (Capture(*row) for row in selection.rows(_CAPTURES))
+    query = _CAPTURES.format(is_new=selection.is_new("versions"))
+    return (Capture(*row) for row in selection.rows(query))
 
 
 def beside(connection: Connection) -> Connection:

@@ -1,0 +1,23 @@
+"""What events and search hits share."""
+
+from dataclasses import fields
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+_EPOCH = datetime.fromtimestamp(0, UTC)
+
+
+class Keyed:
+    """Lets a dataclass also be read like its JSON: `event["seq"]` is `event.seq`."""
+
+    __slots__ = ()
+
+    def __getitem__(self, key: str) -> Any:
+        if key not in {each.name for each in fields(self)}:  # type: ignore[arg-type]
+            raise KeyError(key)
+        return getattr(self, key)
+
+
+def moment(at: float) -> datetime:
+    """Seconds since the epoch as the views give them: to the microsecond, in the local zone."""
+    return (_EPOCH + timedelta(microseconds=round(at * 1e6))).astimezone()

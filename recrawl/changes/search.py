@@ -1,0 +1,160 @@
+"""Searching the headline and text of every version."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from recrawl.changes.index import Indexing, consult, text_of
+from recrawl.changes.rows import Keyed, moment
+from recrawl.changes.snippets import Mark, snippet_of
+from recrawl.changes.terms import Phrase, match_expression, parse_query
+from recrawl.errors import UsageError
+from recrawl.model.document import Kind
+from recrawl.store import lookup, reader
+
+DEFAULT_LIMIT = 50
+_LISTS = (Kind.LISTING, Kind.FEED)  # they repeat the stories' headlines, so they come after them
+
+_MATCHING = """
+SELECT o.page_id, v.seq, v.kind FROM words
+CROSS JOIN versions AS v ON v.seq = words.rowid CROSS JOIN owners AS o USING (logged_id)
+WHERE words MATCH :words AND {filters} ORDER BY words.rowid DESC
+"""
+_TURNING = """
+SELECT o.page_id, iif(:added, v.seq, v.previous), v.kind FROM json_each(:turns)
+CROSS JOIN versions AS v ON v.seq = value CROSS JOIN owners AS o USING (logged_id)
+WHERE {filters}
+"""
+_IN_TIME = "v.seen_at >= :since AND v.seen_at < :until"
+_IN_SITES = """AND +v.logged_id IN (
+    SELECT logged.logged_id FROM owners AS owner JOIN owners AS logged USING (page_id)
+    WHERE owner.logged_id = owner.page_id AND owner.site IN (SELECT value FROM json_each(:sites))
+)"""
+_PAGE = """
+SELECT seq, number + shift, seen_at, kind FROM owners JOIN versions USING (logged_id)
+WHERE page_id = ? ORDER BY 2, 1
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Hit(Keyed):
+    """A page, with its latest version that matches."""
+
+    page_id: int
+    url: str
+    site: str
+    kind: str
+    version: int
+    latest_version: int
+    first_seen_at: datetime
+    replaced_at: datetime | None  # when the next version was first seen
+    title: str
+    snippet: str
+    marks: tuple[Mark, ...]  # where the matches are in the snippet
+
+
+@dataclass(frozen=True, slots=True)
+class Filters:
+    sites: tuple[str, ...] = ()
+    # When the version was first seen or, with `removed`, the one that took the words out.
+    since: float | None = None
+    until: float | None = None
+    removed: bool = False  # the next version does not match
+    added: bool = False  # the version before does not match
+
+
+def search(
+    data: Path,
+    query: str,
+    filters: Filters,
+    limit: int,
+    offset: int = 0,
+    progress: Indexing | None = None,
+) -> list[Hit]:
+    """One hit a page, newest first, and listings and feeds after all other pages."""
+    phrases = parse_query(query)
+    if filters.removed and filters.added:
+        raise UsageError("ask for the words that were taken out or for those added, not both")
+    for name, number, least in (("limit", limit, 1), ("offset", offset, 0)):
+        if not isinstance(number, int) or number < least:
+            raise UsageError(f"the {name} must be a whole number, {least} or more, not {number!r}")
+
+    def question(index: sqlite3.Connection) -> tuple[list[Hit], list[str]]:
+        best = _best(_matches(index, phrases, filters), offset + limit)
+        has_site = "SELECT 1 FROM owners WHERE site = ?"
+        unknown = [name for name in filters.sites if not index.execute(has_site, [name]).fetchone()]
+        return [_hit(index, *each, phrases) for each in best[offset:]], unknown
+
+    hits, unknown_sites = consult(data, question, progress)
+    if unknown_sites:
+        with reader.reading(data) as connection:
+            lookup.check_sites(connection, unknown_sites)
+    return hits
+
+
+def _matches(
+    index: sqlite3.Connection, phrases: tuple[Phrase, ...], filters: Filters
+) -> Iterator[tuple[int, int, str]]:
+    """The page, seq and kind of each version that matches, newest first, as they are asked for."""
+    values = {
+        "words": match_expression(phrases),
+        "sites": json.dumps(filters.sites),
+        "since": float("-inf") if filters.since is None else filters.since,
+        "until": float("inf") if filters.until is None else filters.until,
+    }
+    query = _MATCHING
+    if filters.removed or filters.added:
+        turns = _turns(index, match_expression(phrases), filters.added)
+        query, values = _TURNING, values | {"turns": json.dumps(turns), "added": filters.added}
+    conditions = f"{_IN_TIME} {_IN_SITES if filters.sites else ''}"
+    return index.execute(query.format(filters=conditions), values)
+
+
+def _turns(index: sqlite3.Connection, words: str, come: bool) -> list[int]:
+    """The versions in which the words have come, or else gone, newest first."""
+    # As whole arrays and a set, which is several times as fast as a join for a common word.
+    matching = "SELECT json_group_array(rowid) FROM words WHERE words MATCH ?"
+    have = set(json.loads(index.execute(matching, (words,)).fetchone()[0]))
+    pairs = "SELECT json_group_array(previous), json_group_array(seq) FROM versions WHERE previous"
+    before, after = map(json.loads, index.execute(pairs).fetchone())
+    with_words, without = (after, before) if come else (before, after)
+    steps = zip(after, with_words, without, strict=True)
+    return sorted((seq for seq, a, b in steps if a in have and b not in have), reverse=True)
+
+
+def _best(matches: Iterator[tuple[int, int, str]], count: int) -> list[tuple[int, int]]:
+    """The first `count` pages in the order of the hits, each with its first match."""
+    stories: dict[int, int] = {}
+    lists: dict[int, int] = {}
+    for page_id, seq, kind in matches:
+        if page_id not in stories and page_id not in lists:
+            (lists if kind in _LISTS else stories)[page_id] = seq
+            if len(stories) == count:
+                break
+    return [*stories.items(), *lists.items()][:count]
+
+
+def _hit(index: sqlite3.Connection, page_id: int, seq: int, phrases: tuple[Phrase, ...]) -> Hit:
+    owner = "SELECT url, site FROM owners WHERE page_id = ? ORDER BY logged_id <> page_id"
+    url, site = index.execute(owner, (page_id,)).fetchone()
+    versions = index.execute(_PAGE, (page_id,)).fetchall()
+    place = next(at for at, version in enumerate(versions) if version[0] == seq)
+    (_, number, seen_at, kind), *later = versions[place:]
+    title, _, text = text_of(index, seq).partition("\n")
+    snippet = snippet_of(title, text, phrases)
+    return Hit(
+        page_id=page_id,
+        url=url,
+        site=site,
+        kind=kind,
+        version=number,
+        latest_version=versions[-1][1],
+        first_seen_at=moment(seen_at),
+        replaced_at=moment(later[0][2]) if later else None,
+        title=title,
+        snippet=snippet.text,
+        marks=snippet.marks,
+    )

@@ -1,0 +1,60 @@
+"""`recrawl search`."""
+
+import time
+from contextlib import ExitStack
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+
+from recrawl.cli.common import (
+    AS_JSON,
+    DATA,
+    SITES,
+    argument,
+    flag,
+    option,
+    print_json,
+    progress_bar,
+)
+
+
+def search(
+    query: list[str] = argument(
+        "QUERY", 'Words that must all be there; "a phrase" in quotation marks; a stem with *.'
+    ),
+    data: Path = DATA,
+    sites: list[str] | None = SITES,
+    since: str | None = option("TIME", 'Only versions first seen since then, like "monday".'),
+    until: str | None = option("TIME", "Only versions first seen before then."),
+    removed: bool = flag("--removed", "Only where an edit took the words out of a page."),
+    added: bool = flag("--added", "Only where an edit added the words to a page."),
+    limit: int = option("N", "The most pages to list.", default=50, min=1),
+    offset: int = option("N", "Leave out the first N pages.", default=0, min=0),
+    as_json: bool = AS_JSON,
+) -> None:
+    """Find words in the headline or text of any version, whatever their case or accents."""
+    from recrawl.changes import search as searching
+    from recrawl.cli.source import source_of
+    from recrawl.moments import parse_moment
+    from recrawl.report.hits import hit_lines
+    from recrawl.report.spans import local
+    from recrawl.report.terminal import print_lines
+
+    source, now = source_of(data), time.time()
+    start, end = (parse_moment(when, now, source.zone) if when else None for when in (since, until))
+    filters = searching.Filters(tuple(sites or ()), start, end, removed, added)
+    with ExitStack() as stack:
+        bar = cache(lambda: stack.enter_context(progress_bar("indexing")))
+
+        def progress(done: int, waiting: int) -> None:
+            if show := bar():
+                show(done, waiting)
+
+        found = searching.search(
+            source.folder, " ".join(query), filters, limit + 1, offset, progress
+        )
+    hits, next_offset = found[:limit], offset + limit if len(found) > limit else None
+    if as_json:
+        print_json({"hits": list(map(asdict, hits)), "next_offset": next_offset})
+    else:
+        print_lines(lambda colour: hit_lines(hits, next_offset, local(now, source.zone), colour))
