@@ -5,7 +5,7 @@ from recrawl.api.trials import RuleTrial
 from recrawl.changes.events import PageEvent
 from recrawl.changes.search import Hit
 from recrawl.exchange.export import ExportReport
-from recrawl.model.document import Detail, Edit, Finding
+from recrawl.model.document import Detail, Edit, EditPlace, Finding
 from recrawl.model.link import Link
 from recrawl.model.report import RunReport
 from recrawl.store.reader import Table
@@ -13,6 +13,7 @@ from recrawl.store.reader import Table
 __all__ = [
     "Detail",
     "Edit",
+    "EditPlace",
     "ExportReport",
     "Extraction",
     "Finding",

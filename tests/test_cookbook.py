@@ -68,7 +68,14 @@ def test_plain_duckdb_runs_every_recipe(demo_data):
     )
     command = [sys.executable, "-c", script, demo_data / "history.duckdb", *RECIPES.values()]
     counts = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
-    assert len(counts) == PROSE.count("```sql") == 10
+    assert len(counts) == PROSE.count("```sql") == len(RECIPES)
+
+
+def test_which_edits_matter_most(ask):
+    places = ask("matter most")
+    assert ("forty", "fourteen") in [(place["removed"], place["added"]) for place in places]
+    assert all(place["added"] in place["sentence"] for place in places if len(place["added"]) < 80)
+    assert not any("cosmetic" in place["tags"] for place in places)
 
 
 def test_what_changed_yesterday(demo_data):

@@ -12,6 +12,7 @@ from recrawl.crawl.plan.planner import Planner
 from recrawl.crawl.sites import ActiveSite, Sites
 from recrawl.crawl.tally import Tally
 from recrawl.detect.duplicates import index_keys
+from recrawl.diff.significance.events import weighed
 from recrawl.model.host import Host, RobotsFile
 from recrawl.model.page import Page
 from recrawl.model.records import Change, Notice, Outcome, Record, Visit
@@ -59,6 +60,8 @@ class Applier:
                 state.remember("robots", effect.origin, effect)
             case ActiveSite():
                 state.remember("site", effect.name, effect.memo, log=True)
+            case Change():
+                state.log(weighed(effect))
             case Record():
                 state.log(effect)
 

@@ -4,9 +4,12 @@ from collections.abc import Iterable, Sequence
 
 from recrawl.diff.marking import Excerpt, changes_a_figure, marked, places, sentences
 from recrawl.diff.passages import Passage, changed_passages
+from recrawl.diff.significance.scale import Weight
+from recrawl.diff.significance.weighing import weigh, weigh_file, weigh_listing
 from recrawl.extraction.fingerprint import distance
+from recrawl.extraction.reading import UNORDERED
 from recrawl.extraction.stamps import is_notice
-from recrawl.model.document import Document, Edit
+from recrawl.model.document import Document, Edit, EditPlace, Kind
 from recrawl.parse.words import WORD, tokens
 
 GAP = " … "  # stands between the separate places of one edit
@@ -24,9 +27,17 @@ def describe_passages(old: Document, new: Document, texts: Iterable[tuple[str, s
     is_retitled = tokens(old.title) != tokens(new.title)
     headline = [[Passage(old.title, new.title)]] if is_retitled else []
     body = [changed_passages(*pair) for pair in texts]
-    runs = [[each for pair in run for each in sentences(marked(pair))] for run in headline + body]
+    paragraphs = [list(map(marked, run)) for run in headline + body]
+    runs = [[each for paragraph in run for each in sentences(paragraph)] for run in paragraphs]
     changed = [sentence for run in runs for sentence in run]
-    found = [place for sentence in changed for place in places(sentence)]
+    found = [
+        EditPlace("headline" if number < len(headline) else "body", *place)
+        for number, run in enumerate(runs)
+        for sentence in run
+        for place in places(sentence)
+    ]
+    notice_added = sum(is_notice(b) - is_notice(a) for run in body for a, b in run) > 0
+    weight = _weigh([each for run in paragraphs for each in run], new, notice_added)
     return Edit(
         old_title=old.title,
         new_title=new.title,
@@ -36,8 +47,19 @@ def describe_passages(old: Document, new: Document, texts: Iterable[tuple[str, s
         simhash_distance=distance(old.simhash, new.simhash),
         headline_changed=is_retitled,
         number_changed=any(map(changes_a_figure, changed)),
-        notice_added=sum(is_notice(b) - is_notice(a) for run in body for a, b in run) > 0,
+        notice_added=notice_added,
+        significance=weight.significance,
+        tags=weight.tags,
+        places=() if new.kind in UNORDERED else tuple(found),
     )
+
+
+def _weigh(paragraphs: Sequence[Excerpt], new: Document, notice_added: bool) -> Weight:
+    if new.kind == Kind.BINARY:
+        return weigh_file()
+    if new.kind in UNORDERED:
+        return weigh_listing(paragraphs, new.language)
+    return weigh(paragraphs, new.language, new.text, notice_added=notice_added)
 
 
 def _words_changed(run: Sequence[Excerpt]) -> int:

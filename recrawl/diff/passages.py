@@ -40,6 +40,19 @@ def changed_passages(old: str, new: str, *, ordered: bool = True) -> list[Passag
     return found
 
 
+def reported_passages(found: list[Passage], words: str, *, is_html: bool) -> list[Passage]:
+    """Those passages of two stored versions whose changed words are among these, the reported ones.
+
+    That leaves out a clock or a teaser that moved along with the real change.
+    """
+    reported = set(tokens(words))
+    changed = [(each, set(tokens(each.old)) ^ set(tokens(each.new))) for each in found]
+    if is_html:
+        return [each for each, own in changed if 2 * len(own & reported) >= len(own)]
+    # In a file, the restless stamps of a row may outnumber what really changed in it.
+    return [each for each, own in changed if own & reported] or found
+
+
 def pair_items(
     gone: Sequence[str], come: Sequence[str], least: float = _REWORDED_ITEM
 ) -> list[Passage]:

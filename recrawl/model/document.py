@@ -153,6 +153,16 @@ class Document:
 
 
 @dataclass(frozen=True, slots=True)
+class EditPlace:
+    """One spot of an edit where words went, came or both."""
+
+    part: str  # headline, body, or the name of a detail
+    removed: str
+    added: str
+    sentence: str  # as it reads afterwards, cut short if long; one that went whole, as it read
+
+
+@dataclass(frozen=True, slots=True)
 class Edit:
     """How two documents differ. The two texts hold only the words that differ."""
 
@@ -165,6 +175,9 @@ class Edit:
     headline_changed: bool
     number_changed: bool
     notice_added: bool  # a correction or update notice appeared
+    significance: float = 0.0  # from 0 to 1
+    tags: tuple[str, ...] = ()  # why it matters, the strongest reason first; or "cosmetic"
+    places: tuple[EditPlace, ...] = ()  # none for a listing
 
 
 class Verdict(StrEnum):

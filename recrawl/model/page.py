@@ -92,6 +92,7 @@ class Latest:
     changed_at: float | None = None  # when this version was first seen
     trail: tuple[str, ...] = ()  # marks of the texts of recent visits, to see flapping
     variants: tuple[str, ...] = ()  # marks of the texts that it alternates between
+    displaced: tuple[str, ...] = ()  # marks of what its last edits took away, to see a revert
     old_copies: int = 0  # visits in a row at which a cache showed an earlier text
     paywalled: bool = False
     paywall_reported: bool = False

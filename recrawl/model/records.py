@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import ClassVar
 
-from recrawl.model.document import Detail, Edit
+from recrawl.model.document import Detail, Edit, EditPlace
 
 
 class Record:
@@ -103,6 +103,10 @@ class Change(Record):
     detail: str | None = None
     changed_at: float | None = None
     details: tuple[Detail, ...] = ()
+    # These three are filled in as the change is stored.
+    significance: float | None = None
+    tags: tuple[str, ...] = ()
+    places: tuple[EditPlace, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from datetime import tzinfo
 from recrawl.config.watch import PROBE
 from recrawl.diff import marking
 from recrawl.diff.marking import Excerpt, Piece
-from recrawl.diff.passages import Passage, changed_passages
+from recrawl.diff.passages import Passage, changed_passages, reported_passages
 from recrawl.extraction.reading import UNORDERED
 from recrawl.model.document import HTML_KINDS, Detail, Kind
 from recrawl.model.records import Event
@@ -68,10 +68,7 @@ class Revision:
         )
         if len(found) == 1 and not (self.fields or self.headline()):
             return found
-        if self.new.kind in HTML_KINDS:
-            return [passage for passage in found if _is_among(passage, reported)]
-        # In a file, the restless stamps of a row may outnumber what really changed in it.
-        return [passage for passage in found if _changed_words(passage) & reported] or found
+        return reported_passages(found, self.changed_text, is_html=self.new.kind in HTML_KINDS)
 
 
 def field_excerpts(fields: Iterable[tuple[str, str, str]]) -> tuple[Excerpt, ...]:
@@ -108,15 +105,6 @@ def revision_of(row: Row, zone: tzinfo | None) -> Revision:
         notice_added=edit["notice_added"],
         details=details,
     )
-
-
-def _is_among(passage: Passage, reported: set[str]) -> bool:
-    changed = _changed_words(passage)
-    return 2 * len(changed & reported) >= len(changed)
-
-
-def _changed_words(passage: Passage) -> set[str]:
-    return set(tokens(passage.old)) ^ set(tokens(passage.new))
 
 
 def _one_line(text: str) -> str:

@@ -35,8 +35,14 @@ def _fill_reason_codes(connection: Connection) -> None:
         )
 
 
+def _weigh_changes(connection: Connection) -> None:
+    from recrawl.store.reweighing import weigh_old_changes  # heavy, and seldom needed
+
+    weigh_old_changes(connection)
+
+
 BACKFILLS: dict[int, tuple[Callable[[Connection], None], ...]] = {
-    2: (_fill_reason_codes,),
+    2: (_fill_reason_codes, _weigh_changes),
 }
 
 

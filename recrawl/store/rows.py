@@ -19,7 +19,7 @@ HISTORY_COLUMNS = (
     *("found_via", "first_seen_at", "found_on", "guessed", "backlog", "standing", "tier", "rank"),
     *("listed_in", "changefreq", "priority", "vouches_for", "scroll_s"),
     *("version", "text_hash", "body_hash", "canonical_url", "fields", "validators", "settings_key"),
-    *("confirmed_at", "read_at", "changed_at", "trail", "variants"),
+    *("confirmed_at", "read_at", "changed_at", "trail", "variants", "displaced"),
     *("paywalled", "paywall_reported", "section", "doubt"),
     *("status", "reason", "reason_code", "last_visit_at", "next_visit_at", "failures"),
     *("missing_since", "removed_at", "resume_as", "alias_of", "merged_into", "version_shift"),

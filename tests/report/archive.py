@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from recrawl.config.load import schedule_for
 from recrawl.diff.edits import describe_passages
 from recrawl.diff.passages import changed_passages
+from recrawl.diff.significance.events import weighed
 from recrawl.model.document import Document, Kind
 from recrawl.model.page import Condition, Latest, Page, Provenance, Status
 from recrawl.model.records import Change, Event, Notice, Run, SiteMeasure, Version
@@ -108,7 +109,7 @@ class Archive:
     def _event(self, name, kind, since, edit, detail=None):
         page = self._pages[name]
         place = (page.page_id, self._runs, kind, since, self._now, page.version, page.title)
-        self.state.log(Change(*place, edit, detail))
+        self.state.log(weighed(Change(*place, edit, detail)))
 
     def _finish(self):
         now, blank = self._now, dict.fromkeys(f.name for f in fields(SiteMeasure))

@@ -8,6 +8,7 @@ from recrawl.crawl.terms import RunTerms
 from recrawl.detect import flapping, reasons, validators
 from recrawl.detect.flapping import Step
 from recrawl.detect.trouble import Trouble, directives
+from recrawl.diff.significance import reverts
 from recrawl.discover.admission import plausible
 from recrawl.model.document import Detail, Document, Edit, Finding, Kind, Verdict
 from recrawl.model.host import Trust
@@ -246,6 +247,13 @@ def _with_edit(
     assert result.finding
     update = _with_version(update, result)
     kind = Event.LISTING if result.finding.verdict is Verdict.LISTING else Event.EDIT
+    if kind is Event.EDIT:
+        was, latest = old.latest, update.page.latest
+        edit = reverts.with_revert(edit, latest.text_hash or "", (*was.displaced, *was.trail))
+        displaced = reverts.displaced_after(edit, was.text_hash or "", was.displaced)
+        update = replace(
+            update, page=replace(update.page, latest=replace(latest, displaced=displaced))
+        )
     changed_at = validators.changed_at(context.trust, old.latest, result.response)
     event = event_of(old, kind, result.response.at, context, None)
     event = replace(event, version=update.page.version, edit=edit, changed_at=changed_at)

@@ -16,3 +16,12 @@ ALTER TABLE log.pages ADD COLUMN section VARCHAR;
 -- Why a text may not be the whole content: a value of `Doubt`.
 ALTER TABLE log.versions ADD COLUMN doubt VARCHAR;
 ALTER TABLE log.pages ADD COLUMN doubt VARCHAR;
+
+-- How much a change matters, and where it was made. `displaced` lets a page's next edit be known
+-- for a revert.
+ALTER TABLE log.changes ADD COLUMN significance DOUBLE;
+ALTER TABLE log.changes ADD COLUMN tags VARCHAR[];
+ALTER TABLE log.changes ADD COLUMN places STRUCT(
+    part VARCHAR, removed VARCHAR, added VARCHAR, sentence VARCHAR
+)[];
+ALTER TABLE log.pages ADD COLUMN displaced VARCHAR[];

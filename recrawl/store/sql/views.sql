@@ -144,8 +144,32 @@ SELECT
     c.edit.notice_added AS notice_added,  -- Whether a correction or update notice appeared.
     c.detail,  -- For a move, the former address; for other events but edits, the sign of it.
     c.seq,  -- Its place among the events; see events.seq.
-    coalesce(c.details, []) AS details  -- What changed beside the words: name, old, new and about.
+    coalesce(c.details, []) AS details,  -- What changed beside the words: name, old, new and about.
+    c.significance,  -- How much it matters, from 0 to 1.
+    c.tags  -- Why, strongest first: figure, name, negation, quote, revert, cosmetic and others.
 FROM log.changes AS c
+JOIN log.owners AS o ON o.logged_id = c.page_id;
+
+CREATE OR REPLACE VIEW edits AS  -- One row per place of an edit, or per detail that changed.
+SELECT
+    c.seq,  -- The change that it is part of; see changes.seq.
+    c.place,  -- 1 for the first place of that change, and so on.
+    c.words.part AS part,  -- headline, body, or the name of a detail.
+    c.words.removed AS removed,  -- The words that went; empty if none did.
+    c.words.added AS added,  -- The words that came; empty if none did.
+    c.words.sentence AS sentence,  -- As it reads afterwards, cut if long; if it went, as it read.
+    o.page_id,
+    o.url,
+    o.site,
+    c.version + o.version_shift AS version,  -- The page's version once it had happened.
+    to_timestamp(c.detected_at) AS detected_at,  -- The visit that found it.
+    c.significance,  -- Of the whole change; see changes.significance.
+    c.tags  -- Of the whole change; see changes.tags.
+FROM (
+    SELECT seq, page_id, version, detected_at, significance, tags,
+        generate_subscripts(places, 1) AS place, unnest(places) AS words
+    FROM log.changes
+) AS c
 JOIN log.owners AS o ON o.logged_id = c.page_id;
 
 CREATE OR REPLACE VIEW events AS  -- One row per first version or change: follow it by seq.
