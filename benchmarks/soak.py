@@ -2,14 +2,16 @@
 
     python -m benchmarks.soak [--days 90] [--kills 100] [--seed 1]
 
-The crawler is a real child process on a clock that skips the time between runs. The kills fall
-in the first two thirds of the days; the rest are one process's, whose memory must stay flat. A
-last run visits every page while the hosts behave. Exits with 1 on any fault. Linux only.
+The crawler is a real child process on a clock that skips the time between runs. The kills, wrong
+clocks and damage to the working state fall in the first two thirds of the days; the rest are one
+process's, whose memory must stay flat. A last run visits every page while the hosts behave.
+Exits with 1 on any fault. Linux only.
 """
 
 import argparse
 import json
 import random
+import sqlite3
 import subprocess
 import sys
 import tempfile
@@ -31,6 +33,15 @@ from recrawl.store.reader import query
 
 EVERY_S = 16 * HOUR_S
 _HELD_SHARE = 0.1
+_MISHAP_EVERY = 4  # wakes; a wrong clock and damaged state take turns
+_WRONG_CLOCKS_S = (365 * DAY_S, -365 * DAY_S, 5 * DAY_S, -3 * DAY_S)
+# Where the working state is damaged: table, column, and which rows.
+_DAMAGE = (
+    ("pages", "page", "queue = 'revisit'"),
+    ("bodies", "key", "true"),
+    ("readings", "memory", "memory IS NOT NULL"),
+    ("memos", "value", "topic IN ('host', 'budget', 'scheduler')"),
+)
 _HUNG_S = 120.0
 _STRAY_GRACE_S = 10.0
 
@@ -62,7 +73,7 @@ class Child:
     def crawl(self, run: Run, world: World, kill_after_s: float | None) -> None:
         """Fills in `run`. The kill is called off if the run ends first."""
         timer = threading.Timer(kill_after_s or _HUNG_S, self._process.kill)
-        order = {"skipped_s": world.skipped_s, "visit_all": world.calm}
+        order = {"skipped_s": world.skipped_s + run.clock_error_s, "visit_all": world.calm}
         print(json.dumps(order), file=self._process.stdin, flush=True)
         timer.start()
         for line in self._process.stdout:
@@ -117,6 +128,12 @@ class Driver:
             # A killed crawler is started again at once, as a service manager would do.
             while self._run(kill=sum(run.killed for run in self.runs) < owed).killed:
                 pass
+            turn, rest = divmod(wake, _MISHAP_EVERY)
+            if wake <= wakes * 2 / 3 and rest == 1:
+                self._world.skipped_s += HOUR_S
+                self._run(kill=False, clock_error_s=_WRONG_CLOCKS_S[turn % len(_WRONG_CLOCKS_S)])
+            if wake <= wakes * 2 / 3 and rest == 2:
+                self._damage(*_DAMAGE[turn % len(_DAMAGE)])
             self._world.skipped_s += EVERY_S * self._rng.uniform(0.9, 1.1)
         self._world.skipped_s += 2 * DAY_S  # past any Retry-After
         self._world.calm = True
@@ -126,11 +143,23 @@ class Driver:
         for child in (self._child, self._spare, *(child for _, child in self._dead)):
             child.close()
 
-    def _run(self, *, kill: bool) -> Run:
+    def _damage(self, table: str, column: str, rows: str) -> None:
+        """Cut one value of the working state short, or overwrite one of its bytes."""
+        with closing(sqlite3.connect(self._schedule.with_name("data") / "state.sqlite")) as state:
+            found = state.execute(f"SELECT rowid, {column} FROM {table} WHERE {rows}").fetchall()
+            rowid, value = self._rng.choice(found)
+            place, junk = self._rng.randrange(len(value)), "#" if isinstance(value, str) else b"#"
+            damaged = value[:place] + (junk + value[place + 1 :]) * self._rng.randrange(2)
+            with state:
+                state.execute(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", (damaged, rowid))
+        self.runs[-1].then_damaged = True
+
+    def _run(self, *, kill: bool, clock_error_s: float = 0.0) -> Run:
         world, history = self._world, self._schedule.with_name("data") / "history.duckdb"
         self._child.wait_until_ready()
         world.run = len(self.runs)
         run = Run(world.now(), held=history.exists() and self._rng.random() < _HELD_SHARE)
+        run.clock_error_s = clock_error_s
         self.runs.append(run)
         with ExitStack() as stack:
             if run.held:
@@ -179,6 +208,8 @@ def report(result: Result) -> None:
     print(f"{len(runs)} runs; the history was held by another program in", end=" ")
     print(f"{sum(run.held for run in runs)}")
     print(f"{len(killed)} kills, {sum(run.committed > 0 for run in killed)} after a commit")
+    print(f"{sum(bool(run.clock_error_s) for run in runs)} runs under a wrong clock;", end=" ")
+    print(f"the working state was damaged after {sum(run.then_damaged for run in runs)}")
     print(f"{sum(bool(entry.path) for entry in log):,} requests; {pages} pages;", end=" ")
     print(f"{visits:,} visits; {versions:,} versions")
     print("Faults served:", dict(sorted(Counter(e.fault for e in log if e.fault).items())))

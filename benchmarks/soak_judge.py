@@ -17,6 +17,9 @@ CHECKS = (
     "lost version",
     "doubled version",
     "false version",
+    "false removal",
+    "page left unvisited",
+    "sloppy head refused",
     "lost commit",
     "robots.txt violation",
     "delay violation",
@@ -27,6 +30,7 @@ CHECKS = (
     "damage found by verify",
 )
 MAX_MEMORY_GROWTH = 1.1
+MAX_UNVISITED_S = 32 * DAY_S  # the maximum interval, and a wake or two
 
 Fault = tuple[str, str]  # one of CHECKS, and the evidence
 
@@ -37,6 +41,8 @@ class Run:
     ended_at: float = 0.0
     killed: bool = False
     held: bool = False  # the history was open in another program
+    clock_error_s: float = 0.0  # of the crawler's clock
+    then_damaged: bool = False  # the working state, once the run was over
     committed: int = 0  # visits, by the process's own word
     strays: int = 0  # processes that outlived it
     resident_bytes: int = 0
@@ -51,7 +57,13 @@ class Judge:
         self._texts: dict[str, list[tuple[int, str]]] = defaultdict(list)
         for url, version, text in self._rows("url, version, text FROM versions ORDER BY ALL"):
             self._texts[url].append((version, text))
-        self._visits = self._rows("url, epoch(visited_at), http_status, error FROM visits")
+        self._visits = [
+            (url, at - self._clock_error_s(started_at), status, error)
+            for url, at, status, error, started_at in self._rows(
+                "url, epoch(visited_at), http_status, error, epoch(started_at) "
+                "FROM visits JOIN runs USING (run_id)"
+            )
+        ]
         # Answers that the crawler cannot be held to, counted so that they are not hidden.
         self.excused: Counter[str] = Counter()
 
@@ -61,6 +73,9 @@ class Judge:
             yield from self._versions(host, requests)
             yield from self._politeness(host, requests)
             yield from self._pauses(host, requests)
+            yield from self._attention(host, requests)
+        for (url,) in self._rows("url FROM changes WHERE kind = 'removed'"):
+            yield "false removal", url
         yield from self._processes()
         yield from (("damage found by verify", str(d)) for d in verify(self._data).damage)
 
@@ -96,6 +111,28 @@ class Judge:
                     entry.status == 304 or not self._may_be_unheard(url, entry)
                 ):
                     yield "lost version", f"{url}: {entry}"
+
+    def _attention(self, host: Host, requests: list[Entry]) -> Iterator[Fault]:
+        """On the host whose only fault is its heads, every story is read, and again in time."""
+        if not host.habits.sloppy:
+            return
+        for url, _, _, error in self._visits:
+            if url.startswith(f"{host.url}/news/") and error and not error.startswith("timeout"):
+                yield "sloppy head refused", f"{url}: {error}"
+        for path in host.stories(self._runs[-1].began_at):
+            times = [entry.at for entry in requests if entry.path == path]
+            if (gap_s := max((b - a for a, b in pairwise(times)), default=0)) > MAX_UNVISITED_S:
+                yield "page left unvisited", f"{host.url}{path}, for {gap_s / DAY_S:.0f} days"
+
+    def _clock_error_s(self, started_at: float) -> float:
+        """Of the run that began at this time by its own clock."""
+        wrong = (run for run in self._runs if run.clock_error_s)
+        errors = (
+            r.clock_error_s
+            for r in wrong
+            if r.began_at <= started_at - r.clock_error_s <= r.ended_at
+        )
+        return next(errors, 0.0)
 
     def _may_be_unheard(self, url: str, entry: Entry) -> bool:
         if self._runs[entry.run].killed:
@@ -140,6 +177,8 @@ class Judge:
             killed = entry.run != refusal.run and self._runs[refusal.run].killed
             if killed and not any(status == 429 for status, _ in visits):
                 self.excused["Retry-Afters sent to a run that was killed before it saved them"] += 1
+            elif any(run.clock_error_s for run in self._runs[refusal.run : entry.run + 1]):
+                self.excused["Retry-Afters that a wrong clock made seem to be over"] += 1
             else:
                 yield "Retry-After violation", f"{refusal}, then {entry}"
 

@@ -34,6 +34,8 @@ class Habits:
     rules_change: bool = False
     crawl_delay_s: float = 0.0
     tls: bool = False  # with a bad certificate one day in four
+    sloppy: bool = False  # every answer has a head that browsers forgive
+    outages: bool = False  # two days in ten, every page answers 404
     delay_s: float = 0.02
     timeout_s: float = 20.0
 
@@ -48,6 +50,15 @@ HABITS = (
     Habits("certificates", tls=True),
     Habits("robots", robots_faults=("500", "503", "429", "reset"), rules_change=True),
     Habits("crawl-delay", crawl_delay_s=0.15),
+    Habits("sloppy", sloppy=True),
+    Habits("outages", outages=True),
+)
+SLOPPY_LINES = (
+    b"X-Frame-Options : DENY",
+    b"X Served/By: edge",
+    b"no colon at all",
+    b"Transfer-Encoding: identity",
+    b"X-Folded: one\r\n two",
 )
 
 
@@ -152,6 +163,10 @@ class Host:
         if faults and not self._world.calm and self._rng.random() < _FAULT_SHARE:
             entry.fault = self._rng.choice(faults)
             return self._misbehave(request, entry)
+        if entry.path != "/robots.txt" and self._is_out(entry.at):
+            entry.fault = "outage"
+            return request.send(entry, 404, {"Content-Length": 0})
+        request.sloppy_line = self._rng.choice(SLOPPY_LINES) if self.habits.sloppy else None
         headers = {}
         if entry.path == "/robots.txt":
             entry.rules = self.rules(entry.at)
@@ -167,6 +182,10 @@ class Host:
             return request.send(entry, 404, {"Content-Length": 0})
         body = entry.rules.text().encode() if entry.rules else self._page(entry)
         return request.send(entry, 200, headers | {"Content-Length": len(body)}, body)
+
+    def _is_out(self, at: float) -> bool:
+        day = (at - self._world.began_at) // DAY_S
+        return self.habits.outages and not self._world.calm and day % 10 in (1, 2)
 
     def _page(self, entry: Entry) -> bytes:
         token = f"<meta name='token' content='{self._rng.random()}'>"
@@ -230,6 +249,7 @@ class _Server(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+    sloppy_line: bytes | None = None
 
     def setup(self) -> None:
         self.request, self.bad_certificate = self.server.host.secure(self.request)
@@ -245,6 +265,8 @@ class _Handler(BaseHTTPRequestHandler):
     def send(self, entry: Entry, status: int, headers: dict, body: bytes = b"") -> None:
         entry.status = status
         self.send_response_only(status)
+        if self.sloppy_line:
+            self._headers_buffer.append(self.sloppy_line + b"\r\n")
         usual = {"Date": formatdate(entry.at, usegmt=True), "Content-Type": "text/html"}
         for name, value in (usual | headers).items():
             self.send_header(name, value)

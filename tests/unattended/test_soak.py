@@ -19,9 +19,11 @@ def verdict(result, name, forge):
 
 @pytest.mark.slow
 def test_a_short_soak_is_clean_and_its_judge_is_not_blind(tmp_path):
-    result = soak(tmp_path, days=2, kills=3, seed=1)
+    result = soak(tmp_path, days=3, kills=3, seed=1)
     assert result.faults == []
     assert sum(run.killed for run in result.runs) >= 1
+    assert any(run.clock_error_s for run in result.runs)
+    assert any(run.then_damaged for run in result.runs)
     assert sum(any(entry.fault for entry in host.log) for host in result.hosts) >= 4
     forgeries = {
         "lost version": lambda entry: [replace(entry, edition=999)],
