@@ -48,7 +48,7 @@ def version_named(
 ) -> int | None:
     """The version that `2`, `v2`, `first`, `last`, `previous` or a time stands for.
 
-    `seen` has the time at which each stored version was first seen. A time before them all gives None.
+    `seen` has the time at which each stored version was first seen. An earlier time gives None.
     """
     spelt, numbers = name.strip().lower(), sorted(seen)
     ends = {"first": 0, "last": -1, "latest": -1, "previous": -min(2, len(numbers))}

@@ -24,4 +24,4 @@ def explain(
     if as_json:
         print_json(explanation_values(page, explanation))
     else:
-        say(explanation_text(page, explanation, view.schedule.policy, now))
+        say(explanation_text(page, explanation, str(view.schedule.policy), now))

@@ -104,7 +104,7 @@ def _misplaced(key: str, table: type[BaseModel] | None) -> str:
 
 def _homes_of(key: str) -> list[str]:
     """The places in a schedule where the key is right."""
-    tables = {"site": Site, **_TABLES}
+    tables: dict[str, type[BaseModel]] = {"site": Site, **_TABLES}
     homes = [f"under a [[{name}]] line" for name, table in tables.items() if key in keys_of(table)]
     return homes + ["at the top of the file"] * (key in keys_of(RunOptions))
 

@@ -9,7 +9,15 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    SecretStr,
+    model_validator,
+)
 
 from recrawl import urls
 from recrawl._version import __version__
@@ -32,6 +40,7 @@ from recrawl.config.watch import Delivery, Watch
 from recrawl.durations import DAY_S, HOUR_S, MINUTE_S, format_duration
 from recrawl.errors import UsageError
 from recrawl.model.document import Rules
+from recrawl.model.revisit import policy_name
 
 DEFAULT_SITE_BUDGET = 1000
 SEED_MAX_INTERVAL_S = DAY_S
@@ -195,7 +204,7 @@ class RunOptions(_Table):
     budget: Positive | None = None
     limit: Positive | None = None
     time_limit_s: Duration = Field(2 * HOUR_S, alias="time_limit", gt=0)
-    policy: str = "bayes"
+    policy: Annotated[object, PlainSerializer(policy_name)] = "bayes"  # a name, or a policy itself
     objective: Annotated[str, AnyCase] = "delay"
     cluster: str | None = Field(None, min_length=1)
     max_hosts: Positive = 64

@@ -13,7 +13,7 @@ from recrawl.model.host import Host, RobotsFile
 from recrawl.model.link import Link
 from recrawl.model.page import Page, Validators
 from recrawl.model.records import Record
-from recrawl.model.revisit import Hint, Observation
+from recrawl.model.revisit import Hint, Observation, Unlisted
 from recrawl.model.work import Packed, Task, TaskResult
 
 Key = tuple[object, ...]
@@ -73,7 +73,7 @@ class Inform(NamedTuple):
     """Tell the scheduler, which then works out the page's next visit again."""
 
     page_id: int
-    news: Observation | Hint | None  # None when only the page's claims have changed
+    news: Observation | Hint | Unlisted
 
 
 class Backlink(NamedTuple):

@@ -11,6 +11,7 @@ from pydantic_core import to_json
 
 from recrawl import urls
 from recrawl.config.settings import Schedule, Site
+from recrawl.model.revisit import policy_name
 
 _CONTENT = ("select", "drop", "ignore", "fields")
 _TIMING = ("weight", "min_interval_s", "max_interval_s")
@@ -30,7 +31,7 @@ def reading_key(site: Site, schedule: Schedule) -> str:
 
 def timing_key(site: Site, schedule: Schedule) -> str:
     """Of what decides when a site's pages are visited."""
-    return f"{schedule.policy} {schedule.objective} {_spelt(site, _TIMING)}"
+    return f"{policy_name(schedule.policy)} {schedule.objective} {_spelt(site, _TIMING)}"
 
 
 def digest(text: str) -> str:

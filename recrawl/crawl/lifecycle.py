@@ -12,6 +12,7 @@ from recrawl.config.settings import Schedule
 from recrawl.crawl.frontier.dispatch import Dispatcher
 from recrawl.crawl.plan import relearn, timeline
 from recrawl.crawl.plan.budget import Ledger
+from recrawl.crawl.plan.measures import advice_texts
 from recrawl.crawl.plan.planner import Planner
 from recrawl.crawl.plan.ranking import rank_by_graph
 from recrawl.crawl.reconcile import reconcile
@@ -101,34 +102,6 @@ def due_pages(
     return iter(planner.plan(sites, ledger, terms.started_at, terms.gap_s))
 
 
-def measures(
-    state: State, terms: RunTerms, planner: Planner, ledger: Ledger, now: float
-) -> Iterator[SiteMeasure]:
-    """How fresh each site's pages are at the end of the run, and how its budget stands."""
-    estimates = planner.freshness(now)
-    for site in terms.schedule.sites:
-        pool, freshness = terms.schedule.pool_of(site), estimates.get(site.name)
-        account, plan = ledger.accounts[pool], planner.plans.get(pool)
-        revisits = planner.revisits[site.name]
-        yield SiteMeasure(
-            site=site.name,
-            run_id=terms.run_id,
-            measured_at=now,
-            pages=queues.live_count(state, site.name),
-            expected_freshness=freshness.expected_freshness if freshness else None,
-            expected_age_hours=freshness.expected_age_hours if freshness else None,
-            revisits=len(revisits),
-            predicted_change_share=statistics.fmean(p for p, _ in revisits) if revisits else None,
-            observed_change_share=statistics.fmean(c for _, c in revisits) if revisits else None,
-            pool=pool,
-            budget_per_day=account.per_day,
-            credit=account.credit,
-            short=pool in ledger.ran_out or bool(plan and plan.short),
-            overdue=plan.overdue if plan else 0,
-            pending=sum(queues.pending_hosts(state, site.name).values()),
-        )
-
-
 def finish(
     state: State,
     terms: RunTerms,
@@ -159,6 +132,7 @@ def finish(
         pending=sum(measure.pending for measure in measured),
         next_visit_at=datetime.fromtimestamp(due, UTC) if due else None,
         budget_short=any(measure.short for measure in measured),
+        advice=tuple(advice_texts(measured)),
         stopped_by=dispatcher.stopped_by,
         failure=failure,
         messages=(*tally.problems.values(), *tally.notices, *warnings),

@@ -15,6 +15,7 @@ from recrawl.crawl.frontier.frontier import Frontier
 from recrawl.crawl.frontier.hosts import Hosts
 from recrawl.crawl.holding import Holding
 from recrawl.crawl.plan.budget import Ledger
+from recrawl.crawl.plan.measures import measures
 from recrawl.crawl.plan.planner import Planner
 from recrawl.crawl.record.known import Known
 from recrawl.crawl.recorder import Recorder
@@ -82,6 +83,6 @@ def crawl(
         hosts.save(final=True)
         ledger.save(final=True)
         planner.save()
-        measures = list(lifecycle.measures(state, terms, planner, ledger, clock()))
+        measured = list(measures(state, terms, planner, ledger, clock()))
         tally.policy_fault = planner.scheduler.fault
-        return lifecycle.finish(state, terms, measures, tally, dispatcher, clock())
+        return lifecycle.finish(state, terms, measured, tally, dispatcher, clock())

@@ -16,6 +16,7 @@ from recrawl.discover.scope import Scope
 from recrawl.model.document import DetailName, Kind, Rules
 from recrawl.model.page import Page
 from recrawl.model.work import Access
+from recrawl.policy.market import shortest_wait_s
 from recrawl.store.state import State
 
 _FIRST_SEEDS = 20
@@ -90,11 +91,11 @@ class ActiveSite:
             return own
         return with_probes(own, self._schedule.watches, self.name, url)
 
-    def may_visit(self, page: Page, now: float) -> bool:
-        """Whether the page's minimum interval has passed."""
-        last_at = page.condition.last_visit_at
-        return (
-            last_at is None or now - last_at >= self.settings.options_for(page.url).min_interval_s
+    def may_visit(self, page: Page, now: float, gap_s: float) -> bool:
+        """Whether the page's minimum interval has passed, for runs that are `gap_s` apart."""
+        last_at, options = page.condition.last_visit_at, self.settings.options_for(page.url)
+        return last_at is None or now - last_at >= float(
+            shortest_wait_s(options.min_interval_s, gap_s)
         )
 
     def refusal(self, page: Page) -> str | None:

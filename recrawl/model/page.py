@@ -126,6 +126,9 @@ class Estimate:
     rate_low: float | None = None
     rate_high: float | None = None
     rate_shape: float | None = None
+    stale_chance: float | None = None  # that the copy was out of date at `estimated_at`
+    covered: float | None = None  # the share of its changes that a list is trusted to tell of
+    estimated_at: float | None = None
     memory: bytes = b""
 
 

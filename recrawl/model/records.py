@@ -196,6 +196,9 @@ class SiteMeasure(Record):
     short: bool
     overdue: int
     pending: int
+    median_delay_s: float | None = None
+    halving_budget: int | None = None
+    halving_every_s: float | None = None
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ class RunReport:
     stopped_by: str | None  # limit, time_limit or signal
     failure: str | None  # every host that was tried was unusable, or the policy failed
     messages: tuple[str, ...]  # for the user: unusable hosts, notices
+    advice: tuple[str, ...] = ()  # for each short budget: its delay, and what would halve it
 
     @property
     def visits(self) -> int:

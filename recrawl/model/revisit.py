@@ -2,7 +2,13 @@
 
 from dataclasses import dataclass
 
+from recrawl.durations import format_duration
 from recrawl.model.document import Kind
+
+
+def policy_name(policy: object) -> str:
+    """The stored name of a schedule's policy. For one given as an object, it is `<Class>`."""
+    return policy if isinstance(policy, str) else f"<{type(policy).__name__}>"
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,14 @@ class Hint:
 
 
 @dataclass(frozen=True)
+class Unlisted:
+    """A page has left the sitemap or feed that dated it, which told of no change until `at`."""
+
+    at: float
+    source: str
+
+
+@dataclass(frozen=True)
 class Tracked:
     """A page as the scheduler sees it."""
 
@@ -43,6 +57,7 @@ class Tracked:
     scroll_s: float | None = None  # for a feed: how long an entry stays in it
     changefreq: str | None = None
     priority: float | None = None
+    section: str | None = None  # as the page declares it
 
 
 @dataclass(frozen=True)
@@ -60,7 +75,7 @@ class Wake:
 @dataclass(frozen=True)
 class Plan:
     page_ids: tuple[int, ...]  # to visit now, most valuable first
-    short: bool  # the budget leaves pages waiting that are worth a visit
+    short: bool  # pages that are worth a visit are left waiting, as is usual on a busy site
     overdue: int = 0  # pages left past their maximum interval
 
 
@@ -69,9 +84,30 @@ class Forecast:
     rate_per_day: float  # posterior mean
     rate_low: float  # 90% credible interval
     rate_high: float
-    rate_shape: float  # k such that (1 + rate * days / k) ** -k is the chance of no change
+    rate_shape: float  # k such that (1 + rate * days / k) ** -k is the chance of no change ahead
+    stale_chance: float  # that the stored copy is out of date already
+    covered: float  # the share of its changes that a list is trusted to tell of
     next_visit_at: float
     reason: str  # why the next visit is when it is, in a few words
+
+
+@dataclass(frozen=True)
+class Advice:
+    """The delay that a budget gives, and what would halve it, if anything would."""
+
+    median_delay_s: float
+    halving_budget: int | None = None  # fetches a day
+    halving_every_s: float | None = None  # the time between runs, where that must change too
+    urgent: bool = False  # the delay does harm, and the budget is its cause
+
+    def text(self, budget_per_day: int) -> str:
+        delay = f"half of changes are found within about {format_duration(self.median_delay_s)}"
+        means = []
+        if self.halving_every_s:
+            means.append(f"running every {format_duration(self.halving_every_s)}")
+        if (self.halving_budget or 0) > budget_per_day:
+            means.append(f"a budget of {self.halving_budget:,}")
+        return delay + (f"; {' with '.join(means)} would halve that" if means else "")
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,9 @@ import numpy as np
 
 from recrawl.durations import DAY_S
 from recrawl.policy.arrays import Floats, Rows
-from recrawl.policy.pages import Pages
+from recrawl.policy.pages import SETTLED_S, Pages
 
 _PRIOR_CHANGES = 1.0  # one expected change among siblings weighs as much as the page's own rate
-_SETTLED_S = 7 * DAY_S  # a younger page changes for reasons of its own, and is no witness
 
 
 def surge(pages: Pages, now: float, round_s: float) -> Floats:
@@ -17,7 +16,8 @@ def surge(pages: Pages, now: float, round_s: float) -> Floats:
     since they would have changed in any case within `round_s`, a typical wait.
     """
     rate_per_s = pages.belief["long_run_rate"] * pages.pace(now) / DAY_S
-    say = ~(now - pages.born_at < _SETTLED_S) / (1 + rate_per_s * round_s)
+    # A young page changes for reasons of its own, and is no witness.
+    say = ~(now - pages.born_at < SETTLED_S) / (1 + rate_per_s * round_s)
     visited = pages.last_visit_at - now
     windows = pages.evidence.memory["windows"]
     sites, subsections = pages.evidence.facts["clan"], pages.evidence.facts["family"]

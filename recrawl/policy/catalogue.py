@@ -29,6 +29,20 @@ def objective_named(name: str) -> Gain:
     raise UsageError(f'"{name}" is not an objective. {_choices(name, OBJECTIVES)}')
 
 
+def policy_of(policy: object, objective: str = "delay") -> Policy:
+    """The policy of that name, or the object itself."""
+    if isinstance(policy, str):
+        return policy_named(policy, objective)
+    if isinstance(policy, type):
+        raise UsageError(f"give an object, {policy.__name__}(), and not its class")
+    if not isinstance(policy, Policy):
+        raise UsageError(
+            f"expected a name, or an object with a method priority(self, pages, now), "
+            f"not {policy!r}"
+        )
+    return policy
+
+
 def policy_named(name: str, objective: str = "delay", also: Iterable[str] = ()) -> Policy:
     """A built-in policy, `file.py:Class` or `package.module:Class`. An error lists `also`."""
     gain, spelt = objective_named(objective), name.strip().lower()

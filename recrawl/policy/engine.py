@@ -9,7 +9,7 @@ import numpy as np
 from recrawl.durations import DAY_S
 from recrawl.errors import UsageError
 from recrawl.model.revisit import Wake
-from recrawl.policy import bursts, market, memory, objectives, staleness
+from recrawl.policy import archive, bursts, market, memory, objectives, staleness
 from recrawl.policy.arrays import Flags, Floats, Rows, Times, numbered
 from recrawl.policy.bayes import Bayes
 from recrawl.policy.facts import Evidence
@@ -87,7 +87,7 @@ class Engine:
     def terms(self, pages: Pages, pools: Sequence[str], now: float) -> Terms:
         """`pools` names each page's, or one for all."""
         names, places = numbered(pools)
-        return market.terms(pages.evidence.facts, [self.market(n, now) for n in names], places)
+        return market.terms(pages, [self.market(n, now) for n in names], places)
 
     def choose(self, pages: Pages, wake: Wake) -> Choice:
         """Spend one run's credit, and set the pool's going price."""
@@ -96,24 +96,25 @@ class Engine:
         facts, now = pages.evidence.facts, wake.now
         round_s = max(DAY_S * wake.pages / market.usable_per_day(wake), wake.next_in_s, 1.0)
         state = market.stretched(self.market(wake.pool, now), facts, wake)
-        state = self._guarded(state, pages, wake, round_s)
-        terms = market.terms(facts, [state])
+        if isinstance(self.policy, Bayes):
+            state = _weighted(state, self.policy, pages, wake, round_s)
+        terms = market.terms(pages, [state])
         pages = Pages(pages.evidence, pages.belief, bursts.surge(pages, now, round_s))
 
         # The choice is between this run and the next, so a page is judged between the two: by the
         # geometric mean of its waits, which is exact for delay and is nothing just after a visit.
         waited_s = pages.waited_s(now)
         judged_s = np.sqrt(waited_s * (waited_s + wake.next_in_s))
-        allowed = (waited_s >= facts["min_interval_s"]) & (waited_s > 0)
+        shortest_s = market.shortest_wait_s(facts["min_interval_s"], wake.next_in_s)
+        allowed = (waited_s >= shortest_s) & (waited_s > 0)
         priority = self.priority(pages, pages.last_visit_at + judged_s, terms)
         priority = np.maximum(priority, np.where(judged_s >= facts["max_interval_s"], 1.0, 0.0))
         priority[~allowed] = 0.0
         lateness = allowed * judged_s / terms.longest_s
         # Rounding must not decide between equal pages, or a replay would depend on batch sizes.
         rounded = np.minimum(priority, 1e30).astype(np.float32).astype(float)
-        rows, self.learned.markets[wake.pool] = market.clear(
-            state, rounded, lateness, facts["vital"], wake
-        )
+        vital = facts["vital"] | pages.belief["trusted_list"]
+        rows, self.learned.markets[wake.pool] = market.clear(state, rounded, lateness, vital, wake)
         left = allowed.copy()
         left[rows] = False
         overdue = int(np.count_nonzero(left & (waited_s > facts["max_interval_s"])))
@@ -122,7 +123,10 @@ class Engine:
     def priority(self, pages: Pages, at: Floats, terms: Terms) -> Floats:
         policy = self.policy
         if isinstance(policy, Bayes):
-            return replace(policy, freshness_weight=terms.freshness_weight).priority(pages, at)
+            weighted = replace(
+                policy, freshness_weight=terms.freshness_weight, archive_weight=terms.archive_weight
+            )
+            return weighted.priority(pages, at)
         with self._blaming_the_policy():
             priority = _one_each("priority", policy.priority(pages, at), len(pages))
             return np.asarray(np.nan_to_num(priority, posinf=1e30, neginf=0.0))
@@ -132,7 +136,9 @@ class Engine:
         """The wait after each page's last visit at which it reaches the going price."""
         facts = pages.evidence.facts
         shortest_s = np.maximum(facts["min_interval_s"], 1.0)
-        longest_s = np.where(terms.price <= 1, facts["max_interval_s"], terms.longest_s)
+        longest_s = np.minimum(
+            np.where(terms.price <= 1, facts["max_interval_s"], np.inf), terms.longest_s
+        ).clip(shortest_s)
 
         def reached(wait_s: Floats) -> Flags:
             return self.priority(pages, pages.last_visit_at + wait_s, terms) >= terms.price
@@ -143,15 +149,6 @@ class Engine:
             due = reached(middle)
             low, high = np.where(due, low, middle), np.where(due, middle, high)
         return np.where(reached(shortest_s), shortest_s, high)
-
-    def _guarded(self, state: Market, pages: Pages, wake: Wake, round_s: float) -> Market:
-        for_delay = isinstance(self.policy, Bayes) and self.policy.gain is objectives.delay
-        # The pages due soonest are the stalest, so only a whole pool can show how stale it is.
-        if not for_delay or len(pages) < wake.pages * _NEARLY_ALL:
-            return state
-        gap_s = max(wake.now - state.at, 0.0)
-        weight = staleness.freshness_weight(state.freshness_weight, pages, wake.now, round_s, gap_s)
-        return replace(state, freshness_weight=weight)
 
     @contextmanager
     def _blaming_the_policy(self) -> Iterator[None]:
@@ -172,3 +169,19 @@ def _one_each(method: str, result: object, pages: int) -> Floats:
     if np.isnan(numbers).any():
         raise ValueError(f"{method} returned NaN")
     return numbers
+
+
+def _weighted(state: Market, policy: Bayes, pages: Pages, wake: Wake, round_s: float) -> Market:
+    """The market with the terms that only the default policy heeds brought up to date."""
+    now, gap_s = wake.now, max(wake.now - state.at, 0.0)
+    lists = int(np.count_nonzero(pages.belief["trusted_list"]))
+    state = replace(
+        state,
+        list_interval_s=market.list_interval_s(lists, wake),
+        archive_weight=archive.archive_weight(state.archive_weight, pages, now, gap_s),
+    )
+    # The pages due soonest are the stalest, so only a whole pool can show how stale it is.
+    if policy.gain is not objectives.delay or len(pages) < wake.pages * _NEARLY_ALL:
+        return state
+    weight = staleness.freshness_weight(state.freshness_weight, pages, now, round_s, gap_s)
+    return replace(state, freshness_weight=weight)

@@ -39,6 +39,6 @@ class Explanation:
     hint_trust: float  # the chance that this hint tells of a change
     covered: float  # the share of its changes that the list it is in is trusted to tell of
     change_chance: float  # that a visit now finds a change
-    priority: float  # now
+    priority: float | None  # now; unknown for a policy that was given as an object
     price: float  # the priority at which pages on this budget are being visited
     forecast: Forecast

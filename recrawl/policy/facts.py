@@ -11,7 +11,7 @@ from recrawl.durations import DAY_S
 from recrawl.model.document import Kind
 from recrawl.model.revisit import Tracked
 from recrawl.policy.arrays import Records, Rows, numbered
-from recrawl.policy.memory import source_number, unpack
+from recrawl.policy.memory import SOURCES, source_number, unpack
 
 FACTS = np.dtype(
     [
@@ -22,6 +22,7 @@ FACTS = np.dtype(
         ("max_interval_s", "f8"),
         ("listed_in", "u1"),  # a hint source counted from one, or zero
         ("vouches_for", "f8"),
+        ("lists_as", "u1"),  # for a list that dates pages, the hint source that it is
         ("vital", "?"),  # a seed, or a feed that loses entries: its maximum interval comes first
         ("family", "i8"),  # equal for pages of one family, among those converted together
         ("clan", "i8"),  # and for pages of one kind on one site
@@ -43,14 +44,14 @@ class Evidence:
     memory: Records
     families: Records  # of Family objects
     urls: Records  # of strings
+    sections: Records  # of strings, or None where a page declares none
 
     def __len__(self) -> int:
         return len(self.facts)
 
     def take(self, rows: Rows) -> "Evidence":
-        return Evidence(
-            *(x.take(rows) for x in (self.facts, self.memory, self.families, self.urls))
-        )
+        columns = self.facts, self.memory, self.families, self.urls, self.sections
+        return Evidence(*(column.take(rows) for column in columns))
 
 
 def evidence_of(pages: Sequence[Tracked]) -> Evidence:
@@ -62,7 +63,13 @@ def evidence_of(pages: Sequence[Tracked]) -> Evidence:
         unpack(page.memory for page in pages),
         np.fromiter(families, object, len(pages)),
         np.fromiter((page.url for page in pages), object, len(pages)),
+        np.fromiter((page.section for page in pages), object, len(pages)),
     )
+
+
+def first_folder(url: str) -> str:
+    match = _FOLDERS.match(url)
+    return (match and match[1]) or ""
 
 
 def _facts(page: Tracked) -> tuple[float, ...]:
@@ -76,6 +83,7 @@ def _facts(page: Tracked) -> tuple[float, ...]:
         min(max(longest_s, page.min_interval_s, 1.0), _NEVER_S),
         source_number(page.listed_in),
         page.vouches_for,
+        source_number(page.kind) if page.vouches_for and page.kind in SOURCES else 0,
         page.seed or longest_s < page.max_interval_s,
     )
 

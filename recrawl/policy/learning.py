@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from recrawl.durations import DAY_S
-from recrawl.policy import ageing, rates
+from recrawl.policy import ageing, rates, rhythm
 from recrawl.policy.arrays import Floats, Records, Rows, from_logs, normalised, numbered, sum_by
 from recrawl.policy.facts import Evidence
 from recrawl.policy.pooled import (
@@ -37,7 +37,7 @@ def learn(evidence: Evidence, before: Pooled, rounds: int = 1) -> Pooled:
     of_page, born_at = levels[1].of_page, evidence.facts["born_at"]
     habits = before.habits_for(np.fromiter(levels[1].groups, object))
     for _ in range(rounds):
-        clock = ageing.AgeClock(born_at, habits["curve"][of_page])
+        clock = ageing.AgeClock(born_at, habits["curve"][of_page], habits["rhythm"][of_page])
         looks = rates.likelihood(evidence.memory, clock)
         own = from_logs(looks.total())
         spreads = habits["spreads"][of_page]
@@ -51,8 +51,11 @@ def learn(evidence: Evidence, before: Pooled, rounds: int = 1) -> Pooled:
         habits["spreads"] = from_logs(fits + np.log(USUAL_HABITS["spreads"]))
         belief = rates.posterior(looks, prior, habits["restless_share"][of_page])
         habits["restless_share"] = _restless_shares(evidence, belief, of_page, len(habits))
-        habits["curve"] = _curves(evidence, looks, normalised(prior * own), of_page, habits)
+        steady = normalised(prior * own)
+        habits["rhythm"] = _rhythms(evidence, looks, steady, levels, habits)
+        habits["curve"] = _curves(evidence, looks, steady, of_page, habits)
 
+    habits["news_per_day"] = _news_per_day(evidence, of_page, len(habits))
     groups, priors, sizes = _priors(levels, typical, habits)
     sites, trust = learn_trust(evidence, belief.long_run_rate * _pace(evidence, clock))
     kinds_on_sites = _places(levels[1].groups)
@@ -133,11 +136,12 @@ def _curves(
     """Compare, bin by bin, the changes found with those that the present curves lead to expect."""
     memory, born_at = evidence.memory, evidence.facts["born_at"]
     curves, rate = habits["curve"].copy(), posterior @ rates.RATES
-    dated = np.flatnonzero(~np.isnan(born_at))
+    has_ages = np.isin(of_page, of_page[~np.isnan(born_at)])  # undated siblings count as old
+    dated = np.flatnonzero(has_ages)
     watched = ageing.days_in_bins(born_at[dated], memory["since"][dated], memory["last_at"][dated])
     expected = sum_by(of_page[dated], watched * rate[dated, None], len(curves)) * curves
 
-    picked = ~np.isnan(born_at[looks.pages])
+    picked = has_ages[looks.pages]
     pages = looks.pages[picked]
     windows = memory["windows"][pages, looks.slots[picked]]
     inside = ageing.days_in_bins(
@@ -154,6 +158,58 @@ def _curves(
     rows = np.unique(of_page[dated])
     curves[rows] = ageing.improved(curves[rows], observed[rows], expected[rows])
     return np.asarray(curves)
+
+
+def _rhythms(
+    evidence: Evidence,
+    looks: rates.Likelihood,
+    posterior: Floats,
+    levels: list[_Level],
+    habits: Records,
+) -> Floats:
+    """Compare the hours of the week in which undated pages changed with those that were quiet."""
+    memory, of_page = evidence.memory, levels[1].of_page
+    undated = np.isnan(evidence.facts["born_at"])
+    when_old = habits["curve"][of_page, -1:]
+
+    def areas(rows: Rows, start: Floats, end: Floats) -> Floats:
+        return np.asarray((rhythm.areas(end) - rhythm.areas(start)) * when_old[rows])
+
+    # All the time watched is taken for quiet, and then the windows are put right.
+    watched, rate = np.flatnonzero(undated), (posterior @ rates.RATES)[:, None]
+    quiet = -rate[watched] * areas(watched, memory["since"][watched], memory["last_at"][watched])
+    picked = undated[looks.pages]
+    pages, days = looks.pages[picked], np.maximum(looks.days[picked, None], 1e-7)
+    windows = memory["windows"][pages, looks.slots[picked]]
+    inside = areas(pages, windows["end"] - windows["length_s"], windows["end"])
+    means = np.clip(days * rates.RATES, 1e-12, 50)
+    surprise = means / np.expm1(means)  # the slope of the log chance, by the log of the mean
+    slope, curvature = (
+        np.einsum("wr,wr->w", posterior[pages], each)[:, None]
+        for each in (surprise, surprise * (surprise + means))
+    )
+    # An exact window tells only of its last moment.
+    last = areas(pages, windows["end"] - 1, windows["end"])
+    last /= when_old[pages] / DAY_S + (last * habits["rhythm"][of_page[pages]]).sum(1)[:, None]
+    exact = windows["exact"][:, None]
+    found = rate[pages] * inside + np.where(exact, last, slope * inside / days)
+    curvatures = np.where(exact, last**2, curvature * (inside / days) ** 2)
+    return rhythm.improved(
+        habits["rhythm"],
+        of_page[np.concatenate([watched, pages])],
+        levels[0].parents,
+        np.concatenate([quiet, found]),
+        np.concatenate([np.zeros_like(quiet), curvatures]),
+    )
+
+
+def _news_per_day(evidence: Evidence, of_page: Rows, count: int) -> Floats:
+    """For each group, the changes found and the pages published for each day of watching it."""
+    memory, since = evidence.memory, np.full(count, np.inf)
+    np.minimum.at(since, of_page, memory["first_at"])
+    news = memory["changes"] + (evidence.facts["born_at"] > since[of_page])
+    days = np.maximum((memory["last_at"].max() - since) / DAY_S, 1.0)
+    return np.asarray(np.bincount(of_page, news, count) / days)
 
 
 def _pace(evidence: Evidence, clock: ageing.AgeClock) -> Floats:

@@ -6,13 +6,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from recrawl.durations import DAY_S
+from recrawl.durations import DAY_S, HOUR_S
 from recrawl.model.revisit import Wake
-from recrawl.policy.arrays import Flags, Floats, Records, Rows
+from recrawl.policy.arrays import Flags, Floats, Records, Rows, Times
+from recrawl.policy.pages import Pages
 
 _SMOOTHING_S = 7 * DAY_S  # a whole cycle, so that nights and weekends save up for busier times
 _GIVE = 1.5  # how far the log of the asking price moves between a full bucket and an empty one
-_RESERVE = 0.15  # the share of a day's budget that is kept in hand for a rush
+_RESERVE = 0.15  # the share of the savings that is kept in hand for a rush
+# A young market's price says little about the days ahead, so it saves little for them: the earnings
+# of this share of its life, from two hours' up to a day's.
+_SAVED_SHARE = 0.05
+_LEAST_SAVED_S = 2 * HOUR_S
+_LISTS_SHARE = 1 / 3  # of the budget, that trusted lists may claim for a visit at every wake
+_JITTER = 0.2  # of the time between runs: how far a wake may stray and still be on time
 _OVERDUE_SHARE = 0.5  # of the budget, and of a run, that maximum intervals may claim in full
 
 
@@ -26,7 +33,10 @@ class Market:
     usual_price: float = 0.0  # a moving average of it; zero before the first run
     vital_stretch: float = 1.0  # how far the maximum intervals of seeds and feeds have yielded
     stretch: float = 1.0  # and those of other pages
+    gap_s: float = 0.0  # the expected time between runs; zero when unknown
+    list_interval_s: float = math.inf  # the longest wait of a trusted list
     freshness_weight: float = 0.0
+    archive_weight: float = 1.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,16 +44,35 @@ class Terms:
     """What its market asks of each page. Pages on many budgets can so be worked on at once."""
 
     price: Floats
-    longest_s: Floats  # the maximum interval, stretched
+    gap_s: Floats
+    longest_s: Floats  # the maximum interval, stretched; for a trusted list, shortened
     freshness_weight: Floats
+    archive_weight: Floats
 
 
-def terms(facts: Records, markets: Sequence[Market], places: Rows | int = 0) -> Terms:
+def terms(pages: Pages, markets: Sequence[Market], places: Rows | int = 0) -> Terms:
     """`places` says which of `markets` each page is in."""
-    table = np.array([(m.price, m.vital_stretch, m.stretch, m.freshness_weight) for m in markets])
-    price, vital_stretch, stretch, weight = table[np.broadcast_to(places, len(facts))].T
-    longest_s = facts["max_interval_s"] * np.where(facts["vital"], vital_stretch, stretch)
-    return Terms(price, longest_s, weight)
+    facts, places = pages.evidence.facts, np.broadcast_to(places, len(pages))
+
+    def each(name: str) -> Floats:
+        return np.asarray(np.array([getattr(market, name) for market in markets])[places])
+
+    stretch = np.where(facts["vital"], each("vital_stretch"), each("stretch"))
+    as_list_s = np.where(pages.belief["trusted_list"], each("list_interval_s"), np.inf)
+    longest_s = np.minimum(facts["max_interval_s"] * stretch, as_list_s)
+    weights = each("freshness_weight"), each("archive_weight")
+    return Terms(each("price"), each("gap_s"), longest_s, *weights)
+
+
+def shortest_wait_s(min_interval_s: Times, gap_s: float) -> Times:
+    """The minimum interval, less what lets a wake that comes a little early count as on time."""
+    return min_interval_s - _JITTER * np.minimum(min_interval_s, gap_s)
+
+
+def list_interval_s(lists: int, wake: Wake) -> float:
+    """How long trusted lists may wait: until the next wake, if the budget can pay for that."""
+    affordable_s = DAY_S * lists / (_LISTS_SHARE * usable_per_day(wake))
+    return max(wake.next_in_s, affordable_s) if wake.next_in_s else math.inf
 
 
 def stretched(market: Market, facts: Records, wake: Wake) -> Market:
@@ -55,7 +84,7 @@ def stretched(market: Market, facts: Records, wake: Wake) -> Market:
     vital_stretch = _stretch(vital.sum() / budget)
     left = budget - vital.sum() / vital_stretch
     stretch = _stretch((others.sum() + unoffered) / left)
-    return replace(market, vital_stretch=vital_stretch, stretch=stretch)
+    return replace(market, vital_stretch=vital_stretch, stretch=stretch, gap_s=wake.next_in_s)
 
 
 def _stretch(claim: float) -> float:
@@ -102,7 +131,8 @@ def usable_per_day(wake: Wake) -> float:
 
 
 def _asking_price(market: Market, wake: Wake) -> float:
-    fill = min(wake.credit / max(wake.budget_per_day, 1.0), 1.0)
+    saved_s = max(_SAVED_SHARE * (wake.now - market.opened_at), _LEAST_SAVED_S, wake.next_in_s)
+    fill = wake.credit / bucket_size(wake.budget_per_day * min(saved_s / DAY_S, 1.0))
     return max(market.usual_price * math.exp(_GIVE * (_RESERVE - fill)), 1.0)
 
 

@@ -34,7 +34,7 @@ MEMORY = np.dtype(
         ("blind_s", "<f4"),  # since the newest window
         ("interval_s", "<f4"),  # an adaptive rule's running interval; zero before it has one
         ("hint_source", "u1"),  # of a hint since the last look, counted from one
-        ("hint_at", "<f8"),  # the time that it claims
+        ("hint_at", "<f8"),  # the time that it claims; with no hint, see `record_unlisting`
         ("claimed_at", "<f8"),  # the latest date that a sitemap or feed gave
         ("tally_source", "u1"),
         ("missed", "?"),  # the newest window came without a hint, though the page was listed
@@ -85,7 +85,7 @@ def record_look(
         # A hint brings the look on, so the wait before it was quiet. Counting that wait as part
         # of the window would make a page with honest hints seem to change all the time.
         claim = np.clip(memory["hint_at"], before, now - _SHORTEST_S)
-        start = np.where(hinted, claim, before)
+        start = np.where(memory["hint_at"] > 0, claim, before)
         exact = (changed_at > start) & (changed_at <= now)
         end = np.where(exact, changed_at, now)
         memory[changed] = _with_window(*(x[changed] for x in (memory, start, end, exact)))
@@ -113,6 +113,11 @@ def record_hint(memory: Records, at: float, source: str, modified_at: Floats) ->
     memory["hint_at"][first] = np.where(modified_at > last_at, np.fmin(modified_at, at), at)[first]
     if source != "teaser":
         memory["claimed_at"][dated] = modified_at[dated]
+
+
+def record_unlisting(memory: Records, at: float) -> None:
+    """Note that a trusted list, which has dropped these pages, told of no change until `at`."""
+    memory["hint_at"][(memory["hint_source"] == 0) & (memory["last_at"] < at)] = at
 
 
 def source_number(source: str | None) -> int:

@@ -5,23 +5,29 @@ from dataclasses import dataclass
 import numpy as np
 
 from recrawl.durations import DAY_S
-from recrawl.policy import ageing, rates
-from recrawl.policy.arrays import Floats, Records, Rows, Times, decayed
-from recrawl.policy.facts import Evidence
+from recrawl.policy import ageing, rates, rhythm
+from recrawl.policy.arrays import Flags, Floats, Records, Rows, Times, decayed
+from recrawl.policy.facts import Evidence, first_folder
 from recrawl.policy.memory import last_change_at
-from recrawl.policy.pooled import Pooled
+from recrawl.policy.pooled import TRUSTED, Pooled
+
+SETTLED_S = 7 * DAY_S  # by this age a story has had its early edits
 
 # Rates here are on the page's own clock: they leave out the multiplier for age.
 BELIEF = np.dtype(
     [
         ("posterior", "f8", len(rates.RATES)),
         ("curve", "f8", ageing.BINS),
+        ("rhythm", "f8", rhythm.WAVES),
         ("rate", "f8"),
         ("long_run_rate", "f8"),
         ("restless", "f8"),
         ("announced", "f8"),  # the chance that a waiting hint tells of a change
         ("unannounced", "f8"),  # the share of changes that can have come without a hint
         ("vouched_per_day", "f8"),  # for a list: changes to other pages that it tells of
+        ("trusted_list", "?"),  # it has earned trust, and no other list tells of its own changes
+        ("quiet_days", "f8"),  # of the wait, on its own clock, that a list it has left vouched for
+        ("site_news_per_day", "f8"),  # among the pages of its kind on its site
     ]
 )
 
@@ -34,16 +40,24 @@ def believe(evidence: Evidence, pooled: Pooled) -> Records:
     priors = pooled.priors_for(families)[family]
     habits = pooled.habits_for(families).take(family)
     trust = pooled.trust_for(families).take(family)
-    looks = rates.likelihood(evidence.memory, ageing.AgeClock(facts["born_at"], habits["curve"]))
+    memory = evidence.memory
+    clock = ageing.AgeClock(facts["born_at"], habits["curve"], habits["rhythm"])
+    looks = rates.likelihood(memory, clock)
     posterior = rates.posterior(looks, priors, habits["restless_share"])
-    hint = evidence.memory["hint_source"]
+    hint = memory["hint_source"]
     belief = np.empty(len(evidence), BELIEF)
     belief["posterior"], belief["curve"] = posterior.now, habits["curve"]
     belief["rate"], belief["long_run_rate"] = posterior.now @ rates.RATES, posterior.long_run_rate
-    belief["restless"] = posterior.restless
+    belief["rhythm"], belief["restless"] = habits["rhythm"], posterior.restless
     belief["announced"] = trust["earned"][rows, hint]
     belief["unannounced"] = np.where(hint, 1.0, 1 - trust["covered"][rows, facts["listed_in"]])
     belief["vouched_per_day"] = facts["vouches_for"] * trust["announced_per_day"]
+    is_trusted = trust["covered"][rows, facts["lists_as"]] >= TRUSTED
+    belief["trusted_list"] = is_trusted & (belief["unannounced"] > 1 - TRUSTED)
+    quiet_until = np.maximum(memory["last_at"], np.where(hint, 0.0, memory["hint_at"]))
+    quiet = np.diff(clock.read(np.column_stack([memory["last_at"], quiet_until])))[:, 0]
+    belief["quiet_days"] = quiet * trust["covered"].max(axis=1)
+    belief["site_news_per_day"] = habits["news_per_day"]
     return belief
 
 
@@ -65,7 +79,7 @@ class Pages:
         self.evidence = evidence
         self.belief = belief
         self._surge = surge
-        self._clock = ageing.AgeClock(evidence.facts["born_at"], belief["curve"])
+        self._clock = ageing.AgeClock(evidence.facts["born_at"], belief["curve"], belief["rhythm"])
 
     def __len__(self) -> int:
         return len(self.evidence)
@@ -78,6 +92,21 @@ class Pages:
         return self.evidence.urls
 
     @property
+    def kind(self) -> Records:
+        """article, listing, feed, sitemap and so on."""
+        return self._of_family(0)
+
+    @property
+    def site(self) -> Records:
+        return self._of_family(1)
+
+    @property
+    def section(self) -> Records:
+        """The section that each page declares, or else the first folder of its path, or ""."""
+        pairs = zip(self.evidence.sections, self.url, strict=True)
+        return np.array([section or first_folder(url) for section, url in pairs], object)
+
+    @property
     def weight(self) -> Floats:
         """Each page's importance; 1 is ordinary."""
         return self.evidence.facts["weight"]
@@ -86,6 +115,11 @@ class Pages:
     def born_at(self) -> Floats:
         """When each page was published, or NaN where its age is unknown."""
         return self.evidence.facts["born_at"]
+
+    @property
+    def settled(self) -> Flags:
+        """Whether each page was over a week old at its last visit."""
+        return np.asarray(self.last_visit_at - self.born_at > SETTLED_S)
 
     @property
     def last_visit_at(self) -> Floats:
@@ -115,12 +149,22 @@ class Pages:
 
     def pace(self, now: Times) -> Floats:
         """The multiplier that each page's age puts on its rate."""
-        start = np.broadcast_to(now, len(self))
-        return np.diff(self._clock.read(np.column_stack([start, start + 60])))[:, 0] * DAY_S / 60
+        return ageing.multipliers(self.born_at, self.belief["curve"], now)
+
+    def busyness(self, now: float, span_s: float) -> Floats:
+        """The mean multiplier that the hour of the week put on each rate, in the span just past."""
+        before, after = rhythm.areas(np.array([now - span_s, now]))
+        swing = self.belief["rhythm"] @ (after - before) * DAY_S / span_s
+        return np.asarray(1 + swing * np.isnan(self.born_at))
 
     def rate_per_day(self, now: Times) -> Floats:
         """Changes a day: the posterior mean, at the page's present age."""
         return np.asarray(self.belief["rate"] * self.pace(now))
+
+    def own_days(self, start: Times, span_s: Times) -> Floats:
+        """A span of time on each page's own clock: its rate times this is a mean of changes."""
+        start = np.broadcast_to(start, len(self))
+        return np.diff(self._clock.read(np.column_stack([start, start + span_s])))[:, 0]
 
     def expected_changes(self, now: Times) -> Floats:
         """Mean changes since the last visit, given the rate, age, hints and siblings' changes."""
@@ -136,6 +180,7 @@ class Pages:
         belief, waited_s = self.belief, self.waited_s(now)
         marks = self.last_visit_at[:, None] + waited_s[:, None] * np.arange(3)
         behind, ahead = np.diff(self._clock.read(marks)).T * belief["unannounced"]
+        behind = np.maximum(behind - belief["quiet_days"], 0.0)
         exposure_days, waited_days = behind * self._surge, waited_s / DAY_S
         vouched = belief["vouched_per_day"] * waited_days
         certain = belief["announced"] + vouched
@@ -143,3 +188,6 @@ class Pages:
         # A burst among siblings is as likely to go on as to be over.
         expected_next = belief["rate"] * ahead * self._surge + vouched
         return Outlook(waited_days, exposure_days, certain, expected, expected_next)
+
+    def _of_family(self, part: int) -> Records:
+        return np.array([family[part] for family in self.evidence.families], object)

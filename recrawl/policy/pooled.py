@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from recrawl.policy import ageing, rates
+from recrawl.policy import ageing, rates, rhythm
 from recrawl.policy.arrays import Floats, Records, from_logs, normalised
 from recrawl.policy.facts import HUBS, Family
 from recrawl.policy.memory import SOURCES
@@ -23,11 +23,14 @@ PAGE_SPREADS = np.array([rates.spread(width) for width in _PAGE_WIDTHS])
 HABITS = np.dtype(
     [
         ("curve", "f8", ageing.BINS),
+        ("rhythm", "f8", rhythm.WAVES),
         ("spreads", "f8", len(PAGE_SPREADS)),  # the chance of each of PAGE_SPREADS
         ("restless_share", "f8"),
+        ("news_per_day", "f8"),  # changes found and pages published, among them all
     ]
 )
-USUAL_HABITS = np.array((ageing.USUAL, from_logs(-2 * np.log(_PAGE_WIDTHS) ** 2), 0.5), HABITS)
+_USUAL_SPREADS = from_logs(-2 * np.log(_PAGE_WIDTHS) ** 2)
+USUAL_HABITS = np.array((ageing.USUAL, 0.0, _USUAL_SPREADS, 0.5, 0.0), HABITS)
 
 # Of the hints of one site. Each array has a place for no source, then one for each source.
 TRUST = np.dtype(
@@ -38,6 +41,7 @@ TRUST = np.dtype(
     ]
 )
 USUAL_TRUST = np.array(([0] + [0.5] * len(SOURCES), [0] + [0.5] * len(SOURCES), 0.01), TRUST)
+TRUSTED = 0.7  # a list has earned trust once it covers this share of changes
 
 
 def typical_rate(kind: str) -> Floats:

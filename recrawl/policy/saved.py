@@ -11,7 +11,7 @@ import numpy as np
 from recrawl.policy.market import Market
 from recrawl.policy.pooled import Pooled
 
-_FORMAT = 2  # raise it when the rate grid, the age bins or any record changes
+_FORMAT = 3  # raise it when the rate grid, the age bins or any record changes
 _INDEXES = ("groups", "kinds_on_sites", "sites")
 _TABLES = ("priors", "sizes", "habits", "trust")
 

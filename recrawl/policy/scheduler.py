@@ -4,19 +4,31 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from recrawl.durations import DAY_S, HOUR_S
-from recrawl.model.revisit import Forecast, Freshness, Hint, Observation, Plan, Tracked, Wake
+from recrawl.durations import DAY_S
+from recrawl.model.revisit import (
+    Forecast,
+    Freshness,
+    Hint,
+    Observation,
+    Plan,
+    Tracked,
+    Unlisted,
+    Wake,
+    policy_name,
+)
 from recrawl.policy import memory, rates
-from recrawl.policy.arrays import Floats, numbered
+from recrawl.policy.arrays import Floats, decayed
 from recrawl.policy.bayes import Bayes
-from recrawl.policy.catalogue import policy_named
+from recrawl.policy.catalogue import policy_of
 from recrawl.policy.engine import Engine
 from recrawl.policy.explanation import ChangeWindow, Explanation, Prior
 from recrawl.policy.facts import evidence_of
 from recrawl.policy.market import Terms
-from recrawl.policy.objectives import stale_share
+from recrawl.policy.objectives import delay
 from recrawl.policy.pages import Pages
+from recrawl.policy.pooled import TRUSTED
 from recrawl.policy.saved import dump, load
+from recrawl.policy.survey import Survey
 
 _INTERVAL = (0.05, 0.95)
 _NEARLY_FREE = 1.05  # as a price: an average only ever nears the floor of 1
@@ -25,16 +37,18 @@ _NEARLY_FREE = 1.05  # as a price: an average only ever nears the floor of 1
 class Scheduler:
     def __init__(
         self,
-        policy: str = "bayes",
+        policy: object = "bayes",
         objective: str = "delay",
         saved: bytes | None = None,
         *,
         falls_back: bool = False,
     ) -> None:
-        """With `falls_back`, the default policy takes over from one that fails: see `fault`."""
-        fallback = policy_named("bayes", objective) if falls_back else None
-        self._name = f"{policy} {objective}"
-        self._engine = Engine(policy_named(policy, objective), load(saved, self._name), fallback)
+        """`policy` is a name or a `Policy`. With `falls_back`, the default one replaces it if it
+        fails: see `fault`.
+        """
+        fallback = policy_of("bayes", objective) if falls_back else None
+        self._name = f"{policy_name(policy)} {objective}"
+        self._engine = Engine(policy_of(policy, objective), load(saved, self._name), fallback)
 
     @property
     def fault(self) -> str | None:
@@ -67,6 +81,14 @@ class Scheduler:
             memory.record_hint(record, hint.at, hint.source, np.array([hint.modified_at], float))
         return memory.pack(record)[0]
 
+    def unlist(self, page: Tracked, unlisted: Unlisted) -> bytes:
+        """The page's memory after it has left a list. Only a trusted list's silence counts."""
+        evidence = evidence_of([page])
+        covered = self._engine.learned.pooled.trust_for(evidence.families)["covered"][0]
+        if page.memory and covered[memory.source_number(unlisted.source)] >= TRUSTED:
+            memory.record_unlisting(evidence.memory, unlisted.at)
+        return memory.pack(evidence.memory)[0]
+
     def refit_is_due(self, now: float) -> bool:
         """Whether `refit` would do anything, for a caller whose sample is costly to draw."""
         return self._engine.refit_is_due(now)
@@ -97,21 +119,16 @@ class Scheduler:
         assessed = self._assess(pages)
         return self._forecasts(assessed, now, self._engine.terms(assessed, pools, now))
 
+    def survey(self, pages: Sequence[Tracked]) -> Survey:
+        """Those of a sample that have a stored copy, ready for estimates over all of them."""
+        assessed = self._assess(pages)
+        policy = self._engine.policy
+        for_delay = isinstance(policy, Bayes) and policy.gain is delay
+        return Survey(assessed.take(np.flatnonzero(assessed.evidence.memory["format"])), for_delay)
+
     def freshness(self, pages: Sequence[Tracked], now: float) -> dict[str, Freshness]:
         """By site, of the pages that have a stored copy."""
-        assessed = self._assess(pages)
-        assessed = assessed.take(np.flatnonzero(assessed.evidence.memory["format"]))
-        outlook, belief = assessed.outlook(now), assessed.belief
-        shares = stale_share(outlook.exposure_days[:, None] * rates.RATES)
-        age_s = (belief["posterior"] * shares).sum(axis=1) * assessed.waited_s(now)
-        since_hint_s = np.maximum(now - assessed.evidence.memory["hint_at"], age_s)
-        age_s += belief["announced"] * (since_hint_s - age_s)
-        sites, places = numbered(site for _, site, *_ in assessed.evidence.families)
-        fresh, hours = (
-            (np.bincount(places, each) / np.bincount(places)).tolist()
-            for each in (1 - assessed.change_chance(now), age_s / HOUR_S)
-        )
-        return dict(zip(sites, map(Freshness, fresh, hours), strict=True))
+        return self.survey(pages).freshness(now)
 
     def change_chances(self, pages: Sequence[Tracked], now: float) -> list[float]:
         return [float(chance) for chance in self._assess(pages).change_chance(now)]
@@ -132,7 +149,7 @@ class Scheduler:
                 if length_s
             ),
             prior=self._prior(assessed, now),
-            age_multiplier=float(assessed.pace(now)[0]),
+            age_multiplier=float(assessed.pace(now)[0] / belief["curve"][-1]),
             restless=float(belief["restless"]),
             hint=memory.SOURCES[hint - 1] if hint else None,
             hint_trust=float(belief["announced"]),
@@ -156,14 +173,15 @@ class Scheduler:
     def _forecasts(self, pages: Pages, now: float, terms: Terms) -> list[Forecast]:
         posterior, seen = pages.belief["posterior"], pages.evidence.memory["format"] > 0
         wait_s = self._engine.next_visits(pages, terms)
-        next_at = np.where(seen, pages.last_visit_at + wait_s, now)
+        next_at = np.where(seen, pages.last_visit_at + np.maximum(wait_s, terms.gap_s), now)
         pace = pages.pace(now)
         mean, low, high = _summary(posterior, pace)
         # The shape is matched halfway to the next visit, where it will mostly be used.
-        days = wait_s / 2 / DAY_S
-        unchanged = (posterior * np.exp(-(pace * days)[:, None] * rates.RATES)).sum(axis=1)
-        shape = rates.gamma_shape(mean * days, unchanged)
-        columns = [column.tolist() for column in (mean, low, high, shape, next_at)]
+        ahead_s = np.maximum(wait_s / 2, terms.gap_s)
+        means = pages.own_days(now, ahead_s)[:, None] * rates.RATES
+        shape = rates.gamma_shape(mean * ahead_s / DAY_S, (posterior * decayed(means)).sum(axis=1))
+        stale, covered = seen * pages.change_chance(now), 1 - pages.belief["unannounced"]
+        columns = [each.tolist() for each in (mean, low, high, shape, stale, covered, next_at)]
         return list(map(Forecast, *columns, self._reasons(pages, wait_s, terms)))
 
     def _reasons(self, pages: Pages, wait_s: Floats, terms: Terms) -> list[str]:
@@ -175,6 +193,7 @@ class Scheduler:
         cases = {
             "not fetched yet": pages.evidence.memory["format"] == 0,
             "a hint says that it has changed": heeds_hints & (belief["announced"] > 0.1),
+            "a trusted list of changes": heeds_hints & belief["trusted_list"] & stretched,
             "as soon as the minimum interval allows": soonest,
             "at the maximum interval": wait_s == facts["max_interval_s"],
             "at the maximum interval, stretched to fit the budget": stretched,

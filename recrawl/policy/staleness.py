@@ -24,7 +24,8 @@ def freshness_weight(
 ) -> float:
     """The weight from now on. `gap_s` has passed since it was last set."""
     posterior, importance = pages.belief["posterior"], pages.weight
-    even = stale_share((pages.pace(now) * round_s / DAY_S)[:, None] * RATES)
+    round_days = pages.pace(now) * pages.busyness(now, round_s) * round_s / DAY_S
+    even = stale_share(round_days[:, None] * RATES)
     stale_if_even = float(importance @ np.einsum("pr,pr->p", posterior, even))
     # Midway through the gap, since copies are at their stalest just before a run.
     stale = float(importance @ pages.change_chance(now - gap_s / 2))

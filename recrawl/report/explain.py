@@ -19,7 +19,7 @@ def explanation_text(page: Page, explanation: Explanation | None, policy: str, n
     lines = [("Status", ", ".join(filter(None, (page.status, page.kind, "seed" * page.seed))))]
     if explanation:
         lines += [*_evidence(explanation), *_estimate(explanation)]
-    if explanation and page.queue is Queue.REVISIT:
+    if explanation and explanation.priority is not None and page.queue is Queue.REVISIT:
         lines += _plan(explanation, policy, now)
     else:
         lines += _unplanned(page, now)

@@ -10,6 +10,7 @@ from recrawl.config.settings import Schedule
 from recrawl.durations import DAY_S, HOUR_S, format_duration
 from recrawl.errors import UsageError
 from recrawl.model.document import Doubt
+from recrawl.model.revisit import Advice
 from recrawl.report import upkeep
 from recrawl.report.digest.marks import KEEPS_FAILING
 from recrawl.report.plain import counted, format_time
@@ -72,6 +73,18 @@ class SiteHealth:
     short: bool
     overdue: int
     next_visit_at: datetime | None
+    median_delay_hours: float | None = None  # estimates for its budget, as in the view `budgets`
+    halving_budget: int | None = None
+    halving_every_seconds: float | None = None
+
+    @property
+    def advice(self) -> str | None:
+        """The delay that its budget gives, and what would halve it."""
+        if self.median_delay_hours is None:
+            return None
+        delay_s = self.median_delay_hours * HOUR_S
+        advice = Advice(delay_s, self.halving_budget, self.halving_every_seconds)
+        return advice.text(self.budget_per_day)
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,10 +125,9 @@ def assess(
     ]
     watched = {row["site"] for row in rows}
     problems += [_doubt(*row) for row in health.doubts(connection) if row[0] in watched]
-    names = SiteHealth.__dataclass_fields__
     return Health(
         last_run=runs[0] if runs else None,
-        sites=tuple(SiteHealth(**{name: row[name] for name in names}) for row in rows),
+        sites=tuple(map(_site, rows)),
         problems=tuple(sorted(problems, key=lambda problem: not problem.serious)),
     )
 
@@ -141,6 +153,10 @@ def _upkeep_problems(
             yield Problem("delivery", None, f"deliver {number} keeps failing: {mark.problem}")
         else:
             yield Problem("retrying", None, f"deliver {number}: {mark.problem}")
+
+
+def _site(row: dict[str, Any]) -> SiteHealth:
+    return SiteHealth(**{name: row[name] for name in SiteHealth.__dataclass_fields__})
 
 
 def _run_problems(runs: list[LastRun], now: float, zone: tzinfo | None) -> list[Problem]:
@@ -196,9 +212,12 @@ def _site_problems(row: dict[str, Any], follows_links: bool) -> list[Problem]:
             silence = f"nothing new for {format_duration(silence_s)}"
             add("quiet", f"unusually quiet: {silence}, where it seldom goes {usual}")
     # That worthwhile pages wait their turn is the usual state of a busy site, and no problem.
-    if row["short"] and (row["pending"] or row["overdue"]):
+    if row["short"] and (row["pending"] or row["overdue"] or row["median_delay_hours"]):
         counts = {"yet to be fetched": row["pending"], "past the maximum interval": row["overdue"]}
         waiting = ", ".join(f"{counted(n, 'page')} {state}" for state, n in counts.items() if n)
-        budget = f"{row['budget_per_day']:,} a day"
-        add("budget", f"short of budget at {budget}, so the best pages go first ({waiting})")
+        budget = f"{row['budget_per_day']:,} a day" + (f" ({waiting})" if waiting else "")
+        add(
+            "budget",
+            f"short of budget at {budget}: {_site(row).advice or 'the best pages go first'}",
+        )
     return problems

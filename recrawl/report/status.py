@@ -33,6 +33,10 @@ def status_text(health: Health, data: Path, now: float) -> str:
         out.write("\n")
         write_table(Table(_COLUMNS, [_row(site, now) for site in health.sites]), out)
     out.write("\n")
+    # The note on a budget that is short holds its advice.
+    advised = {"Shared budget" if s.shared else s.site: s for s in health.sites if not s.short}
+    for name, site in advised.items():
+        out.write(f"{name}: {site.advice}.\n" if site.advice else "")
     for problem in health.problems:
         out.write(f"{'PROBLEM' if problem.serious else 'Note'}: {problem.message}\n")
     return out.getvalue() + ("" if health.problems else "All is well.\n")

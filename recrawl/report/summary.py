@@ -32,8 +32,10 @@ def summary_line(report: RunReport) -> str:
         parts.append(", ".join(f"{count:,} {kind}" for kind, count in others.items()))
     if report.pending:
         parts.append(f"{counted(report.pending, 'page')} yet to be fetched")
-    if report.budget_short:
-        parts.append("the budget is short")
+    if len(report.advice) > 1:
+        parts.append(f"{len(report.advice):,} budgets are short: see `recrawl status`")
+    elif report.budget_short:
+        parts.append(": ".join(("the budget is short", *report.advice)))
     if report.stopped_by:
         parts.append(_STOPS[report.stopped_by])
     return f"{report.data}: {'; '.join(parts)}"

@@ -10,7 +10,7 @@ from recrawl.policy.arrays import Flags, Floats, Rows, numbered
 from recrawl.policy.catalogue import objective_named, policy_named
 from recrawl.policy.engine import Engine
 from recrawl.policy.facts import evidence_of
-from recrawl.policy.market import bucket_size
+from recrawl.policy.market import bucket_size, shortest_wait_s
 from recrawl.policy.pages import BELIEF, Pages
 from recrawl.policy.protocol import Policy
 from recrawl.sim.course import ReplayCourse
@@ -112,8 +112,9 @@ class Replay:
     def _due(self, rows: Rows, now: float) -> Rows:
         pages = self._assess(rows)
         wait_s = self._engine.next_visits(pages, self._engine.terms(pages, [POOL], now))
-        waited_s, early_s = pages.waited_s(now), self._setup.wake_s / 2
-        return rows[(wait_s <= waited_s + early_s) & (waited_s >= self._setup.min_interval_s)]
+        waited_s, wake_s = pages.waited_s(now), self._setup.wake_s
+        allowed = waited_s >= shortest_wait_s(self._setup.min_interval_s, wake_s)
+        return rows[(wait_s <= waited_s + wake_s / 2) & allowed]
 
     def _visit(self, rows: Rows, now: float) -> None:
         if not len(rows):
@@ -137,6 +138,7 @@ class Replay:
         memory.record_hint(hinted, now, "sitemap", dates[moved])
         record[listed[moved]], self._believed[listed[moved]] = hinted, False
         self._evidence.facts["vouches_for"][sitemap] = len(listed)
+        self._evidence.facts["lists_as"][sitemap] = memory.source_number("sitemap")
         grew = (self._first_at[listed] >= record["last_at"][sitemap]).any()
         self._observe(np.array([sitemap]), now, np.array([grew]), np.array([np.nan]))
         return np.asarray(listed[moved])

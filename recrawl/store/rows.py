@@ -24,6 +24,7 @@ HISTORY_COLUMNS = (
     *("status", "reason", "reason_code", "last_visit_at", "next_visit_at", "failures"),
     *("missing_since", "removed_at", "resume_as", "alias_of", "merged_into", "version_shift"),
     *("rate_per_day", "rate_low", "rate_high", "rate_shape"),
+    *("stale_chance", "covered", "estimated_at"),
 )
 _WORKING_KEYS = (*HISTORY_COLUMNS, "memory", "old_copies")
 _PARTS = {

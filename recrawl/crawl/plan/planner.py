@@ -5,25 +5,31 @@ from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
 from recrawl.config.settings import SEED_MAX_INTERVAL_S, Schedule
-from recrawl.crawl import status
 from recrawl.crawl.plan.budget import Ledger
+from recrawl.crawl.plan.forecasts import MATERIAL_SHIFT, is_outdated, with_forecast
 from recrawl.crawl.plan.window import Window
 from recrawl.crawl.sites import Sites
 from recrawl.discover.order import importance
-from recrawl.durations import HOUR_S
 from recrawl.model.document import Kind
-from recrawl.model.page import Estimate, Page, Queue
-from recrawl.model.revisit import Forecast, Freshness, Hint, Observation, Plan, Tracked, Wake
+from recrawl.model.page import Page, Queue
+from recrawl.model.revisit import (
+    Forecast,
+    Hint,
+    Observation,
+    Plan,
+    Tracked,
+    Unlisted,
+    Wake,
+)
 from recrawl.model.values import replace
 from recrawl.policy.explanation import Explanation
 from recrawl.policy.scheduler import Scheduler
+from recrawl.policy.survey import Survey
 from recrawl.store import queues
 from recrawl.store.state import State
 
-_FRESHNESS_SHARE = 0.2  # of the window; learning takes all of it, but is seldom due
+_SURVEY_SHARE = 0.2  # of the window; learning takes all of it, but is seldom due
 _MIN_RETRIES = 20_000  # read, whatever the credit
-# A stored next visit is rewritten, and logged, only when it has moved by this share of the wait.
-_MATERIAL_SHIFT = 0.25
 
 
 class Planner:
@@ -31,9 +37,11 @@ class Planner:
         self._state = state
         self._sites = {site.name: site for site in schedule.sites}
         self._pools = {site.name: schedule.pool_of(site) for site in schedule.sites}
-        self._news: dict[int, list[Observation | Hint | None]] = {}  # by page, not yet absorbed
+        self._news: dict[int, list[Observation | Hint | Unlisted]] = {}  # by page, not yet absorbed
         self._window = Window(state, schedule)
-        self._policy = schedule.policy, schedule.objective
+        # A stored schedule holds only the name of a policy that was given as an object.
+        self._lacks_policy = isinstance(schedule.policy, str) and schedule.policy.startswith("<")
+        self._policy = "bayes" if self._lacks_policy else schedule.policy, schedule.objective
         self.scheduler = Scheduler(*self._policy, state.blob("scheduler"), falls_back=True)
         self.plans: dict[str, Plan] = {}  # by pool
         # By site: the chance of a change that the model gave a revisit, and whether it found one.
@@ -62,6 +70,7 @@ class Planner:
             scroll_s=claims.scroll_s,
             changefreq=claims.changefreq,
             priority=claims.priority,
+            section=page.latest.section,
         )
 
     def pool_of(self, page: Page) -> str:
@@ -109,7 +118,7 @@ class Planner:
         self.refresh(passed_over, now)
         return revisits + [page for pages in retries.values() for page in pages]
 
-    def note(self, page_id: int, news: Observation | Hint | None) -> None:
+    def note(self, page_id: int, news: Observation | Hint | Unlisted) -> None:
         """Keep a look or a hint for the next `absorb`: many cost hardly more than one."""
         self._news.setdefault(page_id, []).append(news)
 
@@ -122,8 +131,11 @@ class Planner:
             for page, each in zip(list(pages.values()), turn, strict=True):
                 if isinstance(each, Observation):
                     looks[page.page_id] = each
-                elif each:
+                elif isinstance(each, Hint):
                     memory = self.scheduler.hint(self.tracked(page), each)
+                    pages[page.page_id] = _with_memory(page, memory)
+                elif each:
+                    memory = self.scheduler.unlist(self.tracked(page), each)
                     pages[page.page_id] = _with_memory(page, memory)
             tracked = [self.tracked(pages[page_id]) for page_id in looks]
             memories = self.scheduler.observe(tracked, list(looks.values())) if looks else []
@@ -146,28 +158,30 @@ class Planner:
         }
         live, due = [page for page in self.absorb() if page.queue is Queue.REVISIT], []
         for page, forecast in self._forecasts(live, now):
-            self._state.put(page := _with_forecast(page, forecast))
+            self._state.put(page := with_forecast(page, forecast, now))
             if page.page_id in hinted and forecast.next_visit_at <= now + gap_s / 2:
                 due.append(page)
         return due
 
-    def refresh(self, pages: Sequence[Page], now: float, slack: float = _MATERIAL_SHIFT) -> None:
-        """Keep the stored next visits of unvisited pages true to the going price."""
+    def refresh(self, pages: Sequence[Page], now: float, slack: float = MATERIAL_SHIFT) -> None:
+        """Keep the stored forecasts of unvisited pages true to the model and the going price."""
         for page, forecast in self._forecasts(pages, now):
-            condition = page.condition
-            old, new = max(condition.next_visit_at or now, now), max(forecast.next_visit_at, now)
-            wait_s = min(old, new) - (condition.last_visit_at or now)
-            if abs(new - old) > max(slack * wait_s, HOUR_S):
-                self._state.put(_with_forecast(page, forecast))
+            if is_outdated(page, forecast, now, slack):
+                self._state.put(with_forecast(page, forecast, now))
 
-    def freshness(self, now: float) -> dict[str, Freshness]:
-        return self.scheduler.freshness(self._sample(_FRESHNESS_SHARE), now)
+    def survey(self) -> Survey:
+        return self.scheduler.survey(self._sample(_SURVEY_SHARE))
 
     def explain(self, page: Page, now: float) -> Explanation | None:
         """None for a page that was never fetched, or whose site has left the schedule."""
         if not page.estimate.memory or page.site not in self._sites:
             return None
-        return self.scheduler.explain(self.tracked(page), now, self.pool_of(page))
+        found = self.scheduler.explain(self.tracked(page), now, self.pool_of(page))
+        if not self._lacks_policy:
+            return found
+        due, why = page.condition.next_visit_at or now, page.condition.reason
+        stored = replace(found.forecast, next_visit_at=due, reason=why)
+        return replace(found, priority=None, forecast=stored)
 
     def save(self) -> None:
         self._state.put_blob("scheduler", "", self.scheduler.save())
@@ -199,7 +213,7 @@ class Planner:
         most = int(sum(account.credit for account in ledger.accounts.values()))
         due: dict[str, list[Page]] = defaultdict(list)
         for page in queues.retries(self._state, now + gap_s / 2, max(most, _MIN_RETRIES)):
-            if page.site in sites and sites[page.site].may_visit(page, now):
+            if page.site in sites and sites[page.site].may_visit(page, now, gap_s):
                 due[self.pool_of(page)].append(page)
         return due
 
@@ -210,9 +224,3 @@ class Planner:
 
 def _with_memory(page: Page, memory: bytes) -> Page:
     return replace(page, estimate=replace(page.estimate, memory=memory))
-
-
-def _with_forecast(page: Page, forecast: Forecast) -> Page:
-    rates = forecast.rate_per_day, forecast.rate_low, forecast.rate_high, forecast.rate_shape
-    page = replace(page, estimate=Estimate(*rates, page.estimate.memory))
-    return status.scheduled(page, forecast.next_visit_at, forecast.reason)

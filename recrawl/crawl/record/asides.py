@@ -29,7 +29,8 @@ def tell(known: Known, page: Page, kind: str, message: str, about: str = "") -> 
 def pull(known: Known, page: Page, now: float) -> Effects:
     """A visit to a page in this run after all, if its minimum interval allows."""
     is_wanted = known.has_site(page.site) and page.queue is not None
-    if is_wanted and (known.terms.mode.forced or known.site(page.site).may_visit(page, now)):
+    terms = known.terms
+    if is_wanted and (terms.mode.forced or known.site(page.site).may_visit(page, now, terms.gap_s)):
         yield Want(page, urgent=True)
 
 

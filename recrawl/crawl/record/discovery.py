@@ -18,7 +18,7 @@ from recrawl.model.document import Document, Kind
 from recrawl.model.link import Link, Target
 from recrawl.model.page import Condition, Page, Status, Tier
 from recrawl.model.records import Links, Skipped
-from recrawl.model.revisit import Hint
+from recrawl.model.revisit import Hint, Unlisted
 from recrawl.model.values import replace
 from recrawl.model.work import LinkChanges, TaskResult
 from recrawl.parse.robots import read_robots
@@ -176,7 +176,7 @@ def _harvest(known: Known, links: LinkChanges, source: Source) -> Effects:
             reason = max(cut, key=lambda reason: len(cut[reason]))
             message = f"{page.url}: none of its {source.links} entries is followed ({reason})"
             yield from tell(known, page, "scope", message, page.url)
-        yield from _unlist(known, links.dropped, source.format)
+        yield from _unlist(known, links.dropped, source.format, source.now)
 
 
 def _source(known: Known, page: Page, form: str, links: int, now: float, watched: bool) -> Source:
@@ -250,12 +250,12 @@ def _meet(
         yield Touch(page)
 
 
-def _unlist(known: Known, dropped: Sequence[str], form: str) -> Effects:
+def _unlist(known: Known, dropped: Sequence[str], form: str, now: float) -> Effects:
     """Leaving a sitemap is no removal; it only ends what the sitemap can tell of the page."""
     for page in map(known.original, filter(None, map(known.page_at, dropped))):
         if page.claims.listed_in == form:
             yield Touch(replace(page, claims=replace(page.claims, listed_in=None)))
-            yield Inform(page.page_id, None)  # the list may have been putting its visit off
+            yield Inform(page.page_id, Unlisted(now - known.terms.gap_s, form))
 
 
 def _as_listed(page: Page, link: Link, source: Source) -> Page:

@@ -22,9 +22,7 @@ class Item:
 class Hit(Item):
     rule: str
     term: str  # the words, the selector or the sort of detail
-    event: (
-        str  # appeared or disappeared; for a detail, changed; for a pattern, ran out of time
-    )
+    event: str  # appeared or disappeared; for a detail, changed; for a pattern, ran out of time
     cause: str  # new, edit, details, listing or removed
     excerpts: tuple[Excerpt, ...]
 

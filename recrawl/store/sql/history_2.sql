@@ -25,3 +25,11 @@ ALTER TABLE log.changes ADD COLUMN places STRUCT(
     part VARCHAR, removed VARCHAR, added VARCHAR, sentence VARCHAR
 )[];
 ALTER TABLE log.pages ADD COLUMN displaced VARCHAR[];
+
+-- What `pages.p_stale` starts from, and what a budget gives.
+ALTER TABLE log.pages ADD COLUMN estimated_at DOUBLE;
+ALTER TABLE log.pages ADD COLUMN stale_chance DOUBLE;
+ALTER TABLE log.pages ADD COLUMN covered DOUBLE;
+ALTER TABLE log.measures ADD COLUMN median_delay_s DOUBLE;
+ALTER TABLE log.measures ADD COLUMN halving_budget BIGINT;
+ALTER TABLE log.measures ADD COLUMN halving_every_s DOUBLE;

@@ -53,13 +53,19 @@ SELECT
     rate_per_day,  -- Estimate: changes a day (posterior mean).
     rate_low,  -- Estimate: lower end of the rate's 90% interval.
     rate_high,  -- Estimate: upper end of the rate's 90% interval.
-    1 - pow(
-        1 + rate_per_day * greatest(0, epoch(now()) - confirmed_at) / 86400 / rate_shape,
+    1 - (1 - if(estimated_at >= confirmed_at, stale_chance, 0)) * pow(
+        (1 + stale_pace * greatest(0, epoch(now()) - stale_since))
+        / pow(1 + stale_pace * greatest(0, lists_read_at - stale_since), coalesce(covered, 0)),
         -rate_shape
     ) AS p_stale,  -- Estimate: chance that the page has changed by now since it was last seen.
     section,  -- The section that its latest version says it is in.
     doubt  -- Why what is stored may not be its whole content, as of its last reading; or NULL.
-FROM log.current_pages
+FROM (
+    SELECT *, greatest(estimated_at, confirmed_at) AS stale_since,
+        rate_per_day / 86400 / rate_shape AS stale_pace,
+        (SELECT least(max(started_at), epoch(now())) FROM log.runs) AS lists_read_at
+    FROM log.current_pages
+)
 WHERE merged_into IS NULL;
 
 CREATE OR REPLACE VIEW visits AS  -- One row per fetch of a page, errors included.
@@ -357,9 +363,12 @@ SELECT
     pool = '*' AS shared,  -- Whether the site draws on the schedule's budget, not on its own.
     budget_per_day,  -- That budget, in fetches a day.
     credit,  -- Fetches saved up in it.
-    short,  -- Whether it left pages waiting that were worth a visit.
+    short,  -- Whether it does harm: pages left unfetched or overdue, or a long delay that more would halve.
     overdue,  -- Pages on it that were left past their maximum interval.
-    pending  -- The site's pages that are yet to be fetched for the first time.
+    pending,  -- The site's pages that are yet to be fetched for the first time.
+    median_delay_s / 3600 AS median_delay_hours,  -- Estimate: half of changes are found within this.
+    halving_budget,  -- Estimate: fetches a day that would halve that delay; NULL if none would.
+    halving_every_s AS halving_every_seconds  -- The time between runs that it needs; NULL if unchanged.
 FROM log.measures;
 
 CREATE OR REPLACE VIEW notices AS  -- What the user was told: walls, broken rules and the like.

@@ -1,0 +1,83 @@
+"""What a run leaves on record of each site: how fresh it is, and how its budget stands."""
+
+import math
+import statistics
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from recrawl.config.settings import SHARED_POOL
+from recrawl.crawl.plan.budget import Ledger
+from recrawl.crawl.plan.planner import Planner
+from recrawl.crawl.terms import RunTerms
+from recrawl.model.records import SiteMeasure
+from recrawl.model.revisit import Advice, Wake
+from recrawl.model.values import replace
+from recrawl.policy.survey import Survey
+from recrawl.store import queues
+from recrawl.store.state import State
+
+
+def measures(
+    state: State, terms: RunTerms, planner: Planner, ledger: Ledger, now: float
+) -> Iterator[SiteMeasure]:
+    """One for each site, at the end of the run."""
+    survey = planner.survey()
+    estimates = survey.freshness(now)
+    pools: dict[str, dict[str, int]] = defaultdict(dict)  # the live pages of each pool's sites
+    for each in terms.schedule.sites:
+        pools[terms.schedule.pool_of(each)][each.name] = queues.live_count(state, each.name)
+    for pool, live in pools.items():
+        account, plan = ledger.accounts[pool], planner.plans.get(pool)
+        pending = {site: sum(queues.pending_hosts(state, site).values()) for site in live}
+        advice = _advice(survey, ledger, pool, live, now, terms.gap_s)
+        overdue = plan.overdue if plan else 0
+        unfetched = pool in ledger.ran_out and any(pending.values())
+        for site, pages in live.items():
+            freshness, revisits = estimates.get(site), planner.revisits[site]
+            yield SiteMeasure(
+                site=site,
+                run_id=terms.run_id,
+                measured_at=now,
+                pages=pages,
+                expected_freshness=freshness.expected_freshness if freshness else None,
+                expected_age_hours=freshness.expected_age_hours if freshness else None,
+                revisits=len(revisits),
+                predicted_change_share=_mean([chance for chance, _ in revisits]),
+                observed_change_share=_mean([changed for _, changed in revisits]),
+                pool=pool,
+                budget_per_day=account.per_day,
+                credit=account.credit,
+                short=bool(unfetched or overdue or (advice and advice.urgent)),
+                overdue=overdue,
+                pending=pending[site],
+                median_delay_s=advice.median_delay_s if advice else None,
+                halving_budget=advice.halving_budget if advice else None,
+                halving_every_s=advice.halving_every_s if advice else None,
+            )
+
+
+def advice_texts(measured: Sequence[SiteMeasure]) -> Iterator[str]:
+    """For each budget that is short, the delay that it gives and what would halve it."""
+    for pool, each in {each.pool: each for each in measured}.items():
+        if each.short and each.median_delay_s:
+            advice = Advice(each.median_delay_s, each.halving_budget, each.halving_every_s)
+            whose = "" if pool == SHARED_POOL else f" for {pool}"
+            budget = each.budget_per_day
+            yield f"at {budget:,} fetches a day{whose}, {advice.text(budget)}"
+
+
+def _advice(
+    survey: Survey, ledger: Ledger, pool: str, live: dict[str, int], now: float, gap_s: float
+) -> Advice | None:
+    """With a budget as the user would set it: first fetches included, and rounded up."""
+    account, revisits = ledger.accounts[pool], ledger.revisits_per_day(pool)
+    advice = survey.advice(live, Wake(now, gap_s, pool, revisits, 0.0, sum(live.values())))
+    if not (advice and advice.halving_budget):
+        return advice
+    budget = advice.halving_budget + max(account.per_day - revisits, account.news_per_day)
+    step = 10 ** max(int(math.log10(budget)) - 1, 0)  # two figures are all that it is good for
+    return replace(advice, halving_budget=math.ceil(budget / step) * step)
+
+
+def _mean(values: Sequence[float]) -> float | None:
+    return statistics.fmean(values) if values else None
