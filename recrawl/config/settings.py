@@ -7,6 +7,7 @@ from collections.abc import Callable
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import (
@@ -68,6 +69,16 @@ def _contact(value: str) -> str:
     return value.strip()
 
 
+def _web_url(value: str) -> str:
+    """The web interface's address, ending in a slash."""
+    address = urlsplit(value.strip())
+    if address.scheme not in ("http", "https") or not address.hostname:
+        raise UsageError('write where `recrawl serve` is reached, like "http://127.0.0.1:8417/"')
+    if address.query or address.fragment or address.username:
+        raise UsageError("it goes into digests, so leave out any token or password")
+    return address.geturl().rstrip("/") + "/"
+
+
 def check_zone(name: str) -> str:
     try:
         ZoneInfo(name)
@@ -104,6 +115,7 @@ class PageOptions(_Table):
     fields: dict[str, str] = {}
     min_simhash_distance: Annotated[Count, Field(le=64)] = 0
     ignore_details: DetailNames = ()
+    mute: bool = False
 
     @property
     def content_rules(self) -> Rules:
@@ -159,6 +171,7 @@ class Site(SiteOptions):
     seeds: Annotated[Strings, AfterValidator(_seeds)] = Field(alias="url")
     label: str | None = Field(None, alias="name", min_length=1)
     budget: Positive | None = None
+    paused: bool = False
     headers: dict[str, SecretStr] = {}
     basic_auth: SecretStr | None = None
 
@@ -212,6 +225,7 @@ class RunOptions(_Table):
     extraction_timeout_s: Seconds = Field(60.0, alias="extraction_timeout", gt=0)
     bandwidth: Size | None = None
     ca_file: Path | None = None
+    web_url: Annotated[str, AfterValidator(_web_url)] | None = None
     watches: tuple[Watch, ...] = Field((), alias="watch")
     # Never saved with the rest: an address may hold a secret.
     deliveries: tuple[Delivery, ...] = Field((), alias="deliver", exclude=True)

@@ -38,7 +38,7 @@ def since(known: Known, page: Page, at: float) -> float | None:
     """When the outage of a missing page's site began, if there is one."""
     site, host = known.site(page.site), urls.site_of(page.url)
     others = () if known.terms.mode.forced else witnesses(known, page)
-    is_just_seen = any(not site.may_visit(other, at) for other in others)
+    is_just_seen = any(not site.may_visit(other, at, known.terms.gap_s) for other in others)
     if is_just_seen or known.count(("shown", site.name, host)):
         return None
     if began_at := site.memo.outages.get(host):
