@@ -74,3 +74,19 @@ def test_every_change_of_a_released_folder_has_a_weight(crawler):
         weights,
         places,
     )
+
+
+def test_a_detail_is_weighed_and_is_a_place_alone_or_after_the_words(crawler, site):
+    for author, cost in [("Ann Roe", 12)] * 2 + [("Li Wu", 12)] * 3 + [("Sam Oke", 21)] * 3:
+        head = f'<meta name="author" content="{author}">'
+        site.routes["/"] = Reply(head + story("Wall gives way", f"It cost {cost} pounds."))
+        crawler.again()
+    assert [row[1::2] for row in query(crawler.data, WEIGHTS).rows] == [
+        ("details", ["byline"]),
+        ("edit", ["figure", "byline"]),
+    ]
+    assert [row[1:5] for row in query(crawler.data, PLACES).rows] == [
+        (1, "byline", "Ann Roe", "Li Wu"),
+        (1, "body", "12", "21"),
+        (2, "byline", "Li Wu", "Sam Oke"),
+    ]

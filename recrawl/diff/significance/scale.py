@@ -38,6 +38,10 @@ class Weight(NamedTuple):
     significance: float
     tags: tuple[str, ...]  # the strongest first
 
+    @property
+    def is_cosmetic(self) -> bool:
+        return Tag.COSMETIC in self.tags
+
 
 def weight_of(signs: Iterable[Sign]) -> Weight:
     """The strongest sign sets the level, and each other tag closes some of the gap to 1.
@@ -51,9 +55,23 @@ def weight_of(signs: Iterable[Sign]) -> Weight:
             strongest.setdefault(str(tag), strength)
     if not strongest:
         return Weight(_COSMETIC, (Tag.COSMETIC.value,))
-    significance, *others = strongest.values()
+    return _summed(strongest.values(), strongest)
+
+
+def combined(weights: Iterable[Weight]) -> Weight:
+    """The weight of a change from those of its parts. It is cosmetic only if they all are."""
+    parts = sorted(weights, key=lambda weight: (weight.is_cosmetic, -weight.significance))
+    counted: dict[tuple[str, ...], float] = {}
+    for part in parts[:1] + [each for each in parts if not each.is_cosmetic]:
+        counted.setdefault(part.tags, part.significance)
+    return _summed(counted.values(), (tag for tags in counted for tag in tags))
+
+
+def _summed(strengths: Iterable[float], tags: Iterable[str]) -> Weight:
+    """Both come strongest first."""
+    significance, *others = strengths
     for strength in others:
         significance += (1 - significance) * _FURTHER_SHARE * strength
     # Nearly every edit has some other wording, so that is named only where there is no more to say.
-    tags = tuple(tag for tag in strongest if tag != Tag.WORDING) or (Tag.WORDING.value,)
-    return Weight(round(significance, 3), tags)
+    named = tuple(tag for tag in dict.fromkeys(tags) if tag != Tag.WORDING)
+    return Weight(round(significance, 3), named or (Tag.WORDING.value,))
