@@ -24,4 +24,5 @@ def explain(
     if as_json:
         print_json(explanation_values(page, explanation))
     else:
-        say(explanation_text(page, explanation, str(view.schedule.policy), now))
+        paused = any(site.paused for site in view.schedule.sites if site.name == page.site)
+        say(explanation_text(page, explanation, str(view.schedule.policy), now, paused=paused))

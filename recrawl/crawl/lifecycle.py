@@ -120,7 +120,9 @@ def finish(
     warnings = tuple(map(overrun_message, sorted(tally.slow_patterns)))
     if warnings != (state.recall(tuple[str, ...], WARNINGS) or ()):
         state.remember(WARNINGS, "", warnings, log=True)
-    due = queues.earliest_visit(state, (measure.site for measure in measured))
+    paused = tuple(measure.site for measure in measured if measure.paused)
+    measured = [measure for measure in measured if not measure.paused]
+    due = queues.earliest_visit(state, (measure.site for measure in measured), but=paused)
     return RunReport(
         run_id=terms.run_id,
         data=terms.schedule.data,
@@ -133,6 +135,7 @@ def finish(
         next_visit_at=datetime.fromtimestamp(due, UTC) if due else None,
         budget_short=any(measure.short for measure in measured),
         advice=tuple(advice_texts(measured)),
+        paused=paused,
         stopped_by=dispatcher.stopped_by,
         failure=failure,
         messages=(*tally.problems.values(), *tally.notices, *warnings),

@@ -23,7 +23,9 @@ def reconcile(sites: Sites, state: State, now: float, *, is_guest: bool = False)
     Returns the sources whose links must be read again under the new settings. A guest's run
     leaves the pages of other sites as they are.
     """
-    signature = digest(repr([(s.name, s.settings.seeds, s.settings_key) for s in sites.values()]))
+    readings = [(s.name, s.settings.seeds, s.settings_key) for s in sites.values()]
+    # The sources of a paused site cannot be read again until the pause ends, which so counts too.
+    signature = digest(repr([*readings, *(s.name for s in sites.values() if s.settings.paused)]))
     if state.recall(str, "schedule") == signature:
         return []
     state.remember("schedule", "", signature, log=True)

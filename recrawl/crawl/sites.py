@@ -141,11 +141,13 @@ class _Seeds:
 
 
 def activate(schedule: Schedule, state: State, now: float) -> Sites:
-    """The schedule's sites. One that is new to the folder starts now."""
+    """The schedule's sites. One that is new to the folder starts now, or when its pause ends."""
     seeds, sites = _Seeds(schedule), {}
     for site in schedule.sites:
         if (memo := state.recall(SiteMemo, "site", site.name)) is None:
-            state.remember("site", site.name, memo := SiteMemo(now), log=True)
+            memo = SiteMemo(now)
+            if not site.paused:
+                state.remember("site", site.name, memo, log=True)
         sites[site.name] = ActiveSite(site, schedule, memo, seeds)
     return sites
 

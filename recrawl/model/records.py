@@ -199,6 +199,7 @@ class SiteMeasure(Record):
     median_delay_s: float | None = None
     halving_budget: int | None = None
     halving_every_s: float | None = None
+    paused: bool = False
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ class RunReport:
     failure: str | None  # every host that was tried was unusable, or the policy failed
     messages: tuple[str, ...]  # for the user: unusable hosts, notices
     advice: tuple[str, ...] = ()  # for each short budget: its delay, and what would halve it
+    paused: tuple[str, ...] = ()  # the sites that were left alone
 
     @property
     def visits(self) -> int:

@@ -19,7 +19,7 @@ _RESERVE = 0.15  # the share of the savings that is kept in hand for a rush
 _SAVED_SHARE = 0.05
 _LEAST_SAVED_S = 2 * HOUR_S
 _LISTS_SHARE = 1 / 3  # of the budget, that trusted lists may claim for a visit at every wake
-_JITTER = 0.2  # of the time between runs: how far a wake may stray and still be on time
+_JITTER = 0.1  # of the time between runs: how far a wake may stray and still be on time
 _OVERDUE_SHARE = 0.5  # of the budget, and of a run, that maximum intervals may claim in full
 
 

@@ -21,8 +21,8 @@ _LOWEST = 0.2  # no hour's multiplier is less
 def areas(at: Floats) -> Floats:
     """The area under each wave up to each time, in days. The waves are along a new last axis."""
     angles = (at / DAY_S % _WEEK_DAYS)[..., None] * _RADIANS_A_DAY
-    waves: Floats = np.concatenate([np.sin(angles), -np.cos(angles)], axis=-1)
-    return np.divide(waves, np.tile(_RADIANS_A_DAY, 2))
+    waves = np.concatenate([np.sin(angles), -np.cos(angles)], axis=-1)
+    return np.asarray(waves / np.tile(_RADIANS_A_DAY, 2))
 
 
 def improved(

@@ -15,11 +15,15 @@ _WINDOWS_SHOWN = 5
 _TIMES = ("_at", "start", "end")
 
 
-def explanation_text(page: Page, explanation: Explanation | None, policy: str, now: float) -> str:
+def explanation_text(
+    page: Page, explanation: Explanation | None, policy: str, now: float, *, paused: bool = False
+) -> str:
     lines = [("Status", ", ".join(filter(None, (page.status, page.kind, "seed" * page.seed))))]
     if explanation:
         lines += [*_evidence(explanation), *_estimate(explanation)]
-    if explanation and explanation.priority is not None and page.queue is Queue.REVISIT:
+    if paused:
+        lines.append(("Next visit", "none while its site is paused"))
+    elif explanation and explanation.priority is not None and page.queue is Queue.REVISIT:
         lines += _plan(explanation, policy, now)
     else:
         lines += _unplanned(page, now)

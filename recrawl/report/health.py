@@ -76,6 +76,7 @@ class SiteHealth:
     median_delay_hours: float | None = None  # estimates for its budget, as in the view `budgets`
     halving_budget: int | None = None
     halving_every_seconds: float | None = None
+    paused: bool = False
 
     @property
     def advice(self) -> str | None:
@@ -123,7 +124,7 @@ def assess(
         Problem("paused", None, f"{host} is left alone until {format_time(until, zone)} ({why})")
         for host, until, why in health.paused_hosts(connection, now)
     ]
-    watched = {row["site"] for row in rows}
+    watched = {row["site"] for row in rows if not row["paused"]}
     problems += [_doubt(*row) for row in health.doubts(connection) if row[0] in watched]
     return Health(
         last_run=runs[0] if runs else None,
@@ -195,7 +196,9 @@ def _site_problems(row: dict[str, Any], follows_links: bool) -> list[Problem]:
     def add(kind: str, brief: str, verb: str = "is ") -> None:
         problems.append(Problem(kind, site, f"{site} {verb}{brief}", brief))
 
-    if host and (host["failures"] >= _FAILURES_TO_BLIND or not row["live"]):
+    if row["paused"]:
+        add("paused", "paused: it is not visited until `paused = true` is taken out")
+    elif host and (host["failures"] >= _FAILURES_TO_BLIND or not row["live"]):
         add("blind", f"blind: {host['host']} fails ({host['problem']})")
     elif row["seed_trouble"] and row["dark_seeds"] == row["seeds"]:
         add("blind", f"blind: {row['seed_trouble']}")

@@ -34,9 +34,9 @@ def status_text(health: Health, data: Path, now: float) -> str:
         write_table(Table(_COLUMNS, [_row(site, now) for site in health.sites]), out)
     out.write("\n")
     # The note on a budget that is short holds its advice.
-    advised = {"Shared budget" if s.shared else s.site: s for s in health.sites if not s.short}
-    for name, site in advised.items():
-        out.write(f"{name}: {site.advice}.\n" if site.advice else "")
+    calm = (site for site in health.sites if site.advice and not site.short)
+    for name, site in {"Shared budget" if s.shared else s.site: s for s in calm}.items():
+        out.write(f"{name}: {site.advice}.\n")
     for problem in health.problems:
         out.write(f"{'PROBLEM' if problem.serious else 'Note'}: {problem.message}\n")
     return out.getvalue() + ("" if health.problems else "All is well.\n")
@@ -57,10 +57,11 @@ def _last_run(run: LastRun, now: float) -> str:
 def _row(site: SiteHealth, now: float) -> tuple[object, ...]:
     fresh, due = site.expected_freshness, site.next_visit_at
     budget = f"{site.budget_per_day:,}{' shared' if site.shared else ''}"
+    next_visit = due and ("due" if due.timestamp() <= now else format_time(due))
     return (
         *(site.site, site.live, site.pending, site.troubled, site.removed),
         *(site.new_pages, site.changes),
         None if fresh is None else f"{fresh:.0%}",
         budget + (", short" if site.short else ""),
-        due and ("due" if due.timestamp() <= now else format_time(due)),
+        "paused" if site.paused else next_visit,
     )

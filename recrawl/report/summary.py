@@ -36,6 +36,10 @@ def summary_line(report: RunReport) -> str:
         parts.append(f"{len(report.advice):,} budgets are short: see `recrawl status`")
     elif report.budget_short:
         parts.append(": ".join(("the budget is short", *report.advice)))
+    if len(paused := report.paused) > 1:
+        parts.append(f"{len(paused):,} sites are paused")
+    elif paused:
+        parts.append(f"{paused[0]} is paused")
     if report.stopped_by:
         parts.append(_STOPS[report.stopped_by])
     return f"{report.data}: {'; '.join(parts)}"

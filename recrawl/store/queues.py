@@ -1,9 +1,12 @@
 """Questions about which pages wait for a visit. Each is answered from an index."""
 
+import json
 from collections.abc import Generator, Iterable
 
 from recrawl.model.page import Page, Tier
 from recrawl.store.state import State
+
+_RETRIED = "queue = 'retry' AND site NOT IN (SELECT value FROM json_each(?))"
 
 
 def pending_hosts(state: State, site: str) -> dict[str, int]:
@@ -33,10 +36,11 @@ def due_count(state: State, site: str, until: float, most: int) -> int:
     return int(state.select(f"SELECT count(*) FROM ({due})", site, until, most).fetchone()[0])
 
 
-def earliest_visit(state: State, sites: Iterable[str]) -> float | None:
+def earliest_visit(state: State, sites: Iterable[str], but: Iterable[str]) -> float | None:
+    """When the next revisit on these sites is due, or the next retry on any but those."""
     revisit = "SELECT min(due_at) FROM pages WHERE queue = 'revisit' AND site = ?"
     rows = [state.select(revisit, site) for site in sites]
-    rows.append(state.select("SELECT min(due_at) FROM pages WHERE queue = 'retry'"))
+    rows.append(state.select(f"SELECT min(due_at) FROM pages WHERE {_RETRIED}", json.dumps([*but])))
     return min((at for row in rows if (at := row.fetchone()[0])), default=None)
 
 
@@ -54,8 +58,10 @@ def sample(state: State, site: str, count: int) -> list[Page]:
     return state.pages("queue = 'revisit' AND site = ? ORDER BY lot LIMIT ?", site, count)
 
 
-def retries(state: State, until: float, count: int) -> list[Page]:
-    return state.pages("queue = 'retry' AND due_at <= ? ORDER BY due_at LIMIT ?", until, count)
+def retries(state: State, until: float, count: int, but: Iterable[str]) -> list[Page]:
+    """The troubled pages that are due, of all sites but these."""
+    condition = f"{_RETRIED} AND due_at <= ? ORDER BY due_at LIMIT ?"
+    return state.pages(condition, json.dumps([*but]), until, count)
 
 
 def troubled(state: State, site: str, reason_code: str) -> list[Page]:

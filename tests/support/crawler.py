@@ -75,10 +75,10 @@ class Crawler:
         """A run that visits every page."""
         return self.run(*seeds, after=after, visit_all=True, **settings)
 
-    def run_file(self, text, after=0, visit_all=False):
+    def run_file(self, text, after=0, **mode):
         file = self.folder / "schedule.toml"
         file.write_text(f'data = "data"\ndelay = 0\n{text}')
-        return self._crawl(load_schedule(file), after, visit_all=visit_all)
+        return self._crawl(load_schedule(file), after, **mode)
 
     def rows(self, sql):
         """With the site's address taken off, so that URLs read as paths."""

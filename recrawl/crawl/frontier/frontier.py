@@ -70,8 +70,8 @@ class Frontier:
         return bool(sites)
 
     def want(self, page: Page, *, urgent: bool = False) -> None:
-        """Visit a page in this run, budget permitting, unless it has been visited already."""
-        if page.page_id in self._taken:
+        """Visit a page in this run, budget permitting, unless it has had its visit or is paused."""
+        if page.page_id in self._taken or self._sites[page.site].settings.paused:
             return
         lane = self._lane(page.site, urls.host_of(page.url))
         purpose, queue = Purpose.REVISIT, lane.planned
@@ -105,7 +105,7 @@ class Frontier:
 
     def found(self, site: str, host: str) -> None:
         """Note that the site may have pending pages on this host."""
-        if not self._afresh:
+        if not (self._afresh or self._sites[site].settings.paused):
             self._lane(site, host).sites_with_pending.add(site)
 
     def settled(self, page: Page, text_hash: str | None) -> None:

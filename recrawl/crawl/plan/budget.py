@@ -71,9 +71,10 @@ class Ledger:
         self._gap_s = gap_s
         self._forced = terms.mode.forced
         self._pools = {site.name: schedule.pool_of(site) for site in schedule.sites}
+        self._wanting = {s.name for s in schedule.sites if not s.paused}  # more than their share
         self._backlog: Counter[str] = Counter()  # pending pages, by pool
-        for site, pool in self._pools.items():
-            self._backlog[pool] += sum(queues.pending_hosts(state, site).values())
+        for site in self._wanting:
+            self._backlog[self._pools[site]] += sum(queues.pending_hosts(state, site).values())
         self.accounts = {
             pool: (state.recall(Account, _TOPIC, pool) or Account(per_day, per_day, now)).earn(
                 per_day, now, self._backlog[pool], gap_s
@@ -83,7 +84,6 @@ class Ledger:
         self._unsaved = set(self.accounts)
         self._planned: Counter[str] = Counter()
         self._shares: dict[str, int] = {}
-        self._wanting = set(self._pools)  # sites that have used up their share
         self.ran_out: set[str] = set()  # pools that had to refuse a fetch
 
     def revisits_per_day(self, pool: str) -> float:

@@ -5,7 +5,7 @@ import statistics
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from recrawl.config.settings import SHARED_POOL
+from recrawl.config.settings import SHARED_POOL, Site
 from recrawl.crawl.plan.budget import Ledger
 from recrawl.crawl.plan.planner import Planner
 from recrawl.crawl.terms import RunTerms
@@ -25,10 +25,13 @@ def measures(
     estimates = survey.freshness(now)
     pools: dict[str, dict[str, int]] = defaultdict(dict)  # the live pages of each pool's sites
     for each in terms.schedule.sites:
-        pools[terms.schedule.pool_of(each)][each.name] = queues.live_count(state, each.name)
+        if each.paused:
+            yield _of_paused(state, terms, each, ledger, now)
+        else:
+            pools[terms.schedule.pool_of(each)][each.name] = queues.live_count(state, each.name)
     for pool, live in pools.items():
         account, plan = ledger.accounts[pool], planner.plans.get(pool)
-        pending = {site: sum(queues.pending_hosts(state, site).values()) for site in live}
+        pending = {site: _pending(state, site) for site in live}
         advice = _advice(survey, ledger, pool, live, now, terms.gap_s)
         overdue = plan.overdue if plan else 0
         unfetched = pool in ledger.ran_out and any(pending.values())
@@ -64,6 +67,35 @@ def advice_texts(measured: Sequence[SiteMeasure]) -> Iterator[str]:
             whose = "" if pool == SHARED_POOL else f" for {pool}"
             budget = each.budget_per_day
             yield f"at {budget:,} fetches a day{whose}, {advice.text(budget)}"
+
+
+def _of_paused(
+    state: State, terms: RunTerms, site: Site, ledger: Ledger, now: float
+) -> SiteMeasure:
+    """With no estimates: they would count on its lists being read."""
+    account = ledger.accounts[pool := terms.schedule.pool_of(site)]
+    return SiteMeasure(
+        site=site.name,
+        run_id=terms.run_id,
+        measured_at=now,
+        pages=queues.live_count(state, site.name),
+        expected_freshness=None,
+        expected_age_hours=None,
+        revisits=0,
+        predicted_change_share=None,
+        observed_change_share=None,
+        pool=pool,
+        budget_per_day=account.per_day,
+        credit=account.credit,
+        short=False,
+        overdue=0,
+        pending=_pending(state, site.name),
+        paused=True,
+    )
+
+
+def _pending(state: State, site: str) -> int:
+    return sum(queues.pending_hosts(state, site).values())
 
 
 def _advice(

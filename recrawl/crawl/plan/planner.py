@@ -37,6 +37,7 @@ class Planner:
         self._state = state
         self._sites = {site.name: site for site in schedule.sites}
         self._pools = {site.name: schedule.pool_of(site) for site in schedule.sites}
+        self._paused = {site.name for site in schedule.sites if site.paused}
         self._news: dict[int, list[Observation | Hint | Unlisted]] = {}  # by page, not yet absorbed
         self._window = Window(state, schedule)
         # A stored schedule holds only the name of a policy that was given as an object.
@@ -91,7 +92,8 @@ class Planner:
         passed_over: list[Page] = []
         sites_by_pool: dict[str, list[str]] = defaultdict(list)
         for name, pool in self._pools.items():
-            sites_by_pool[pool].append(name)
+            if name not in self._paused:
+                sites_by_pool[pool].append(name)
         for pool, names in sites_by_pool.items():
             account = ledger.accounts[pool]
             pages = {
@@ -212,7 +214,8 @@ class Planner:
         """By pool, the troubled pages whose next try is nearer to this run than to the next."""
         most = int(sum(account.credit for account in ledger.accounts.values()))
         due: dict[str, list[Page]] = defaultdict(list)
-        for page in queues.retries(self._state, now + gap_s / 2, max(most, _MIN_RETRIES)):
+        until, count = now + gap_s / 2, max(most, _MIN_RETRIES)
+        for page in queues.retries(self._state, until, count, but=self._paused):
             if page.site in sites and sites[page.site].may_visit(page, now, gap_s):
                 due[self.pool_of(page)].append(page)
         return due

@@ -33,3 +33,4 @@ ALTER TABLE log.pages ADD COLUMN covered DOUBLE;
 ALTER TABLE log.measures ADD COLUMN median_delay_s DOUBLE;
 ALTER TABLE log.measures ADD COLUMN halving_budget BIGINT;
 ALTER TABLE log.measures ADD COLUMN halving_every_s DOUBLE;
+ALTER TABLE log.measures ADD COLUMN paused BOOLEAN;

@@ -63,7 +63,13 @@ SELECT
 FROM (
     SELECT *, greatest(estimated_at, confirmed_at) AS stale_since,
         rate_per_day / 86400 / rate_shape AS stale_pace,
-        (SELECT least(max(started_at), epoch(now())) FROM log.runs) AS lists_read_at
+        if(
+            site IN (
+                SELECT site FROM log.measures
+                WHERE paused AND run_id = (SELECT max(run_id) FROM log.measures)
+            ),
+            0, (SELECT least(max(started_at), epoch(now())) FROM log.runs)
+        ) AS lists_read_at
     FROM log.current_pages
 )
 WHERE merged_into IS NULL;
@@ -368,7 +374,8 @@ SELECT
     pending,  -- The site's pages that are yet to be fetched for the first time.
     median_delay_s / 3600 AS median_delay_hours,  -- Estimate: half of changes are found within this.
     halving_budget,  -- Estimate: fetches a day that would halve that delay; NULL if none would.
-    halving_every_s AS halving_every_seconds  -- The time between runs that it needs; NULL if unchanged.
+    halving_every_s AS halving_every_seconds,  -- The time between runs that it needs; NULL if unchanged.
+    coalesce(paused, false) AS paused  -- Whether the site was paused, and so spent none of it.
 FROM log.measures;
 
 CREATE OR REPLACE VIEW notices AS  -- What the user was told: walls, broken rules and the like.
