@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
 
 from recrawl.diff.align import Hunk, hunks
@@ -106,6 +106,20 @@ def whole(old: str, new: str) -> tuple[Excerpt, ...]:
     return (*found, *((Piece("same", line),) for line in after[done:]))
 
 
+def each_side(old: str, new: str) -> tuple[list[Excerpt], list[Excerpt]]:
+    """The lines of each text, to the letter, with what went or what came marked."""
+    before, after = (text.split("\n") if text else [] for text in (old, new))
+    left, right = ([_joined([Piece("same", line)]) for line in lines] for lines in (before, after))
+    for hunk in hunks(before, after):
+        went, came = "\n".join(before[hunk.removed]), "\n".join(after[hunk.added])
+        changed = _bridged(tokens(went), tokens(came))
+        if went:
+            left[hunk.removed] = _lines(went, (each.removed for each in changed), "removed")
+        if came:
+            right[hunk.added] = _lines(came, (each.added for each in changed), "added")
+    return left, right
+
+
 def shortened(excerpt: Excerpt, chars: int) -> Excerpt:
     return tuple(Piece(piece.kind, clipped(piece.text, chars)) for piece in excerpt)
 
@@ -169,6 +183,19 @@ def _bridged(old: list[str], new: list[str]) -> list[Hunk]:
 def _extent(found: list[re.Match[str]], span: slice, text: str) -> tuple[int, int]:
     start = found[span.start].start() if span.start < len(found) else len(text)
     return start, found[span.stop - 1].end() if span.stop > span.start else start
+
+
+def _lines(text: str, spans: Iterable[slice], kind: Literal["removed", "added"]) -> list[Excerpt]:
+    """The lines of a text, with these spans of its tokens marked."""
+    found = list(TOKEN.finditer(plain(text)))
+    extents = (_extent(found, span, text) for span in spans if span.stop > span.start)
+    edges = [0, *(edge for extent in extents for edge in extent), len(text)]
+    lines: list[list[Piece]] = [[]]
+    for number, (start, end) in enumerate(pairwise(edges)):
+        parts = [Piece(kind if number % 2 else "same", x) for x in text[start:end].split("\n")]
+        lines[-1].append(parts[0])
+        lines += ([part] for part in parts[1:])
+    return list(map(_joined, lines))
 
 
 def _joined(pieces: Iterable[Piece]) -> Excerpt:

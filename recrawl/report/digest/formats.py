@@ -4,20 +4,17 @@ import base64
 import hashlib
 import uuid
 from dataclasses import asdict
-from functools import cache
 from importlib.resources import files
 
-import jinja2
 from markupsafe import Markup
 
 from recrawl.config.watch import DigestFormat
-from recrawl.diff.marking import clipped
-from recrawl.report import markup
 from recrawl.report.digest import plots
 from recrawl.report.digest.model import Digest
 from recrawl.report.digest.outline import outline
 from recrawl.report.digest.text import digest_lines
 from recrawl.report.tables import to_json
+from recrawl.report.templating import environment
 
 
 def render(digest: Digest, form: DigestFormat, limit: int | None = None) -> str:
@@ -33,7 +30,7 @@ def render(digest: Digest, form: DigestFormat, limit: int | None = None) -> str:
     elif form == "html":
         values |= {"mail": True} if limit is not None else _page_values(digest)
     suffix = {"markdown": "md", "atom": "xml", "html": "html"}[form]
-    return _templates().get_template(f"digest.{suffix}").render(values)
+    return environment(__package__).get_template(f"digest.{suffix}").render(values)
 
 
 def _page_values(digest: Digest) -> dict[str, object]:
@@ -50,26 +47,3 @@ def _page_values(digest: Digest) -> dict[str, object]:
         # The page's policy lets this script run, and no other.
         "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     }
-
-
-@cache
-def _templates() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
-        autoescape=jinja2.select_autoescape(("html", "xml")),
-        finalize=lambda value: markup.line(value) if type(value) is str else value,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters.update(
-        link=markup.link,
-        md=markup.markdown,
-        diff_md=markup.diff_markdown,
-        diff=markup.diff_html,
-        clipped=clipped,
-        number="{:,}".format,
-        percent="{:.2f}%".format,
-    )
-    return environment

@@ -1,0 +1,117 @@
+"""Two versions of a page as one self-contained HTML page that can be cited."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+
+from recrawl._version import __version__
+from recrawl.diff.marking import Excerpt, each_side
+from recrawl.errors import StoreError
+from recrawl.model.document import Doubt
+from recrawl.report.history import compare_versions
+from recrawl.report.spans import local
+from recrawl.report.templating import environment
+from recrawl.store.bodies import raw_body
+from recrawl.store.history import Connection
+from recrawl.store.reader import table_of
+
+# A move names the address that it left, so the first move after a visit says where that visit was.
+_VERSION = """
+SELECT version, title, text, body_hash, content_type, headers, author, language, paywalled, doubt,
+    epoch(first_seen_at) AS first_seen_at, epoch(last_seen_at) AS last_seen_at,
+    epoch(published_at) AS published_at, epoch(modified_at) AS modified_at,
+    coalesce((
+        SELECT arg_min(c.detail, c.seq) FROM changes AS c
+        WHERE c.page_id = $1 AND c.kind = 'moved' AND c.detected_at > v.first_seen_at
+    ), url) AS url,
+    (SELECT count(*) FROM visits WHERE page_id = $1 AND version = $2) AS visits
+FROM versions AS v WHERE page_id = $1 AND version = $2
+"""
+_REMOVAL = """
+SELECT epoch(detected_at), detail FROM changes
+WHERE page_id = $1 AND kind = 'removed' AND (SELECT status FROM pages WHERE page_id = $1) = kind
+ORDER BY seq DESC LIMIT 1
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Exhibit:
+    """One version, and how it came to be known."""
+
+    version: int
+    url: str  # when it was first seen
+    title: str
+    text: str
+    first_seen_at: datetime
+    last_seen_at: datetime
+    visits: int
+    published_at: datetime | None
+    modified_at: datetime | None
+    author: str | None
+    language: str | None
+    content_type: str | None
+    headers: tuple[tuple[str, str], ...]
+    body_bytes: int
+    body_sha256: str | None  # None if the body is gone
+    text_sha256: str
+    caveats: tuple[str, ...]
+
+
+def evidence_page(
+    connection: Connection, page_id: int, old: int, new: int, zone: tzinfo | None
+) -> str:
+    """The HTML of a page that shows two versions whole, with their dates, addresses and hashes.
+
+    It requests nothing and runs nothing. A version that is not stored raises UsageError.
+    """
+    found = compare_versions(connection, page_id, (str(old), str(new)), 0, zone, whole=False)
+    before, after = (_exhibit(connection, page_id, number, zone) for number in (old, new))
+    titles, texts = each_side(before.title, after.title), each_side(before.text, after.text)
+    removals = table_of(connection, _REMOVAL, page_id).rows
+    earlier, later = sorted((before, after), key=lambda each: each.version)
+    values = {
+        "page_id": page_id,
+        "url": found.url,
+        "exhibits": (before, after),
+        "earlier": earlier,
+        "later": later,
+        "differences": list(filter(_is_marked, (found.headline, *found.excerpts))),
+        "wholes": list(zip((before, after), titles, texts, strict=True))[: len({old, new})],
+        "removals": [(local(at, zone), reason) for at, reason in removals],
+        "software": __version__,
+        "in_full": _in_full,
+    }
+    return environment(__package__).get_template("evidence.html").render(values)
+
+
+def _exhibit(connection: Connection, page_id: int, version: int, zone: tzinfo | None) -> Exhibit:
+    row = table_of(connection, _VERSION, page_id, version).dicts()[0]
+    caveats, body = [], None
+    try:
+        body = raw_body(connection, row.pop("body_hash"))
+    except StoreError as error:
+        caveats.append(f"Its hash cannot be given: {error}.")
+    if row.pop("paywalled"):
+        caveats.append("A paywall hid the story: the text is that of the version before.")
+    if doubt := row.pop("doubt"):
+        caveats.append(f"This may not be the whole content: {Doubt(doubt).wording}.")
+    row |= {key: at and local(at, zone) for key, at in row.items() if key.endswith("_at")}
+    row["headers"] = tuple((each["name"], each["value"]) for each in row["headers"] or ())
+    return Exhibit(
+        **row,
+        body_bytes=len(body or b""),
+        body_sha256=None if body is None else hashlib.sha256(body).hexdigest(),
+        text_sha256=hashlib.sha256(row["text"].encode()).hexdigest(),
+        caveats=tuple(caveats),
+    )
+
+
+def _is_marked(excerpt: Excerpt) -> bool:
+    return any(piece.kind != "same" for piece in excerpt)
+
+
+def _in_full(moment: datetime) -> str:
+    """`2 March 2026, 19:00:00 CET (UTC+01:00)`"""
+    name, offset = f"{moment:%Z}", f"UTC{moment.isoformat()[19:]}"
+    zone = name if name == "UTC" else f"{name} ({offset})" if name.isalpha() else offset
+    return f"{moment.day} {moment:%B %Y, %H:%M:%S} {zone}"
