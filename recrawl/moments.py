@@ -1,6 +1,7 @@
-"""Points in time as people type them."""
+"""Points in time: as people type them, and on the user's clock."""
 
 import re
+from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta, tzinfo
 
 from recrawl.durations import parse_duration
@@ -9,6 +10,19 @@ from recrawl.errors import UsageError
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _CLOCK_WORDS = {"noon": "12:00", "midnight": "0:00"}
 _DAY_AND_CLOCK = re.compile(r"([a-z]+)?\s*(?:at\s+)?(?:(\d\d?):(\d\d)(?::(\d\d))?)?")
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """It happened after `not_before`, and no later than `detected_at`."""
+
+    not_before: datetime
+    detected_at: datetime
+    changed_at: datetime | None = None  # the very time, where the server tells it truly
+
+
+def local(at: float, zone: tzinfo | None) -> datetime:
+    return datetime.fromtimestamp(round(at), UTC).astimezone(zone)
 
 
 def parse_moment(text: str, now: float, zone: tzinfo | None = None) -> float:

@@ -1,1 +1,1 @@
-"""What has changed, as the commands and the Python API read it: events and search."""
+"""What has changed, as everything that shows it reads it: events, search, watch rules, muting."""

@@ -12,7 +12,8 @@ _MAX_QUERY_WORDS = 200
 _LEAST_STEM = 3  # letters before a `*`; a shorter stem is the start of too many words
 _LINE_END = "¶"  # a word that no query has, so that no phrase runs from one line into the next
 # Korean has spaces, but writes its particles on to the word before.
-_WORD_BY_ITSELF = re.compile(f"[{UNSPACED}\uac00-\ud7a3]")
+BY_ITSELF = f"{UNSPACED}\uac00-\ud7a3"
+_WORD_BY_ITSELF = re.compile(f"[{BY_ITSELF}]")
 _TRADEMARKS = re.compile("[™℠]")  # which would fold to letters, on the end of a name
 _TERM = re.compile(r'"(?P<phrase>[^"]*)(?P<closed>"\*?)?|[^\s"]\S*')
 _QUOTES = re.compile("[«»「」『』]")
@@ -53,9 +54,14 @@ class Phrase:
         ]
 
 
+def folded(text: str) -> str:
+    """The text as search and watch rules compare it: without case, accents or width."""
+    return fold(_TRADEMARKS.sub(" ", text))
+
+
 def spaced(text: str) -> str:
     """The text's words, folded, with spaces between. In CJK and Thai each character is a word."""
-    return fold(_TRADEMARKS.sub(" ", text)).translate(_SPACING)
+    return folded(text).translate(_SPACING)
 
 
 def indexed_form(text: str) -> str:

@@ -23,6 +23,8 @@ _SYNONYMS = {
     "data": "database output",
     "words": "keywords",
     "to": "url address",
+    "min_significance": "significance least_significance threshold",
+    "watch": "rule rules",
 }
 _TABLES: dict[str, type[BaseModel]] = {"rule": Rule, "watch": Watch, "deliver": Delivery}
 _SECRET = {"headers", "basic_auth", "deliver"}  # their values are never echoed
@@ -78,11 +80,6 @@ def _misplaced(key: str, table: type[BaseModel] | None) -> str:
     here = keys_of(table) if table else top
     if key == "defaults":
         return "defaults need no table: put their keys at the top of the file"
-    if key in ("site", "sites") and table is Delivery:
-        return (
-            "a destination gets the news of every site: for that of one, give the site a schedule "
-            'of its own, or set only = "watch" here and sites = [...] under [[watch]]'
-        )
     if key in keys_of(RunOptions):
         return "belongs at the top of the file, above the first line in double brackets"
     if key in keys_of(Site) and table in (None, Rule):

@@ -1,22 +1,26 @@
 """The `[[watch]]` and `[[deliver]]` tables of a schedule. docs/digest.md explains them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import time
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from recrawl.config.patterns import compile_pattern, first_match, matches_empty_text
 from recrawl.config.units import AnyCase, DetailNames, Phrases, Strings
 from recrawl.errors import UsageError
 from recrawl.model.document import Rules, is_xpath
+from recrawl.model.records import Event
 
 DigestFormat = Literal["text", "markdown", "json", "atom", "html"]
 
 PROBE = "watch: "  # begins the name of a field that exists only for a watch rule
+# Those of `events`, and an edit that rewrites a headline.
+KINDS = ("new", "headline", *(event.value for event in Event))
 
 _SUFFIXES: dict[str, DigestFormat] = {
     **{".txt": "text", ".md": "markdown", ".json": "json", ".html": "html", ".htm": "html"},
@@ -110,6 +114,15 @@ def _times(value: object) -> tuple[time, ...]:
     return tuple(times)
 
 
+def _kinds(given: tuple[str, ...]) -> tuple[str, ...]:
+    names = [name.strip().lower() for name in given]
+    for name in (name for name in names if name not in KINDS):
+        likely = get_close_matches(name, KINDS, n=1)
+        advice = f'did you mean "{likely[0]}"? The kinds are' if likely else "use"
+        raise UsageError(f'"{name}" is no kind of change: {advice} {", ".join(KINDS)}')
+    return tuple(kind for kind in KINDS if kind in names)
+
+
 class Delivery(BaseModel):
     """One place to which the digest goes after a run."""
 
@@ -120,6 +133,19 @@ class Delivery(BaseModel):
     format: Annotated[DigestFormat | None, AnyCase] = None
     at: Annotated[tuple[time, ...], BeforeValidator(_times)] = ()
     only: Annotated[Literal["watch"] | None, AnyCase] = None
+    sites: Strings = ()
+    kinds: Annotated[Strings, AfterValidator(_kinds)] = ()
+    watch: Phrases = ()  # the names of rules
+    min_significance: float = Field(0.0, ge=0, le=1, strict=True)
+
+    @property
+    def wants_hits_alone(self) -> bool:
+        return bool(self.only or self.watch)
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether it gets less than the whole digest."""
+        return self.wants_hits_alone or bool(self.sites or self.kinds or self.min_significance)
 
     @model_validator(mode="after")
     def _goes_to_one_place(self) -> Self:
@@ -134,3 +160,22 @@ class Delivery(BaseModel):
         if re.search(r"\{(?!date\}|time\})", str(self.file)):
             raise UsageError("file: only {date} and {time} can stand in braces")
         return self
+
+
+def check_names(
+    sites: Collection[str], watches: Sequence[Watch], deliveries: Sequence[Delivery]
+) -> None:
+    """Refuse the name of a site or a watch rule that the schedule does not have."""
+    for watch in watches:
+        _check_known("watch, sites", "site", watch.sites, sites)
+    rules = [watch.name for watch in watches]
+    for number, delivery in enumerate(deliveries, 1):
+        _check_known(f"deliver {number}, sites", "site", delivery.sites, sites)
+        _check_known(f"deliver {number}, watch", "watch rule", delivery.watch, rules)
+
+
+def _check_known(key: str, noun: str, names: Iterable[str], known: Collection[str]) -> None:
+    for name in (name for name in names if name not in known):
+        likely = ", ".join(get_close_matches(name, known, cutoff=0))
+        advice = f"try {likely}" if likely else f'add a [[watch]] with name = "{name}"'
+        raise UsageError(f'{key}: no {noun} is called "{name}": {advice}')

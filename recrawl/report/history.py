@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 
+from recrawl.changes.details import detail_excerpt, detail_of, net_details
 from recrawl.changes.naming import version_named
+from recrawl.changes.revisions import Revision, field_excerpts, revision_of
 from recrawl.diff import marking
 from recrawl.diff.marking import Excerpt, Piece
 from recrawl.diff.passages import Passage, changed_passages
 from recrawl.errors import UsageError
 from recrawl.extraction.reading import UNORDERED
 from recrawl.model.document import Detail
-from recrawl.report.details import detail_excerpt, detail_of, net_details
 from recrawl.report.markup import diff_text, line, styled
 from recrawl.report.plain import counted
-from recrawl.report.revisions import Revision, field_excerpts, revision_of
 from recrawl.report.spans import Span, local, moment_text, span_text
 from recrawl.store.history import Connection
 from recrawl.store.queries import revisions

@@ -1,20 +1,9 @@
 """When something happened, in words that suit how long ago that was."""
 
-from dataclasses import dataclass
-from datetime import UTC, datetime, tzinfo
+from datetime import datetime
 
-
-@dataclass(frozen=True, slots=True)
-class Span:
-    """It happened after `not_before`, and no later than `detected_at`."""
-
-    not_before: datetime
-    detected_at: datetime
-    changed_at: datetime | None = None  # the very time, where the server tells it truly
-
-
-def local(at: float, zone: tzinfo | None) -> datetime:
-    return datetime.fromtimestamp(round(at), UTC).astimezone(zone)
+from recrawl.moments import Span as Span
+from recrawl.moments import local as local
 
 
 def moment_text(moment: datetime, now: datetime) -> str:

@@ -89,7 +89,7 @@ def test_what_is_pasted_from_a_page_is_read_as_if_typed(load):
         ("[[site]]\ndepth = 1", 'site 1, url: missing: add url = "https://example.com/"'),
         (
             f"{SITE}[[deliver]]\nfile = 'a'\nsite = 'x'",
-            "site: a destination gets the news of every",
+            'site: unknown key: did you mean "sites"?',
         ),
         (f"{SITE}[[deliver]]\nfile = 'a'\nwords = 'x'", "words: belongs under a [[watch]] line"),
         (f"{SITE}[[watch]]\nwords = 'a'\ndepth = 1", "depth: belongs under a [[site]] line"),

@@ -1,18 +1,19 @@
 import pytest
 
+from recrawl.changes import watching
+from recrawl.changes.hits import hits_by_seq
+from recrawl.changes.revisions import Copy
+from recrawl.changes.watching import Transition
 from recrawl.config.load import schedule_for
 from recrawl.config.watch import Watch
 from recrawl.errors import UsageError
 from recrawl.model.document import Kind
 from recrawl.model.records import Event
-from recrawl.report.digest import watching
 from recrawl.report.digest.compose import digest_of
 from recrawl.report.digest.marks import Coverage
-from recrawl.report.digest.model import Item
-from recrawl.report.digest.watching import Transition
 from recrawl.report.markup import diff_text
-from recrawl.report.revisions import Copy
 from recrawl.report.settings import last_schedule
+from recrawl.store.reader import reading
 from tests.report.archive import Archive
 from tests.support import pages
 
@@ -22,8 +23,8 @@ def told(hits):
 
 
 def hits(old, new, kind=Kind.ARTICLE, **rule):
-    item = Item(1, 1, "https://echo.test/a", "echo.test", "Title", span=None)
-    step = Transition(item, "edit", Copy(kind, "Title", old), Copy(kind, "Title", new))
+    copies = Copy(kind, "Title", old), Copy(kind, "Title", new)
+    step = Transition(1, "https://echo.test/a", "echo.test", "edit", *copies)
     return told(watching.hits(step, [Watch(**rule)], body_of=None))
 
 
@@ -53,6 +54,58 @@ def test_a_term_is_hit_when_it_gains_or_loses_a_mention(rule, old, new, expected
     found = hits(old, new, **rule)
     assert [hit[:2] for hit in found] == expected
     assert all(len(hit) == 3 for hit in found)  # each with the one sentence
+
+
+@pytest.mark.parametrize(
+    ("word", "written"),
+    [
+        ("desiree nautique", "Désirée NAUTIQUE"),
+        ("Désirée", "DESIREE"),
+        ("Désirée", "De\u0301sire\u0301e"),
+        ("strasse", "Straße"),
+        ("lodz*", "Łódzka"),
+        ("nhk", "ＮＨＫ"),
+        ("ガス", "ｶﾞｽ"),
+        ("ΟΔΟΣ", "οδός"),
+        ("محمد", "مُحَمَّد"),
+    ],
+)
+def test_words_are_found_whatever_their_case_accents_or_width(word, written):
+    line = f"Œuvre… ﬁne, {written}, ends."
+    assert hits("", line, words=word) == [(word, "appeared", line.replace(written, f"*{written}*"))]
+
+
+@pytest.mark.parametrize(
+    ("word", "line", "is_hit"),
+    [
+        ("Apple", "これはAppleの話。", True),
+        ("서울", "서울에서 열렸다.", True),
+        ("Acme", "Buy Acme™ today.", True),
+        ("cafe", "The cafés shut.", False),
+        ("\u0301", "Anything at all.", False),
+    ],
+)
+def test_a_word_ends_where_search_would_end_it(word, line, is_hit):
+    assert bool(hits("", line, words=word)) is is_hit
+
+
+def test_an_accent_that_comes_is_no_new_mention_and_a_pattern_is_taken_as_typed():
+    assert hits("So Desiree said.", "So Désirée said.", words="Désirée") == []
+    assert hits("", "So Désirée said.", regex="Desiree") == []
+
+
+def test_the_hits_of_any_events_are_those_that_a_digest_tells(demo_data):
+    rules = [{"words": ["council", "fourteen", "the"]}, {"regex": r"\d+", "name": "figures"}]
+    schedule = schedule_for(["echo.test"], watch=[*rules, {"select": "h1"}])
+    digest = digest_of(demo_data, Coverage(), schedule, 2e9)
+    with reading(demo_data) as connection:
+        seqs = [seq for (seq,) in connection.execute("SELECT seq FROM events").fetchall()]
+        found = hits_by_seq(connection, [*seqs, 10**12], schedule.watches)
+        assert hits_by_seq(connection, [max(found)], schedule.watches).keys() == {max(found)}
+    assert {hit.cause for hit in digest.hits} >= {"new", "edit", "removed"}
+    assert sorted((seq, x.rule, x.term, x.event) for seq in found for x in found[seq]) == sorted(
+        (x.seq, x.rule, x.term, x.event) for x in digest.hits
+    )
 
 
 def test_new_and_removed_pages_are_hits_and_the_backlog_is_not(tmp_path):

@@ -4,31 +4,28 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
-from functools import lru_cache, partial
 from itertools import takewhile
 
+from recrawl.changes.entries import page_of
+from recrawl.changes.hits import hits_of
+from recrawl.changes.revisions import Copy, Revision, field_excerpts, revision_of
+from recrawl.changes.watching import Transition, transition_of
 from recrawl.config.watch import Watch
 from recrawl.diff import marking
 from recrawl.diff.marking import Excerpt
 from recrawl.diff.passages import Passage
 from recrawl.model.document import Kind
 from recrawl.model.records import Event
-from recrawl.report.digest import watching
 from recrawl.report.digest.model import (
     DetailChange,
     Hit,
     Incident,
-    Item,
     NewPage,
     Removal,
     Rewrite,
     TextChange,
 )
-from recrawl.report.digest.watching import Transition
-from recrawl.report.entries import page_of
-from recrawl.report.revisions import Copy, Revision, field_excerpts, revision_of
 from recrawl.report.spans import Span, local
-from recrawl.store.bodies import raw_body
 from recrawl.store.history import Connection
 from recrawl.store.queries import coverage, revisions
 
@@ -62,18 +59,18 @@ def find_changes(connection: Connection, zone: tzinfo | None, watches: Sequence[
     growing = coverage.growing_pages(connection, _UPDATES_TO_BE_LIVE)
     seeds, gone = coverage.seeds(connection), coverage.removed_pages(connection)
     found, steps, listings = Changes(), [], []
+    places = {}
     for row in revisions.covered(connection, all_listings=bool(watches)):
         revision = revision_of(row, zone)
         place, echo = _place(revision), revision.seq in echoes
+        if watches and (step := transition_of(revision, echo)):
+            steps.append(step)
+            places[step.seq] = place
         if revision.kind is Event.REMOVED:
             reason, restored = revision.detail or "", revision.page_id not in gone
             found.removed.append(Removal(*place, reason, revision.new.text, restored))
-            steps.append(Transition(Item(*place), revision.kind, revision.new, None))
         elif revision.kind is Event.DETAILS:
             found.details.append(DetailChange(*place, revision.version, revision.details))
-            steps.append(
-                Transition(Item(*place), revision.kind, None, None, False, revision.details)
-            )
         elif revision.kind not in (Event.EDIT, Event.LISTING):
             found.incidents.append(Incident(*place, revision.kind, revision.detail))
         elif revision.old:
@@ -83,18 +80,16 @@ def find_changes(connection: Connection, zone: tzinfo | None, watches: Sequence[
                 listings.append((revision, revision.passages()))
             elif revision.new.kind == Kind.FEED:  # nothing else will show an entry with no page
                 listings.append((revision, [x for x in revision.passages() if not page_of(x.new)]))
-            if watches:
-                sides = revision.old, revision.new
-                steps.append(
-                    Transition(Item(*place), revision.kind, *sides, echo, revision.details)
-                )
     for page, step in _new_pages(connection, zone, whole=bool(watches)):
         found.new.append(page)
         steps.append(step)
+        places[step.seq] = page.seq, page.page_id, page.url, page.site, page.title, page.span
     found.listings.extend(_listing_changes(listings, found))
     _fold_moves(found)
-    body_of = lru_cache(maxsize=8)(partial(raw_body, connection))
-    found.hits.extend(hit for step in steps for hit in watching.hits(step, watches, body_of))
+    for seq, hits in hits_of(connection, steps, watches).items():
+        found.hits.extend(
+            Hit(*places[seq], x.rule, x.term, x.event, x.cause, x.excerpts) for x in hits
+        )
     return found
 
 
@@ -189,4 +184,4 @@ def _new_pages(
         copy, seen = Copy(*version), local(seen_at, zone)
         lead = marking.clipped(copy.text.partition("\n")[0], _LEAD_CHARS)
         page = NewPage(seq, page_id, url, site, copy.title, Span(seen, seen), lead)
-        yield page, Transition(page, "new", None, copy)
+        yield page, Transition(seq, url, site, "new", None, copy)

@@ -7,9 +7,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
+from recrawl.changes.details import detail_excerpt
 from recrawl.config.paths import DEFAULT_DATA
 from recrawl.diff.marking import Excerpt, shortened
-from recrawl.report.details import detail_excerpt
 from recrawl.report.digest.model import (
     BlindSpot,
     DetailChange,

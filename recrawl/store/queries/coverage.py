@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from recrawl.store.history import Connection, Row, scalar
 from recrawl.store.lookup import check_sites
+from recrawl.store.queries import revisions
 from recrawl.store.reader import table_of
 
 _HELPERS = """
@@ -18,28 +19,16 @@ CREATE OR REPLACE TEMP TABLE subjects AS
 """
 _TABLES = ("changes", "versions", "visits", "notices", "runs")
 
-_ECHOES = """
-SELECT c.seq FROM log.changes AS c JOIN subjects AS o ON o.logged_id = c.page_id
-SEMI JOIN (
-    SELECT page_id, first_seen_at FROM (
-        SELECT page_id, first_seen_at, unnest(string_split(urls, chr(10))) AS url FROM log.links
-        WHERE first_seen_at >= (
-            SELECT min(detected_at) FROM log.changes WHERE covered(seq, detected_at)
-        )
-    ) SEMI JOIN log.identities USING (url)
-) AS l ON l.page_id = c.page_id AND l.first_seen_at = c.detected_at
-WHERE covered(c.seq, c.detected_at) AND c.kind = 'listing'
-"""
+_LISTINGS = "SELECT seq FROM log.changes WHERE kind = 'listing' AND covered(seq, detected_at)"
 _GROWING = """
 SELECT o.page_id FROM log.changes AS c JOIN subjects AS o ON o.logged_id = c.page_id
 WHERE c.kind = 'edit' AND NOT c.edit.notice_added AND c.edit.words_changed >= 8
     AND length(c.edit.added_text) > 2 * length(c.edit.removed_text)
 GROUP BY o.page_id HAVING count(*) >= ?
 """
-_FIRST_VERSIONS = """
+_FIRST_VERSIONS = f"""
 log.versions AS v JOIN subjects AS s ON s.page_id = v.page_id AND s.logged_id = v.page_id
-WHERE v.version = 1 AND s.status <> 'alias'
-    AND (v.kind NOT IN ('listing', 'feed', 'sitemap') OR (s.seed AND NOT s.backlog))
+WHERE {revisions.IS_FIRST_VERSION}
 """
 _NEW = f"""
 SELECT v.seq, s.page_id, s.url, s.site, v.first_seen_at,
@@ -126,7 +115,7 @@ def last_seq(connection: Connection) -> int:
 
 def echoes(connection: Connection) -> set[int]:
     """The `seq` of each change of a listing that brought a link which was followed."""
-    return _column(connection, _ECHOES)
+    return revisions.echoes(connection, _column(connection, _LISTINGS))
 
 
 def growing_pages(connection: Connection, updates: int) -> set[int]:

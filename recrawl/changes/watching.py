@@ -1,13 +1,15 @@
 """Which watch rules an event sets off."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 
-from recrawl.config.patterns import Pattern, TooSlow, compile_regex, noting_overruns
+from recrawl.changes.details import detail_excerpt
+from recrawl.changes.entries import page_of
+from recrawl.changes.mentions import Sought, sought
+from recrawl.changes.revisions import Copy, Revision
+from recrawl.config.patterns import TooSlow, noting_overruns
 from recrawl.config.watch import Watch
 from recrawl.diff import marking
 from recrawl.diff.marking import Excerpt, Piece
@@ -17,13 +19,10 @@ from recrawl.extraction.formats.feeds import with_rules
 from recrawl.extraction.reading import UNORDERED
 from recrawl.extraction.rules import apply_rules
 from recrawl.model.document import HTML_KINDS, XML_KINDS, Detail, Kind, Rules
+from recrawl.model.records import Event
 from recrawl.parse.charset import decode
 from recrawl.parse.tree import parse_html
-from recrawl.parse.words import plain, size, tidy
-from recrawl.report.details import detail_excerpt
-from recrawl.report.digest.model import Hit, Item
-from recrawl.report.entries import page_of
-from recrawl.report.revisions import Copy
+from recrawl.parse.words import plain
 
 _EXCERPTS = 3
 _UNCHECKED = "ran out of time"
@@ -36,7 +35,9 @@ class Transition:
     A change of details alone has neither.
     """
 
-    item: Item
+    seq: int
+    url: str
+    site: str
     cause: str
     old: Copy | None
     new: Copy | None
@@ -44,22 +45,41 @@ class Transition:
     details: tuple[Detail, ...] = ()
 
 
+@dataclass(frozen=True, slots=True)
+class RuleHit:
+    """One term of a watch rule that an event brought, took away or changed."""
+
+    rule: str  # its name
+    term: str  # the words, the selector or the sort of detail
+    event: str  # appeared or disappeared; for a detail, changed; for a pattern, ran out of time
+    cause: str  # new, edit, details, listing or removed
+    excerpts: tuple[Excerpt, ...]
+
+
+def transition_of(revision: Revision, echo: bool) -> Transition | None:
+    """None for a change that no rule can hit, such as a move."""
+    place = revision.seq, revision.url, revision.site, revision.kind
+    if revision.kind is Event.REMOVED:
+        return Transition(*place, revision.new, None)
+    if revision.kind is Event.DETAILS:
+        return Transition(*place, None, None, details=revision.details)
+    if revision.old is None:
+        return None
+    return Transition(*place, revision.old, revision.new, echo, revision.details)
+
+
 def hits(
     step: Transition, watches: Sequence[Watch], body_of: Callable[[str | None], bytes]
-) -> Iterator[Hit]:
-    item = step.item
+) -> Iterator[RuleHit]:
     for watch in watches:
         is_feed = step.new is not None and step.new.kind == Kind.FEED and not watch.select
         if step.echo and not watch.match and not is_feed:
             continue
         with noting_overruns() as slow:
-            found = list(_found(step, watch, body_of)) if watch.covers(item.site, item.url) else []
+            found = list(_found(step, watch, body_of)) if watch.covers(step.site, step.url) else []
         # What a pattern could not check may be the very news that the rule is for.
         for term, event, excerpts in (*found, *((each, _UNCHECKED, []) for each in sorted(slow))):
-            yield Hit(
-                *(item.seq, item.page_id, item.url, item.site, item.title, item.span),
-                *(watch.name, term, event, step.cause, tuple(excerpts[:_EXCERPTS])),
-            )
+            yield RuleHit(watch.name, term, event, step.cause, tuple(excerpts[:_EXCERPTS]))
 
 
 def _found(step: Transition, watch: Watch, body_of: Callable[[str | None], bytes]) -> "_Found":
@@ -127,11 +147,11 @@ def _terms(watch: Watch, old: list[str], new: list[str], scrolls: bool) -> _Foun
     """A term appears when it gains a mention, and disappears when it loses one."""
     before, after = set(old), set(new)
     went, came = [x for x in old if x not in after], [x for x in new if x not in before]
-    for word, pattern in _patterns(watch.words, watch.regex):
+    for each in sought(watch.words, watch.regex):
         with suppress(TooSlow):  # `hits` tells of it
-            lost, gained = (_mentions(word, pattern, lines) for lines in (went, came))
+            lost, gained = each.mentions(went), each.mentions(came)
             # In a listing, one item that comes does not make up for another that goes.
-            appeared = gained if scrolls and not _reworded(went, came, pattern) else gained - lost
+            appeared = gained if scrolls and not _reworded(went, came, each) else gained - lost
             # And every item goes in the end, which is news only to a rule that asks for it.
             asked = not scrolls or watch.match or watch.on == "disappears"
             for event, terms in (("appeared", appeared), ("disappeared", asked and lost - gained)):
@@ -139,58 +159,34 @@ def _terms(watch: Watch, old: list[str], new: list[str], scrolls: bool) -> _Foun
                     passages = changed_passages(
                         "\n".join(went), "\n".join(came), ordered=not scrolls
                     )
-                    quoted = _quoted(word, pattern, passages, event == "appeared")
+                    quoted = _quoted(each, passages, event == "appeared")
                     yield from ((term, event, quoted[term]) for term in terms)
 
 
-def _reworded(went: list[str], came: list[str], pattern: Pattern) -> bool:
-    old, new = ([line for line in lines if pattern.search(plain(line))] for lines in (went, came))
+def _reworded(went: list[str], came: list[str], wanted: Sought) -> bool:
+    old, new = ([line for line in lines if wanted.mentions([line])] for lines in (went, came))
     return all(each.old for each in pair_items(old, new, REWORDED) if each.new)
 
 
 def _quoted(
-    word: str | None, pattern: Pattern, passages: list[Passage], appeared: bool
+    wanted: Sought, passages: list[Passage], appeared: bool
 ) -> defaultdict[str, list[Excerpt]]:
     """Each term's sentences: as a diff where they were reworded, else with the term highlighted."""
     quoted, kinds = defaultdict[str, list[Excerpt]](list), ("removed", "added")
     for passage in passages:
         line, other = passage[::-1] if appeared else passage
         pieces, done = [], 0
-        for start, end in (match.span() for match in pattern.matches(plain(line))):
+        for start, end in wanted.spans(line):
             pieces += [Piece("same", line[done:start]), Piece("match", line[start:end])]
             done = end
         if pieces and other:
             for excerpt in marking.excerpts([passage]):
                 texts = (" ".join(marking.without(kind, excerpt).split()) for kind in kinds)
-                new, old = (_mentions(word, pattern, [text]) for text in texts)
+                new, old = (wanted.mentions([text]) for text in texts)
                 for term in new - old if appeared else old - new:
                     quoted[term].append(excerpt)
         elif pieces:
             for excerpt in marking.in_context((*pieces, Piece("same", line[done:]))):
-                for term in {word or plain(x.text) for x in excerpt if x.kind == "match"}:
+                for term in {wanted.word or plain(x.text) for x in excerpt if x.kind == "match"}:
                     quoted[term].append(excerpt)
     return quoted
-
-
-def _mentions(word: str | None, pattern: Pattern, lines: list[str]) -> Counter[str]:
-    return Counter(word or match[0] for line in lines for match in pattern.matches(plain(line)))
-
-
-@cache
-def _patterns(
-    words: tuple[str, ...], expressions: tuple[str, ...]
-) -> list[tuple[str | None, Pattern]]:
-    """With the word that each stands for; what a regular expression matches is its own term."""
-    return [
-        *((word, _word_pattern(word)) for word in words),
-        *((None, compile_regex(expression)) for expression in expressions),
-    ]
-
-
-def _word_pattern(word: str) -> Pattern:
-    """Whole words in any case, with `*` for any letters."""
-    text = plain(tidy(word))
-    body = r"\w*".join(map(re.escape, text.split("*")))
-    # Scripts that are written without spaces have no word boundaries to respect.
-    start, end = (edge.isalnum() and size(edge) == 1 for edge in (text[0], text[-1]))
-    return compile_regex("(?i)" + r"(?<!\w)" * start + body + r"(?!\w)" * end, word)

@@ -4,17 +4,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import tzinfo
 
+from recrawl.changes.details import detail_of
+from recrawl.changes.entries import changed_entries
 from recrawl.config.watch import PROBE
 from recrawl.diff import marking
 from recrawl.diff.marking import Excerpt, Piece
 from recrawl.diff.passages import Passage, changed_passages, reported_passages
+from recrawl.diff.significance.scale import Weight
 from recrawl.extraction.reading import UNORDERED
 from recrawl.model.document import HTML_KINDS, Detail, Kind
 from recrawl.model.records import Event
+from recrawl.moments import Span, local
 from recrawl.parse.words import tokens
-from recrawl.report.details import detail_of
-from recrawl.report.entries import changed_entries
-from recrawl.report.spans import Span, local
 from recrawl.store.history import Row
 
 
@@ -27,6 +28,7 @@ class Copy:
     text: str
     body_hash: str | None = None
     content_type: str = ""
+    language: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +41,7 @@ class Revision:
     span: Span
     version: int  # current once it had happened
     detail: str | None
+    weight: Weight
     old: Copy | None  # only an edit or a listing's change has one
     new: Copy
     fields: tuple[tuple[str, str, str], ...] = ()  # name, old value, new value
@@ -82,10 +85,11 @@ def field_excerpts(fields: Iterable[tuple[str, str, str]]) -> tuple[Excerpt, ...
 def revision_of(row: Row, zone: tzinfo | None) -> Revision:
     """Make a Revision from a row of `store.queries.revisions`."""
     seq, page_id, url, site, kind, version, detail, title, edit, beside, *rest = row
-    old, new, fields, *times = rest
+    old, new, fields, significance, tags, *times = rest
     details = tuple(map(detail_of, beside or ()))
     start, end, exact = (at and local(at, zone) for at in times)
-    place = (seq, page_id, url, site, Event(kind), Span(start, end, exact), version, detail)
+    span, weight = Span(start, end, exact), Weight(significance or 0.0, tuple(tags or ()))
+    place = (seq, page_id, url, site, Event(kind), span, version, detail, weight)
     if kind not in (Event.EDIT, Event.LISTING) or not edit:
         copy = Copy(**new) if new else Copy(Kind.ARTICLE, title or "", "")
         return Revision(*place, None, copy, details=details)
