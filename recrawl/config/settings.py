@@ -37,7 +37,7 @@ from recrawl.config.units import (
     Size,
     Strings,
 )
-from recrawl.config.watch import Delivery, Watch
+from recrawl.config.watch import Delivery, Watch, check_names
 from recrawl.durations import DAY_S, HOUR_S, MINUTE_S, format_duration
 from recrawl.errors import UsageError
 from recrawl.model.document import Rules
@@ -265,9 +265,7 @@ class Schedule(RunOptions):
                     "as url = [...], or give each a name"
                 )
             names.add(site.name)
-        for name in (name for watch in self.watches for name in watch.sites if name not in names):
-            likely = ", ".join(get_close_matches(name, names, cutoff=0))
-            raise UsageError(f'watch, sites: no site is called "{name}": try {likely}')
+        check_names(names, self.watches, self.deliveries)
         own = sum(site.budget or 0 for site in self.sites)
         if self.budget and (own > self.budget or min(self.budgets().values()) < 1):
             raise UsageError(
