@@ -31,7 +31,12 @@ T = TypeVar("T", bound=BaseModel)
 def load_schedule(path: str | Path, **settings: object) -> Schedule:
     """Read a schedule file. `settings` are schedule keys, and win over every site's own."""
     path = Path(path).expanduser()
-    table = _read_toml(path)
+    return schedule_of(_read_toml(path), path, **settings)
+
+
+def schedule_of(parsed: Mapping[str, Any], path: Path, /, **settings: object) -> Schedule:
+    """The schedule that a file at `path` would give, if `parsed` were its TOML."""
+    table = dict(parsed)
     table.setdefault("data", f"{path.stem}-data")
     for key in ("data", "ca_file"):
         if isinstance(table.get(key), str):

@@ -172,6 +172,7 @@ class Site(SiteOptions):
     label: str | None = Field(None, alias="name", min_length=1)
     budget: Positive | None = None
     paused: bool = False
+    public_only: bool = False  # naming its seeds does not exempt them from the address guard
     headers: dict[str, SecretStr] = {}
     basic_auth: SecretStr | None = None
 

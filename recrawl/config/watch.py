@@ -133,6 +133,7 @@ class Delivery(BaseModel):
     format: Annotated[DigestFormat | None, AnyCase] = None
     at: Annotated[tuple[time, ...], BeforeValidator(_times)] = ()
     only: Annotated[Literal["watch"] | None, AnyCase] = None
+    public_only: bool = False  # `to` may not lead to a non-public address
     sites: Strings = ()
     kinds: Annotated[Strings, AfterValidator(_kinds)] = ()
     watch: Phrases = ()  # the names of rules

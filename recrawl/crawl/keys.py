@@ -39,6 +39,7 @@ def digest(text: str) -> str:
 
 
 def _spelt(site: Site, names: Iterable[str]) -> str:
-    rules = [{name: getattr(rule, name) for name in _RULE} for rule in site.rules]
+    telling = (rule for rule in site.rules if rule.model_fields_set != {"match", "mute"})
+    rules = [{name: getattr(rule, name) for name in _RULE} for rule in telling]
     values = {name: getattr(site, name) for name in names} | {"rules": rules}
     return to_json(values, inf_nan_mode="null").decode()

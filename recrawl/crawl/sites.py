@@ -119,8 +119,8 @@ class ActiveSite:
             delay_s=site.delay_s,
             timeout_s=site.timeout_s,
             max_bytes=site.max_bytes,
-            private=named or site.intranet,
-            intranet=site.intranet,
+            private=(named or site.intranet) and not site.public_only,
+            intranet=site.intranet and not site.public_only,
             headers=self._headers if is_safe and urls.site_of(url) in self._own_hosts else (),
         )
 
@@ -137,7 +137,8 @@ class _Seeds:
             for seed in site.seeds:
                 self.sites[seed].append(site)
         # These may be at private addresses.
-        self.hostnames = {urls.hostname_of(seed).removeprefix("www.") for seed in self.sites}
+        exempt = (seed for site in schedule.sites if not site.public_only for seed in site.seeds)
+        self.hostnames = {urls.hostname_of(seed).removeprefix("www.") for seed in exempt}
 
 
 def activate(schedule: Schedule, state: State, now: float) -> Sites:

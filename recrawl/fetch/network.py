@@ -73,7 +73,7 @@ class Network:
         if not private and (inner := [a for a in addresses if not is_public(a)]):
             raise PageError(
                 f"refused: {hostname} is at the non-public address {inner[0]}; name it in the "
-                "schedule, or set intranet = true"
+                "schedule, or set intranet = true, in a site that is not public_only"
             )
         return addresses
 

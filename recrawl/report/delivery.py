@@ -126,7 +126,7 @@ def _senders(schedule: Schedule, delivery: Delivery, now: float) -> dict[str, _S
     key = position_key(delivery)
     if not delivery.to:
         return {key: partial(_write, schedule, delivery, now=now)}
-    recipients = recipients_of(delivery.to)
+    recipients = recipients_of(delivery.to, delivery.public_only)
     return {
         key if len(recipients) == 1 else f"{key} {_hash(each.identity)}": partial(
             send, recipient=each, form=delivery.format

@@ -4,6 +4,7 @@ import logging
 import os
 import re
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote
@@ -12,6 +13,7 @@ from recrawl.config.credentials import expand
 from recrawl.config.watch import DigestFormat
 from recrawl.errors import RecrawlError, UsageError
 from recrawl.extras import require
+from recrawl.report import dialling
 from recrawl.report.digest.formats import render
 from recrawl.report.digest.model import Digest
 from recrawl.report.digest.outline import outline
@@ -46,14 +48,15 @@ class Recipient:
     service: "NotifyBase"
     identity: str  # it may hold a secret
     template: str  # the whole `to`
+    public_only: bool = False
 
 
-def recipients_of(template: str) -> list[Recipient]:
+def recipients_of(template: str, public_only: bool = False) -> list[Recipient]:
     """This and `send` raise RecrawlError, in words that hold no part of the address."""
     require("apprise", "notify", "sending")
     addresses = re.split(r"[\s,]+(?=\w+://)", expand("to", template, secret=False).strip())
     return [
-        Recipient(service, identity, template)
+        Recipient(service, identity, template, public_only)
         for address in dict.fromkeys(addresses)
         for service, identity in _one_for_each(address)
     ]
@@ -144,14 +147,15 @@ def _send(
         html, name = render(digest, "html").encode(), f"digest-{digest.until:%Y-%m-%d}.html"
         page = AttachMemory(html, name, "text/html")  # type: ignore[no-untyped-call]
     for number, message in enumerate(fitted.messages, 1):
-        result = apprise.Apprise(recipient.service).notify(
-            message,
-            title=outline(digest, 0).subject,
-            body_format=form if form in ("html", "markdown") else "text",
-            attach=page if number == len(fitted.messages) else None,
-            timeout=_DEADLINE_S,
-            log_level=logging.DEBUG,  # only there does it give a mail server's answer
-        )
+        with dialling.guarding(recipient.service) if recipient.public_only else nullcontext():
+            result = apprise.Apprise(recipient.service).notify(
+                message,
+                title=outline(digest, 0).subject,
+                body_format=form if form in ("html", "markdown") else "text",
+                attach=page if number == len(fitted.messages) else None,
+                timeout=_DEADLINE_S,
+                log_level=logging.DEBUG,  # only there does it give a mail server's answer
+            )
         if not result:
             entries = list(result.logs())
             said = [each.message for each in entries if each.level in ("WARNING", "ERROR")]
