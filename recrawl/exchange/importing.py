@@ -1,7 +1,7 @@
 """Adding other programs' watches to a schedule, which is only ever appended to."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from recrawl.config.template import schedule_text
 from recrawl.decoding import encoding_and_text
 from recrawl.errors import UsageError
 from recrawl.exchange.blocks import SiteTable, group, spelt
-from recrawl.exchange.entry import Entry
+from recrawl.exchange.entry import Contents, Entry
 from recrawl.exchange.lists import SCOPES
 from recrawl.exchange.sources import read_source
 from recrawl.exchange.vetting import vet
@@ -30,6 +30,7 @@ class Imported:
 
     kinds: dict[Path, str]  # what each file was read as
     blocks: tuple[SiteTable, ...]  # added to the schedule
+    texts: tuple[str, ...]  # each of those as TOML
     known: int  # addresses that it had already
     losses: tuple[str, ...]  # a line for each thing that could not be carried over
 
@@ -57,6 +58,18 @@ def import_files(files: Sequence[Path], schedule: Path, scope: str = "list") -> 
     check_schedule_name(schedule)
     contents = {file: read_source(file, scope) for file in files}
     existing = _existing(schedule)
+    imported = _planned(contents, existing)
+    if imported.blocks:
+        _append(schedule, existing, "\n".join(imported.texts))
+    return imported
+
+
+def plan_import(contents: Mapping[Path, Contents], schedule: Path) -> Imported:
+    """What an import of these files would add to `schedule`. Nothing is written."""
+    return _planned(contents, _existing(schedule))
+
+
+def _planned(contents: Mapping[Path, Contents], existing: _Existing) -> Imported:
     entries = [
         vet(replace(entry, place=f"{file}, {entry.place}"))
         for file, each in contents.items()
@@ -76,11 +89,10 @@ def import_files(files: Sequence[Path], schedule: Path, scope: str = "list") -> 
     )
     if not usable or (not existing.names and all(entry.paused for entry in new)):
         cause = "every watch is paused" if usable else "there is no address to import"
-        raise UsageError("\n".join((f"{', '.join(map(str, files))}: {cause}", *losses[:20])))
-    if blocks:
-        _append(schedule, existing, "\n".join(b.text(existing.min_interval_s) for b in blocks))
+        raise UsageError("\n".join((f"{', '.join(map(str, contents))}: {cause}", *losses[:20])))
+    texts = tuple(block.text(existing.min_interval_s) for block in blocks)
     kinds = {file: each.kind for file, each in contents.items()}
-    return Imported(kinds, tuple(blocks), len(usable) - len(new), losses)
+    return Imported(kinds, tuple(blocks), texts, len(usable) - len(new), losses)
 
 
 def _merged(entries: list[Entry]) -> tuple[list[Entry], list[Entry]]:
