@@ -132,4 +132,5 @@ def _hides_a_difference(went: list[str], came: list[str], rules: Rules) -> bool:
 def _change(row: queries.Fields) -> PastChange:
     places = tuple(EditPlace(**place) for place in row["places"] or ())
     at = datetime.fromtimestamp(row["detected_at"], UTC)
-    return PastChange(**row | {"places": places, "detected_at": at})
+    row.update(places=places, detected_at=at)
+    return PastChange(**row)

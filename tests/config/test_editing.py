@@ -36,7 +36,7 @@ headers = { X-Api-Key = "${PAPER_KEY}" }
 [[site.rule]]
 match = "/live/"
 ignore = '''
-[[site]]'''
+[site]'''
 
 # The evening paper, à Genève
 [[site]]
@@ -274,7 +274,7 @@ def test_an_ignore_pattern_adds_to_every_list_that_holds_on_the_site(file):
     } == {
         "": (r"Ref \d+", r"\d+ mph"),
         "1": (r"Ref \d+", r"\d+ mph", "Wind"),
-        "live/": ("[[site]]", r"\d+ mph"),
+        "live/": ("[site]", r"\d+ mph"),
         "sport/": ("Odds", r"\d+ mph"),
     }
     assert b.options_for("https://b.example/sport/").ignore == ("Odds",)
@@ -300,7 +300,8 @@ def test_edits_to_the_text_are_those_to_its_values(steps, is_dense):
         values = {} if value is None else {key: value}
         if action == "set":
             source.set(("site", index), key, value)
-            sites[index].pop(key, None)
+            if isinstance(sites[index].pop(key, None), list) and isinstance(value, str):
+                values = {key: [value]}  # a list keeps its brackets
             sites[index] |= values
         elif action == "add":
             source.add((), "site", values)

@@ -14,7 +14,7 @@ from recrawl.errors import UsageError
 _PAGE = frozenset(
     {
         *("weight", "min_interval", "max_interval", "retire_after", "mute"),
-        *("select", "drop", "ignore", "ignore_details", "render"),
+        *("select", "drop", "ignore", "ignore_details"),
     }
 )
 # By the table that they stand in; "" is the top of the file.

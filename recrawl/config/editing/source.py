@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import tomlkit
 from tomlkit.items import Array, Item
@@ -202,7 +202,7 @@ def _item(value: Value) -> Item:
 
 def _rewritten(statement: str, key: str, value: Value | None) -> str:
     document = tomlkit.parse(statement)
-    old = document.item(key)
+    old = cast("Item", document.item(key))
     if value is None:
         return f"{old.trivia.indent}{old.trivia.comment}\n" if old.trivia.comment else ""
     if isinstance(old, Array) and isinstance(value, str | list):
