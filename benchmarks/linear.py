@@ -19,7 +19,7 @@ from recrawl.model.link import Standing
 from recrawl.model.page import Page, Provenance, Ranking
 from recrawl.report.digest.formats import render
 from recrawl.store.folder import open_folder
-from tests.report.archive import Archive
+from tests.report.archive import Archive, busy_day
 
 MAX_GROWTH = 20
 
@@ -38,6 +38,13 @@ def digest_of_changed_figures(data: Path, figures: int) -> Callable[[], object]:
     return lambda: render(archive.digest(), "html")
 
 
+def digest_of_many_edits(data: Path, pages: int) -> Callable[[], object]:
+    """Every page has an edit, a fifth of them are muted, and there is a watch rule."""
+    archive = busy_day(data, pages)
+    sites = [{"url": f"site{n}.test", "mute": n < 4} for n in range(20)]
+    return lambda: render(archive.digest(site=sites, watch=[{"words": "depot7*"}]), "html")
+
+
 def schedule_edit(data: Path, pages: int) -> Callable[[], object]:
     """A site is dropped from a schedule that has two others for every 25 of its pages."""
     schedule = schedule_for([f"https://site{n}.test/" for n in range(pages * 2 // 25)], data=data)
@@ -54,7 +61,7 @@ def schedule_edit(data: Path, pages: int) -> Callable[[], object]:
     return edit
 
 
-CASES = ((digest_of_changed_figures, 20_000), (schedule_edit, 5_000))
+CASES = ((digest_of_changed_figures, 20_000), (digest_of_many_edits, 500), (schedule_edit, 5_000))
 
 
 def cpu_seconds(stage: Callable[[Path, int], Callable[[], object]], size: int) -> float:

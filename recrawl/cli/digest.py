@@ -20,11 +20,12 @@ def digest(
     since: str | None = option("TIME", 'Like "24h", "monday", "2026-03-01 18:00" or "all".'),
     until: str | None = option("TIME", "Leave out what was found from then on."),
     site: list[str] | None = SITES,
+    unfold: bool = flag("--unfold", "In text or Markdown, list all cosmetic edits and tickers."),
     mark_read: bool = flag("--mark-read", "Begin the next digest where this one ends."),
 ) -> None:
     """Show what changed since the last digest that was delivered or marked read.
 
-    With a schedule file as --data, its watch rules are applied as they are now, also to the past.
+    With a schedule file as --data, its watch rules and muting apply as they are now.
     """
     from recrawl.cli.source import source_of
     from recrawl.config.watch import format_for
@@ -53,11 +54,11 @@ def digest(
 
     chosen = form or format_for(output or Path())
     if output:
-        write_whole(output, render(found, chosen))
+        write_whole(output, render(found, chosen, unfold=unfold))
     elif chosen != "text":
-        sys.stdout.buffer.write(render(found, chosen).encode())
+        sys.stdout.buffer.write(render(found, chosen, unfold=unfold).encode())
     else:
-        print_lines(lambda colour: digest_lines(outline(found), colour))
+        print_lines(lambda colour: digest_lines(outline(found, unfold=unfold), colour))
     sys.stdout.flush()  # a digest that could not be written must not count as read
     if mark_read:
         marks.save(source.folder, mark_after(found))

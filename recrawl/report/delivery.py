@@ -77,7 +77,7 @@ def _deliver_all(schedule: Schedule, now: float) -> list[str]:
         for label, mark in _serve(schedule, delivery, positions, now):
             if mark.problem:
                 messages.append(f"deliver {number}{label}: {mark.problem}")
-            is_read = not (mark.problem or delivery.only) and mark.seq >= read.seq
+            is_read = not (mark.problem or delivery.is_partial) and mark.seq >= read.seq
             marks.save(schedule.data, mark if is_read else None, positions)
     return messages
 
@@ -176,7 +176,7 @@ def _deliver(
 
     digest = digest_after(Coverage(Mark(mark.seq, mark.at, mark.alarms)))
     reached = replace(mark_after(digest), served_at=now)
-    if delivery.only:
+    if delivery.wants_hits_alone:
         is_news = bool(digest.hits)
     else:  # at a set time even an empty digest goes out: it shows that the crawl is alive
         is_news = (
@@ -186,8 +186,8 @@ def _deliver(
             or not mark.served_at
         )
     if not (is_news or mark.refusals):
-        # For watch hits the position moves, so that the next run need not search it all again.
-        return reached if delivery.only else mark.without_failures()
+        # What was passed over is left behind, so that the next run need not search it all again.
+        return reached if delivery.is_partial or digest.muted.pages else mark.without_failures()
     try:
         send(digest)
     except RecrawlError as error:
@@ -208,8 +208,7 @@ def _digest(schedule: Schedule, delivery: Delivery, scope: Coverage, now: float)
     from recrawl.report.digest.gather import gather
 
     with reading(schedule.data) as connection:
-        digest = gather(connection, schedule.data, scope, schedule, now)
-    return digest.hits_alone() if delivery.only else digest
+        return gather(connection, schedule.data, scope, schedule, now, delivery)
 
 
 def _write(schedule: Schedule, delivery: Delivery, digest: "Digest", now: float) -> None:

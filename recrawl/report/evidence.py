@@ -87,10 +87,12 @@ def evidence_page(
 def _exhibit(connection: Connection, page_id: int, version: int, zone: tzinfo | None) -> Exhibit:
     row = table_of(connection, _VERSION, page_id, version).dicts()[0]
     caveats, body = [], None
+    body_hash = row.pop("body_hash")
     try:
-        body = raw_body(connection, row.pop("body_hash"))
+        body = raw_body(connection, body_hash)
     except StoreError as error:
-        caveats.append(f"Its hash cannot be given: {error}.")
+        why = f"cannot be read ({error})" if body_hash else "has been pruned"
+        caveats.append(f"The body {why}, so its hash cannot be given. The text is still whole.")
     if row.pop("paywalled"):
         caveats.append("A paywall hid the story: the text is that of the version before.")
     if doubt := row.pop("doubt"):

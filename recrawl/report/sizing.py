@@ -38,7 +38,7 @@ def fit(digest: Digest, form: DigestFormat, message_bytes: int, most: int) -> Fi
             fits = len(messages) <= most
         if fits:
             sections = outline(digest, entries).sections
-            return Fitted(messages, not any(section.left_out for section in sections))
+            return Fitted(messages, not any(each.left_out and not each.folded for each in sections))
     if form == "html":
         return Fitted([_start_of(body, message_bytes - size_of(_CUT)) + _CUT], False)
     last = _start_of(messages[most - 1], message_bytes - size_of(_CUT))

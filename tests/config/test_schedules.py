@@ -113,7 +113,7 @@ def test_what_is_pasted_from_a_page_is_read_as_if_typed(load):
         (f"{SITE}scope = 'site'", "site 1, scope: should be 'host', 'domain', 'prefix' or 'list'"),
         (f"{SITE}min_interval = '2d'\nmax_interval = '1d'", "is longer than max_interval"),
         (f"{SITE}max_size = 'big'", 'max_size: "big" is not a size'),
-        (f"{SITE}exclude = 're:('", 'site 1, exclude: "(" is not a regular expression'),
+        (f"{SITE}exclude = 're:('", 'site 1, exclude: "re:(" is not a regular expression'),
         (f"{SITE}[[site.rule]]\nweight = 2", "site 1, rule 1, match: missing"),
         (f"{SITE}[[site.rule]]\nmatch = '/a'\ndelay = 2", "above its rules"),
         (f"{SITE}select = 'div >'", "site 1, select: "),

@@ -69,6 +69,8 @@ def test_the_same_facts_in_another_form_are_cosmetic(language, change):
         ("name", "en", "The award went to [Marlow|Hartley] Boats."),
         ("name", "en", "The troops entered [Iran|Iraq] at dawn."),
         ("name", "en", "A court heard that [Marlow|Hartley] had paid [Hartley|Marlow] in cash."),
+        ("name", "en", "On the day Marlow met Hartley, and then [Marlow|Hartley] paid in cash."),
+        ("name", "en", "Complaints go to [desk@one.example|legal@two.example] in writing."),
         ("name", "el", "Το βραβείο πήγε στον [Νίκο|Γιώργο] φέτος."),
         ("negation", "en", "The firm did [not |]know of the fault."),
         ("negation", "en", "The cause is [not|now] known."),
@@ -86,6 +88,7 @@ def test_the_same_facts_in_another_form_are_cosmetic(language, change):
         ("negation", "en", "Die Firma hat von dem Fehler [nicht |]gewusst, und das ist der Grund."),
         ("negation", None, "The firm did [not |]know of the fault."),
         ("opposite", "en", "Profits [rose|fell] in the spring."),
+        ("opposite", "en", "The minister [denies|admits] the meeting."),
         ("certainty", "en", "He [allegedly |]took the money."),
         ("certainty", "en", "The plant [may|will] close."),
         ("quote", "en", "She called it “a [disgrace|mistake] for the town” at the meeting."),
@@ -113,6 +116,9 @@ def test_a_change_of_fact_is_tagged_and_outweighs_another_word(tag, language, ch
         "He was [hired|fired] in the spring.",
         "It is the best in the [county|world].",
         "[He|She] paid.",
+        "Rates rose [by|to] 5% in the spring.",
+        "[We|You] are liable for any loss.",
+        "This covers our phone [|and web ]software, and other web services.",
     ],
 )
 def test_another_word_is_never_cosmetic(change):
@@ -124,6 +130,13 @@ def test_many_slight_changes_do_not_outweigh_a_lost_not():
         f"The [plant|station] of ward{'x' * n}[,|] stands by the sea." for n in range(40)
     )
     assert edit_of(slight).significance < 0.3 < 0.9 < edit_of("It is [not |]safe.").significance
+
+
+def test_a_lost_hedge_outweighs_one_more_paragraph():
+    more = edit_of(
+        "It shut.[|\nMembers will visit the site before they decide, a spokesman added.]"
+    )
+    assert edit_of("He [allegedly |]took the money.").significance > more.significance
 
 
 def test_a_listing_weighs_less_than_a_story():

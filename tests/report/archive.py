@@ -9,7 +9,7 @@ from recrawl.config.load import schedule_for
 from recrawl.diff.edits import describe_passages
 from recrawl.diff.passages import changed_passages
 from recrawl.diff.significance.events import weighed
-from recrawl.model.document import Document, Kind
+from recrawl.model.document import Detail, DetailName, Document, Kind
 from recrawl.model.page import Condition, Latest, Page, Provenance, Status
 from recrawl.model.records import Change, Event, Notice, Run, SiteMeasure, Version
 from recrawl.report.digest.compose import digest_of
@@ -57,14 +57,21 @@ class Archive:
 
     def publish(self, name, title, text, site="echo.test", kind=Kind.ARTICLE, **more):
         url = more.pop("url", f"https://{site}/{name}")
+        seed = more.pop("seed", False)
         found = Provenance("link", self._now, **more)
-        page = Page(len(self._pages) + 1, url, site, found, kind=kind)
+        page = Page(len(self._pages) + 1, url, site, found, kind=kind, seed=seed)
         self._store(name, replace(page, condition=Condition(Status.LIVE)), title, text)
 
-    def edit(self, name, old, new):
-        """Replace `old`, in the headline and in the text."""
+    def edit(self, name, *words):
+        """Replace the first of each two, in the headline and in the text."""
+        title, text = self._documents[name].title, self._documents[name].text
+        for old, new in zip(words[::2], words[1::2], strict=True):
+            title, text = title.replace(old, new), text.replace(old, new)
+        self.rewrite(name, title, text)
+
+    def retitle(self, name, change):
         before = self._documents[name]
-        self.rewrite(name, before.title.replace(old, new), before.text.replace(old, new))
+        self.rewrite(name, change(before.title), before.text)
 
     def append(self, name, paragraph):
         before = self._documents[name]
@@ -78,11 +85,12 @@ class Archive:
             name, kind, page.latest.confirmed_at, describe_edit(before, self._documents[name])
         )
 
-    def event(self, name, kind, detail=None):
+    def event(self, name, kind, detail=None, **details):
         status = Status.REMOVED if kind is Event.REMOVED else Status.LIVE
         self._pages[name] = page = replace(self._pages[name], condition=Condition(status))
         self.state.put(page)
-        self._event(name, kind, page.latest.confirmed_at, None, detail)
+        beside = tuple(Detail(DetailName(sort), *values) for sort, values in details.items())
+        self._event(name, kind, page.latest.confirmed_at, None, detail, beside)
 
     def schedule(self, **settings):
         return schedule_for(["echo.test"], **{"data": self.data, "timezone": "UTC"} | settings)
@@ -106,10 +114,10 @@ class Archive:
         values |= {"kind": page.kind, "title": title, "text": text, "words": len(text.split())}
         self.state.log(Version(**dict.fromkeys(f.name for f in fields(Version)) | values))
 
-    def _event(self, name, kind, since, edit, detail=None):
+    def _event(self, name, kind, since, edit, detail=None, details=()):
         page = self._pages[name]
         place = (page.page_id, self._runs, kind, since, self._now, page.version, page.title)
-        self.state.log(weighed(Change(*place, edit, detail)))
+        self.state.log(weighed(Change(*place, edit, detail, details=details)))
 
     def _finish(self):
         now, blank = self._now, dict.fromkeys(f.name for f in fields(SiteMeasure))

@@ -206,7 +206,8 @@ def test_matrix_gets_one_event_within_its_limit_in_bytes(tmp_path, hook, form):
     hook.most_bytes = 65_536
     to = f"matrix://token@127.0.0.1:{hook.server_port}?mode=matrix&format={form}"
     assert deliver(in_japanese(tmp_path, 200), 24, {"to": to}) == []
-    assert hook.statuses == [200] and "more: recrawl digest" in hook.posts[0]["text"]
+    assert hook.statuses == [200]
+    assert "more: recrawl digest" in hook.posts[0]["text"].replace("<code>", "")
 
 
 def test_a_chats_limit_is_kept_in_bytes(tmp_path, hook, monkeypatch):

@@ -43,7 +43,7 @@ def test_a_window_across_a_change_of_the_clocks_names_both_zones(tmp_path):
     assert sum(period.edits for period in digest.trend) == 1
 
 
-def test_figures_come_first_and_silent_edits_before_declared_ones(tmp_path):
+def test_edits_come_weightiest_first_and_say_whether_a_figure_or_a_notice_came(tmp_path):
     archive = Archive(tmp_path)
     with archive.run(0):
         for name in ("silent", "declared", "wording"):
@@ -53,7 +53,7 @@ def test_figures_come_first_and_silent_edits_before_declared_ones(tmp_path):
         archive.rewrite("declared", "declared", f"{STORY.replace('forty', '42')}\n{NOTICE}")
         archive.edit("wording", "pleased", "happy")
     edits = [(e.title, e.number_changed, e.notice_added) for e in archive.digest().edits]
-    assert edits == [("silent", True, False), ("declared", True, True), ("wording", False, False)]
+    assert edits == [("declared", True, True), ("silent", True, False), ("wording", False, False)]
 
 
 def test_a_removal_keeps_the_last_text_and_says_if_the_page_came_back(tmp_path):
@@ -172,7 +172,7 @@ def test_a_changed_field_is_shown_by_name(crawler, site):
 def test_the_demos_digest_has_every_section_in_order(demo_data, tmp_path):
     text = write_page(demo_data, tmp_path / "digest.html", at(24 * 3650))
     titles = re.findall(r"^([A-Z ]+) \(\d+\)$", text, re.MULTILINE)
-    expected = ["REMOVED", "HEADLINES", "EDITS", "NEW ARTICLES", "LIVE BLOGS"]
+    expected = ["MOST SIGNIFICANT", "EDITS", "NEW ARTICLES", "LIVE BLOGS"]
     assert [title for title in titles if title in expected] == expected
     assert re.search(r"Noise suppressed on \d+ visits.*\n.*\n[\d,]+ requests in", text)
     assert (

@@ -36,7 +36,9 @@ def digest(archive):
 def assert_only_text(markup):
     root = html.fromstring(f"<div>{markup}</div>")
     assert not root.xpath("//img | //iframe | //@onerror | //script[contains(., 'alert')]")
-    assert all(re.match("https://echo.test/|#to-", href) for href in root.xpath("//a/@href"))
+    assert all(
+        re.match("https://echo.test/|#[a-z0-9-]+$", href) for href in root.xpath("//a/@href")
+    )
     return root.text_content()
 
 

@@ -1,16 +1,19 @@
 """The HTML digest in headless Chromium."""
 
+import random
 import shutil
 from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import sync_playwright
 
+from recrawl.parse.folding import fold
 from recrawl.report.digest.compose import digest_of
 from recrawl.report.digest.formats import render
 from recrawl.report.digest.marks import Coverage
 from recrawl.store.reader import query
-from tests.report.archive import busy_day, hostile
+from tests.report.archive import Archive, busy_day, hostile
+from tests.report.newsday import REMOVED, WEIGHTY, newsday
 
 PHONE = {"width": 360, "height": 740}
 OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
@@ -36,7 +39,9 @@ def browser():
     if not path:
         pytest.skip("needs chromium on the PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(
+            executable_path=path, args=["--host-resolver-rules=MAP * ~NOTFOUND"]
+        )
 
 
 @pytest.fixture
@@ -46,7 +51,7 @@ def opened(browser, tmp_path):
         """On a phone. The page must ask for nothing, and give no cause for complaint."""
         file, heard = tmp_path / "digest.html", []
         file.write_text(render(digest, "html"), encoding="utf-8")
-        with browser.new_context(viewport=PHONE, offline=True, **options) as context:
+        with browser.new_context(offline=True, **{"viewport": PHONE} | options) as context:
             page = context.new_page()
             page.on("request", lambda request: heard.append(request.url))
             for event in ("console", "pageerror", "dialog"):
@@ -93,14 +98,51 @@ def test_five_thousand_changes_are_folded_and_can_be_searched(opened, tmp_path):
         shown = (
             "[...document.querySelectorAll('article')].filter((e) => e.checkVisibility()).length"
         )
-        assert (page.locator("article").count(), page.evaluate(shown)) == (5000, 30)
+        assert (page.locator("article").count(), page.evaluate(shown)) == (5000, 13)
         page.locator(".fold summary").last.click()
         assert page.evaluate(shown) == 200 and page.evaluate(OVERFLOW) == 0
 
         page.fill("[name=words]", "NUMBER 4998")
         assert page.evaluate(shown) == 1 and page.inner_text("output") == "1 found"
         page.fill("[name=words]", "")
-        page.check("[name=figure]")
-        assert page.inner_text("output") == "2,500 found, 400 shown"
+        page.select_option("[name=tag]", "figure")
+        assert page.inner_text("output") == "2,500 found, 410 shown"
         page.select_option("[name=site]", "site1.test")
         assert page.evaluate(shown) == 250
+
+
+IN_VIEW = """() => [...document.querySelectorAll("article")]
+  .filter((e) => e.checkVisibility() && e.getBoundingClientRect().bottom <= innerHeight)
+  .map((e) => e.querySelector("bdi").textContent)"""
+
+
+def test_three_hundred_changes_open_on_the_ones_that_matter(opened, tmp_path):
+    digest = newsday(tmp_path / "data").digest()
+    wanted = {REMOVED, *(title.replace(*change) for title, _, change in WEIGHTY)}
+    with opened(digest) as page:
+        assert len(wanted.intersection(page.evaluate(IN_VIEW))) >= 3
+        page.set_viewport_size({"width": 1280, "height": 720})
+        assert wanted <= set(page.evaluate(IN_VIEW))
+        assert page.evaluate("document.documentElement.scrollHeight") < 4 * 720
+
+        for folded in (digest.edits[-1], digest.headlines[-1]):
+            note = page.locator(f"#{folded.anchor}").locator("xpath=ancestor::article")
+            assert not note.is_visible()
+            page.evaluate("(anchor) => { location.hash = anchor }", folded.anchor)
+            note.wait_for(state="visible")
+
+
+def test_the_filter_folds_words_as_search_does(opened, tmp_path):
+    archive = Archive(tmp_path / "data")
+    with archive.run(0):
+        for title in ("Désirée sails", "Straße in Łódź", "ＮＨＫ and O’Dea", "Plain"):
+            archive.publish(
+                title, title, "It rained.", url=f"https://echo.test/{len(title)}{title[0]}"
+            )
+    with opened(archive.digest()) as page:
+        for typed in ("DESIREE", "strasse lodz", "nhk o'dea", "pláin"):
+            page.fill("[name=words]", typed)
+            assert page.inner_text("output") == "1 found"
+        chance, letters = random.Random(5), "aÉéßẞİıŁøÆœΣςΐЙйёガｶﾞ한ﬁＡ²’–ـَكکשָׁकि "
+        texts = ["".join(chance.choices(letters, k=6)) for _ in range(500)]
+        assert page.evaluate("(texts) => texts.map(fold)", texts) == list(map(fold, texts))

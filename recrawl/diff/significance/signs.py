@@ -25,6 +25,7 @@ NEGATED = Sign(Tag.NEGATION, 0.92)
 _IN_A_REWRITE = 0.55  # the strength there of a negation or an opposite
 _OPPOSITE, _QUOTE, _QUOTATION_MARKS, _SPEAKER = 0.8, 0.6, 0.2, 0.6
 _LISTED = 0.45  # an item of an enumeration came or went
+_PIVOT = 0.4
 _CLAIM_ADDED, _CLAIM_WITHDRAWN = 0.5, 0.6
 _REORDERED_DOUBT = 0.6  # what signs lose, at most, in a sentence that was put in another order
 _MOST_WORDING = 0.6
@@ -51,6 +52,8 @@ def signs_in(paragraph: Excerpt, lexicon: Lexicon, names: Container[str]) -> Ite
     yield from cancel_likes(old, new, lexicon)
     yield from _negations(old, new, lexicon)
     yield from _exchanges(places, before, after, lexicon)
+    yield from _pivots(places, old, new, lexicon)
+    yield from _repeats(before, after)
     yield from _enumerations(places, old, new)
     trust = 1 - _REORDERED_DOUBT * _reordered_share(old, new)
     for tag, strength in (*_facts(old, new), *_sources(old, new), *_extent(old, new)):
@@ -103,6 +106,9 @@ def _facts(old: Wording, new: Wording) -> Iterator[Sign]:
             yield Sign(tag, alone + (replaced - alone) * names / (len(old.own) + len(new.own)))
         elif went and came:
             yield Sign(tag, replaced)
+        elif sense is Sense.CERTAINTY and (went or came):
+            # A hedge that is all that came or went was meant; among other words it may be style.
+            yield Sign(tag, replaced if len(old.own) + len(new.own) == 1 else alone)
         elif (went | came) - {"1"}:  # "one" is as often a pronoun
             yield Sign(tag, alone)
     if old.keys(Sense.UNIT) and new.keys(Sense.UNIT):
@@ -152,6 +158,29 @@ def _reordered_share(old: Wording, new: Wording) -> float:
     went = Counter(key for hunk in unaligned for key in before[hunk.removed])
     moved = (went & Counter(key for hunk in unaligned for key in after[hunk.added])).total()
     return 2 * moved / (2 * moved + changed) if moved else 0
+
+
+def _pivots(
+    places: Sequence[tuple[str, str]], old: Wording, new: Wording, lexicon: Lexicon
+) -> Iterator[Sign]:
+    """Find "rose by 5%" that became "rose to 5%". Beside other new words, it may be grammar."""
+    pairs = ({fold(text.strip()) for text in place} for place in places)
+    is_turned = any(len(pair) == 2 and pair <= group for pair in pairs for group in lexicon.pivots)
+    if is_turned and not (old.own or new.own):
+        yield Sign(Tag.WORDING, _PIVOT)
+
+
+def _repeats(before: list[Term], after: list[Term]) -> Iterator[Sign]:
+    """A word that both sides have came or went once more. That is slight, but not cosmetic.
+
+    One such name for another is who did it: "Roe met Wu, and [Roe|Wu] paid".
+    """
+    old, new = (Counter(x[:2] for x in side if x.sense in CONTENT) for side in (before, after))
+    went, came = ({x[0] for x in a - b if x in b} for a, b in ((old, new), (new, old)))
+    if Sense.NAME in went & came:
+        yield Sign(Tag.NAME, _SPEAKER)
+    if went or came:
+        yield Sign(Tag.WORDING, _wording(bool(went and came), 1))
 
 
 def _enumerations(places: Sequence[tuple[str, str]], old: Wording, new: Wording) -> Iterator[Sign]:

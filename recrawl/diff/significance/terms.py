@@ -105,6 +105,8 @@ def _parts(token: str) -> list[str]:
 def _is_name(words: Sequence[_Word], at: int, is_title: bool, lexicon: Lexicon) -> bool:
     """Whether the word has a capital that neither its place nor the language's rules explain."""
     word = words[at]
+    if "@" in word.text[:-1]:  # an address or a handle, which needs none
+        return True
     if word.text.islower() or word.text.lower() == word.text:
         return False
     if is_title:

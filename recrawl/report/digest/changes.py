@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import tzinfo
-from itertools import takewhile
 
 from recrawl.changes.entries import page_of
 from recrawl.changes.hits import hits_of
@@ -16,13 +15,14 @@ from recrawl.diff.marking import Excerpt
 from recrawl.diff.passages import Passage
 from recrawl.model.document import Kind
 from recrawl.model.records import Event
+from recrawl.report.digest.edits import ItemValues, add_edit, item_values, text_change
 from recrawl.report.digest.model import (
+    Changes,
     DetailChange,
     Hit,
     Incident,
     NewPage,
     Removal,
-    Rewrite,
     TextChange,
 )
 from recrawl.report.spans import Span, local
@@ -31,25 +31,11 @@ from recrawl.store.queries import coverage, revisions
 
 _LEAD_CHARS = 240
 _UPDATES_TO_BE_LIVE = 3
+_REWRITES_TO_BE_A_TICKER = 5
 _CALLED_LIVE = re.compile(
     r"(?i:^live\s*[:|–—-]|\blive(?::| ?blog\b| updates\b)|[|–—-] live$|\bas it happened\b"
     r"|/live(?:-?blog|-news|-updates)?/|\bliveticker\b|\ben direct\b|\ben (?:directo|vivo)\b)"
 )
-
-
-@dataclass(frozen=True, slots=True)
-class Changes:
-    """The items of each section of a digest, in the order of the history."""
-
-    hits: list[Hit] = field(default_factory=list)
-    removed: list[Removal] = field(default_factory=list)
-    headlines: list[Rewrite] = field(default_factory=list)
-    edits: list[TextChange] = field(default_factory=list)
-    details: list[DetailChange] = field(default_factory=list)
-    new: list[NewPage] = field(default_factory=list)
-    live_updates: list[TextChange] = field(default_factory=list)
-    listings: list[TextChange] = field(default_factory=list)
-    incidents: list[Incident] = field(default_factory=list)
 
 
 def find_changes(connection: Connection, zone: tzinfo | None, watches: Sequence[Watch]) -> Changes:
@@ -57,12 +43,13 @@ def find_changes(connection: Connection, zone: tzinfo | None, watches: Sequence[
     # An echo brought a link that was followed: that page is the news, and not the listing.
     echoes = coverage.echoes(connection)
     growing = coverage.growing_pages(connection, _UPDATES_TO_BE_LIVE)
+    tickers = coverage.retitled_pages(connection, _REWRITES_TO_BE_A_TICKER)
     seeds, gone = coverage.seeds(connection), coverage.removed_pages(connection)
     found, steps, listings = Changes(), [], []
-    places = {}
+    places: dict[int, ItemValues] = {}
     for row in revisions.covered(connection, all_listings=bool(watches)):
         revision = revision_of(row, zone)
-        place, echo = _place(revision), revision.seq in echoes
+        place, echo = item_values(revision), revision.seq in echoes
         if watches and (step := transition_of(revision, echo)):
             steps.append(step)
             places[step.seq] = place
@@ -75,15 +62,20 @@ def find_changes(connection: Connection, zone: tzinfo | None, watches: Sequence[
             found.incidents.append(Incident(*place, revision.kind, revision.detail))
         elif revision.old:
             if revision.kind is Event.EDIT:
-                _add_edit(found, revision, revision.page_id in growing)
+                is_called_live = any(map(_CALLED_LIVE.search, (revision.new.title, revision.url)))
+                is_live = is_called_live or revision.page_id in growing
+                is_ticker = revision.page_id in tickers and not is_live
+                add_edit(found, revision, is_live=is_live, is_ticker=is_ticker)
             elif revision.page_id in seeds and not echo:
                 listings.append((revision, revision.passages()))
             elif revision.new.kind == Kind.FEED:  # nothing else will show an entry with no page
                 listings.append((revision, [x for x in revision.passages() if not page_of(x.new)]))
-    for page, step in _new_pages(connection, zone, whole=bool(watches)):
-        found.new.append(page)
-        steps.append(step)
-        places[step.seq] = page.seq, page.page_id, page.url, page.site, page.title, page.span
+    for place, copy in _new_pages(connection, zone, whole=bool(watches)):
+        seq, _, url, site, *_ = place
+        lead = marking.clipped(copy.text.partition("\n")[0], _LEAD_CHARS)
+        found.new.append(NewPage(*place, lead))
+        steps.append(Transition(seq, url, site, "new", None, copy))
+        places[seq] = place
     found.listings.extend(_listing_changes(listings, found))
     _fold_moves(found)
     for seq, hits in hits_of(connection, steps, watches).items():
@@ -91,54 +83,6 @@ def find_changes(connection: Connection, zone: tzinfo | None, watches: Sequence[
             Hit(*places[seq], x.rule, x.term, x.event, x.cause, x.excerpts) for x in hits
         )
     return found
-
-
-def _place(revision: Revision) -> tuple[int, int, str, str, str, Span]:
-    r = revision
-    return r.seq, r.page_id, r.url, r.site, r.new.title, r.span
-
-
-def _add_edit(found: Changes, revision: Revision, growing: bool) -> None:
-    assert revision.old
-    if headline := revision.headline():
-        before, notice = revision.old.title, revision.notice_added
-        found.headlines.append(
-            Rewrite(*_place(revision), revision.version, before, notice, headline)
-        )
-    passages = revision.passages()
-    live = growing or _CALLED_LIVE.search(revision.new.title) or _CALLED_LIVE.search(revision.url)
-    updates = [passage for passage in passages if not passage.old]
-    if live and updates and not revision.notice_added and revision.new.kind != Kind.CALENDAR:
-        # Only its new posts are routine: a post that is reworded or taken out is still an edit.
-        found.live_updates.append(_text_change(revision, marking.excerpts(updates)))
-        routine = {*updates, *_scrolled_off(revision.old, passages)}
-        passages = [passage for passage in passages if passage not in routine]
-    excerpts = (*field_excerpts(revision.fields), *marking.excerpts(passages))
-    # An edit with no words to show, such as that of an image, must still be told somewhere.
-    details = revision.details
-    if excerpts or not (headline or updates or revision.fields) or (details and not headline):
-        found.edits.append(replace(_text_change(revision, excerpts), details=details))
-    elif details:
-        found.headlines[-1] = replace(found.headlines[-1], details=details)
-
-
-def _scrolled_off(old: Copy, passages: list[Passage]) -> Iterator[Passage]:
-    """The oldest posts, which leave one end of a live page as new ones come."""
-    lines, changed = [Passage(line, "") for line in old.text.splitlines()], set(passages)
-    for end in (lines, reversed(lines)):
-        yield from takewhile(changed.__contains__, end)
-
-
-def _text_change(revision: Revision, excerpts: Sequence[Excerpt]) -> TextChange:
-    ranked = sorted(excerpts, key=marking.changes_a_figure, reverse=True)
-    return TextChange(
-        *_place(revision),
-        version=revision.version,
-        number_changed=revision.number_changed and any(map(marking.changes_a_figure, ranked[:1])),
-        notice_added=revision.notice_added,
-        words_changed=revision.words_changed,
-        excerpts=tuple(ranked),
-    )
 
 
 def _listing_changes(
@@ -158,7 +102,7 @@ def _listing_changes(
         ]
         own = [x for x in marking.excerpts(passages) if (revision.site, _marked(x)) not in told]
         if excerpts := (*field_excerpts(revision.fields), *own):
-            yield _text_change(revision, excerpts)
+            yield text_change(revision, excerpts)
 
 
 def _marked(excerpt: Excerpt) -> Excerpt:
@@ -178,10 +122,8 @@ def _fold_moves(found: Changes) -> None:
 
 def _new_pages(
     connection: Connection, zone: tzinfo | None, whole: bool
-) -> Iterator[tuple[NewPage, Transition]]:
+) -> Iterator[tuple[ItemValues, Copy]]:
     rows = coverage.new_pages(connection, 2**31 if whole else 2 * _LEAD_CHARS)
     for seq, page_id, url, site, seen_at, *version in rows:
         copy, seen = Copy(*version), local(seen_at, zone)
-        lead = marking.clipped(copy.text.partition("\n")[0], _LEAD_CHARS)
-        page = NewPage(seq, page_id, url, site, copy.title, Span(seen, seen), lead)
-        yield page, Transition(seq, url, site, "new", None, copy)
+        yield (seq, page_id, url, site, copy.title, Span(seen, seen), None, ()), copy

@@ -11,6 +11,7 @@ from recrawl.report.digest.marks import Coverage
 from recrawl.report.digest.model import Digest
 from recrawl.report.files import write_whole
 from recrawl.report.settings import last_schedule
+from recrawl.store.lookup import check_sites
 from recrawl.store.reader import reading
 
 
@@ -19,6 +20,7 @@ def digest_of(
 ) -> Digest:
     """With `unread`, it begins where the last digest that was delivered or read ended."""
     with reading(data) as connection:
+        check_sites(connection, scope.sites)
         if unread:
             scope = replace(scope, after=marks.read_mark(connection))
         return gather(connection, data, scope, schedule, now)

@@ -7,10 +7,16 @@ from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import TypeVar
 
+import xxhash
+
+from recrawl.changes.muting import muted_pages
 from recrawl.config.settings import Schedule
+from recrawl.config.watch import Delivery
 from recrawl.report.digest.changes import find_changes
+from recrawl.report.digest.choosing import chosen_by, conditions_of, wants_new_pages, without_muted
 from recrawl.report.digest.marks import Coverage, Mark
-from recrawl.report.digest.model import BlindSpot, Digest, Item, TextChange, Totals
+from recrawl.report.digest.model import BlindSpot, Digest, Hit, Item, Totals
+from recrawl.report.digest.ranking import leading, weightiest_first
 from recrawl.report.digest.trend import trend
 from recrawl.report.health import Health, assess
 from recrawl.report.plain import counted
@@ -25,21 +31,39 @@ T = TypeVar("T", bound=Item)
 
 
 def gather(
-    connection: Connection, data: Path, scope: Coverage, schedule: Schedule | None, now: float
+    connection: Connection,
+    data: Path,
+    scope: Coverage,
+    schedule: Schedule | None,
+    now: float,
+    delivery: Delivery | None = None,
 ) -> Digest:
-    """`schedule` gives the watch rules and the time zone. Health is as of `now`, in any scope."""
-    coverage.cover(connection, scope.after.seq, scope.since, scope.until, scope.sites)
-    zone = zone_of(schedule)
-    found = find_changes(connection, zone, schedule.watches if schedule else ())
+    """The digest of a part of the history, or what `delivery` chooses of it.
+
+    `schedule` gives the watch rules, the muted pages, the time zone and the web interface's
+    address. Health is as of `now`, in any scope.
+    """
+    if delivery:
+        scope = replace(scope, sites=delivery.sites)
+    muted_ids, zone = muted_pages(connection, schedule), zone_of(schedule)
+    coverage.cover(connection, scope.after.seq, scope.since, scope.until, scope.sites, muted_ids)
+    # Nothing is left out before this, or a front page would tell what its stories may not.
+    every = find_changes(connection, zone, schedule.watches if schedule else ())
+    found, muted = without_muted(chosen_by(delivery, every) if delivery else every, muted_ids)
     health = _within(assess(connection, now, zone, data, schedule), scope.sites)
     since = scope.after.at if scope.since is None else scope.since
     until = now if scope.until is None else min(now, scope.until)
-    notices = coverage.notices(connection)
-    titles = {rewrite.page_id: rewrite.title for rewrite in found.headlines}
+    is_whole = not (delivery and delivery.wants_hits_alone)
+    notices = coverage.notices(connection) if is_whole else []
+    titles = {rewrite.page_id: rewrite.title for rewrite in every.headlines}
+    web_url = schedule.web_url if schedule else None
 
-    def current(items: Iterable[T]) -> tuple[T, ...]:
+    def told(items: Iterable[T], sort: str) -> tuple[T, ...]:
+        return weightiest_first(_addressed(item, sort, web_url) for item in items)
+
+    def current(items: Iterable[T], sort: str) -> tuple[T, ...]:
         """Under the latest headline, so that a page is the same in every section."""
-        return _latest_first(replace(i, title=titles.get(i.page_id, i.title)) for i in items)
+        return told((replace(i, title=titles.get(i.page_id, i.title)) for i in items), sort)
 
     return Digest(
         crawl_id=history.folder_id(connection),
@@ -50,20 +74,24 @@ def gather(
         ok=health.ok,
         health=_health_line(health, local(until, zone), zone),
         alarms=tuple(sorted({f"{p.kind} {p.site or ''}" for p in health.problems if p.is_alarm})),
-        hits=current(found.hits),
-        removed=_latest_first(found.removed),
-        headlines=_latest_first(found.headlines),
-        edits=tuple(sorted(current(found.edits), key=_weight)),
-        details=current(found.details),
-        new=tuple(sorted(current(found.new), key=lambda page: page.site)),
-        backlog=coverage.backlog(connection),
-        live_updates=current(found.live_updates),
-        listings=_latest_first(found.listings),
-        incidents=current(found.incidents),
+        hits=current(found.hits, "hit"),
+        removed=told(found.removed, "removed"),
+        headlines=told(found.headlines, "headline"),
+        edits=current(found.edits, "edit"),
+        details=current(found.details, "details"),
+        new=tuple(sorted(current(found.new, "new"), key=lambda page: page.site)),
+        backlog=coverage.backlog(connection) if not delivery or wants_new_pages(delivery) else {},
+        live_updates=current(found.live_updates, "live"),
+        listings=told(found.listings, "listing"),
+        incidents=current(found.incidents, "event"),
         notices=len(notices),
-        blind_spots=_blind_spots(health, notices, coverage.unseen(connection)),
-        totals=_totals(connection, data, scope, len(found.listings)),
+        blind_spots=_blind_spots(health, notices, coverage.unseen(connection)) if is_whole else (),
+        totals=_totals(connection, data, scope, len(every.listings)),
         trend=trend(connection, since, until, zone),
+        leading=leading(found),
+        muted=muted,
+        sites=scope.sites,
+        conditions=conditions_of(delivery) if delivery else (),
     )
 
 
@@ -72,13 +100,14 @@ def mark_after(digest: Digest) -> Mark:
     return Mark(digest.last_seq, digest.until.timestamp(), digest.alarms)
 
 
-def _latest_first(items: Iterable[T]) -> tuple[T, ...]:
-    return tuple(sorted(items, key=lambda item: -item.seq))
-
-
-def _weight(edit: TextChange) -> tuple[bool, bool]:
-    """Changed figures come first and, among equals, what was done without telling readers."""
-    return not edit.number_changed, edit.notice_added
+def _addressed(item: T, sort: str, web_url: str | None) -> T:
+    """The item with its anchor and its links."""
+    anchor = f"{sort}-{item.seq}"
+    if isinstance(item, Hit):  # an event may give several
+        anchor += "-" + xxhash.xxh32_hexdigest(ascii((item.rule, item.term, item.event)).encode())
+    link = web_url and f"{web_url}changes/{item.seq}"
+    page_link = web_url and f"{web_url}pages/{item.page_id}"
+    return replace(item, anchor=anchor, link=link, page_link=page_link)
 
 
 def _within(health: Health, sites: Sequence[str]) -> Health:

@@ -1,6 +1,7 @@
 """What a digest holds. The JSON format is exactly these values."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import KW_ONLY, dataclass, field, fields
 from datetime import datetime
 
 from recrawl.diff.marking import Excerpt
@@ -16,6 +17,13 @@ class Item:
     site: str
     title: str
     span: Span
+    significance: float | None  # of the part of the change that it tells; a new page has none
+    tags: tuple[str, ...]
+    _: KW_ONLY
+    routine: bool = False  # it never leads: a live blog's posts or headline, a ticker's change
+    anchor: str = ""  # its id in the HTML page, the same in every digest
+    link: str | None = None  # to the change in the web interface
+    page_link: str | None = None  # to its page there
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +80,37 @@ class Incident(Item):
 
 
 @dataclass(frozen=True, slots=True)
+class Changes:
+    """The items of a digest while they are gathered, in the order of the history."""
+
+    hits: list[Hit] = field(default_factory=list)
+    removed: list[Removal] = field(default_factory=list)
+    headlines: list[Rewrite] = field(default_factory=list)
+    edits: list[TextChange] = field(default_factory=list)
+    details: list[DetailChange] = field(default_factory=list)
+    new: list[NewPage] = field(default_factory=list)
+    live_updates: list[TextChange] = field(default_factory=list)
+    listings: list[TextChange] = field(default_factory=list)
+    incidents: list[Incident] = field(default_factory=list)
+
+    def items(self) -> Iterator[Item]:
+        return _items(self)
+
+    def keeping(self, is_kept: Callable[[Item], bool]) -> "Changes":
+        lists = (getattr(self, each.name) for each in fields(self))
+        return Changes(*([item for item in items if is_kept(item)] for items in lists))
+
+
+@dataclass(frozen=True, slots=True)
+class Muted:
+    """What would have been told, but for `mute`."""
+
+    changes: int
+    new: int
+    pages: int
+
+
+@dataclass(frozen=True, slots=True)
 class BlindSpot:
     site: str | None  # None for the crawl as a whole
     serious: bool
@@ -125,24 +164,18 @@ class Digest:
     blind_spots: tuple[BlindSpot, ...]
     totals: Totals
     trend: tuple[Period, ...]
+    leading: tuple[int, ...]  # the `seq`s of the changes that matter most, weightiest first
+    muted: Muted
+    sites: tuple[str, ...]  # those that it covers; all, if empty
+    conditions: tuple[str, ...]  # what else its destination has chosen, in words
+
+    def items(self) -> Iterator[Item]:
+        return _items(self)
 
     @property
     def has_news(self) -> bool:
-        changes = (self.hits, self.removed, self.headlines, self.edits, self.live_updates)
-        return any((*changes, self.details, self.new, self.listings, self.incidents, self.notices))
+        return bool(self.notices) or any(self.items())
 
-    def hits_alone(self) -> "Digest":
-        return replace(
-            self,
-            removed=(),
-            headlines=(),
-            edits=(),
-            details=(),
-            new=(),
-            backlog={},
-            live_updates=(),
-            listings=(),
-            incidents=(),
-            notices=0,
-            blind_spots=(),
-        )
+
+def _items(holder: Changes | Digest) -> Iterator[Item]:
+    return (item for each in fields(Changes) for item in getattr(holder, each.name))

@@ -1,59 +1,23 @@
 """A digest as headings, entries and notes: the wording that every format for people shares."""
 
-import shlex
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
-from pathlib import Path
 from typing import TypeVar
 
-from recrawl.changes.details import detail_excerpt
-from recrawl.config.paths import DEFAULT_DATA
-from recrawl.diff.marking import Excerpt, shortened
-from recrawl.report.digest.model import (
-    BlindSpot,
-    DetailChange,
-    Digest,
-    Hit,
-    Incident,
-    Item,
-    NewPage,
-    Removal,
-    Rewrite,
-    TextChange,
-    Totals,
-)
+from recrawl.diff.significance.scale import Tag
+from recrawl.report.digest.model import BlindSpot, Digest, Item, Muted, Totals
+from recrawl.report.digest.ranking import weightiest_first
+from recrawl.report.digest.wording import Note, NoteWriter
 from recrawl.report.plain import counted, format_size
-from recrawl.report.spans import Span, dated_text, span_text
+from recrawl.report.spans import dated_text
 
 T = TypeVar("T", bound=Item)
-_Versioned = TextChange | Rewrite | DetailChange
 
-_EXCERPTS = 5
-_EARLIER_POSTS = 100
-_PIECE_CHARS = 400
 _NOISE_REASONS = 3
-_CAUSES = {"new": " in a new page", "removed": " with the page"}
-
-
-@dataclass(frozen=True, slots=True)
-class Note:
-    """One event of a page."""
-
-    key: str  # the same in every digest that tells it
-    at: datetime
-    when: str
-    verdict: str = ""
-    excerpts: tuple[Excerpt, ...] = ()
-    earlier: tuple[Excerpt, ...] = ()  # of a live blog, for a format that can fold them away
-    quote: tuple[str, ...] = ()  # paragraphs of the page
-    more: str = ""  # where to find what was left out
-    figure: bool = False
-    silent: bool = False  # an edit without a notice
-
-    @property
-    def label(self) -> str:
-        return ", ".join(filter(None, (self.when, self.verdict)))
+_FOLDED_ENTRIES = 3  # that a folded section shows, where nothing can be clicked open
+_LEADS = ("watch", "top")
+_LEAD_ROOM = 4  # times the entries of another section, in a message that is cut down
+_HEADING_CHARS = 70
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +25,7 @@ class OutlineEntry:
     title: str
     url: str
     site: str
+    link: str | None  # to its history in the web interface
     notes: tuple[Note, ...]
 
 
@@ -76,7 +41,15 @@ class Section:
     title: str
     count: int
     groups: tuple[EntryGroup, ...]
+    folded: bool = False  # few readers want it
     left_out: int = 0  # entries
+
+    @property
+    def rest(self) -> str:
+        """What is left out, in words."""
+        if any(group.entries for group in self.groups):
+            return f"… and {self.left_out:,} more"
+        return f"On {counted(self.left_out, 'page')}, not listed here"
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,108 +57,82 @@ class Outline:
     subject: str
     period: str
     summary: str
+    heading: str  # the summary, or a shorter one if that is long
     ok: bool
     health: str
     sections: tuple[Section, ...]
     blind_spots: tuple[BlindSpot, ...]
-    totals: tuple[str, ...]
+    totals: tuple[str, ...]  # they begin with what was muted or not chosen
     whole: str  # the command that prints all of it
 
 
-def outline(digest: Digest, limit: int | None = None) -> Outline:
-    """Put a digest into words. `limit` is the most entries of a section, to bound a message."""
-    words, d = _Wording(digest), digest
-    sections = (
-        _section("watch", "Watch rules", d.hits, words.hit),
-        _section("removed", "Removed", d.removed, words.removal),
-        _section("headlines", "Headlines", d.headlines, words.rewrite),
-        _section("edits", "Edits", d.edits, words.edit),
-        _section("details", "Details", d.details, words.details),
-        _new_section(digest, words),
-        _live_section(d.live_updates, words),
-        _section("listings", "Listings", d.listings, words.listing),
-        _section("other", "Other events", d.incidents, words.incident),
-    )
+def outline(digest: Digest, limit: int | None = None, *, unfold: bool = False) -> Outline:
+    """Put a digest into words.
+
+    `limit` is the most entries of a section, to bound a message. Without `unfold`, a folded
+    section has only its first few.
+    """
+    words, d = NoteWriter(digest), digest
+    sections = [_limited(each, limit, unfold) for each in _sections(d, words) if each.groups]
     start = dated_text(d.since, d.until) if d.since else "the first run"
     since = d.since.isoformat(timespec="minutes") if d.since else "all"
+    options = [word for site in d.sites for word in ("--site", site)]
+    options += ["--unfold"] * any(section.folded for section in sections)
     summary = _summary(digest)
+    sentence = summary[0].upper() + summary[1:]
     return Outline(
         subject=f"recrawl: {'' if d.ok else 'PROBLEM; '}{summary}",
         period=f"from {start} to {dated_text(d.until, d.until)} {d.until:%Z}",
-        summary=summary[0].upper() + summary[1:],
+        summary=sentence,
+        heading=sentence if len(summary) <= _HEADING_CHARS else _short_summary(digest),
         ok=d.ok,
         health=d.health,
-        sections=tuple(_limited(section, limit) for section in sections if section.groups),
+        sections=tuple(sections),
         blind_spots=d.blind_spots,
-        totals=_totals(d.totals),
-        whole=words.command("digest", "--since", since),
+        totals=(*_omissions(d.muted, (*d.sites, *d.conditions)), *_totals(d.totals)),
+        whole=words.command("digest", "--since", since, *options),
     )
 
 
-class _Wording:
-    def __init__(self, digest: Digest) -> None:
-        self._now = digest.until
-        self._data = [] if Path(digest.data) == DEFAULT_DATA else ["--data", digest.data]
+def _sections(d: Digest, words: NoteWriter) -> list[Section]:
+    """Each item stands in one of them, apart from the hits that it gives."""
+    tickers, leading = [each for each in d.headlines if each.routine], set(d.leading)
+    kinds: dict[tuple[str, str], Sequence[Item]] = {
+        ("removed", "Removed"): d.removed,
+        ("headlines", "Headlines"): [each for each in d.headlines if not each.routine],
+        ("edits", "Edits"): d.edits,
+        ("details", "Details"): d.details,
+        ("listings", "Listings"): d.listings,
+    }
+    ranked = weightiest_first(item for items in kinds.values() for item in items)
+    top = [item for item in ranked if item.seq in leading and not _is_cosmetic(item)]
 
-    def command(self, *words: object) -> str:
-        return shlex.join(["recrawl", *map(str, words), *self._data])
+    def notes(items: Sequence[Item]) -> list[Note]:
+        return list(map(words.note, items))
 
-    def diff_command(self, first: _Versioned, last: _Versioned) -> str:
-        return self.command("diff", last.url, first.version - 1, last.version)
-
-    def note(self, item: Item, key: str, verdict: str, excerpts: Sequence[Excerpt] = ()) -> Note:
-        details = list(map(detail_excerpt, item.details)) if isinstance(item, _Versioned) else []
-        told = [*excerpts[:_EXCERPTS], *details[:_EXCERPTS]]
-        shown = tuple(shortened(excerpt, _PIECE_CHARS) for excerpt in told)
-        excerpts = [*excerpts, *details]
-        more = ""
-        if isinstance(item, _Versioned) and shown != tuple(excerpts):
-            command = self.diff_command(item, item)
-            rest = len(excerpts) - len(shown)
-            more = f"{counted(rest, 'more place') if rest else 'In full'}: {command}"
-        when = span_text(item.span, self._now)
-        return Note(f"{key} {item.seq}", item.span.detected_at, when, verdict, shown, more=more)
-
-    def hit(self, hit: Hit) -> Note:
-        rule = "" if hit.term in hit.rule.split(", ") else f"{hit.rule}: "
-        verdict = f"{rule}“{hit.term}” {hit.event}{_CAUSES.get(hit.cause, '')}"
-        return self.note(hit, f"hit {verdict}", verdict, hit.excerpts)
-
-    def removal(self, removal: Removal) -> Note:
-        verdict = removal.reason + ", and since restored" * removal.restored
-        note = self.note(removal, "removed", verdict)
-        return replace(note, quote=tuple(removal.text.splitlines()))
-
-    def rewrite(self, rewrite: Rewrite) -> Note:
-        note = self.note(rewrite, "headline", _notice(rewrite.notice_added), [rewrite.excerpt])
-        return replace(note, silent=not rewrite.notice_added)
-
-    def edit(self, edit: TextChange) -> Note:
-        note = self.note(edit, "edit", _notice(edit.notice_added), edit.excerpts)
-        return replace(note, figure=edit.number_changed, silent=not edit.notice_added)
-
-    def details(self, change: DetailChange) -> Note:
-        return self.note(change, "details", "")
-
-    def listing(self, change: TextChange) -> Note:
-        note = self.note(change, "listing", "", change.excerpts)
-        return replace(note, figure=change.number_changed)
-
-    def new(self, page: NewPage) -> Note:
-        return replace(self.note(page, "new", ""), quote=(page.lead,) if page.lead else ())
-
-    def incident(self, incident: Incident) -> Note:
-        verdict = {
-            "moved": f"moved from {incident.detail}",
-            "restored": "came back",
-            "paywalled": "went behind a paywall; the full text is kept",
-            "alternating": f"keeps switching {incident.detail}, which is no longer reported",
-        }.get(incident.kind, incident.kind)
-        return self.note(incident, incident.kind, verdict)
+    *changes, listings = (
+        _section(*names, [x for x in items if not (x.seq in leading or _is_cosmetic(x))], notes)
+        for names, items in kinds.items()
+    )
+    live = _section("live", "Live blogs", d.live_updates, lambda own: [words.posts(own)])
+    folded = (
+        _section("tickers", "Tickers’ headlines", tickers, lambda own: [words.headlines(own)]),
+        _section("cosmetic", "Cosmetic", list(filter(_is_cosmetic, ranked)), notes),
+    )
+    return [
+        _section("watch", "Watch rules", d.hits, notes),
+        _section("top", "Most significant", top, lambda own: notes(weightiest_first(own))),
+        *changes,
+        _new_section(d, words),
+        replace(live, count=len(_by_page(d.live_updates))),
+        listings,
+        _section("other", "Other events", d.incidents, notes),
+        *(replace(section, folded=True) for section in folded),
+    ]
 
 
-def _notice(added: bool) -> str:
-    return "with a notice" if added else "no notice"
+def _is_cosmetic(item: Item) -> bool:
+    return Tag.COSMETIC in item.tags
 
 
 def _by_page(items: Iterable[T]) -> list[list[T]]:
@@ -197,18 +144,21 @@ def _by_page(items: Iterable[T]) -> list[list[T]]:
 
 
 def _entry(latest: Item, notes: Iterable[Note]) -> OutlineEntry:
-    return OutlineEntry(latest.title or latest.url, latest.url, latest.site, tuple(notes))
+    title = latest.title or latest.url
+    return OutlineEntry(title, latest.url, latest.site, latest.page_link, tuple(notes))
 
 
-def _section(key: str, title: str, items: Sequence[T], word: Callable[[T], Note]) -> Section:
-    entries = tuple(_entry(own[-1], map(word, own)) for own in _by_page(items))
+def _section(
+    key: str, title: str, items: Sequence[T], notes: Callable[[list[T]], Iterable[Note]]
+) -> Section:
+    entries = tuple(_entry(own[-1], notes(own)) for own in _by_page(items))
     return Section(key, title, len(items), (EntryGroup("", entries),) if entries else ())
 
 
-def _new_section(digest: Digest, words: _Wording) -> Section:
+def _new_section(digest: Digest, words: NoteWriter) -> Section:
     sites: dict[str, list[OutlineEntry]] = {site: [] for site in digest.backlog}
     for page in digest.new:
-        sites.setdefault(page.site, []).append(_entry(page, [words.new(page)]))
+        sites.setdefault(page.site, []).append(_entry(page, [words.note(page)]))
     groups = []
     for site, entries in sorted(sites.items()):
         counts = [f"{len(entries):,} new"] if entries else []
@@ -218,49 +168,61 @@ def _new_section(digest: Digest, words: _Wording) -> Section:
     return Section("new", "New articles", len(digest.new), tuple(groups))
 
 
-def _live_section(updates: Sequence[TextChange], words: _Wording) -> Section:
-    entries = []
-    for own in _by_page(updates):
-        first, last = own[0], own[-1]
-        span = Span(first.span.not_before, last.span.detected_at)
-        verdict = f"{len(own):,} updates; the latest" if len(own) > 1 else "1 update"
-        note = words.note(replace(last, span=span), "live", verdict, last.excerpts[:2])
-        before = [*last.excerpts[2:], *(x for update in own[-2::-1] for x in update.excerpts)]
-        if before:
-            earlier = tuple(shortened(excerpt, _PIECE_CHARS) for excerpt in before[:_EARLIER_POSTS])
-            more = f"In full: {words.diff_command(first, last)}"
-            note = replace(note, earlier=earlier, more=more)
-        entries.append(_entry(last, [note]))
-    groups = (EntryGroup("", tuple(entries)),) if entries else ()
-    return Section("live", "Live blogs", len(entries), groups)
-
-
-def _limited(section: Section, limit: int | None) -> Section:
+def _limited(section: Section, limit: int | None, unfold: bool) -> Section:
+    if section.folded and not unfold:
+        limit = _FOLDED_ENTRIES if limit is None else min(limit // _LEAD_ROOM, _FOLDED_ENTRIES)
     if limit is None:
         return section
+    limit *= _LEAD_ROOM if section.key in _LEADS else 1
     each = limit and max(1, limit // len(section.groups))
     groups = tuple(replace(group, entries=group.entries[:each]) for group in section.groups[:limit])
     kept, total = (sum(len(group.entries) for group in some) for some in (groups, section.groups))
     return replace(section, groups=groups, left_out=total - kept)
 
 
-def _summary(digest: Digest) -> str:
-    figures = sum(edit.number_changed for edit in digest.edits)
+def _summary(d: Digest) -> str:
+    rewrites = [each for each in d.headlines if not each.routine]
+    kinds: tuple[Sequence[Item], ...] = (rewrites, d.edits, d.details, d.listings)
+    headlines, edits, details, listings = ([x for x in k if not _is_cosmetic(x)] for k in kinds)
+    figures = sum(Tag.FIGURE in edit.tags for edit in edits)
     parts = (
-        (len(digest.hits), "watch hit", ""),
-        (len(digest.removed), "removal", ""),
-        (len(digest.headlines), "headline", " rewritten"),
-        (len(digest.edits), "edit", f" ({figures:,} to a figure)" if figures else ""),
-        (len(digest.details), "change", " of details"),
-        (len(digest.new), "new article", ""),
-        (len(_by_page(digest.live_updates)), "live blog", " updated"),
-        (len(digest.listings), "listing change", ""),
-        (len(digest.incidents), "other event", ""),
+        (len(d.hits), "watch hit", ""),
+        (len(d.removed), "removal", ""),
+        (len(headlines), "headline", " rewritten"),
+        (len(edits), "edit", f" ({figures:,} to a figure)" if figures else ""),
+        (len(details), "change", " of details"),
+        (len(d.new), "new article", ""),
+        (len(_by_page(d.live_updates)), "live blog", " updated"),
+        (len(listings), "listing change", ""),
+        (len(d.incidents), "other event", ""),
+        (len(d.headlines) - len(rewrites), "ticker headline", ""),
+        (sum(_is_cosmetic(item) for items in kinds for item in items), "cosmetic change", ""),
     )
     told = [counted(count, noun) + rest for count, noun, rest in parts if count]
-    if not told and (older := sum(digest.backlog.values())):
-        return f"nothing changed; {counted(older, 'page')} stored for the first time"
-    return ", ".join(told) or "nothing changed"
+    nothing = "nothing to tell" if d.muted.pages or d.conditions else "nothing changed"
+    if not told and (older := sum(d.backlog.values())):
+        return f"{nothing}; {counted(older, 'page')} stored for the first time"
+    return ", ".join(told) or nothing
+
+
+def _short_summary(digest: Digest) -> str:
+    new = {page.seq for page in digest.new}
+    changes = {item.seq for item in digest.items()} - new
+    sites = {item.site for item in digest.items()}
+    return f"{_changes_and_new(len(changes), len(new))} on {counted(len(sites), 'site')}"
+
+
+def _changes_and_new(changes: int, new: int) -> str:
+    parts = ((changes, "change"), (new, "new article"))
+    return " and ".join(counted(count, noun) for count, noun in parts if count)
+
+
+def _omissions(muted: Muted, conditions: Sequence[str]) -> list[str]:
+    lines = [f"Only: {'; '.join(conditions)}."] if conditions else []
+    if muted.pages:
+        amount = _changes_and_new(muted.changes, muted.new)
+        lines.append(f"Muted, and kept in the archive: {amount} on {counted(muted.pages, 'page')}.")
+    return lines
 
 
 def _totals(totals: Totals) -> tuple[str, ...]:

@@ -1,10 +1,10 @@
 """The queries of a digest. Call `cover` first: the others see only the part that it chose."""
 
+import json
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from recrawl.store.history import Connection, Row, scalar
-from recrawl.store.lookup import check_sites
 from recrawl.store.queries import revisions
 from recrawl.store.reader import table_of
 
@@ -14,7 +14,8 @@ CREATE OR REPLACE TEMP MACRO wanted(site) AS
 CREATE OR REPLACE TEMP MACRO covered(seq, moment) AS
     seq > getvariable('seq') AND moment >= getvariable('since') AND moment < getvariable('until');
 CREATE OR REPLACE TEMP TABLE subjects AS
-    SELECT o.logged_id, o.page_id, o.url, o.site, p.kind, p.status, p.seed, p.backlog
+    SELECT o.logged_id, o.page_id, o.url, o.site, p.kind, p.status, p.seed, p.backlog,
+        o.page_id IN (SELECT unnest(from_json(getvariable('muted'), '["BIGINT"]'))) AS muted
     FROM log.owners AS o JOIN log.current_pages AS p USING (page_id) WHERE wanted(o.site);
 """
 _TABLES = ("changes", "versions", "visits", "notices", "runs")
@@ -25,6 +26,10 @@ SELECT o.page_id FROM log.changes AS c JOIN subjects AS o ON o.logged_id = c.pag
 WHERE c.kind = 'edit' AND NOT c.edit.notice_added AND c.edit.words_changed >= 8
     AND length(c.edit.added_text) > 2 * length(c.edit.removed_text)
 GROUP BY o.page_id HAVING count(*) >= ?
+"""
+_RETITLED = """
+SELECT o.page_id FROM log.changes AS c JOIN subjects AS o ON o.logged_id = c.page_id
+WHERE c.kind = 'edit' AND c.edit.headline_changed GROUP BY o.page_id HAVING count(*) >= ?
 """
 _FIRST_VERSIONS = f"""
 log.versions AS v JOIN subjects AS s ON s.page_id = v.page_id AND s.logged_id = v.page_id
@@ -37,6 +42,7 @@ FROM {_FIRST_VERSIONS} AND covered(v.seq, v.first_seen_at) AND NOT s.backlog ORD
 """
 _BACKLOG = f"""
 SELECT s.site, count(*) FROM {_FIRST_VERSIONS} AND covered(v.seq, v.first_seen_at) AND s.backlog
+    AND NOT s.muted
 GROUP BY ALL ORDER BY ALL
 """
 _NOTICES = """
@@ -73,8 +79,9 @@ WITH edges AS (SELECT unnest($1::DOUBLE[]) AS edge), events AS (
         WHEN c.kind = 'removed' THEN 'removed' WHEN c.edit.headline_changed THEN 'headline'
         ELSE 'edit' END AS kind
     FROM log.changes AS c JOIN subjects AS s ON s.logged_id = c.page_id
-    WHERE c.kind IN ('edit', 'removed')
-    UNION ALL SELECT v.first_seen_at, NULL, NULL, 'new' FROM {_FIRST_VERSIONS} AND NOT s.backlog
+    WHERE c.kind IN ('edit', 'removed') AND NOT s.muted
+    UNION ALL SELECT v.first_seen_at, NULL, NULL, 'new' FROM {_FIRST_VERSIONS}
+        AND NOT s.backlog AND NOT s.muted
     UNION ALL SELECT measured_at, expected_freshness, pages, 'measure' FROM log.measures
     WHERE wanted(site) AND expected_freshness IS NOT NULL
 )
@@ -91,17 +98,19 @@ def cover(
     since: float | None,
     until: float | None,
     sites: Sequence[str],
+    muted: Collection[int],
 ) -> None:
     """Choose the rows after a `seq`, between two times, and of some sites (all, if none is named).
 
     It defines `wanted(site)`, `covered(seq, moment)` and the table `subjects` on this connection.
+    The pages with the ids in `muted` are left out of the backlog and the counts by period.
     """
-    check_sites(connection, sites)
     for name, kind, value in (
         ("seq", "BIGINT", after_seq),
         ("since", "DOUBLE", -math.inf if since is None else since),
         ("until", "DOUBLE", math.inf if until is None else until),
         ("sites", "VARCHAR[]", list(sites)),
+        ("muted", "VARCHAR", json.dumps([*muted])),
     ):
         connection.execute(f'SET VARIABLE "{name}" = ?::{kind}', [value])
     connection.execute(_HELPERS)
@@ -121,6 +130,11 @@ def echoes(connection: Connection) -> set[int]:
 def growing_pages(connection: Connection, updates: int) -> set[int]:
     """The pages with at least so many edits, at any time, that mostly added text."""
     return _column(connection, _GROWING, updates)
+
+
+def retitled_pages(connection: Connection, rewrites: int) -> set[int]:
+    """The pages whose headline has been rewritten at least so many times, at any time."""
+    return _column(connection, _RETITLED, rewrites)
 
 
 def seeds(connection: Connection) -> set[int]:

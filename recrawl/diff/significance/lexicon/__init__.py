@@ -55,6 +55,7 @@ class Lexicon:
     endings: tuple[str, ...] = ()
     negative_prefixes: tuple[str, ...] = ()
     joining: frozenset[str] = frozenset()
+    pivots: tuple[frozenset[str], ...] = ()
     decimal_mark: str = ""
     capitalises_nouns: bool = False
 
@@ -117,6 +118,7 @@ def _lexicon(language: str) -> Lexicon:
         endings=tuple(sorted(fold(lists.get("endings", "")).split(), key=len, reverse=True)),
         negative_prefixes=tuple(fold(lists.get("negative_prefixes", "")).split()),
         joining=frozenset(fold(lists.get("joining", "")).split()),
+        pivots=tuple(frozenset(fold(group).split()) for group in lists.get("pivots", ())),
         decimal_mark=lists.get("decimal_mark", ""),
         capitalises_nouns=lists.get("capitalises_nouns", False),
     )

@@ -15,25 +15,45 @@
     <content type="text">{{ told.health }}</content>
   </entry>
 {% endif %}
-{% set kinds = {"watch": "Watch", "removed": "Removed", "headlines": "Headline", "edits": "Edit",
-  "details": "Details", "new": "New", "live": "Live", "listings": "Listing", "other": "Event"} %}
-{% for section in told.sections %}{% for group in section.groups %}
+{% set sorts = {"hit": ("watch", "Watch"), "removed": ("removed", "Removed"),
+  "headline": ("headlines", "Headline"), "edit": ("edits", "Edit"), "details": ("details", "Details"),
+  "new": ("new", "New"), "live": ("live", "Live"), "listing": ("listings", "Listing")} %}
+{% macro content(entry, note) -%}
+<p>{{ note.label }}{% if note.link %} · <a href="{{ note.link | link }}">open</a> · <a href="{{ entry.link | link }}">history</a>{% endif %}</p>
+  {%- for excerpt in note.excerpts %}<blockquote dir="auto">{{ excerpt | diff }}</blockquote>{% endfor %}
+  {%- for text in note.quote %}<blockquote dir="auto">{{ text }}</blockquote>{% endfor %}
+  {%- if note.more %}<p>{{ note.more }}</p>{% endif %}
+{%- endmacro %}
+{% for section in told.sections if section.key != "cosmetic" %}{% for group in section.groups %}
 {% for entry in group.entries %}{% for note in entry.notes %}
+  {% set category, name = sorts.get(note.sort, ("other", "Event")) %}
   <entry>
     <id>{{ urn(note.key) }}</id>
-    <title>{{ "Figure" if note.figure else kinds[section.key] }}: {{ entry.title }}</title>
+    <title>{{ "Figure" if "figure" in note.tags and note.sort in ("edit", "listing") else name }}: {{ entry.title }}</title>
   {% if entry.url | link %}
     <link href="{{ entry.url | link }}"/>
   {% endif %}
+  {% if note.link %}
+    <link rel="related" href="{{ note.link | link }}"/>
+  {% endif %}
     <updated>{{ note.at.isoformat() }}</updated>
     <author><name>{{ entry.site }}</name></author>
-    <category term="{{ section.key }}"/>
-    <content type="html">{% filter forceescape %}<p>{{ note.label }}</p>
-    {%- for excerpt in note.excerpts %}<blockquote dir="auto">{{ excerpt | diff }}</blockquote>{% endfor %}
-    {%- for text in note.quote %}<blockquote dir="auto">{{ text }}</blockquote>{% endfor %}
-    {%- if note.more %}<p>{{ note.more }}</p>{% endif %}{% endfilter %}</content>
+  {% for term in ([category] + note.tags | list) | unique %}
+    <category term="{{ term }}"/>
+  {% endfor %}
+    <content type="html">{{ content(entry, note) | forceescape }}</content>
   </entry>
 {% endfor %}{% endfor %}
+{% endfor %}{% endfor %}
+{% for section in told.sections if section.key == "cosmetic" %}{% for day in by_day(section) %}
+  {% set latest = day[0][1] %}
+  <entry>
+    <id>{{ urn(latest.key) }}</id>
+    <title>Cosmetic: {{ day[0][0].title }}{{ ", and %d more" % (day | length - 1) if day[1:] }}</title>
+    <updated>{{ latest.at.isoformat() }}</updated>
+    <category term="cosmetic"/>
+    <content type="html">{% filter forceescape %}{% for entry, note in day %}<h3 dir="auto">{{ entry.title }}</h3>{{ content(entry, note) }}{% endfor %}{% endfilter %}</content>
+  </entry>
 {% endfor %}{% endfor %}
 {% for spot in told.blind_spots if spot.site %}
   <entry>
