@@ -102,8 +102,9 @@ class Crawler:
         """The schedule that was run, and its report."""
         schedule = self.schedule
         try:
-            folder = self._folder.get(schedule.data, lambda: open_folder(schedule.data))
-            if guest := as_guest(schedule):
+            opening = partial(open_folder, schedule.data, briefly=bool(mode.page_id))
+            folder = self._folder.get(schedule.data, opening)
+            if not mode.is_guest and (guest := as_guest(schedule)):
                 preflight.check(guest)
                 schedule, mode = guest, replace(mode, is_guest=True)
             needs = schedule.cluster, Capacity.of(schedule)
@@ -141,6 +142,13 @@ class Crawler:
                 f"{folder.layout.history} is open in another program: {folder.waiting:,} rows "
                 "wait for the next run, and recrawl's own commands show them meanwhile"
             ]
+
+
+def visit_page(stop: threading.Event, schedule: Schedule, page_id: int) -> RunReport:
+    """Visit one known page now, outside the budget. The next run delivers what it finds."""
+    preflight.check(schedule)
+    with Crawler(schedule) as crawler:
+        return crawler._run_once(Mode(is_guest=True, page_id=page_id), True, stop, None, None)[1]
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -64,6 +64,7 @@ class Filters:
     until: float | None = None
     removed: bool = False  # the next version does not match
     added: bool = False  # the version before does not match
+    pages: Container[int] | None = None  # by id
 
 
 def search(
@@ -83,7 +84,8 @@ def search(
             raise UsageError(f"the {name} must be a whole number, {least} or more, not {number!r}")
 
     def question(index: sqlite3.Connection) -> tuple[list[Hit], list[str]]:
-        best = _best(_matches(index, phrases, filters), offset + limit)
+        found, pages = _matches(index, phrases, filters), filters.pages
+        best = _best((x for x in found if pages is None or x[0] in pages), offset + limit)
         has_site = "SELECT 1 FROM owners WHERE site = ?"
         unknown = [name for name in filters.sites if not index.execute(has_site, [name]).fetchone()]
         return [_hit(index, *each, phrases) for each in best[offset:]], unknown

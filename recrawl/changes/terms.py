@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from recrawl.errors import UsageError
 from recrawl.parse.folding import fold
-from recrawl.parse.words import UNSPACED, tidy
+from recrawl.parse.words import UNSPACED, plain, tidy
 
 _MAX_QUERY_WORDS = 200
 _LEAST_STEM = 3  # letters before a `*`; a shorter stem is the start of too many words
@@ -87,6 +87,12 @@ def parse_query(query: str) -> tuple[Phrase, ...]:
     if sum(len(phrase.words) for phrase in phrases) > _MAX_QUERY_WORDS:
         raise UsageError(f"the query is too long: it may have {_MAX_QUERY_WORDS} words")
     return tuple(dict.fromkeys(phrases))
+
+
+def rule_words(query: str) -> list[str]:
+    """The words and phrases of a query as they were typed, for the `words` of a watch rule."""
+    terms = (term[0] for term in _TERM.finditer(_QUOTES.sub('"', plain(tidy(query)))))
+    return [term.replace('"', "") for term in terms if spaced(term).strip()]
 
 
 def match_expression(phrases: tuple[Phrase, ...]) -> str:

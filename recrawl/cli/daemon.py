@@ -19,15 +19,6 @@ def daemon(
     with stop_on_signals() as stop:
         from recrawl.daemon.daemon import Daemon
         from recrawl.report.delivery import after_run
-        from recrawl.report.summary import summary_line
-
-        def show_report(report: RunReport) -> None:
-            for message in report.messages:
-                warn(message)
-            say(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {summary_line(report)}")
-            sys.stdout.flush()
-            if report.failure:
-                warn(f"the run failed: {report.failure}")
 
         Daemon(
             schedules,
@@ -36,3 +27,15 @@ def daemon(
             after_run=after_run,
             data=data and data_folder(data),
         ).serve(stop)
+
+
+def show_report(report: RunReport) -> None:
+    """Print a finished run as a line of a log."""
+    from recrawl.report.summary import summary_line
+
+    for message in report.messages:
+        warn(message)
+    say(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {summary_line(report)}")
+    sys.stdout.flush()
+    if report.failure:
+        warn(f"the run failed: {report.failure}")

@@ -19,8 +19,8 @@ from recrawl.workers.process import ONE_THREAD, collect_garbage_seldom
 
 # Each is the function of that name in the module of that name, in the order of --help.
 COMMANDS = (
-    *("run", "daemon", "init", "import", "status", "digest", "sql", "history", "diff", "show"),
-    *("search", "events", "explain", "simulate", "export", "verify", "prune", "demo"),
+    *("run", "serve", "daemon", "init", "import", "status", "digest", "sql", "history", "diff"),
+    *("show", "search", "events", "explain", "simulate", "export", "verify", "prune", "demo"),
 )
 
 app = typer.Typer(

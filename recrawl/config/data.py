@@ -41,8 +41,11 @@ def default_data() -> Path:
     """What a command reads without --data: the usual folder, or else the only schedule here."""
     if DEFAULT_DATA.exists():
         return DEFAULT_DATA
-    schedules = [file for file in Path().glob("*.[tT][oO][mM][lL]") if _names_a_site(file)]
-    return schedules[0] if len(schedules) == 1 else DEFAULT_DATA
+    return schedules[0] if len(schedules := schedules_here()) == 1 else DEFAULT_DATA
+
+
+def schedules_here() -> list[Path]:
+    return [file for file in Path().glob("*.[tT][oO][mM][lL]") if _names_a_site(file)]
 
 
 def _names_a_site(file: Path) -> bool:

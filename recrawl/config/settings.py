@@ -69,13 +69,13 @@ def _contact(value: str) -> str:
     return value.strip()
 
 
-def _web_url(value: str) -> str:
+def check_web_url(value: str) -> str:
     """The web interface's address, ending in a slash."""
     address = urlsplit(value.strip())
     if address.scheme not in ("http", "https") or not address.hostname:
         raise UsageError('write where `recrawl serve` is reached, like "http://127.0.0.1:8417/"')
     if address.query or address.fragment or address.username:
-        raise UsageError("it goes into digests, so leave out any token or password")
+        raise UsageError("others see this address, so leave out any token or password")
     return address.geturl().rstrip("/") + "/"
 
 
@@ -226,7 +226,7 @@ class RunOptions(_Table):
     extraction_timeout_s: Seconds = Field(60.0, alias="extraction_timeout", gt=0)
     bandwidth: Size | None = None
     ca_file: Path | None = None
-    web_url: Annotated[str, AfterValidator(_web_url)] | None = None
+    web_url: Annotated[str, AfterValidator(check_web_url)] | None = None
     watches: tuple[Watch, ...] = Field((), alias="watch")
     # Never saved with the rest: an address may hold a secret.
     deliveries: tuple[Delivery, ...] = Field((), alias="deliver", exclude=True)

@@ -94,6 +94,9 @@ def due_pages(
     state: State, terms: RunTerms, sites: Sites, planner: Planner, ledger: Ledger
 ) -> Iterator[Page]:
     """The known pages that this run sets out to visit."""
+    if terms.mode.page_id:
+        asked = state.original(state.page(terms.mode.page_id))
+        return iter([asked] if asked.site in sites and not asked.condition.resume_as else [])
     if terms.mode.snapshot:
         seeds = (seed for site in terms.schedule.sites for seed in site.seeds)
         return (state.original(page) for seed in seeds if (page := state.page_at(seed)))

@@ -11,12 +11,13 @@ DEFAULT_SNAPSHOT_SIZE = 1000
 
 @dataclass(frozen=True, slots=True)
 class Mode:
-    """Which pages a run visits: those that are due, all, or those of a snapshot."""
+    """Which pages a run visits: those that are due, all, those of a snapshot, or just one."""
 
     visit_all: bool = False
     snapshot: str | None = None  # its label
     size: int | None = None
     is_guest: bool = False  # see crawl/guest.py
+    page_id: int | None = None
 
     def __post_init__(self) -> None:
         if self.size is not None and self.snapshot is None:
@@ -26,6 +27,8 @@ class Mode:
 
     @property
     def name(self) -> str:
+        if self.page_id:
+            return "page"
         return "snapshot" if self.snapshot else "all" if self.visit_all else "due"
 
     @property

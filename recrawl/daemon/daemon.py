@@ -30,6 +30,7 @@ from recrawl.workers.process import ChildProcess
 AfterRun = Callable[[Schedule], list[str]]
 
 POLL_S = 1.0
+_POLLS_TO_LOAD = 3
 _STOP_POLL_S = 0.1
 
 
@@ -83,6 +84,7 @@ class Daemon:
         self._on_message = on_message
         self._after_run = after_run
         self._telling = threading.Lock()
+        self._wanted_in_polls = 0
         self._scheduler = BackgroundScheduler(
             timezone=UTC,
             executors={"default": {"type": "threadpool", "max_workers": len(paths)}},
@@ -105,9 +107,15 @@ class Daemon:
                 self._plan(file, at_once=self._is_owed_a_run(file))
             while not stop.wait(POLL_S):
                 before, looked_at = looked_at, _now()
+                polls, self._wanted_in_polls = (
+                    self._wanted_in_polls,
+                    max(self._wanted_in_polls - 1, 0),
+                )
                 for file in self._files:
                     if file.has_changed():
                         self._reload(file)
+                    if polls == 1:
+                        file.due_at = looked_at
                     if before - looked_at > file.timetable.max_step_back:
                         self._plan(file)
                     # APScheduler drops a wake during a run, and its wait stands still in a sleep.
@@ -116,6 +124,10 @@ class Daemon:
         finally:
             stop.set()
             self._scheduler.shutdown()
+
+    def run_soon(self) -> None:
+        """Make a run of each schedule within moments, once an edit just made has been loaded."""
+        self._wanted_in_polls = _POLLS_TO_LOAD
 
     def _plan(self, file: _ScheduleFile, at_once: bool = False) -> None:
         at = file.timetable.after(now := _now()).astimezone()

@@ -1,7 +1,7 @@
 """Mark the words that went and came in a paragraph, and cut it into the sentences that changed."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
@@ -11,6 +11,7 @@ from recrawl.diff.passages import Passage, pair_paragraphs
 from recrawl.parse.words import TOKEN, is_figure, plain, size, tokens
 
 _CONTEXT_CHARS = 130  # kept on each side of a change
+_WHOLE_SENTENCE_CHARS = 400  # a place keeps the whole of a sentence this short
 _BRIDGE_CHARS = 4  # between two changed places that read better as one
 _SENTENCE_BREAK = re.compile(
     r"""(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St|No))(?<!\bMrs)[.!?؟।۔]["'”’»)]*\s+(?![a-z\d])"""
@@ -35,6 +36,7 @@ class Place(NamedTuple):
     removed: str
     added: str
     sentence: str  # as it reads afterwards, cut short if long; one that went whole, as it read
+    start: int  # of `added` in `sentence`
 
 
 def marked(passage: Passage) -> Excerpt:
@@ -83,10 +85,31 @@ def places(sentence: Excerpt) -> Iterator[Place]:
         pieces = tuple(group)
         removed, added = without("added", pieces), without("removed", pieces)
         if not is_same:
-            end = start + len(added or removed)
-            context = text[max(0, start - _CONTEXT_CHARS) : end + _CONTEXT_CHARS]
-            yield Place(removed, added, " ".join(context.split()))
+            reach = len(text) if len(text) <= _WHOLE_SENTENCE_CHARS else _CONTEXT_CHARS
+            before = text[max(0, start - reach) : start]
+            context = before + text[start : start + len(added or removed) + reach]
+            at = len(" ".join(f"{before}|".split())) - 1
+            yield Place(removed, added, " ".join(context.split()), at)
         start += len(added)
+
+
+def remarked(found: Sequence[Place]) -> Iterator[tuple[int, Excerpt]]:
+    """The marked sentences that these `places` came from, each with the index of its first."""
+    first, pieces, done = 0, list[Piece](), 0
+    for index, (removed, added, sentence, start) in enumerate(found):
+        if sentence == " ".join(removed.split()) and added in ("", removed):
+            pieces, done = [Piece("moved" if added else "removed", sentence)], len(sentence)
+        else:
+            pieces += [Piece("same", sentence.ljust(start)[done:start]), Piece("removed", removed)]
+            pieces.append(Piece("added", added := " ".join(added.split())))
+            done = start + len(added)
+            # Where words only went, one of the two spaces around them has gone too.
+            is_spaced = sentence[start - 1 : start] == " " if start else size(removed[-1:]) == 1
+            pieces.append(Piece("same", " " * (not added and is_spaced and done < len(sentence))))
+        following = found[index + 1] if index + 1 < len(found) else None
+        if not following or following.sentence != sentence or following.start <= start:
+            yield first, _joined([*pieces, Piece("same", sentence[done:])])
+            first, pieces, done = index + 1, [], 0
 
 
 def excerpts(found: Iterable[Passage]) -> tuple[Excerpt, ...]:

@@ -160,6 +160,7 @@ class EditPlace:
     removed: str
     added: str
     sentence: str  # as it reads afterwards, cut short if long; one that went whole, as it read
+    start: int = 0  # where in `sentence` the place is
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,7 +16,7 @@ _DATA_FILES = tuple(
     path.name
     for path in (
         *(_OURS.history, _OURS.state, _OURS.history_lock, _OURS.search_index, _OURS.search_lock),
-        *(_OURS.run_lock, _OURS.run_holder, _OURS.run_failure),
+        *(_OURS.run_lock, _OURS.run_holder, _OURS.run_failure, _OURS.web_token),
     )
 )
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, tzinfo
 
 from recrawl.changes.details import detail_excerpt, detail_of, net_details
+from recrawl.changes.life import spells_of
 from recrawl.changes.naming import version_named
 from recrawl.changes.revisions import Revision, field_excerpts, revision_of
 from recrawl.diff import marking
@@ -18,6 +19,7 @@ from recrawl.report.plain import counted
 from recrawl.report.spans import Span, local, moment_text, span_text
 from recrawl.store.history import Connection
 from recrawl.store.queries import revisions
+from recrawl.store.queries.life import logged_ids
 from recrawl.store.reader import table_of
 
 _EXCERPTS = 4
@@ -32,14 +34,6 @@ FROM pages WHERE page_id = $1
 _VERSIONS = """
 SELECT version, epoch(first_seen_at), epoch(last_seen_at), kind, title, words
 FROM versions WHERE page_id = ? ORDER BY version
-"""
-# Runs of visits that did not show the page: in that time, an edit would have gone unseen.
-_SPELLS = """
-SELECT outcome, epoch(min(visited_at)), epoch(max(visited_at)), count(*), mode(reason) FROM (
-    SELECT *, row_number() OVER (ORDER BY visited_at)
-        - row_number() OVER (PARTITION BY outcome ORDER BY visited_at) AS spell
-    FROM visits WHERE page_id = ?
-) WHERE outcome IN ('blocked', 'missing', 'error') GROUP BY outcome, spell
 """
 _FIELDS = """
 SELECT name, arg_max(value, first_seen_at) FILTER (version <= $2),
@@ -100,10 +94,9 @@ def page_history(connection: Connection, page_id: int, zone: tzinfo | None) -> P
         summary = f"first seen, {counted(words, 'word')}, {source}"
         quoted = ((Piece("same", headline),),) if headline != title else ()
         events.insert(0, Happening("first", Span(seen, seen), 1, summary, quoted))
-    for outcome, first_at, last_at, count, cause in table_of(connection, _SPELLS, page_id).rows:
-        span = Span(local(first_at, zone), local(last_at, zone))
-        summary = f"not seen on {counted(count, 'visit')}: {cause}"
-        events.append(Happening(outcome, span, None, summary))
+    for spell in spells_of(connection, logged_ids(connection, page_id), zone):
+        summary = f"not seen on {counted(spell.visits, 'visit')}: {spell.reason}"
+        events.append(Happening(spell.outcome, spell.span, None, summary))
     return PageHistory(
         *(url, title, status, reason, tuple(aliases), visits, len(versions)),
         last_seen_at=local(max(row[2] for row in versions), zone) if versions else None,

@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from recrawl.errors import StoreError
-from recrawl.store import history, outbox, patrol, reader, rebuild, seals, sharing
+from recrawl.store import history, marks, outbox, patrol, reader, rebuild, seals, sharing
 from recrawl.store.layout import Layout
 from recrawl.store.locks import history_turn, sole_writer
 from recrawl.store.mending import mend
@@ -35,7 +35,7 @@ class Folder:
     def flush(self, patience_s: float = 0.0) -> bool:
         """Move the outbox into the history. False if another program holds that all the while."""
         try:
-            while self.waiting:
+            if self.waiting or marks.waiting(self.layout):
                 self._flush(patience_s)
         except history.Held:
             return False
@@ -44,6 +44,7 @@ class Folder:
     def _flush(self, patience_s: float) -> None:
         database = self.state.database
         outbox.check(database)
+        markings = marks.waiting(self.layout)
         with (
             history_turn(self.layout, _WAIT_FOR_TURN_S),
             history.writing(self.layout.history, database, patience_s=patience_s) as connection,
@@ -53,20 +54,22 @@ class Folder:
                 raise StoreError(f"{self.layout.history} was replaced during the run: run again")
             for chunk in outbox.chunks(database, last_seq):
                 history.append(connection, chunk)
+            marks.insert(connection, "log", markings)
             last_seq = history.last_seq(connection)
         # Only now: a kill before this line makes the next flush skip these rows, not lose them.
         outbox.discard(database, last_seq)
+        marks.discard(markings)
 
 
 @contextmanager
-def open_folder(data: Path) -> Iterator[Folder]:
+def open_folder(data: Path, *, briefly: bool = False) -> Iterator[Folder]:
     """Lock the folder, and create, migrate or rebuild whatever it needs."""
     layout = Layout(data)
     try:
         if data.exists() and not data.is_dir():
             raise StoreError(f"{data} is a file; the data folder must be a folder")
         data.mkdir(parents=True, exist_ok=True)
-        with sole_writer(layout):
+        with sole_writer(layout, briefly=briefly):
             notes = _prepare(layout) + _patrol(layout)
             try:
                 with closing(open_state(layout.state)) as database:

@@ -150,6 +150,16 @@ def remove(path: Path) -> None:
         file.unlink(missing_ok=True)
 
 
+def is_open_here(path: Path) -> bool:
+    """Whether this process has the file open. Opening and closing it again would drop its lock."""
+    wanted = path.stat()
+    for descriptor in Path("/dev/fd").iterdir():
+        with suppress(OSError):
+            if os.path.samestat(os.fstat(int(descriptor.name)), wanted):
+                return True
+    return False
+
+
 def log_tables(connection: Connection) -> dict[str, list[str]]:
     """The tables of the schema `log`, each with the names of its columns."""
     query = """

@@ -40,8 +40,24 @@ class Layout:
             file.unlink(missing_ok=True)
 
     @property
+    def marks(self) -> Path:
+        return self.root / "marks"
+
+    @property
+    def rule_hits(self) -> Path:
+        return self.root / "rule-hits.json"
+
+    @property
+    def web_token(self) -> Path:
+        return self.root / "web.token"
+
+    @property
     def run_lock(self) -> Path:
         return self.root / "run.lock"
+
+    @property
+    def errand_lock(self) -> Path:
+        return self.root / "run.errand"
 
     @property
     def run_holder(self) -> Path:

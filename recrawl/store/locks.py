@@ -13,6 +13,7 @@ from recrawl.errors import StoreError
 from recrawl.store.layout import Layout
 
 _POLL_S = 0.005
+_LONGEST_ERRAND_S = 120
 
 
 class Busy(StoreError):
@@ -20,12 +21,17 @@ class Busy(StoreError):
 
 
 @contextmanager
-def sole_writer(layout: Layout) -> Iterator[None]:
-    """Hold the folder for one run. Raises Busy, which names the holder, if another has it."""
-    lock = FileLock(layout.run_lock)
+def sole_writer(layout: Layout, *, briefly: bool = False) -> Iterator[None]:
+    """Hold the folder for one run. Raises Busy, which names the holder, if another has it.
+
+    One who holds it only `briefly` is waited for, so that no run is lost to a visit of one page.
+    """
+    lock, errand = FileLock(layout.run_lock), FileLock(layout.errand_lock)
     try:
+        errand.acquire(timeout=_LONGEST_ERRAND_S, poll_interval=_POLL_S)
         lock.acquire(blocking=False)
     except Timeout:
+        errand.release()
         holder = "another process"
         with suppress(OSError):
             holder = layout.run_holder.read_text() or holder
@@ -33,6 +39,8 @@ def sole_writer(layout: Layout) -> Iterator[None]:
             f"another run holds the lock on {layout.root}: {holder}. Nothing was done."
         ) from None
     try:
+        if not briefly:
+            errand.release()
         since = datetime.now(UTC).astimezone().isoformat(" ", "seconds")
         layout.run_holder.write_text(
             f"process {os.getpid()} on {socket.gethostname()}, running since {since}"
@@ -41,6 +49,18 @@ def sole_writer(layout: Layout) -> Iterator[None]:
     finally:
         layout.run_holder.unlink(missing_ok=True)
         lock.release()
+        errand.release()
+
+
+def is_held(layout: Layout) -> bool:
+    """Whether a run has the folder. One that starts just now only waits for this look."""
+    if not layout.run_holder.exists():  # which a kill leaves behind
+        return False
+    try:
+        with FileLock(layout.errand_lock, timeout=0), FileLock(layout.run_lock, timeout=0):
+            return False
+    except OSError:  # a timeout is one
+        return True
 
 
 @contextmanager

@@ -129,8 +129,7 @@ def _write(connection: Connection, kept: dict[str, str], draft: Path) -> None:
         name = f"{_quoted(schema)}.{_quoted(table)}"
         if schema == "log" and table in kept:
             # The order is what lets a query skip most of a table by its times.
-            order = "" if table == "batches" else "ORDER BY seq"
-            rows = f"{kept[table]} {order}"
+            rows = f"{kept[table]} ORDER BY rowid"
         else:
             rows = f"SELECT {', '.join(map(_quoted, columns))} FROM history.{name}"
         connection.execute(f"INSERT INTO draft.{name} {rows}")

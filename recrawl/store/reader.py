@@ -12,7 +12,7 @@ from uuid import uuid4
 import duckdb
 
 from recrawl.errors import StoreError, UsageError
-from recrawl.store import history, migrations, outbox, readonly, seals, sharing, views
+from recrawl.store import history, marks, migrations, outbox, readonly, seals, sharing, views
 from recrawl.store.history import Connection
 from recrawl.store.layout import Layout, script
 
@@ -82,12 +82,12 @@ def reading(data: str | Path, *, frugal: bool = False) -> Iterator[Connection]:
     with ExitStack() as stack, _reworded_damage(layout):
         with ExitStack() as pin:
             # The outbox is pinned first: what leaves it from now on is in the history we open.
-            state = pin_state(layout, pin)
+            state, markings = pin_state(layout, pin), marks.waiting(layout)
             attachment = stack.enter_context(sharing.joined(layout, state))
             connection = stack.enter_context(attachment.engine.cursor())
             waiting = history.waiting_rows(connection, state)
-            if (first := next(waiting, [])) or not history.has_our_views(connection):
-                _overlay(connection, chain([first], waiting), stack)
+            if (first := next(waiting, [])) or markings or not history.has_our_views(connection):
+                _overlay(connection, chain([first], waiting), markings, stack)
             else:
                 connection.execute("USE history")
         if frugal:
@@ -135,18 +135,27 @@ def _begin_reading(layout: Layout, how: str, stack: ExitStack) -> sqlite3.Connec
 
 
 def _overlay(
-    connection: Connection, waiting: Iterator[list[outbox.OutboxRow]], stack: ExitStack
+    connection: Connection,
+    waiting: Iterator[list[outbox.OutboxRow]],
+    markings: marks.Waiting,
+    stack: ExitStack,
 ) -> None:
-    """Define the views in a database in memory, over the history's tables plus `waiting`."""
+    """Define the views in a database in memory, over the history's tables plus what waits."""
     name = f"overlay_{uuid4().hex}"
     connection.execute(f"ATTACH ':memory:' AS {name}; USE {name}; CREATE SCHEMA log")
     connection.execute("CREATE SCHEMA waiting")
     stack.callback(_detach, connection, name)
     filled: set[str] = set()
-    for chunk in waiting:
-        for table in {table for _, table, _ in chunk} - filled - {outbox.NO_TABLE}:
+
+    def make_room(tables: set[str]) -> None:
+        for table in tables - filled - {outbox.NO_TABLE}:
             connection.execute(f"CREATE TABLE waiting.{table} AS FROM history.log.{table} LIMIT 0")
             filled.add(table)
+
+    make_room({"marks"} if markings else set())
+    marks.insert(connection, f"{name}.waiting", markings)
+    for chunk in waiting:
+        make_room({table for _, table, _ in chunk})
         history.insert(connection, f"{name}.waiting", chunk)
     for table in history.log_tables(connection):
         more = f"UNION ALL FROM {name}.waiting.{table}" if table in filled else ""

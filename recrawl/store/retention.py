@@ -9,10 +9,12 @@ _DOOMED_PAGES = """
 CREATE TEMP TABLE doomed_pages AS
 SELECT logged_id AS page_id FROM log.owners WHERE site IN (FROM doomed_sites)
 """
+# A change with a star or a note stays, and so do the versions on either side of it.
+_TREASURED = "SELECT seq FROM log.current_marks WHERE starred OR note <> ''"
 # A version ages from the moment that a later one replaced it, so what a page said at any time
 # within the retention stays known. A paywalled version is only a headline and replaces nothing:
 # the full one before it is what the next fetch is compared with.
-_KEPT_VERSIONS = """
+_KEPT_VERSIONS = f"""
 CREATE TEMP TABLE kept_versions AS
 WITH dated AS (
     SELECT v.seq, v.body_hash, o.page_id, v.version + o.version_shift AS number,
@@ -25,6 +27,7 @@ WITH dated AS (
 ), pinned AS (
     SELECT *, replaced_at IS NULL OR (page_id, number) IN (
         SELECT (page_id, version) FROM snapshots
+        UNION SELECT (page_id, version - unnest([0, 1])) FROM events WHERE seq IN ({_TREASURED})
     ) AS stays FROM dated
 )
 SELECT seq, page_id, number, if(stays OR replaced_at >= $bodies, body_hash, NULL) AS body_hash
@@ -118,7 +121,7 @@ def _latest(table: str, key: str, condition: str = "true") -> str:
 
 
 def _drop_old_changes(kept: _KeptRows, cutoff: float) -> None:
-    kept.where("changes", f"detected_at >= {cutoff}")
+    kept.where("changes", f"detected_at >= {cutoff} OR seq IN ({_TREASURED})")
     standing = _latest("fields", "page_id, name", f"seen_at < {cutoff}")
     kept.where("fields", f"seen_at >= {cutoff} OR {standing}")
 
@@ -143,6 +146,8 @@ def _drop_sites(connection: Connection, kept: _KeptRows, dropped: Dropped) -> No
             kept.where(table, f"page_id IS NULL OR page_id NOT IN {doomed}")
         elif "site" in columns:
             kept.where(table, "site IS NULL OR site NOT IN (FROM doomed_sites)")
+    events = "SELECT seq FROM events WHERE site IN (FROM doomed_sites)"
+    kept.where("marks", f"event_seq IS NULL OR event_seq NOT IN ({events})")
     kept.where("duplicates", f"other_id NOT IN {doomed}")
     # An alias goes with the last page that it led to.
     last_led = "SELECT url FROM log.aliases GROUP BY url HAVING arg_max(page_id, seq)"

@@ -41,6 +41,7 @@ class Attachment:
     resources: ExitStack
     readers: int = 0
     is_frugal: bool = False
+    is_copy: bool = False
 
     def be_frugal(self) -> None:
         """Cap the engine's memory. It is closed after its last reader, to be rid of the cap."""
@@ -53,6 +54,7 @@ class Attachment:
 
 _lock = threading.Lock()
 _attachments: dict[tuple[object, ...], Attachment] = {}
+_keeps_copies = threading.Event()
 
 
 @contextmanager
@@ -68,8 +70,29 @@ def joined(layout: Layout, state: sqlite3.Connection | None = None) -> Iterator[
     finally:
         with _lock:
             attachment.readers -= 1
-            if not attachment.readers:
-                _attachments.pop(key).resources.close()
+            _close_unused(but=attachment if _keeps_copies.is_set() else None)
+
+
+@contextmanager
+def keeping_copies() -> Iterator[None]:
+    """For a server: keep the copy of a held or older history until the file changes.
+
+    A copy locks nothing, and making one for each request would take too long.
+    """
+    _keeps_copies.set()
+    try:
+        yield
+    finally:
+        _keeps_copies.clear()
+        with _lock:
+            _close_unused()
+
+
+def _close_unused(but: Attachment | None = None) -> None:
+    for key, each in list(_attachments.items()):
+        is_kept = each is but and each.is_copy and not each.is_frugal
+        if key[0] == os.getpid() and not (each.readers or is_kept):
+            _attachments.pop(key).resources.close()
 
 
 @contextmanager
@@ -83,7 +106,7 @@ def _attach(layout: Layout, state: sqlite3.Connection | None) -> Attachment:
     path = layout.history
     with ExitStack() as stack:
         engine = stack.enter_context(history.borrowed_engine())
-        if not _is_open_here(path):
+        if not history.is_open_here(path):
             with suppress(history.Held):
                 history.attach(engine, path, "READ_ONLY")
                 if not migrations.formats_after(history.format_of(engine, path), path):
@@ -93,21 +116,11 @@ def _attach(layout: Layout, state: sqlite3.Connection | None) -> Attachment:
         with history.writing(copy, state, shown_as=path):
             pass  # which migrates the copy
         history.attach(engine, copy, "READ_ONLY")
-        return Attachment(engine, stack.pop_all())
+        return Attachment(engine, stack.pop_all(), is_copy=True)
 
 
 def _scratch_folder(stack: ExitStack) -> Path:
     return Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="recrawl-")))
-
-
-def _is_open_here(path: Path) -> bool:
-    """Whether this process has the file open. Opening and closing it again would drop its lock."""
-    wanted = path.stat()
-    for descriptor in Path("/dev/fd").iterdir():
-        with suppress(OSError):
-            if os.path.samestat(os.fstat(int(descriptor.name)), wanted):
-                return True
-    return False
 
 
 def _scratch_copy(layout: Layout, stack: ExitStack) -> Path:

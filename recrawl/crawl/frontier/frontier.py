@@ -44,7 +44,8 @@ class Frontier:
         self._state = state
         self._sites = sites
         self._hosts = hosts
-        self._afresh = bool(terms.mode.snapshot)  # then only pages that are wanted are fetched
+        self._afresh = bool(terms.mode.snapshot)
+        self._takes_pending = not (self._afresh or terms.mode.page_id)  # else only wanted pages
         self.ledger = ledger
         self.lanes: dict[str, Lane] = {}
         self.closed: dict[str, str] = {}  # hosts left alone for the rest of the run, and why
@@ -105,7 +106,7 @@ class Frontier:
 
     def found(self, site: str, host: str) -> None:
         """Note that the site may have pending pages on this host."""
-        if not (self._afresh or self._sites[site].settings.paused):
+        if self._takes_pending and not self._sites[site].settings.paused:
             self._lane(site, host).sites_with_pending.add(site)
 
     def settled(self, page: Page, text_hash: str | None) -> None:

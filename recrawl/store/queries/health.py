@@ -11,7 +11,7 @@ WARNINGS = "warnings"  # the topic of a memo
 _RUNS = """
 SELECT run_id, started_at, finished_at, failure, stopped_by, expected_gap_seconds, visits, new,
     changed, errors, blocked
-FROM runs ORDER BY run_id DESC LIMIT 10
+FROM runs WHERE mode <> 'page' ORDER BY run_id DESC LIMIT 10
 """
 _SITES = """
 WITH latest AS (

@@ -22,7 +22,7 @@ ALTER TABLE log.pages ADD COLUMN doubt VARCHAR;
 ALTER TABLE log.changes ADD COLUMN significance DOUBLE;
 ALTER TABLE log.changes ADD COLUMN tags VARCHAR[];
 ALTER TABLE log.changes ADD COLUMN places STRUCT(
-    part VARCHAR, removed VARCHAR, added VARCHAR, sentence VARCHAR
+    part VARCHAR, removed VARCHAR, added VARCHAR, sentence VARCHAR, start INTEGER
 )[];
 ALTER TABLE log.pages ADD COLUMN displaced VARCHAR[];
 
@@ -34,3 +34,10 @@ ALTER TABLE log.measures ADD COLUMN median_delay_s DOUBLE;
 ALTER TABLE log.measures ADD COLUMN halving_budget BIGINT;
 ALTER TABLE log.measures ADD COLUMN halving_every_s DOUBLE;
 ALTER TABLE log.measures ADD COLUMN paused BOOLEAN;
+
+-- The user's marks: see store/marks.py. A row is one event of one marking, or else an undoing.
+-- Markings do not pass through the outbox, so `serial` orders them in place of `seq`.
+CREATE TABLE log.marks (
+    serial BIGINT, marking BIGINT, marked_at DOUBLE, event_seq BIGINT,
+    read BOOLEAN, starred BOOLEAN, note VARCHAR, undoes BIGINT
+);

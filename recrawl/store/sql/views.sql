@@ -26,6 +26,13 @@ CREATE OR REPLACE VIEW log.current_aliases AS
 SELECT * FROM log.aliases
 WHERE seq IN (SELECT max(seq) FROM log.aliases GROUP BY url) AND page_id IS NOT NULL;
 
+CREATE OR REPLACE VIEW log.current_marks AS
+SELECT event_seq AS seq, arg_max(read, serial) AS read, arg_max(starred, serial) AS starred,
+    arg_max(note, serial) AS note, arg_max(marked_at, serial) AS marked_at
+FROM log.marks AS m
+WHERE event_seq IS NOT NULL AND NOT EXISTS (FROM log.marks WHERE undoes = m.marking)
+GROUP BY event_seq;
+
 CREATE OR REPLACE VIEW pages AS  -- One row per known page.
 SELECT
     page_id,  -- Stable identity of the page; it survives moves.
@@ -198,6 +205,20 @@ FROM (
     UNION ALL SELECT seq, 'new', page_id, version, first_seen_at FROM log.versions WHERE version = 1
 ) AS e
 JOIN log.owners AS o ON o.logged_id = e.page_id;
+
+CREATE OR REPLACE VIEW marks AS  -- One row per event that is read, starred or has a note.
+SELECT
+    e.seq,  -- The event; see events.seq.
+    e.page_id,
+    e.url,
+    e.site,
+    m.read IS TRUE AS read,  -- Whether it is marked as read.
+    m.starred IS TRUE AS starred,  -- Whether it has a star.
+    nullif(m.note, '') AS note,  -- The note on it, or NULL.
+    to_timestamp(m.marked_at) AS marked_at  -- When any of the three was last set.
+FROM log.current_marks AS m
+JOIN events AS e USING (seq)
+WHERE m.read OR m.starred OR m.note <> '';
 
 CREATE OR REPLACE VIEW aliases AS  -- One row per other or former address of a page.
 SELECT
@@ -392,7 +413,7 @@ SELECT
     r.run_id,  -- Counts up from 1.
     to_timestamp(r.started_at) AS started_at,  -- When it began.
     to_timestamp(r.finished_at) AS finished_at,  -- When it ended; NULL if running, or killed.
-    r.mode,  -- due, all or snapshot.
+    r.mode,  -- due, all, snapshot, or page for a visit that was asked for in the browser.
     r.schedule,  -- The schedule file; NULL for bare addresses.
     r.expected_gap_s AS expected_gap_seconds,  -- Until the next run, as expected; 0 if unknown.
     r.requests,  -- Requests of any kind, robots.txt and redirects included.

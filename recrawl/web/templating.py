@@ -1,0 +1,62 @@
+"""The templates of the pages, and the filters that they may use."""
+
+import zlib
+from datetime import datetime
+from importlib.resources import files
+
+import jinja2
+from markupsafe import Markup, escape
+
+from recrawl.diff.marking import Excerpt, shortened
+from recrawl.durations import format_duration
+from recrawl.moments import Span
+from recrawl.report import markup, templating
+from recrawl.report.hits import marked_snippet
+from recrawl.report.plain import counted
+from recrawl.report.spans import moment_text, span_text
+
+
+def environment() -> jinja2.Environment:
+    """A template is named by its path in this package, or by its name alone in `templates/`."""
+    package = files(__package__)
+    loader = jinja2.FileSystemLoader([str(package / "templates"), str(package)])
+    templates = templating.environment(__package__).overlay(loader=loader, auto_reload=False)
+    templates.filters.update(counted=counted, lines=_lines, sentence=_sentence, when=_when)
+    templates.filters.update(side=_side, snippet=marked_snippet, spaced=_spaced)
+    templates.filters.update(shortened=shortened, duration=format_duration)
+    # In the address of each static file, so that a browser may keep one until it changes.
+    static = sorted((package / "static").iterdir(), key=lambda file: file.name)
+    templates.globals["edition"] = zlib.crc32(b"".join(file.read_bytes() for file in static))
+    return templates
+
+
+def _lines(text: str) -> Markup:
+    """Text that keeps its line breaks, as for a `textarea`."""
+    return Markup("\n").join(escape(markup.line(line)) for line in text.splitlines())
+
+
+def _side(excerpt: Excerpt, without: str) -> Excerpt:
+    return tuple(piece for piece in excerpt if piece.kind != without)
+
+
+def _spaced(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def _sentence(message: str) -> str:
+    """A message of the command line, with a capital and a full stop."""
+    first, space, rest = message.partition(" ")
+    start = first[:1].upper() + first[1:] if first.isalpha() else first
+    return f"{start}{space}{rest}" + ("" if message.endswith((".", "?", "!")) else ".")
+
+
+@jinja2.pass_context
+def _when(context: jinja2.runtime.Context, when: datetime | Span) -> Markup:
+    """A `time` element: short in its text, and whole when pointed at."""
+    now: datetime = context["now"]
+    zone = context["room"].zone
+    at = (when if isinstance(when, datetime) else when.detected_at).astimezone(zone)
+    text = span_text(when, now) if isinstance(when, Span) else moment_text(at, now)
+    return Markup('<time datetime="{}" title="{}">{}</time>').format(
+        at.isoformat(timespec="seconds"), f"{at:%A %d %B %Y, %H:%M:%S %Z}", text
+    )
