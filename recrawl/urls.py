@@ -77,6 +77,20 @@ def normalise(url: str, base: str | None = None) -> str | None:
     return absolute
 
 
+def route_of(url: str) -> str:
+    """The fragment by which a page's scripts choose what to show, like `#/guide`; or nothing."""
+    fragment = url.partition("#")[2]
+    if not fragment.startswith(("/", "!")) or not fragment.strip("/!"):
+        return ""
+    escaped: str = join_url("http://route/", "#" + _SURROGATE.sub("\ufffd", fragment))
+    return escaped.removeprefix("http://route/")
+
+
+def parse_routed_seed(text: str) -> str:
+    """`parse_seed`, with any hash route kept."""
+    return parse_seed(text) + route_of(text.strip(_WRAPPING))
+
+
 def parse_seed(text: str) -> str:
     """The normalised address for what a person typed or pasted."""
     typed = text.strip(_WRAPPING)

@@ -41,6 +41,8 @@ def schedule_of(parsed: Mapping[str, Any], path: Path, /, **settings: object) ->
     for key in ("data", "ca_file"):
         if isinstance(table.get(key), str):
             table[key] = path.absolute().parent / Path(table[key]).expanduser()
+    if isinstance(browser := table.get("browser"), str) and "/" in browser:  # or else on the PATH
+        table["browser"] = path.absolute().parent / Path(browser).expanduser()
     if isinstance(table.get("policy"), str):
         table["policy"] = _policy_beside(table["policy"], path.absolute().parent)
     return _build(table, settings, source=path)
@@ -60,7 +62,7 @@ def schedule_for(addresses: Sequence[str], **overrides: object) -> Schedule:
     if not all(isinstance(table, dict) for table in tables):
         raise UsageError('site: give a list of tables, like [{"url": "https://example.com/"}]')
     seeds: dict[str, list[str]] = {}
-    for seed in map(urls.parse_seed, addresses):
+    for seed in map(urls.parse_routed_seed, addresses):
         seeds.setdefault(urls.site_of(seed), []).append(seed)
     tables += [{"url": group} for group in seeds.values()]
     if given:  # as at the top of a file, settings then give way to a site's own
@@ -197,7 +199,8 @@ def _build(table: dict[str, Any], overrides: Mapping[str, object], source: Path 
         site = check(Site, {**defaults, "rule": [], **block, **site_flags}, place)
         if site and "rule" in defaults:
             inherited = SiteOptions.model_validate({"rule": defaults["rule"]}).rules
-            site = site.model_copy(update={"rules": inherited + site.rules})
+            rules = {"rule": inherited + site.rules}
+            site = check(Site, {**defaults, **block, **site_flags, **rules}, place)
         sites.append(site)
     stop_on_problems()
     schedule = check(Schedule, {**run, **run_flags, "sites": sites, "source": source}, prefix)

@@ -17,6 +17,7 @@ from pydantic import (
     Field,
     PlainSerializer,
     SecretStr,
+    ValidationInfo,
     model_validator,
 )
 
@@ -57,10 +58,24 @@ def _each(check: Callable[[str], object]) -> AfterValidator:
     return AfterValidator(validate)
 
 
-def _seeds(values: tuple[str, ...]) -> tuple[str, ...]:
+def _seeds(values: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+    """A hash route is part of an address only where that page is rendered."""
     if not values:
         raise UsageError('give at least one address, like "https://example.com/"')
-    return tuple(dict.fromkeys(map(urls.parse_seed, values)))
+    render, rules = info.data.get("render", "never"), info.data.get("rules", ())
+    return tuple(
+        dict.fromkeys(
+            url.partition("#")[0]
+            if "#" in url and _render_at(url, render, rules) == "never"
+            else url
+            for url in map(urls.parse_routed_seed, values)
+        )
+    )
+
+
+def _render_at(url: str, render: str, rules: "tuple[Rule, ...]") -> str:
+    given = (rule for rule in reversed(rules) if "render" in rule.model_fields_set)
+    return next((rule.render for rule in given if first_match(rule.match, url)), render)
 
 
 def _contact(value: str) -> str:
@@ -116,6 +131,7 @@ class PageOptions(_Table):
     min_simhash_distance: Annotated[Count, Field(le=64)] = 0
     ignore_details: DetailNames = ()
     mute: bool = False
+    render: Annotated[Literal["never", "auto", "always"], AnyCase] = "never"
 
     @property
     def content_rules(self) -> Rules:
@@ -141,6 +157,11 @@ class SiteOptions(PageOptions):
     timeout_s: Seconds = Field(30.0, alias="timeout", gt=0)
     max_bytes: Size = Field(50 * 2**20, alias="max_size")
     intranet: bool = False
+
+    render_budget: Positive = 500
+    render_timeout_s: Seconds = Field(30.0, alias="render_timeout", gt=0)
+    render_max_requests: Positive = 150
+    render_max_bytes: Size = Field(30 * 2**20, alias="render_max_size")
 
     depth: Count = 3
     scope: Annotated[Literal["host", "domain", "prefix", "list"], AnyCase] = "host"
@@ -184,6 +205,11 @@ class Site(SiteOptions):
     def max_depth(self) -> int:
         return 0 if self.scope == "list" else self.depth
 
+    @property
+    def renders(self) -> bool:
+        """Whether any of its pages may be rendered."""
+        return any(options.render != "never" for options in (self, *self.rules))
+
     def options_for(self, url: str) -> PageOptions:
         """The site's settings under every rule that matches `url`; a later rule wins."""
         if not self.rules:
@@ -226,6 +252,9 @@ class RunOptions(_Table):
     extraction_timeout_s: Seconds = Field(60.0, alias="extraction_timeout", gt=0)
     bandwidth: Size | None = None
     ca_file: Path | None = None
+    browser: Path | None = None
+    browsers: Positive = 2
+    browser_memory: Size = 2 * 2**30
     web_url: Annotated[str, AfterValidator(check_web_url)] | None = None
     watches: tuple[Watch, ...] = Field((), alias="watch")
     # Never saved with the rest: an address may hold a secret.
@@ -241,6 +270,10 @@ class Schedule(RunOptions):
     @property
     def user_agent(self) -> str:
         return f"recrawl/{__version__}" + (f" (+{self.contact})" if self.contact else "")
+
+    @property
+    def renders(self) -> bool:
+        return any(site.renders for site in self.sites)
 
     def pool_of(self, site: Site) -> str:
         """The budget that a site draws on: its own, unless the schedule sets one for all."""

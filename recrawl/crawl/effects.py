@@ -13,6 +13,7 @@ from recrawl.model.host import Host, RobotsFile
 from recrawl.model.link import Link
 from recrawl.model.page import Page, Validators
 from recrawl.model.records import Record
+from recrawl.model.rendering import Recipe, Rendering
 from recrawl.model.revisit import Hint, Observation, Unlisted
 from recrawl.model.work import Packed, Task, TaskResult
 
@@ -59,7 +60,30 @@ class Remember(NamedTuple):
     value: object
 
 
+class KeepRecipe(NamedTuple):
+    """Store what a rendered page was made from."""
+
+    page: Page
+    recipe: Recipe
+
+
 # For what the run knows
+
+
+class NoteRendering(NamedTuple):
+    """Charge a visit's render to its site, and let the page's section learn from it."""
+
+    page: Page
+    rendering: Rendering
+    at: float
+
+
+class Companions(NamedTuple):
+    """A site's pages on `host` have made requests to these other hosts."""
+
+    site: str
+    host: str
+    others: tuple[str, ...]
 
 
 class Learn(NamedTuple):
@@ -153,8 +177,8 @@ class Settled(NamedTuple):
 
 
 Effect = (
-    (Page | Touch | Record | Keep | HandOver | Index | Remember | RobotsFile)
-    | (Host | ActiveSite | Learn | Inform | Backlink | Count)
+    (Page | Touch | Record | Keep | HandOver | Index | Remember | RobotsFile | KeepRecipe)
+    | (Host | ActiveSite | Learn | Inform | Backlink | Count | NoteRendering | Companions)
     | (Task | Want | Found | Repeat | Audit | Forbidden | Close | Hold | Settled)
 )
 Effects = Iterator[Effect]

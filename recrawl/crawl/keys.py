@@ -20,13 +20,16 @@ _LINKS = (
     *("sitemaps", "feeds", "media", "keywords", "tunnel"),
 )
 _RULE = (*_TIMING, "retire_after_s", *_CONTENT, "min_simhash_distance", "match")
+_SILENT = {"match", "mute", "render"}  # a rule with nothing else is no part of these keys
 
 
 def reading_key(site: Site, schedule: Schedule) -> str:
     """Of what is read from a site's pages, and which of their links are followed."""
     probes = [watch.select for watch in schedule.watches if watch.select]
     roots = sorted(site.seeds if site.scope == "prefix" else set(map(urls.site_of, site.seeds)))
-    return digest(f"{_spelt(site, (*_CONTENT, *_LINKS))} {probes} {site.max_depth and roots}")
+    spelt = f"{_spelt(site, (*_CONTENT, *_LINKS))} {probes} {site.max_depth and roots}"
+    modes = [(rule.match, rule.render) for rule in site.rules if "render" in rule.model_fields_set]
+    return digest(f"{spelt} {site.render} {modes}" if site.renders else spelt)
 
 
 def timing_key(site: Site, schedule: Schedule) -> str:
@@ -39,7 +42,7 @@ def digest(text: str) -> str:
 
 
 def _spelt(site: Site, names: Iterable[str]) -> str:
-    telling = (rule for rule in site.rules if rule.model_fields_set != {"match", "mute"})
+    telling = (rule for rule in site.rules if not {"match"} < rule.model_fields_set <= _SILENT)
     rules = [{name: getattr(rule, name) for name in _RULE} for rule in telling]
     values = {name: getattr(site, name) for name in names} | {"rules": rules}
     return to_json(values, inf_nan_mode="null").decode()

@@ -27,6 +27,11 @@ def check(schedule: Schedule) -> None:
     if schedule.ca_file:
         with naming(""):
             tls_context(schedule.ca_file)
+    if schedule.renders and not schedule.cluster:  # whose workers are asked as they join
+        from recrawl.render.finding import find_browser
+
+        with naming(""):
+            find_browser(schedule.browser)
     for number, site in enumerate(schedule.sites, 1):
         with naming(f"site {number}, "):
             headers_of(site)

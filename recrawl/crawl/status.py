@@ -80,7 +80,8 @@ def _unless_hopeless(page: Page, trouble: Trouble, at: float) -> Page:
         return _set(page, next_visit_at=None) if is_long_gone else page
     if trouble.final:
         return _set(page, status=Status.EXCLUDED, next_visit_at=None)
-    is_dead = page.condition.failures >= GIVE_UP_AFTER and trouble.outcome is not Outcome.BLOCKED
+    may_be_there = trouble.outcome is Outcome.BLOCKED or trouble.reason.code is Code.NO_RENDERS_LEFT
+    is_dead = page.condition.failures >= GIVE_UP_AFTER and not may_be_there
     if is_dead or (page.provenance.guessed and trouble.reason.code is not Code.NO_RESPONSE):
         return _set(page, status=Status.RETIRED, next_visit_at=None)
     return page

@@ -13,3 +13,9 @@ SEEN_BEFORE = "seen before the extractor changed"
 RESTLESS = "changes at every visit"
 IGNORED = "ignore pattern"
 SMALL = "under min_simhash_distance"
+
+# Why a body is not the page, where it matters to rendering.
+CHALLENGE = "a challenge to prove that a person is reading"
+ONLY_SCRIPT = "the page holds only a script"
+EMPTY_SHELL = "nothing could be extracted, and the page has scripts"
+WITHOUT_SCRIPTS = (ONLY_SCRIPT, EMPTY_SHELL)

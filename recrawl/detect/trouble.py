@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 from http import HTTPStatus
 
-from recrawl.model.document import Document, Verdict
+from recrawl.detect import reasons
+from recrawl.model.document import RENDER_ADVICE, Document, Verdict
 from recrawl.model.reasons import Code, Reason
 from recrawl.model.records import Outcome
 from recrawl.model.work import Response, TaskResult
@@ -34,6 +35,8 @@ def trouble_in(result: TaskResult) -> Trouble | None:
     response, analysis, finding = result.response, result.analysis, result.finding
     if response.error:
         return Trouble(Outcome.ERROR, Reason(Code.NO_RESPONSE, response.error))
+    if result.rendering and result.rendering.failure:
+        return Trouble(Outcome.ERROR, result.rendering.failure)
     if challenge := _challenge(response):
         return Trouble(Outcome.BLOCKED, Reason(Code.WALL, f"a bot challenge ({challenge})"))
     if response.status == 304:
@@ -53,6 +56,13 @@ def trouble_in(result: TaskResult) -> Trouble | None:
     if finding is None:
         return None
     lost = finding.replaced or finding.verdict is Verdict.DROPOUT
+    if (
+        finding.reason in reasons.WITHOUT_SCRIPTS
+        and response.status == 200
+        and not result.task.render
+    ):
+        outcome = Outcome.BLOCKED if finding.verdict is Verdict.WALL else Outcome.ERROR
+        return Trouble(outcome, Reason(Code.NEEDS_SCRIPTS, f"{finding.reason}: {RENDER_ADVICE}"))
     if finding.verdict is Verdict.WALL:
         return Trouble(Outcome.BLOCKED, Reason(Code.WALL, finding.reason))
     if finding.verdict is Verdict.NOT_FOUND:

@@ -41,9 +41,11 @@ class Scope:
         if not self.has_host(url):
             return OUT_OF_SCOPE
         if self._prefixes and not self._in_domains(url):
-            place = urls.site_of(url) + urls.path_of(url).partition("?")[0]
+            place = urls.site_of(url) + _bare_path(url)
             if not f"{place}/".startswith(self._prefixes):
                 return OUT_OF_SCOPE
+        if "#" in url and self._site.options_for(url).render == "never":
+            return "a hash route, which is not rendered"
         if refusal := self.exclusion(url):
             return refusal
         if self._site.include and not first_match(self._site.include, url, if_slow=True):
@@ -85,8 +87,12 @@ def _domain(url: str) -> str | None:
     return urls.registered_domain(urls.hostname_of(url))
 
 
+def _bare_path(url: str) -> str:
+    return urls.path_of(url).partition("#")[0].partition("?")[0]
+
+
 def _folder(url: str) -> str:
     """The folder that a seed stands for: `/docs/` for `/docs`, `/docs/` and `/docs/index.html`."""
-    parent, _, last = urls.path_of(url).partition("?")[0].rpartition("/")
+    parent, _, last = _bare_path(url).rpartition("/")
     is_file = last.rpartition(".")[2].isalpha() and "." in last
     return f"{urls.site_of(url)}{parent}/" + ("" if is_file or not last else f"{last}/")

@@ -1,5 +1,6 @@
 """Check a reading against the rest of its page, and say where it may fall short."""
 
+import re
 from collections.abc import Iterable
 
 from recrawl.extraction.blocks import BODY_SIZE, PROSE_SIZE
@@ -19,6 +20,10 @@ _MUCH_FULLER = 1.5
 _PIECE = 30  # letters of the data's story looked for at a time in the markup
 _SAMPLES = 20
 _LEAST_SCRIPT = 2000  # letters of code on a page that may build itself
+_BUILDS = re.compile(r"\bfetch\(|XMLHttpRequest|\.innerHTML\s*=|^\s*import\b")
+# "Loading…" and the like, in words and in letters.
+_PLACEHOLDER_WORDS = 3
+_PLACEHOLDER = 30
 _MOUNTS = ("root", "app", "__next", "__nuxt", "story", "article", "content")
 
 
@@ -63,7 +68,7 @@ def doubt_about(
     document, watched = reading.document, prose_size(reading.lines)
     if reading.selected:
         return None if document.words else Doubt.NO_TEXT
-    if size(document.text) < _NEXT_TO_NOTHING and _builds_itself(page):
+    if size(document.text) < _NEXT_TO_NOTHING and _builds_itself(page, document):
         return Doubt.NEEDS_SCRIPTS
     if not document.words:
         return Doubt.NO_TEXT
@@ -91,12 +96,21 @@ def doubt_under(document: Document, ignore: tuple[str, ...]) -> Doubt | None:
     return None if document.doubt is Doubt.ALL_IGNORED else document.doubt
 
 
-def _builds_itself(page: HtmlPage) -> bool:
+def has_code(page: HtmlPage) -> bool:
+    """Whether the page has enough of a script to build itself."""
+    return any(
+        each.get("src") or len(each.text or "") > _LEAST_SCRIPT or _BUILDS.search(each.text or "")
+        for each in page.scripts
+    )
+
+
+def _builds_itself(page: HtmlPage, document: Document) -> bool:
     """Whether the page has scripts, and an empty box for them to fill or nothing else to show."""
-    if not any(s.get("src") or len(s.text or "") > _LEAST_SCRIPT for s in page.scripts):
+    if not has_code(page):
         return False
     boxes = (box for box in page.root.iter("div", "main", "article") if box.get("id") in _MOUNTS)
-    return any(not box.text_content().strip() for box in boxes)
+    is_waiting = document.words <= _PLACEHOLDER_WORDS and not page.root.xpath("//img | //video")
+    return is_waiting or any(size(box.text_content().strip()) <= _PLACEHOLDER for box in boxes)
 
 
 def _unwatched_prose(page: HtmlPage, reading: Reading, is_common: IsCommon) -> int:

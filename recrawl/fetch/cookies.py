@@ -28,9 +28,14 @@ def cookie_header(url: str, hops: Sequence[Response], configured: str | None) ->
     request = httpx.Request("GET", url)
     request.headers.encoding = "latin-1"
     httpx.Cookies(jar).set_cookie_header(request)
-    fresh = _pairs(request.headers.get("cookie"))
+    return overlaid(configured, request.headers.get("cookie"))
+
+
+def overlaid(older: str | None, newer: str | None) -> str:
+    """Two Cookie headers as one. Where both have a name, the newer wins."""
+    fresh = _pairs(newer)
     names = set(map(_name, fresh))
-    return "; ".join([*(each for each in _pairs(configured) if _name(each) not in names), *fresh])
+    return "; ".join([*(each for each in _pairs(older) if _name(each) not in names), *fresh])
 
 
 def _domain(url: str) -> str:

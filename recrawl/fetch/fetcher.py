@@ -1,7 +1,7 @@
 """The seam between deciding when to ask a host and getting its answer, over HTTP or otherwise."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from recrawl import urls
@@ -19,6 +19,15 @@ class Request:
     spent_s: float = 0.0  # of the timeout, by the requests that led here
     clip: bool = False  # cut an oversized body, rather than refuse it
     hops: tuple[Response, ...] = ()  # the redirects that led here, whose cookies are sent back
+    # Only a page's scripts give these three. Names are in lower case.
+    method: str = "GET"
+    headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    body: bytes | None = field(default=None, repr=False)
+
+    @property
+    def is_repeatable(self) -> bool:
+        """Whether its method is safe, in the sense of RFC 9110."""
+        return self.method in ("GET", "HEAD", "OPTIONS")
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,7 +15,7 @@ import httpx
 from recrawl import urls
 from recrawl.fetch.body import ACCEPT_ENCODING, Body, TooLarge
 from recrawl.fetch.causes import cause_of, lacks_issuer
-from recrawl.fetch.cookies import cookie_header
+from recrawl.fetch.cookies import cookie_header, overlaid
 from recrawl.fetch.fetcher import Clock, Fetched, Request, access_for
 from recrawl.fetch.mending import Garbled
 from recrawl.fetch.network import Connection, FetchError, Network, PageError
@@ -39,6 +39,10 @@ MAX_CERTIFICATE_BYTES = 64 * 1024
 CERTIFICATE_TIMEOUT_S = 5.0
 MAX_CERTIFICATE_REDIRECTS = 2
 
+# Headers that a page's request does not get to choose.
+_OUR_OWN = frozenset(
+    ("host", "user-agent", "accept-encoding", "connection", "content-length", "transfer-encoding")
+)
 _FAULTS = (httpcore.NetworkError, httpcore.ProtocolError, httpcore.ProxyError, Garbled, OSError)
 
 
@@ -187,7 +191,7 @@ class HttpFetcher:
 
     async def _read_body(self, reply: httpcore.Response, got: _Exchange) -> None:
         codings = ",".join(value for name, value in got.headers if name == "content-encoding")
-        body = Body(codings, got.request.access.max_bytes)
+        body = Body(None if got.request.method == "HEAD" else codings, got.request.access.max_bytes)
         try:
             await self._collect(reply, got, body)
             got.body = body.finish()
@@ -234,18 +238,24 @@ def _on_the_wire(request: Request) -> httpcore.Request:
         "user-agent": request.access.user_agent,
         "accept": ACCEPT,
         "accept-encoding": ACCEPT_ENCODING,
-        **{name.lower(): value for name, value in request.access.headers},
+        **{name: value for name, value in request.headers if name not in _OUR_OWN},
     }
-    has_cookies = any(hop.cookies for hop in request.hops)
-    if cookies := has_cookies and cookie_header(request.url, request.hops, headers.get("cookie")):
-        headers["cookie"] = cookies
+    from_the_page = headers.get("cookie")
+    headers |= {name.lower(): value for name, value in request.access.headers}
+    if from_the_page or any(hop.cookies for hop in request.hops):
+        given = cookie_header(request.url, request.hops, headers.pop("cookie", None))
+        if cookies := overlaid(given, from_the_page):
+            headers["cookie"] = cookies
+    if request.body is not None:
+        headers["content-length"] = str(len(request.body))
     if (validators := request.validators) and validators.url == request.url:
         if validators.etag:
             headers["if-none-match"] = validators.etag
         if validators.last_modified:
             headers["if-modified-since"] = validators.last_modified
     return httpcore.Request(
-        b"GET",
+        request.method,
         httpcore.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path),
         headers=[(name.title().encode(), text.encode("latin-1")) for name, text in headers.items()],
+        content=request.body,
     )

@@ -36,6 +36,15 @@ def joint(own: Pace, twin: Pace) -> Pace:
     return pace if held_until(pace) == held_until(own) else replace(pace, problem=twin.problem)
 
 
+def merged(one: Pace, other: Pace) -> Pace:
+    """Two workers' accounts of one host: the later, under the longer hold of either."""
+    return replace(
+        max(other, one, key=lambda pace: pace.last_request_at),
+        paused_until=max(one.paused_until, other.paused_until),
+        backoff_until=max(one.backoff_until, other.backoff_until),
+    )
+
+
 def pause_s(pace: Pace, delay_s: float) -> float:
     adaptive_s = min(RESPONSE_TIME_FACTOR * pace.last_seconds, MAX_ADAPTIVE_PAUSE_S)
     return max(delay_s, adaptive_s if delay_s else 0.0, pace.crawl_delay_s)

@@ -5,7 +5,7 @@ import math
 import random
 import time
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import reduce
 
 from recrawl import urls
@@ -45,6 +45,11 @@ class HostGate:
         return max(time.monotonic() - self._ended_monotonic, now - self._ended_at)
 
 
+@dataclass(slots=True)
+class _Count:
+    requests: int = 0
+
+
 class HostTurn:
     """Makes a batch's requests, and gathers what the coordinator must learn of the host."""
 
@@ -55,33 +60,62 @@ class HostTurn:
         self._fetcher = fetcher
         self._gates = gates
         self._clock = clock
-        self._robots = {file.origin: file for file in batch.robots}
+        self._robots = {
+            file.origin: file
+            for file in batch.robots
+            if file.origin.partition("://")[2] == batch.host
+        }
+        self._count = _Count()  # shared with the turns beside it
+        self.host = batch.host
         self.pace = batch.pace
         self.new_robots: list[RobotsFile] = []
-        self.requests = 0
+        self.sent = 0
+        self.is_sending = False
+
+    @property
+    def requests(self) -> int:
+        """Those made for the batch, at any host."""
+        return self._count.requests
+
+    def beside(self, host: str) -> "HostTurn":
+        """A turn at another host, whose requests count towards this batch's."""
+        batch = self._batch
+        paces = {each.host: each.pace for each in batch.neighbours}
+        paces |= {urls.twin_of(batch.host): batch.twin, batch.host: self.pace}
+        pace, twin = (paces.get(name, Pace()) for name in (host, urls.twin_of(host)))
+        batch = replace(batch, host=host, pace=pace, twin=twin)
+        turn = HostTurn(batch, self._fetcher, self._gates, self._clock)
+        turn._count = self._count
+        return turn
 
     async def fetch(self, task: Task) -> Fetched | None:
         """The response, or None where robots.txt forbids the request."""
-        origin = urls.origin_of(task.url)
+        if not await self.allows(task.url, task.access):
+            return None
+        if self.wait_s(task.url, task.access) > MAX_WAIT_S:
+            raise TurnOver
+        spent_s = sum(hop.seconds for hop in task.hops)
+        return await self.request(
+            Request(task.url, task.access, task.validators, spent_s, hops=task.hops)
+        )
+
+    async def allows(self, url: str, access: Access) -> bool:
+        """Whether robots.txt allows the address. The file is fetched if need be."""
+        origin = urls.origin_of(url)
         file = self._robots.get(origin)
         if file is None or not file.is_fresh(self._clock() + MAX_WAIT_S):
-            file = RobotsFile(origin, self._clock(), await self._fetch_robots(origin, task.access))
+            file = RobotsFile(origin, self._clock(), await self._fetch_robots(origin, access))
             self._robots[origin] = file
             self.new_robots.append(file)
         # The files of http and https may differ, but one server answers both.
         delay_s = max(read_robots(each.body).crawl_delay_s or 0.0 for each in self._robots.values())
         if delay_s != self.pace.crawl_delay_s:
             self.pace = replace(self.pace, crawl_delay_s=delay_s)
-        if not read_robots(file.body).allows(task.url):
-            return None
-        if (
-            pacing.ready_at(self._pace_of(task.url), task.access.delay_s)
-            > self._clock() + MAX_WAIT_S
-        ):
-            raise TurnOver
-        spent_s = sum(hop.seconds for hop in task.hops)
-        request = Request(task.url, task.access, task.validators, spent_s, hops=task.hops)
-        return await self._request(request)
+        return read_robots(file.body).allows(url.partition("#")[0])
+
+    def wait_s(self, url: str, access: Access) -> float:
+        """How long a request would have to wait for the host's pause."""
+        return pacing.ready_at(self._pace_of(url), access.delay_s) - self._clock()
 
     async def _fetch_robots(self, origin: str, own: Access) -> bytes:
         # One byte more lets the parser see that the last line was cut.
@@ -92,7 +126,7 @@ class HostTurn:
             if url is None:
                 break
             access, spent_s = access_for(url, origin, own), sum(hop.seconds for hop in hops)
-            fetched = await self._request(Request(url, access, None, spent_s, clip=True, hops=hops))
+            fetched = await self.request(Request(url, access, None, spent_s, clip=True, hops=hops))
             response = fetched.response
             if _is_unreachable(response):
                 cause = response.error or f"HTTP {response.status}"
@@ -104,11 +138,11 @@ class HostTurn:
             url, hops = urls.resolve(response.location, url), (*hops, response)
         return b""  # a redirect that leads nowhere counts as no file
 
-    async def _request(self, request: Request) -> Fetched:
+    async def request(self, request: Request) -> Fetched:
         """Send, once more if a kept connection proves stale, and bring the pace up to date."""
         try:
             fetched = await self._send(request)
-            if fetched.stale:
+            if fetched.stale and request.is_repeatable:
                 self.pace = replace(self.pace, last_request_at=fetched.response.at)
                 spent_s = request.spent_s + fetched.response.seconds
                 fetched = await self._send(replace(request, spent_s=spent_s))
@@ -125,8 +159,7 @@ class HostTurn:
         return fetched
 
     async def _send(self, request: Request) -> Fetched:
-        if self.requests >= self._batch.max_requests:
-            raise TurnOver
+        self._check_count()
         gate = self._gates[urls.site_of(request.url)]
         async with gate.lock:
             pace, now = self._pace_of(request.url), self._clock()
@@ -134,11 +167,18 @@ class HostTurn:
             pause_s = pacing.pause_s(pace, request.access.delay_s)
             if (wait_s := max(pause_s - idle_s, pacing.held_until(pace) - now)) > 0:
                 await asyncio.sleep(wait_s)
-            self.requests += 1
+            self._check_count()  # a turn beside this one may have sent meanwhile
+            self._count.requests += 1
+            self.sent, self.is_sending = self.sent + 1, True
             try:
                 return await self._fetcher.get(request, self._clock)
             finally:
+                self.is_sending = False
                 gate.note_request(self._clock())
+
+    def _check_count(self) -> None:
+        if self.requests >= self._batch.max_requests:
+            raise TurnOver
 
     def _pace_of(self, url: str) -> Pace:
         host = urls.host_of(url)

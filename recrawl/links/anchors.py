@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import cast
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from lxml.etree import XPath
 from lxml.html import HtmlElement
@@ -25,7 +25,7 @@ from recrawl.links.entries import (
 from recrawl.model.link import Link, Outlinks, Target
 from recrawl.parse.directives import PRODUCT_TOKEN, read_directives
 from recrawl.parse.tree import parse_html
-from recrawl.urls import resolve
+from recrawl.urls import resolve, route_of
 
 _LINKING = ("a", "area", "link", "frame", "iframe", "meta")
 _SHOWN_TEXT = XPath(".//text()[not(parent::script or parent::style)]", smart_strings=False)
@@ -40,16 +40,18 @@ _MAX_TEASER_PARAGRAPHS = 3  # a block with more is a story, which merely has a l
 _TEASER_LEVELS = 4  # from a headline's link up to the block that holds its teaser
 
 
-def read_page(body: bytes, *, url: str, content_type: str = "") -> Outlinks:
+def read_page(body: bytes, *, url: str, content_type: str = "", routes: bool = False) -> Outlinks:
     """The links of a page that has not been parsed yet."""
     encoding, text = encoding_and_text(body, content_type)
     try:
-        return read_anchors(parse_html(text), url=url, encoding=encoding)
+        return read_anchors(parse_html(text), url=url, encoding=encoding, routes=routes)
     except RecrawlError as error:
         return Outlinks("html", problem=str(error))
 
 
-def read_anchors(root: HtmlElement, *, url: str, encoding: str = "utf-8") -> Outlinks:
+def read_anchors(
+    root: HtmlElement, *, url: str, encoding: str = "utf-8", routes: bool = False
+) -> Outlinks:
     """The links in a tree from `parse_html`, before anything is stripped from it.
 
     The tree is left as it is. `encoding` is the one that the page was written in.
@@ -57,6 +59,8 @@ def read_anchors(root: HtmlElement, *, url: str, encoding: str = "utf-8") -> Out
     declared = root.find(".//base[@href]")
     base = (None if declared is None else resolve(declared.get("href", ""), url)) or url
     anchors = list(islice(_anchors(root, base, encoding), MAX_ENTRIES + 1))
+    if routes:
+        anchors = _routed(anchors, root)
     links, problem = gather(link for link, _ in anchors)
     teasers = _teasers(anchors)
     if teasers:
@@ -80,6 +84,21 @@ def _anchors(root: HtmlElement, base: str, encoding: str) -> Iterator[tuple[Link
         if url is not None:
             text, nofollow = _label(node), page_nofollow or "nofollow" in rel
             yield Link(url, target or target_of(url), text, nofollow=nofollow), node
+
+
+def _routed(
+    anchors: list[tuple[Link, HtmlElement]], root: HtmlElement
+) -> list[tuple[Link, HtmlElement]]:
+    """The links with their hash routes, less any query that only names a heading of this page."""
+    headings = {node.get("id") for node in root.iter("h1", "h2", "h3", "h4", "h5", "h6")}
+    routed = []
+    for link, node in anchors:
+        written = node.get("href", "").strip()
+        route, mark, query = written.partition("#")[2].partition("#")[0].partition("?")
+        if unquote(query.partition("=")[2]) in headings:
+            mark = query = ""
+        routed.append((replace(link, url=link.url + route_of(f"#{route}{mark}{query}")), node))
+    return routed
 
 
 def _reference(node: HtmlElement, rel: list[str]) -> tuple[str, Target | None]:

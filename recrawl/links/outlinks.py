@@ -19,8 +19,13 @@ def read_links(body: bytes, *, url: str) -> list[Link]:
     return list(read_outlinks(body, url=url).links)
 
 
-def read_outlinks(body: bytes, *, url: str, content_type: str = "") -> Outlinks:
-    """The links of a body, with its format and any problem. Bad content never raises."""
+def read_outlinks(
+    body: bytes, *, url: str, content_type: str = "", routes: bool = False
+) -> Outlinks:
+    """The links of a body, with its format and any problem. Bad content never raises.
+
+    With `routes`, a page's links keep their hash routes.
+    """
     base = resolve(url, None)
     if base is None:
         raise UsageError(f'url must be the http or https address of the body, not "{url}"')
@@ -30,7 +35,7 @@ def read_outlinks(body: bytes, *, url: str, content_type: str = "") -> Outlinks:
     if found == "feed":
         return links_of_feed(read_feed(body, url=base, content_type=content_type))
     if found == "html":
-        return read_page(inflate(body)[0], url=base, content_type=content_type)
+        return read_page(inflate(body)[0], url=base, content_type=content_type, routes=routes)
     return Outlinks(found)
 
 

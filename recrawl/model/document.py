@@ -64,6 +64,7 @@ class Doubt(StrEnum):
 
     NO_TEXT = "no_text"
     NEEDS_SCRIPTS = "needs_scripts"
+    UNFINISHED = "unfinished"
     PARTIAL = "partial"
     READINGS_DIFFER = "readings_differ"
     UNWATCHED_PROSE = "unwatched_prose"
@@ -85,12 +86,17 @@ class Doubt(StrEnum):
         return _DOUBTS[self][1]
 
 
+RENDER_ADVICE = 'set render = "auto" for its site'
 _LOOK = "see `recrawl show --why`, and set `select` if the wrong part is watched"
 _DOUBTS = {
     Doubt.NO_TEXT: ("no text was found to watch", _LOOK),
     Doubt.NEEDS_SCRIPTS: (
         "the page has next to no text until its scripts have run",
-        "watch the feed or the address that its data comes from",
+        RENDER_ADVICE,
+    ),
+    Doubt.UNFINISHED: (
+        "the page was read before its scripts had all that they asked for",
+        "see the cause in the view `notices`, and raise the limit if it names one",
     ),
     Doubt.PARTIAL: (
         "the page says that its story is longer than what it shows",
@@ -191,6 +197,9 @@ class Verdict(StrEnum):
     WALL = "wall"  # a consent, login or challenge page
     NOT_FOUND = "not_found"  # a 200 that says the page is gone
     DROPOUT = "dropout"  # the content is absent, or nothing could be extracted
+
+
+NOT_THE_PAGE = (Verdict.WALL, Verdict.NOT_FOUND, Verdict.DROPOUT)
 
 
 @dataclass(frozen=True, slots=True)

@@ -98,6 +98,7 @@ class Latest:
     paywall_reported: bool = False
     section: str | None = None
     doubt: Doubt | None = None  # as of the last reading
+    rendered: bool | None = None  # True if this version was
 
 
 @dataclass(frozen=True)

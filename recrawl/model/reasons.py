@@ -11,6 +11,8 @@ class Code(StrEnum):
     FIRST_VERSION = auto()
     NOT_MODIFIED = auto()
     SAME_BYTES = auto()
+    SAME_INGREDIENTS = auto()  # of a rendered page
+    NEW_BASIS = auto()  # rendering was turned on or off
     COMPARED = auto()  # the words are those of the comparison
     DETAILS = auto()  # only they have changed
     ALTERNATES = auto()
@@ -23,6 +25,7 @@ class Code(StrEnum):
     OUTAGE = auto()  # nor is the rest of its site
     # Something stands in its way.
     WALL = auto()
+    NEEDS_SCRIPTS = auto()  # and is not rendered
     FORBIDDEN = auto()  # by robots.txt
     OUT_OF_SCOPE = auto()  # it redirects there
     REDIRECT = auto()  # that cannot be followed, or leads to something else
@@ -32,6 +35,8 @@ class Code(StrEnum):
     PAUSE = auto()  # the host asks for one
     DROPOUT = auto()
     UNREADABLE = auto()
+    RENDER_FAILED = auto()
+    NO_RENDERS_LEFT = auto()
     FAULT = auto()  # of recrawl's own
     # It is not visited.
     UNWANTED = auto()  # by the schedule

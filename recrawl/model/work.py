@@ -14,6 +14,7 @@ from recrawl.model.host import Host, Pace, RobotsFile
 from recrawl.model.link import Link
 from recrawl.model.page import Validators
 from recrawl.model.records import Record
+from recrawl.model.rendering import Rendering, RenderPlan
 
 TEMPORARY = (302, 303, 307)
 REDIRECTS = (301, 308, *TEMPORARY)
@@ -161,6 +162,8 @@ class Task:
     follows_links: bool = False  # it is not at the limit of depth
     reread: bool = False  # the settings have changed: analyse even an unchanged page
     hops: tuple[Response, ...] = ()  # the redirects that led to `url`
+    was_rendered: bool = False  # the stored version
+    render: RenderPlan | None = None  # None where the page is never rendered
 
     @property
     def way(self) -> list[Response]:
@@ -198,6 +201,8 @@ class Job:
     response: Response
     body: bytes | None  # None after a 304
     profile: bytes
+    is_rendered: bool = False  # the body is what a browser made of the response
+    is_new_basis: bool = False  # see Analysis
 
 
 @dataclass(frozen=True)
@@ -227,6 +232,11 @@ class Analysis:
     refresh: Refresh | None = None  # then the body is no page, and nothing else is read of it
     frames: tuple[str, ...] | None = None  # that hold a seed's content; None if not looked for
     slow_patterns: frozenset[str] = frozenset()  # the user's, which ran out of time on this body
+    # The body is rendered and the stored one was not, or the reverse. So it is read as a first
+    # version is, and takes the other's place without an event.
+    is_new_basis: bool = False
+    rendering: Rendering | None = None
+    served: Packed | None = None  # what the server sent, where `packed` is a rendered body
 
 
 Answer = tuple[Response, Analysis | None]
@@ -255,6 +265,19 @@ class TaskResult:
     def links(self) -> LinkChanges | None:
         return self.analysis.links if self.analysis else None
 
+    @property
+    def rendering(self) -> Rendering | None:
+        return self.analysis.rendering if self.analysis else None
+
+    @property
+    def is_rendered(self) -> bool:
+        """Whether it stands for a rendered page, of which the response alone tells little."""
+        return bool(self.rendering and self.rendering.recipe)
+
+    @property
+    def is_new_basis(self) -> bool:
+        return bool(self.analysis and self.analysis.is_new_basis)
+
 
 @dataclass(frozen=True)
 class Batch:
@@ -263,13 +286,14 @@ class Batch:
     host: str
     pace: Pace
     robots: tuple[RobotsFile, ...]
-    neighbours: tuple[Host, ...]  # to go easy on, should robots.txt redirect to one of them
+    neighbours: tuple[Host, ...]  # to go easy on, should robots.txt or a page lead to one of them
     profile: bytes  # what detection has learned about the host
     tasks: tuple[Task, ...]
     max_requests: int
     max_failures: int  # in a row, before the host is backed off
     deadline: float
     twin: Pace = field(default_factory=Pace)  # of the host with, or without, `www.`
+    borrowed: frozenset[str] = frozenset()  # crawled hosts that its pages use, lent along with it
 
 
 @dataclass(frozen=True)
@@ -282,3 +306,4 @@ class BatchReport:
     forbidden: tuple[int, ...]  # by robots.txt
     requests: int
     unusable: str | None = None  # why the host must be left alone for the rest of the run
+    others: tuple[Host, ...] = ()  # that rendered pages made requests to, each with its pace

@@ -55,7 +55,7 @@ class Dropped:
     def _owns(self, topic: str, name: str) -> bool:
         if topic in _BY_HOST:
             return name.rpartition("//")[2].removeprefix("www.") in self.hosts
-        if topic == "told":  # by the kind of notice, its site and its subject
+        if topic in ("told", "recipe"):  # by a word or a number, the site, and any subject
             return name.partition(" ")[2].startswith(tuple(f"{site} " for site in self.sites))
         return topic in _OF_ALL_SITES or (topic not in _BY_OTHER_NAMES and name in self.sites)
 

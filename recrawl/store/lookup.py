@@ -82,6 +82,8 @@ def check_sites(connection: Connection, names: Sequence[str]) -> None:
 def spellings(text: str) -> Iterator[str]:
     """The addresses that someone who typed `text` may mean, likeliest first."""
     url = urls.parse_seed(text)
+    if (routed := urls.parse_routed_seed(text)) != url:
+        yield routed
     yield url
     path, mark, query = urls.path_of(url).partition("?")
     site = urls.site_of(url)

@@ -18,7 +18,8 @@ import distributed
 
 from recrawl._version import __version__
 from recrawl.config.settings import Schedule
-from recrawl.errors import RecrawlError
+from recrawl.errors import RecrawlError, UsageError
+from recrawl.model.host import Pace
 from recrawl.model.work import Batch, BatchReport
 from recrawl.workers import cluster_worker
 from recrawl.workers.executor import Capacity, Clock
@@ -97,11 +98,9 @@ class DaskExecutor:
                 self._load[worker] -= 1
         if not report.requests:
             return report
-        # The worker's clock lags. On ours, the host's last request ended no later than now.
-        pace, now = report.pace, self._clock()
-        if pace.paused_until > max(pace.last_request_at, batch.pace.paused_until):
-            pace = replace(pace, paused_until=now + pace.paused_until - pace.last_request_at)
-        return replace(report, pace=replace(pace, last_request_at=now))
+        now = self._clock()
+        others = (replace(each, pace=_as_of(now, each.pace, Pace())) for each in report.others)
+        return replace(report, pace=_as_of(now, report.pace, batch.pace), others=tuple(others))
 
     def _wait_on(self, worker: str, batch: Batch) -> BatchReport:
         future = self._client.submit(
@@ -161,9 +160,24 @@ class DaskExecutor:
                         raise RecrawlError(
                             f"the worker {worker} needs recrawl {__version__}, and has {version}"
                         )
+                if self._schedule.renders:
+                    self._check_browsers(list(workers.intersection(new)))
         except (OSError, RuntimeError, CancelledError) as error:
             raise RecrawlError(
                 f"lost the Dask scheduler at {self._schedule.cluster} ({error}); what was "
                 "committed is safe, and the rest stays due"
             ) from None
         return workers
+
+    def _check_browsers(self, workers: list[str]) -> None:
+        program, check = self._schedule.browser, cluster_worker.browser_problem
+        for worker, problem in self._client.run(check, program, workers=workers).items():
+            if problem:
+                raise UsageError(f"on the worker {worker}, {problem}")
+
+
+def _as_of(now: float, pace: Pace, before: Pace) -> Pace:
+    """A worker's clock lags. On ours, the host's last request ended no later than now."""
+    if pace.paused_until > max(pace.last_request_at, before.paused_until):
+        pace = replace(pace, paused_until=now + pace.paused_until - pace.last_request_at)
+    return replace(pace, last_request_at=now)

@@ -3,10 +3,12 @@
 import pickle
 import threading
 import time
+from pathlib import Path
 
 from distributed import secede
 
 from recrawl._version import __version__
+from recrawl.errors import UsageError
 from recrawl.model.work import BatchReport
 from recrawl.workers.executor import Capacity
 from recrawl.workers.local import LocalExecutor
@@ -39,6 +41,17 @@ def close(folder: str) -> None:
     with _lock:
         if folder in _executors:
             _executors.pop(folder)[1].__exit__()
+
+
+def browser_problem(program: Path | None) -> str | None:
+    """Why this worker cannot render, if it cannot."""
+    from recrawl.render.finding import find_browser
+
+    try:
+        find_browser(program)
+    except UsageError as error:
+        return str(error)
+    return None
 
 
 def version() -> str:

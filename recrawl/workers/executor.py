@@ -41,6 +41,9 @@ class Capacity:
     extraction_timeout_s: float
     bandwidth: int | None
     ca_file: Path | None
+    browser: Path | None
+    browsers: int
+    browser_memory: int
 
     @classmethod
     def of(cls, options: "RunOptions") -> Self:

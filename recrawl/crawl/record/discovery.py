@@ -35,7 +35,9 @@ def discover(known: Known, page: Page, result: TaskResult) -> Effects:
         yield from _widen_scope(known, page, response.url, links)
         yield from watch_frames(known, page, result)
     if links:
-        watched = bool(task.stored and task.stored.links) and not task.reread
+        watched = bool(task.stored and task.stored.links) and not (
+            task.reread or result.is_new_basis
+        )
         source = _source(known, page, links.format, links.total, response.at, watched)
         nofollow = "nofollow" in directives(response, result.document)
         yield from _harvest(known, links, replace(source, nofollow=nofollow))

@@ -66,6 +66,7 @@ def merge(known: Known, page: Page, versions: int, newer: Page, at: float) -> Ef
         validators=theirs.validators,
         canonical_url=theirs.canonical_url,
         changed_at=theirs.changed_at,
+        rendered=theirs.rendered,
         trail=(),
         variants=(),
     )
@@ -98,8 +99,14 @@ def _inherit(page: Page, other: Page) -> Page:
 
 def new_address(page: Page, result: TaskResult) -> str | None:
     """Where permanent redirects have led, if not to the page's own address."""
-    address = urls.normalise(result.response.url) if result.task.moved else None
+    address = address_of(result) if result.task.moved else None
     return None if address == page.url else address
+
+
+def address_of(result: TaskResult) -> str | None:
+    """The normalised address that answered, with any hash route."""
+    url = urls.normalise(result.response.url)
+    return url and url + urls.route_of(result.response.url)
 
 
 def owner_of(known: Known, page: Page, url: str) -> Page | None:

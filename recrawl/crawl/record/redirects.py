@@ -30,12 +30,16 @@ def follow(known: Known, page: Page, result: TaskResult) -> Task | Trouble:
         return _trouble(
             Outcome.ERROR, f"redirects to an address of over {urls.MAX_URL_LENGTH} bytes"
         )
+    # As in a browser, a hash route outlives a redirect by the server that gives none of its own.
+    kept = "" if result.response.refresh else urls.route_of(result.task.url)
+    route = (urls.route_of(location) or kept) if result.task.render else ""
+    target += route
     task = hop_to(site, result, target)
     if result.task.would_loop(result.response, target):
         return _trouble(Outcome.ERROR, "redirects in a loop")
     if len(task.hops) > MAX_REDIRECTS:
         return _trouble(Outcome.ERROR, f"redirects more than {MAX_REDIRECTS} times")
-    address = urls.normalise(target) or target
+    address = (urls.normalise(target) or target) + route
     if not task.way:
         return task  # back at the page's own address
     if site.scope.has_host(address) and _is_sent_to_the_front(known, page, address):

@@ -13,6 +13,7 @@ from recrawl.crawl.record import (
     outages,
     redirects,
     relocation,
+    rendering,
     sighting,
     templates,
     walls,
@@ -21,7 +22,7 @@ from recrawl.crawl.record.asides import tell
 from recrawl.crawl.record.known import Known
 from recrawl.detect.trouble import Trouble, trouble_in
 from recrawl.durations import DAY_S
-from recrawl.fetch.pacing import is_refusal
+from recrawl.fetch.pacing import is_refusal, merged
 from recrawl.model.page import Page, Status, Tier
 from recrawl.model.reasons import Code, Reason
 from recrawl.model.records import Outcome
@@ -29,11 +30,19 @@ from recrawl.model.values import replace
 from recrawl.model.work import Batch, BatchReport, Task, TaskResult
 
 _CANONICAL_PATIENCE_S = 60.0
+_ABOUT_SCRIPTS = {
+    Code.NEEDS_SCRIPTS: "a page needs its scripts or is behind a wall",
+    Code.RENDER_FAILED: "rendering failed",
+}
 
 
 def route_report(known: Known, batch: Batch, report: BatchReport, now: float) -> Effects:
     """All that a report says beside its answers: the host's pace, and the tasks not fetched."""
-    yield replace(known.host(batch.host), pace=report.pace)
+    host = known.host(batch.host)
+    was_asked_meanwhile = host.pace != batch.pace  # by another host's rendered page
+    yield replace(host, pace=merged(host.pace, report.pace) if was_asked_meanwhile else report.pace)
+    if report.others:
+        yield from rendering.other_hosts(known, batch, report)
     yield from report.robots
     if report.unusable:
         yield Close(batch.host, report.unusable, tried=True)
@@ -47,6 +56,8 @@ def route_report(known: Known, batch: Batch, report: BatchReport, now: float) ->
 def route(known: Known, result: TaskResult, may_hold: bool) -> Effects:
     """The effects of one answer."""
     page, response = known.page(result.task.page_id), result.response
+    if may_hold:  # or else it has been here before
+        yield from rendering.charge(known, page, result)
     if page.condition.merged_into or page.version != result.task.version:
         reason = Reason(Code.COPY, "the page was recorded under another address")
         yield decide.visit_of(page, result, known.terms, Outcome.UNCHANGED, reason)
@@ -169,7 +180,10 @@ def _troubled(
 
 def _warnings(known: Known, page: Page, trouble: Trouble) -> Effects:
     cause = f"{page.url}: {trouble.reason.text}"
-    if trouble.outcome is Outcome.BLOCKED and not page.provenance.guessed:
+    if opening := _ABOUT_SCRIPTS.get(trouble.reason.code):
+        if not page.provenance.guessed:
+            yield from tell(known, page, "render", f"{opening}, {cause}", trouble.reason.code)
+    elif trouble.outcome is Outcome.BLOCKED and not page.provenance.guessed:
         advice = "recrawl does not try to get round walls, and will look again later"
         yield from tell(known, page, "wall", f"a page is behind a wall, {cause}; {advice}")
     if trouble.reason.code is Code.DROPOUT and page.condition.failures >= status.FAILING_AFTER:

@@ -10,6 +10,7 @@ from recrawl.crawl.record import (
     identity,
     outages,
     relocation,
+    rendering,
     templates,
     turnover,
 )
@@ -74,7 +75,8 @@ def _own_page(known: Known, page: Page, result: TaskResult) -> Effects:
     if templates.is_template(known, page, result):
         update = decide.as_the_templates(update)
     yield from recorded(known, update, result)
-    yield from _check_validators(known, page, result, update)
+    if not result.is_rendered:  # its recipe has audits of its own
+        yield from _check_validators(known, page, result, update)
     yield from _follow_up(known, known.page(page.page_id), result, update.document)
     yield from turnover.check(known, page, result)
 
@@ -102,6 +104,8 @@ def recorded(known: Known, update: Update, result: TaskResult) -> Effects:
     yield from (visit, *update.records)
     if page.version:
         yield Inform(page.page_id, _look_of(update))
+    if seen:
+        yield from rendering.sighted(known, page, result, host.host)
     if seen and finding and (doubt := finding.doubt):
         message = f"{page.url}: {doubt.wording}; {doubt.advice}"
         yield from tell(known, page, "doubt", message, doubt)
@@ -158,7 +162,9 @@ def _check_validators(known: Known, before: Page, result: TaskResult, update: Up
     elif host.trust.lied_at == result.response.at:
         message = f"{host.host} answers 304 for pages that have changed: fetching them whole"
         yield from tell(known, page, "validators", message, host.host)
-    elif page.latest.text_hash != before.latest.text_hash and not task.validators:
+    elif page.latest.text_hash != before.latest.text_hash and not (
+        task.validators or result.is_new_basis
+    ):
         # It may just have changed since its 304. Then the old validators must now get a 200.
         yield Audit(page, host.host, outdated=before.latest.validators)
 
@@ -166,7 +172,7 @@ def _check_validators(known: Known, before: Page, result: TaskResult, update: Up
 def _joined(known: Known, page: Page, result: TaskResult, owner: Page) -> Effects:
     """The page has moved to an address that belongs to another."""
     at = result.response.at
-    lives_there = owner.url == urls.normalise(result.response.url)
+    lives_there = owner.url == identity.address_of(result)
     if not (page.version and lives_there and owner.page_id > page.page_id):
         reason = Reason(Code.COPY, f"redirects to {owner.url}")
         yield decide.visit_of(page, result, known.terms, Outcome.UNCHANGED, reason)

@@ -3,11 +3,13 @@
 import re
 from urllib.parse import urlsplit
 
+from recrawl.detect import reasons
 from recrawl.detect.presence.gates import is_consent_page, is_gate, is_login_page
 from recrawl.detect.presence.loss import FEW_WORDS, PARAGRAPH, story_size
 from recrawl.detect.presence.paywall import is_paywall
 from recrawl.detect.presence.signals import Signals, says
 from recrawl.extraction.blocks import PROSE_SIZE
+from recrawl.extraction.crosscheck import has_code
 from recrawl.extraction.furniture import is_named
 from recrawl.extraction.headline import FRONT_PAGE
 from recrawl.extraction.lexicon import pattern
@@ -25,6 +27,7 @@ rule = PRESENCE.rule
 _ABSENT = (Verdict.DROPOUT, "the content is absent")
 _NOT_FOUND = (Verdict.NOT_FOUND, "the page says that it was not found")
 _FORM = (Verdict.WALL, "a form stands in place of the content")
+_ONLY_SCRIPT = (Verdict.WALL, reasons.ONLY_SCRIPT)
 _PARKED = (Verdict.WALL, "a parking page stands in place of the site")
 
 _SCRIPT = re.compile(r"<(?:no)?script|http-equiv=.?refresh", re.IGNORECASE)
@@ -62,9 +65,10 @@ def _refresh(seen: Signals) -> bool:
     return any(map(_is_front_page, targets))
 
 
-@rule("only a script", (Verdict.WALL, "the page holds only a script"))
+@rule("only a script", _ONLY_SCRIPT)
 def _only_script(seen: Signals) -> object:
-    return not seen.page.all_blocks and _SCRIPT.search(seen.page.html) and not seen.is_picture
+    is_bare = not seen.page.all_blocks and _SCRIPT.search(seen.page.html) and not seen.is_picture
+    return is_bare and not _challenge(seen)
 
 
 @rule("a domain for sale", _PARKED)
@@ -122,11 +126,11 @@ def _named_not_found(seen: Signals) -> object:
 
 @rule("a title with the code 404", _NOT_FOUND)
 def _coded_not_found(seen: Signals) -> object:
-    has_code = seen.message and any(map(_SET_OFF_CODE.search, seen.titles))
-    return has_code and not seen.page.root.xpath("//article")
+    is_coded = seen.message and any(map(_SET_OFF_CODE.search, seen.titles))
+    return is_coded and not seen.page.root.xpath("//article")
 
 
-@rule("a challenge", (Verdict.WALL, "a challenge to prove that a person is reading"))
+@rule("a challenge", (Verdict.WALL, reasons.CHALLENGE))
 def _challenge(seen: Signals) -> bool:
     if not seen.may_be_wall or seen.amount > PARAGRAPH:
         return False
@@ -134,6 +138,11 @@ def _challenge(seen: Signals) -> bool:
     return (
         is_titled or says("challenge", seen.message) or says("challenge_markup", [seen.page.html])
     )
+
+
+@rule("a request to turn scripts on", _ONLY_SCRIPT)
+def _wants_scripts(seen: Signals) -> bool:
+    return seen.may_be_wall and seen.amount <= PARAGRAPH and says("scripts_wanted", seen.message)
 
 
 @rule("a login form", (Verdict.WALL, "a login form"))
@@ -254,6 +263,11 @@ def _nothing_instead(seen: Signals) -> object:
     """Under the same headline even one sentence is the story's new text."""
     gone = seen.gone
     return gone and gone.fresh_size < (PROSE_SIZE if gone.has_same_headline else FEW_WORDS)
+
+
+@rule("menus, and scripts to fill the rest", (Verdict.DROPOUT, reasons.EMPTY_SHELL))
+def _empty_shell(seen: Signals) -> object:
+    return _nothing_at_all(seen) and has_code(seen.page)
 
 
 @rule("neither text nor headline", (Verdict.DROPOUT, "nothing could be extracted"))
