@@ -4,7 +4,7 @@ import logging
 import os
 import re
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote
@@ -147,14 +147,15 @@ def _send(
         html, name = render(digest, "html").encode(), f"digest-{digest.until:%Y-%m-%d}.html"
         page = AttachMemory(html, name, "text/html")  # type: ignore[no-untyped-call]
     for number, message in enumerate(fitted.messages, 1):
-        with dialling.guarding(recipient.service) if recipient.public_only else nullcontext():
+        guard = dialling.guarding(recipient.service) if recipient.public_only else nullcontext()
+        with guard, _logging_everything():
             result = apprise.Apprise(recipient.service).notify(
                 message,
                 title=outline(digest, 0).subject,
                 body_format=form if form in ("html", "markdown") else "text",
                 attach=page if number == len(fitted.messages) else None,
                 timeout=_DEADLINE_S,
-                log_level=logging.DEBUG,  # only there does it give a mail server's answer
+                log_level=logging.DEBUG,
             )
         if not result:
             entries = list(result.logs())
@@ -164,6 +165,23 @@ def _send(
             kind = Refused if _REFUSAL.search(cause) else RecrawlError
             cause = _redacted(cause, recipient.template) or "no reason given"
             raise kind(f"{recipient.service.service_name} failed ({cause})")
+
+
+@contextmanager
+def _logging_everything() -> Iterator[None]:
+    """Let apprise log at DEBUG, since only there does it give a mail server's answer.
+
+    Such entries may hold secrets, so they do not reach the program's own log.
+    """
+    logger = logging.getLogger("apprise")
+    level, propagates = logger.level, logger.propagate
+    logger.propagate = False
+    logger.setLevel(logging.DEBUG)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
+        logger.propagate = propagates
 
 
 def _usual_format(service: "NotifyBase") -> DigestFormat:
