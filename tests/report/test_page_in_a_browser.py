@@ -146,3 +146,17 @@ def test_the_filter_folds_words_as_search_does(opened, tmp_path):
         chance, letters = random.Random(5), "aÉéßẞİıŁøÆœΣςΐЙйёガｶﾞ한ﬁＡ²’–ـَكکשָׁकि "
         texts = ["".join(chance.choices(letters, k=6)) for _ in range(500)]
         assert page.evaluate("(texts) => texts.map(fold)", texts) == list(map(fold, texts))
+
+
+def test_a_page_with_a_hundred_hits_leaves_the_first_screen_to_others_too(opened, tmp_path):
+    archive, rows = Archive(tmp_path / "data"), (f"Depot d{n} owes £{n}1 now." for n in range(100))
+    with archive.run(0):
+        archive.publish("table", "Debts", "\n".join(rows), backlog=True)
+        archive.publish("wall", "Wall", "It is not safe.", backlog=True)
+    with archive.run(1):
+        archive.edit("table", "1 now", "2 now")
+        archive.edit("wall", "not ", "")
+    with opened(archive.digest(watch=[{"regex": r"£\d+", "on": "appears"}])) as page:
+        assert page.evaluate(IN_VIEW)[:2] == ["Debts", "Wall"]
+        page.fill("[name=words]", "d57")
+        assert page.locator("#to-watch .words", has_text="d57").is_visible()

@@ -23,7 +23,7 @@ from recrawl.report.digest.wording import Note
 from recrawl.report.tables import to_json
 from recrawl.report.templating import environment
 
-_SHORT_DIGEST = 30  # entries, up to which the page folds nothing but its folded sections
+_SHORT_DIGEST = 30  # notes, up to which the page folds nothing but its folded sections
 _LAST_FOLDING = 0x2300  # no later character folds otherwise than by its decomposition and its case
 
 
@@ -63,7 +63,7 @@ def _page_values(digest: Digest, told: Outline) -> dict[str, object]:
     script = (files(__package__) / "templates" / "filter.js").read_text(encoding="utf-8")
     entries = [x for section in told.sections for group in section.groups for x in group.entries]
     return {
-        "is_long": len(entries) > _SHORT_DIGEST,
+        "is_long": sum(len(entry.notes) for entry in entries) > _SHORT_DIGEST,
         "hits_in_view": HITS_IN_VIEW,
         "sites": sorted({entry.site for entry in entries}),
         "tags": sorted({tag for entry in entries for note in entry.notes for tag in note.tags}),

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from recrawl.diff.significance.scale import Tag
 from recrawl.report.digest.model import BlindSpot, Digest, Item, Muted, Totals
-from recrawl.report.digest.ranking import weightiest_first
+from recrawl.report.digest.ranking import HITS_IN_VIEW, weightiest_first
 from recrawl.report.digest.wording import Note, NoteWriter
 from recrawl.report.plain import counted, format_size
 from recrawl.report.spans import dated_text
@@ -110,6 +110,9 @@ def _sections(d: Digest, words: NoteWriter) -> list[Section]:
     def notes(items: Sequence[Item]) -> list[Note]:
         return list(map(words.note, items))
 
+    def hit_notes(own: Sequence[Item]) -> list[Note]:
+        return notes(weightiest_first(own) if own[HITS_IN_VIEW:] else own)
+
     *changes, listings = (
         _section(*names, [x for x in items if not (x.seq in leading or _is_cosmetic(x))], notes)
         for names, items in kinds.items()
@@ -120,7 +123,7 @@ def _sections(d: Digest, words: NoteWriter) -> list[Section]:
         _section("cosmetic", "Cosmetic", list(filter(_is_cosmetic, ranked)), notes),
     )
     return [
-        _section("watch", "Watch rules", d.hits, notes),
+        _section("watch", "Watch rules", d.hits, hit_notes),
         _section("top", "Most significant", top, lambda own: notes(weightiest_first(own))),
         *changes,
         _new_section(d, words),

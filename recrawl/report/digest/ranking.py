@@ -9,7 +9,7 @@ from recrawl.report.digest.model import Changes, Item, Rewrite, TextChange
 
 T = TypeVar("T", bound=Item)
 
-HITS_IN_VIEW = 3  # the pages with hits that a long digest shows before it folds the others
+HITS_IN_VIEW = 3  # a long digest shows so many pages with hits, and so many hits of each
 _LEADING = 10
 _LEAST_TO_LEAD = 0.3
 _OF_A_NEW_PAGE = 0.5  # which has no significance, for the order of hits

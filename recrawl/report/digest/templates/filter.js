@@ -26,7 +26,7 @@ function filter() {
     let own = 0;
     for (const article of section.querySelectorAll("article")) {
       article.hidden = filtering && !(matches(article, words, controls) && ++own <= MOST_SHOWN);
-      for (const rest of article.hidden ? [] : article.querySelectorAll(".rest")) {
+      for (const rest of article.hidden ? [] : article.querySelectorAll("details")) {
         rest.open = words.some((word) => fold(rest.textContent).includes(word));
       }
     }
