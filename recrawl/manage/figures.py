@@ -7,17 +7,28 @@ from statistics import fmean
 from typing import Literal
 
 from recrawl.config.settings import Schedule, Site
+from recrawl.discover.admission import TOO_OLD
+from recrawl.discover.scope import OUT_OF_SCOPE
 from recrawl.durations import DAY_S
 from recrawl.model.document import Doubt
 from recrawl.report.health import Health, Problem, SiteHealth
+from recrawl.report.plain import counted
+from recrawl.store import lookup
 from recrawl.store.history import Connection
 from recrawl.store.queries import sites as queries
 
 DAYS = 30
 RECENT_DAYS = 14
 
-Condition = Literal["blind", "doubtful", "well", "waiting", "paused"]
+Condition = Literal["blind", "doubtful", "well", "waiting", "paused", "former"]
 _BY_URGENCY: tuple[Condition, ...] = ("blind", "doubtful", "waiting", "well", "paused")
+_TO_FOLLOW = {
+    OUT_OF_SCOPE: "To watch these, widen “What to watch”, or add them as a site of their own.",
+    TOO_OLD: "To watch these, read feeds and sitemaps further back, under “Which pages”.",
+    "too deep": "To watch these, allow more links away from its addresses, under “Which pages”.",
+    "excluded by": "To watch these, take that pattern out, under “Which pages”.",
+    "matches no include": "To watch these, add a pattern for them, under “Which pages”.",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +42,8 @@ class SiteStanding:
     def condition(self) -> Condition:
         if self.settings and self.settings.paused:
             return "paused"
+        if not (self.settings or self.health):
+            return "former"
         if any(problem.serious for problem in self.problems):
             return "blind"
         return "waiting" if not self.health else "doubtful" if self.problems else "well"
@@ -43,6 +56,15 @@ class Day:
     changes: int  # those of listings apart
     freshness: float | None  # an estimate: the mean after that day's runs
 
+    @property
+    def total(self) -> int:
+        return self.new + self.changes
+
+    @property
+    def summary(self) -> str:
+        counts = f"{counted(self.changes, 'change')}, {counted(self.new, 'new page')}"
+        return f"{self.day.day} {self.day:%b}: {counts}"
+
 
 @dataclass(frozen=True, slots=True)
 class Skip:
@@ -51,6 +73,11 @@ class Skip:
     reason: str
     links: int
     examples: list[str]
+
+    @property
+    def advice(self) -> str | None:
+        """Which setting would have them followed."""
+        return next((v for start, v in _TO_FOLLOW.items() if self.reason.startswith(start)), None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +110,12 @@ def standings(schedule: Schedule | None, health: Health | None) -> list[SiteStan
         for name in sites or measured
     )
     return sorted(found, key=lambda s: (_BY_URGENCY.index(s.condition), s.name.casefold()))
+
+
+def former_site(connection: Connection, name: str) -> SiteStanding | None:
+    """A site that is only in the history, if that has one of this name."""
+    is_known = name in lookup.site_names(connection)
+    return SiteStanding(name, None, None, ()) if is_known else None
 
 
 def recent_changes(connection: Connection, now: float) -> dict[str, list[int]]:

@@ -66,9 +66,9 @@ def latest_changes(connection: Connection, like: PastChange, page_only: bool) ->
     return changes if any(each.seq == like.seq for each in changes) else [*changes, like]
 
 
-def check_pattern(pattern: str) -> None:
+def _check_pattern(pattern: str) -> None:
     if not pattern.strip():
-        raise UsageError("choose a kind of text, or write a pattern")
+        raise UsageError("write a pattern for the text that may change unreported")
     compile_regex(pattern)
     if matches_empty_text(pattern):
         raise UsageError(f'"{pattern}" also matches where there is no text: make it narrower')
@@ -76,6 +76,8 @@ def check_pattern(pattern: str) -> None:
 
 def consequences(changes: list[PastChange], rules: Rules) -> Consequences:
     """What the `ignore` and `ignore_details` of `rules` would have made of these changes."""
+    for pattern in rules.ignore:
+        _check_pattern(pattern)
     known = [each for each in changes if each.old_text is not None and each.new_text is not None]
     try:
         fates = [(_fate(change, rules), change) for change in known]

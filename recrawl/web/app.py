@@ -11,7 +11,7 @@ from starlette.routing import BaseRoute
 from starlette.types import ASGIApp
 
 from recrawl.errors import RecrawlError, UsageError
-from recrawl.web import api, archive, feed, inbox, marks, pages, search
+from recrawl.web import api, archive, feed, inbox, manage, marks, pages, search
 from recrawl.web.calls import Call, Service, get, post
 from recrawl.web.gate import Gate
 
@@ -39,6 +39,7 @@ def _log_out(call: Call) -> Response:
 
 ROUTES: list[BaseRoute] = [
     *(route for each in (inbox, marks, pages, archive, search, feed, api) for route in each.ROUTES),
+    *manage.ROUTES,
     get("/static/{name}", _static),
     get("/login", lambda call: call.redirect("/")),
     post("/logout", _log_out),

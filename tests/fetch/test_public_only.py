@@ -1,29 +1,10 @@
 """`public_only`: sites and destinations that get no exemption from the address guard."""
 
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
-
 import pytest
 
 from tests.support import pages
 from tests.support.web import moved
-
-
-@pytest.fixture
-def hook():
-    """A webhook on loopback: its port, and the bodies that it was sent."""
-    got = []
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            got.append(self.rfile.read(int(self.headers["Content-Length"])))
-            self.send_response_only(200)
-            self.end_headers()
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server.server_port, got
-        server.shutdown()
+from tests.support.webhook import webhook
 
 
 @pytest.mark.parametrize("top", ["", "intranet = true\n"])
@@ -52,15 +33,15 @@ def test_it_neither_borrows_nor_lends_an_exemption(crawler, site, new_site):
 
 
 @pytest.mark.parametrize("public_only", [True, False])
-def test_a_destination_is_guarded_where_it_is_dialled(crawler, site, hook, public_only):
-    port, got = hook
+def test_a_destination_is_guarded_where_it_is_dialled(crawler, site, public_only):
     site.publish(1)
-    report = crawler.run_file(f"""
-        [[site]]
-        url = "{site.url}/"
-        [[deliver]]
-        to = "json://localhost:{port}/"
-        public_only = {str(public_only).lower()}
-    """)
-    assert len(got) == (not public_only)
+    with webhook() as hook:
+        report = crawler.run_file(f"""
+            [[site]]
+            url = "{site.url}/"
+            [[deliver]]
+            to = "json://localhost:{hook.server_port}/"
+            public_only = {str(public_only).lower()}
+        """)
+    assert len(hook.bodies) == (not public_only)
     assert ("non-public address" in str(report.messages)) == public_only

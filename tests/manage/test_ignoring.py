@@ -57,7 +57,7 @@ def test_a_paragraph_that_comes_is_known_by_its_label():
 @pytest.mark.parametrize("pattern", ["", " ", "(", "x*"])
 def test_useless_patterns_are_refused(pattern):
     with pytest.raises(UsageError):
-        ignoring.check_pattern(pattern)
+        ignoring.consequences([], Rules(ignore=(pattern,)))
 
 
 def test_the_alerts_that_go_are_those_that_the_crawler_would_not_have_raised(crawler, site):

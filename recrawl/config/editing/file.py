@@ -2,7 +2,6 @@
 
 import hmac
 import os
-import re
 import secrets
 import shutil
 import tempfile
@@ -102,7 +101,7 @@ class ScheduleFile:
             table = parse_toml(text, self.path)
             return Edition(stamp, table, schedule_of(table, self.path))
         except UsageError as error:
-            return Edition(stamp, {}, None, discreet(str(error).replace(f"{self.path}: ", "")))
+            return Edition(stamp, {}, None, str(error).replace(f"{self.path}: ", ""))
 
     def _draft(self, body: bytes) -> Draft:
         edition = self._latest
@@ -133,11 +132,6 @@ class ScheduleFile:
                 copy.replace(target)
         except OSError as error:
             raise RecrawlError(f"cannot write {self.path.name}: {error.strerror}") from None
-
-
-def discreet(message: str) -> str:
-    """A message about a schedule, less the hint after a syntax error, which quotes the line."""
-    return re.sub(r"(not valid TOML: .*?\(at [^)]*\)).*", r"\1", message)
 
 
 def _encoding_and_mark(body: bytes) -> tuple[str, str]:

@@ -98,6 +98,11 @@ def _check_destination(address: str) -> None:
             "for a webhook jsons://example.org/hook. From here, digests can go to: "
             f"{', '.join(dict.fromkeys(SERVICES.values()))}"
         )
+    if re.match(r"[^/]*//[^/@?]*:[^/@]+@", address) and not re.match(r"[^?@]*:\d+\?", address):
+        raise UsageError(
+            "to: a password is kept in the server's environment, so an address that needs one can "
+            "be set only in the schedule file"
+        )
     for argument in filter(None, re.split("[?&;]", address)[1:]):
         if argument.partition("=")[0] not in _ARGUMENTS:
             raise UsageError(

@@ -1,0 +1,97 @@
+"""The schedule file as one request finds it: whether it can be edited, and the posts that do."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+
+from recrawl.config.editing.draft import Draft
+from recrawl.config.editing.file import Edition, Outdated, ScheduleFile
+from recrawl.config.settings import Schedule
+from recrawl.errors import RecrawlError, UsageError
+from recrawl.manage.saving import saving
+from recrawl.web.calls import Call
+from recrawl.web.manage.forms import Form
+
+_NO_FILE = (
+    "This server shows a data folder without its schedule file, which holds the settings, so "
+    "nothing can be edited here. To edit, start `recrawl serve` with that file."
+)
+_LOOK_AGAIN = "Below are its present values with your changes on top: check them, and send it again"
+
+
+class Desk:
+    def __init__(self, call: Call) -> None:
+        self.call = call
+        room = call.room
+        self._file = _file_at(room.file, room.is_shared) if room.file else None
+        self.edition = self._file.read() if self._file else Edition("", {}, None, _NO_FILE)
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why the file's settings can be neither shown nor edited."""
+        if self._file and self.edition.fault:
+            name = self._file.path.name  # every page names the fault
+            return f"Nothing can be edited here until {name} is mended in a text editor."
+        return self.edition.fault
+
+    @property
+    def can_edit(self) -> bool:
+        return not (self.obstacle or self.call.room.is_read_only)
+
+    @property
+    def file(self) -> ScheduleFile:
+        """For an edit, which is refused here if there is an obstacle."""
+        if self.obstacle or not self._file:
+            raise HTTPException(409, self.obstacle)
+        return self._file
+
+    @property
+    def schedule(self) -> Schedule:
+        """For a form, which is refused here unless the file holds a schedule."""
+        if not self.edition.schedule:
+            raise HTTPException(409, self.obstacle or "There is no schedule yet: first add a site.")
+        return self.edition.schedule
+
+    @property
+    def stamp(self) -> str:
+        """That of the edition from which the posted form was made."""
+        return self.call.field("stamp")
+
+    def page(self, template: str, status: int = 200, **values: object) -> Response:
+        name = f"manage/templates/{template}"
+        return self.call.page(name, status, desk=self, **values)
+
+    @contextmanager
+    def saving(self) -> Iterator[Draft]:
+        """For the post of a lone button, whose refusal gets a page of its own."""
+        try:
+            with saving(self.file, self.stamp) as draft:
+                yield draft
+        except Outdated as error:
+            raise HTTPException(409, f"{error}. Go back, reload the page and try again.") from None
+
+    def answer(
+        self, template: str, form: Form, act: Callable[[], Response], **values: object
+    ) -> Response:
+        """Show a form. For its post `act`, or if that is refused show it again with the cause."""
+        if self.call.request.method != "POST":
+            return self.page(template, form=form, **values)
+        form.take(self.call)
+        try:
+            return act()
+        except Outdated as error:
+            form.causes[""], status = f"{error}. {_LOOK_AGAIN}", 409
+        except RecrawlError as error:
+            form.refuse(error)
+            status = 400 if isinstance(error, UsageError) else 503
+        return self.page(template, status, form=form, **values)
+
+
+@cache
+def _file_at(path: Path, is_shared: bool) -> ScheduleFile:
+    """One for all requests, since it holds the lock and the key of the stamps."""
+    return ScheduleFile(path, is_shared=is_shared)

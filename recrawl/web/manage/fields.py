@@ -1,0 +1,294 @@
+"""The fields of each form, in the words of someone who has never seen the schedule file."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from recrawl.config.settings import Schedule
+from recrawl.config.watch import KINDS
+from recrawl.model.document import DetailName
+from recrawl.web.manage.forms import Field, Section
+
+_YES_NO = {"true": "Yes", "false": "No"}
+_DETAILS = {name.value: name.value.capitalize() for name in DetailName} | {
+    "published": "Date of publication",
+    "title": "Title of the tab",
+    "robots": "Noindex and noarchive",
+}
+_KINDS = {kind: kind.capitalize() for kind in KINDS} | {"new": "New page", "listing": "Front page"}
+_ADDRESSES = "One a line. /news/ matches paths that start so, and * stands for anything."
+_SELECTORS = "CSS or XPath, one a line."
+
+SCOPES = {
+    "host": "The whole site",
+    "domain": "The site and its subdomains",
+    "prefix": "Only pages under its addresses",
+    "list": "Only its addresses",
+}
+
+TOP = (
+    Section(
+        "Runs",
+        (
+            Field("every", "Look for changes every", "text", "Like 15m, 1h or 1 day."),
+            Field(
+                "budget",
+                "Fetches a day, for all sites together",
+                "whole",
+                "Sites with a budget of their own take it out of this.",
+                "1,000 for each site",
+            ),
+            Field("timezone", "Time zone", "text", "Like Europe/Paris.", "the server's"),
+            Field(
+                "contact",
+                "Contact",
+                "text",
+                "An e-mail or web address at which the sites' owners can reach you. It is sent "
+                "with every request.",
+            ),
+        ),
+    ),
+)
+
+NEW_SITE = (
+    Section(
+        "",
+        (
+            Field("url", "Address", "text", "A front page, a section, one page or a feed."),
+            Field(
+                "reach",
+                "What to watch",
+                "choice",
+                options={
+                    "site": "The whole site",
+                    "section": "Only pages under this address",
+                    "links": "This page or feed, and what it links to",
+                    "page": "Just this page",
+                },
+            ),
+            Field("name", "Name", "text", usual="its host name"),
+        ),
+    ),
+)
+
+UPLOAD = (
+    Section(
+        "",
+        (
+            Field("addresses", "Or paste addresses", "lines", "One a line."),
+            Field(
+                "scope",
+                "For each address of a list, watch",
+                "choice",
+                "A feed in OPML is always watched with its entries.",
+                options={
+                    "list": "Just that page",
+                    "prefix": "The pages under it",
+                    "host": "Its whole site",
+                },
+            ),
+        ),
+    ),
+)
+
+_SITE = (
+    Section(
+        "The site",
+        (
+            Field("name", "Name", "text", usual="its host name"),
+            Field(
+                "url", "Addresses", "lines", "Pages, feeds or sitemaps to start from, one a line."
+            ),
+            Field("scope", "What to watch", "choice", usual="host", options=SCOPES),
+            Field(
+                "mute",
+                "Muted",
+                "flag",
+                "A muted site is still crawled, and raises no alerts.",
+                "false",
+                _YES_NO,
+            ),
+        ),
+    ),
+    Section(
+        "How often",
+        (
+            Field("budget", "Fetches a day", "whole", "The most that this site may cost.", "1,000"),
+            Field(
+                "min_interval",
+                "Visit no page more often than every",
+                "text",
+                "Like 15m or 6h.",
+                "15m",
+            ),
+            Field(
+                "max_interval",
+                "Visit each page at least every",
+                "text",
+                "If the budget allows.",
+                "30d",
+            ),
+            Field("weight", "Weight", "number", "At 2, a change here is worth twice as much.", "1"),
+        ),
+    ),
+    Section(
+        "Which pages",
+        (
+            Field("depth", "Links away from its addresses", "whole", usual="3"),
+            Field("exclude", "Leave out addresses like", "lines", _ADDRESSES),
+            Field("include", "Watch only addresses like", "lines", _ADDRESSES),
+            Field("max_pages", "Most pages", "whole", usual="no limit"),
+            Field(
+                "backfill",
+                "Read feeds and sitemaps back",
+                "text",
+                "Like 30 days, or all.",
+                "7 days",
+            ),
+            Field(
+                "retire_after",
+                "Leave a quiet story alone after",
+                "text",
+                "Like 90d, or never.",
+                "90d",
+            ),
+            Field("feeds", "Look for feeds", "flag", usual="true", options=_YES_NO),
+            Field("sitemaps", "Look for sitemaps", "flag", usual="true", options=_YES_NO),
+        ),
+        is_folded=True,
+    ),
+    Section(
+        "Which text",
+        (
+            Field("select", "Watch only these elements", "lines", _SELECTORS),
+            Field("drop", "Leave out these elements", "lines", _SELECTORS),
+            Field(
+                "ignore",
+                "Text that may change unreported",
+                "patterns",
+                "Regular expressions, one a line. A change's “Ignore” writes one for you.",
+            ),
+            Field(
+                "ignore_details", "Details that may change unreported", "several", options=_DETAILS
+            ),
+        ),
+        is_folded=True,
+    ),
+    Section(
+        "Requests",
+        (
+            Field("delay", "Seconds between requests", "number", usual="1"),
+            Field("timeout", "Seconds to wait for a page", "number", usual="30"),
+        ),
+        is_folded=True,
+    ),
+)
+
+
+def for_site(top: Mapping[str, object]) -> list[Section]:
+    """What a field's emptiness means depends on the `top` of the file."""
+
+    def inheriting(field: Field) -> Field:
+        if field.key not in top:
+            return field
+        if field.key == "budget":
+            return replace(field, usual=f"a share of {top['budget']:,}")
+        usual = ", ".join(field.texts_of(top[field.key]))
+        if field.kind in ("lines", "patterns", "several"):
+            hint = f"{field.hint} What you give replaces that of all sites: {usual}"
+            return replace(field, hint=hint.strip())
+        return replace(field, usual=usual)
+
+    return [replace(each, fields=list(map(inheriting, each.fields))) for each in _SITE]
+
+
+def for_watch(schedule: Schedule) -> list[Section]:
+    words = "Whole words or phrases, one a line, in any case. * stands for any letters: resign*"
+    when = {
+        "appears": "They appear",
+        "disappears": "They disappear",
+        "both": "They appear or disappear",
+    }
+    return [
+        Section(
+            "What to watch for",
+            (
+                Field("words", "Words", "lines", words),
+                Field("on", "Tell me when", "choice", usual="both", options=when),
+                Field("name", "Name", "text", usual="its words"),
+            ),
+        ),
+        Section(
+            "Only some sites or pages",
+            (_sites(schedule), Field("match", "Addresses like", "lines", _ADDRESSES)),
+            is_folded=True,
+        ),
+        Section(
+            "Patterns, elements and details",
+            (
+                Field("regex", "Regular expressions", "patterns", "One a line. Case counts."),
+                Field(
+                    "select",
+                    "Element",
+                    "text",
+                    "CSS or XPath. Words are then looked for in it; without any, every change of "
+                    "it counts.",
+                ),
+                Field("details", "Details", "several", "Look at these alone.", options=_DETAILS),
+            ),
+            is_folded=True,
+        ),
+    ]
+
+
+def for_delivery(schedule: Schedule, *, is_new: bool, is_file: bool) -> list[Section]:
+    examples = (
+        "Like ntfy://my-topic, mailto://example.org?to=desk@example.org, a Slack or Discord "
+        "webhook, or jsons://example.org/hook for your own."
+    )
+    kept = "" if is_new else " The present one is not shown: leave this empty to keep it."
+    formats = {
+        "text": "Text",
+        "markdown": "Markdown",
+        "html": "HTML",
+        "json": "JSON",
+        "atom": "Atom",
+    }
+    to = Field("to", "Address" if is_new else "New address", "text", examples + kept)
+    form = Field("format", "Format", "choice", usual="what the service prefers", options=formats)
+    at = Field(
+        "at",
+        "Times of day",
+        "lines",
+        "Like 07:00, one a line. Without any, a digest goes out after each run that has news.",
+    )
+    only = Field(
+        "only", "Send", "choice", usual="Everything", options={"watch": "Only hits of watch rules"}
+    )
+    narrower = (
+        _sites(schedule),
+        Field("kinds", "Kinds of change", "several", "None ticked means all.", options=_KINDS),
+        Field(
+            "watch",
+            "Hits of these rules alone",
+            "several",
+            options=_same(w.name for w in schedule.watches),
+        ),
+        Field("min_significance", "Least significance", "number", "From 0 to 1.", "0"),
+    )
+    return [
+        Section("Where and when", (at, only) if is_file else (to, at, only, form)),
+        Section(
+            "Only some news",
+            [each for each in narrower if each.options or each.kind != "several"],
+            is_folded=True,
+        ),
+    ]
+
+
+def _sites(schedule: Schedule) -> Field:
+    names = sorted((site.name for site in schedule.sites), key=str.casefold)
+    return Field("sites", "Sites", "several", "None ticked means all.", options=_same(names))
+
+
+def _same(names: Iterable[str]) -> dict[str, str]:
+    return {name: name for name in names}
