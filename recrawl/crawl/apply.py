@@ -56,6 +56,8 @@ class Applier:
                 simhashes.index(state, page_id, simhash, index_keys)
             case fx.Remember(topic, name, value):
                 state.remember(topic, name, value, log=True)
+            case fx.KeepRecipe(page, recipe):
+                self.frontier.renders.keep(page, recipe)
             case RobotsFile():
                 state.remember("robots", effect.origin, effect)
             case ActiveSite():
@@ -109,6 +111,10 @@ class Applier:
             case fx.Close(host, reason, tried):
                 frontier.closed[host] = reason
                 tally.fail(host, f"{host}: {reason}; a later run tries again", tried=tried)
+            case fx.NoteRendering(page, rendering, at):
+                frontier.renders.note(page, rendering, at)
+            case fx.Companions(site, host, others):
+                frontier.renders.note_companions(site, host, others)
             case fx.Hold():
                 self.holding.hold(effect)
             case fx.Settled(page_id, text_hash):

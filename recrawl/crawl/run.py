@@ -70,6 +70,7 @@ def crawl(
                 or (not dispatcher.is_spent and frontier.share_again())
             )
             hosts.save()
+            frontier.renders.save()
             ledger.save()
         if progress:
             progress(tally.outcomes.total(), dispatcher.waiting)
@@ -81,6 +82,7 @@ def crawl(
         frontier.close()
         applier.apply(frontier.unmade_audits())
         hosts.save(final=True)
+        frontier.renders.save(final=True)
         ledger.save(final=True)
         planner.save()
         measured = list(measures(state, terms, planner, ledger, clock()))

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 from recrawl import urls
@@ -15,6 +16,7 @@ from recrawl.discover.order import DEFAULT_ORDER, make_order
 from recrawl.discover.scope import Scope
 from recrawl.model.document import DetailName, Kind, Rules
 from recrawl.model.page import Page
+from recrawl.model.rendering import Headers
 from recrawl.model.work import Access
 from recrawl.policy.market import shortest_wait_s
 from recrawl.store.state import State
@@ -82,6 +84,17 @@ class ActiveSite:
             self._accesses[origin] = self._access(url)
         return self._accesses[origin]
 
+    @property
+    def named_hosts(self) -> frozenset[str]:
+        """The schedule's host names, without www, at which the site may reach private addresses."""
+        return frozenset() if self.settings.public_only else self._seeds.hostnames
+
+    @cached_property
+    def credentials(self) -> tuple[tuple[str, Headers], ...]:
+        """The site's headers, by each origin of its seeds."""
+        origins = dict.fromkeys(map(urls.origin_of, self.settings.seeds) if self._headers else ())
+        return tuple((origin, self.access(origin + "/").headers) for origin in origins)
+
     def rules(self, url: str) -> Rules:
         options = self.settings.options_for(url)
         own = self._usual_rules if options is self.settings else options.content_rules
@@ -138,7 +151,7 @@ class _Seeds:
                 self.sites[seed].append(site)
         # These may be at private addresses.
         exempt = (seed for site in schedule.sites if not site.public_only for seed in site.seeds)
-        self.hostnames = {urls.hostname_of(seed).removeprefix("www.") for seed in exempt}
+        self.hostnames = frozenset(urls.hostname_of(seed).removeprefix("www.") for seed in exempt)
 
 
 def activate(schedule: Schedule, state: State, now: float) -> Sites:

@@ -57,6 +57,7 @@ class Visit(Record):
     changed_at: float | None = None
     suppressed: bool = False  # visible text differed, and `reason` says why that is no change
     reason_code: str | None = None  # what programs test in place of the wording of `reason`
+    rendered: bool = False
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,7 @@ class Version(Record):
     section: str | None = None
     picture: str | None = None
     doubt: str | None = None
+    served_hash: str | None = None  # of what the server sent, where `body_hash` is of a render
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ _TREASURED = "SELECT seq FROM log.current_marks WHERE starred OR note <> ''"
 _KEPT_VERSIONS = f"""
 CREATE TEMP TABLE kept_versions AS
 WITH dated AS (
-    SELECT v.seq, v.body_hash, o.page_id, v.version + o.version_shift AS number,
+    SELECT v.seq, v.body_hash, v.served_hash, o.page_id, v.version + o.version_shift AS number,
         min(v.first_seen_at) FILTER (NOT v.paywalled) OVER (
             PARTITION BY o.page_id ORDER BY v.version + o.version_shift
             ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING
@@ -30,13 +30,15 @@ WITH dated AS (
         UNION SELECT (page_id, version - unnest([0, 1])) FROM events WHERE seq IN ({_TREASURED})
     ) AS stays FROM dated
 )
-SELECT seq, page_id, number, if(stays OR replaced_at >= $bodies, body_hash, NULL) AS body_hash
+SELECT seq, page_id, number, if(stays OR replaced_at >= $bodies, body_hash, NULL) AS body_hash,
+    if(stays OR replaced_at >= $bodies, served_hash, NULL) AS served_hash
 FROM pinned WHERE stays OR replaced_at >= $versions
 """
 _KEPT_BODIES = """
 CREATE TEMP TABLE kept_bodies AS
 WITH wanted AS (
-    SELECT seq, base_hash FROM log.bodies WHERE body_hash IN (SELECT body_hash FROM kept_versions)
+    SELECT seq, base_hash FROM log.bodies
+    WHERE body_hash IN (SELECT unnest([body_hash, served_hash]) FROM kept_versions)
 )
 SELECT seq FROM wanted
 UNION SELECT seq FROM log.bodies

@@ -129,7 +129,7 @@ class _Check:
         return None
 
     def _versions(self) -> None:
-        columns = "title, text, checksum, body_hash"
+        columns = "title, text, checksum, body_hash, served_hash"
         for seq, row in self._rows("versions", columns, _VERSIONS_AT_ONCE):
             self.versions += 1
             for fault in self._faults_of(*row) if row else ["it is in a damaged part of the file"]:
@@ -142,17 +142,18 @@ class _Check:
                 self.damage.append(Damage(url, version, fault))
 
     def _faults_of(
-        self, title: str, text: str, checksum: str, body_hash: str | None
+        self, title: str, text: str, checksum: str, body_hash: str | None, served_hash: str | None
     ) -> Iterator[str]:
         if packing.checksum(title, text) != checksum:
             yield "its text does not match its hash"
         if body_hash is None:
             self.without_body += 1
             return
-        found = self._scratch.execute("SELECT fault FROM bodies WHERE hash = ?", (body_hash,))
-        (fault,) = found.fetchone() or (f"the stored body {body_hash} is missing",)
-        if fault:
-            yield fault
+        for each in dict.fromkeys(filter(None, (body_hash, served_hash))):
+            found = self._scratch.execute("SELECT fault FROM bodies WHERE hash = ?", (each,))
+            (fault,) = found.fetchone() or (f"the stored body {each} is missing",)
+            if fault:
+                yield fault
 
     def _counts(self) -> None:
         self.damage += [Damage(*row) for row in self._all(_MISCOUNTED)]

@@ -1,6 +1,7 @@
 """Lending each host to one worker at a time, when its pause is over and the run's limits allow.
 
-A host and its `www.` twin are one server, so they are never lent at the same time.
+A host and its `www.` twin are one server, so they are never lent at the same time. A crawled
+host that another's rendered pages make requests to is lent along with that one.
 """
 
 import math
@@ -24,6 +25,8 @@ MAX_BATCH = 32
 MAX_HOLD_S = 60.0
 # When every page is to be visited, only a host that is plainly down is given up on.
 FORCED_FAILURES_BEFORE_BACKOFF = 50
+# A rendered page's request may be made by its check and by its render, each after a robots.txt.
+_REQUESTS_PER_ERRAND = 2 * (2 + ROBOTS_MAX_REDIRECTS)
 _POLL_S = 0.2
 # Visits in one commit. Hosts are lent out again between commits, so fetching goes on meanwhile.
 _MAX_COMMIT = 400
@@ -124,7 +127,7 @@ class Dispatcher:
         for future in [future for future in self._running if future.done()]:
             batch, report = self._running.pop(future), future.result()
             turns.append((batch, report))
-            self._lent -= {batch.host, urls.twin_of(batch.host)}
+            self._lent -= _with_twins(batch.host, *batch.borrowed)
             self.requests += report.requests
             done = len(report.answers) + len(report.forbidden)
             self._reach[batch.host] = 2 * done if done < len(batch.tasks) else MAX_BATCH
@@ -145,6 +148,10 @@ class Dispatcher:
             if requests < 1 and not self._running:
                 self.stopped_by = "limit"
             return
+        companions = self._frontier.renders.companions(host)
+        borrowed = frozenset(each for each in companions if each in self._frontier.lanes)
+        if not borrowed.isdisjoint(self._lent):
+            return
         pause_s = pacing.pause_s(self._hosts.pace(host), lane.delay_s)
         per_turn = TURN_S / max(pause_s, TURN_S / MAX_BATCH)
         # Under a limit, leave some for the other hosts and for what this batch will discover.
@@ -153,29 +160,34 @@ class Dispatcher:
         )
         if not (tasks := self._frontier.take(host, count)):
             return
-        files = (self._hosts.robots(f"{scheme}://{host}") for scheme in ("http", "https"))
+        origins = (f"{s}://{each}" for each in (host, *companions) for s in ("http", "https"))
+        files = map(self._hosts.robots, origins)
         robots = {file.origin: file for file in files if file and file.is_fresh(now)}
         lasting = {origin for origin, file in robots.items() if file.is_fresh(now + 2 * TURN_S)}
         unread = len({urls.origin_of(task.url) for task in tasks} - lasting)
+        further = sum(_REQUESTS_PER_ERRAND * t.render.limits.requests for t in tasks if t.render)
+        neighbours = self._hosts.neighbours(now) if unread or further else ()
+        wanted = len(tasks) + further + unread * (1 + ROBOTS_MAX_REDIRECTS)
         batch = Batch(
             host=host,
             pace=self._hosts[host].pace,
             twin=self._hosts.twins_pace(host),
             robots=tuple(robots.values()),
-            neighbours=self._hosts.neighbours(now) if unread else (),
+            neighbours=(*neighbours, *(self._hosts[each] for each in companions)),
             profile=self._hosts.profile(host),
             tasks=tuple(tasks),
             # Any request may have to be repeated on a new connection.
-            max_requests=int(min(requests, 2 * (len(tasks) + unread * (1 + ROBOTS_MAX_REDIRECTS)))),
+            max_requests=int(min(requests, 2 * wanted)),
             max_failures=(
                 FORCED_FAILURES_BEFORE_BACKOFF
                 if self._terms.mode.forced
                 else pacing.FAILURES_BEFORE_BACKOFF
             ),
             deadline=self._deadline,
+            borrowed=borrowed,
         )
         self._running[self._executor.submit(batch)] = batch
-        self._lent |= {host, urls.twin_of(host)}
+        self._lent |= _with_twins(host, *borrowed)
 
     def _requests_left(self) -> float:
         reserved = sum(batch.max_requests for batch in self._running.values())
@@ -200,3 +212,7 @@ class Dispatcher:
         elif self._requests_left() >= 1 and self._pages_left() >= 1:
             self._next_ready_at = min(ready_at, self._next_ready_at or ready_at)
         return None
+
+
+def _with_twins(*hosts: str) -> set[str]:
+    return {*hosts, *map(urls.twin_of, hosts)}

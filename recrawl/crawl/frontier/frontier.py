@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from recrawl import extras, urls
 from recrawl.crawl.frontier.hosts import Hosts
 from recrawl.crawl.frontier.newcomers import Newcomers
+from recrawl.crawl.frontier.renders import Renders
 from recrawl.crawl.plan.budget import Ledger
 from recrawl.crawl.sites import Sites
 from recrawl.crawl.terms import RunTerms
@@ -47,6 +48,7 @@ class Frontier:
         self._afresh = bool(terms.mode.snapshot)
         self._takes_pending = not (self._afresh or terms.mode.page_id)  # else only wanted pages
         self.ledger = ledger
+        self.renders = Renders(state, terms, sites)
         self.lanes: dict[str, Lane] = {}
         self.closed: dict[str, str] = {}  # hosts left alone for the rest of the run, and why
         self._taken: set[int] = set()  # pages sent out in this run, whether back yet or not
@@ -121,7 +123,8 @@ class Frontier:
         """The next batch. It is of one sort, and revisits take turns with discovery."""
         lane = self.lanes[host]
         if lane.resumed:
-            return [lane.resumed.popleft() for _ in range(min(count, len(lane.resumed)))]
+            resumed = (lane.resumed.popleft() for _ in range(min(count, len(lane.resumed))))
+            return [self._planned_again(task) if task.render else task for task in resumed]
         if tasks := self._take_from(lane.urgent, count):
             return tasks
         if lane.discovery_turn:
@@ -183,7 +186,8 @@ class Frontier:
 
     def _take_pending(self, lane: Lane, host: str, count: int) -> list[Task]:
         for site in sorted(lane.sites_with_pending):
-            if pages := self._newcomers.choose(site, host, count):
+            may_begin = not self.renders.is_spent(site)
+            if may_begin and (pages := self._newcomers.choose(site, host, count)):
                 return [self._task(page, Purpose.FIRST) for page in pages]
             lane.sites_with_pending.discard(site)
         return []
@@ -193,7 +197,12 @@ class Frontier:
         site, latest = self._sites[page.site], page.latest
         stored = self._state.stored(page.page_id) if page.version else None
         issuer = urls.host_of(latest.validators.url if latest.validators else page.url)
-        sent = latest.validators if self._hosts[issuer].trust.lied_at is None else None
+        trust = self._hosts[issuer].trust
+        plan = self.renders.plan(page, site, trust)
+        # A 304 to a page that is no longer rendered would vouch for the rendered text.
+        sent = (
+            latest.validators if trust.lied_at is None and (plan or not latest.rendered) else None
+        )
         follows_links = page.depth < site.settings.max_depth
         is_outdated = latest.settings_key != site.settings_key or extras.is_answered(latest.doubt)
         return Task(
@@ -210,4 +219,11 @@ class Frontier:
             is_source=page.is_source or (page.seed and follows_links),
             follows_links=follows_links,
             reread=bool(stored) and (is_outdated or self._afresh),
+            was_rendered=bool(stored and latest.rendered),
+            render=plan,
         )
+
+    def _planned_again(self, task: Task) -> Task:
+        """A task that has waited, under what has been spent and learned meanwhile."""
+        page, trust = self._state.page(task.page_id), self._hosts[urls.host_of(task.url)].trust
+        return replace(task, render=self.renders.plan(page, self._sites[page.site], trust))

@@ -22,6 +22,7 @@ from recrawl.store.packing import checksum
 _FIRST_VERSION = Reason(Code.FIRST_VERSION, "first version")
 _NOT_MODIFIED = Reason(Code.NOT_MODIFIED, "HTTP 304")
 _SAME_BYTES = Reason(Code.SAME_BYTES, "same bytes")
+_SAME_INGREDIENTS = Reason(Code.SAME_INGREDIENTS, "same document, scripts and data")
 _OLD_COPY = Reason(Code.OLD_COPY, "an older copy from a cache")
 _ALTERNATES = Reason(Code.ALTERNATES, "alternates between texts")
 
@@ -65,6 +66,7 @@ def visit_of(
         bytes=sum(each.size for each in (*hops, response)),
         seconds=sum(each.seconds for each in (*hops, response)),
         error=why.text if outcome is Outcome.ERROR else None,
+        rendered=bool(result.rendering and result.rendering.renders),
     )
 
 
@@ -105,7 +107,10 @@ def after_trouble(page: Page, result: TaskResult, trouble: Trouble, context: Con
 
 def after_sight(page: Page, result: TaskResult, context: Context) -> Update:
     """The fetch showed the page, or a 304 vouched for it."""
-    update = _again(page, result, context) if page.version else _first(page, result, context)
+    step = _first if not page.version else _new_basis if result.is_new_basis else _again
+    update = step(page, result, context)
+    if result.is_rendered:  # its words come and go without a sign in the document's headers
+        update = replace(update, trust=context.trust)
     at, latest, records = result.response.at, update.page.latest, update.records
     if page.condition.removed_at is not None:
         restored = event_of(page, Event.RESTORED, at, context, None)
@@ -168,6 +173,15 @@ def _first(page: Page, result: TaskResult, context: Context) -> Update:
     return _with_version(Update(page, visit, context.trust), result)
 
 
+def _new_basis(page: Page, result: TaskResult, context: Context) -> Update:
+    """Rendering was turned on or off: a version to compare with, but no event and no evidence."""
+    how = "rendered" if result.is_rendered else "read as it is served"
+    reason = Reason(Code.NEW_BASIS, f"{how} from now on")
+    visit = visit_of(page, result, context.terms, Outcome.UNCHANGED, reason)
+    latest = replace(_accepted(page.latest, result), trail=(), variants=(), paywalled=False)
+    return _with_version(Update(replace(page, latest=latest), visit, context.trust), result)
+
+
 def _again(page: Page, result: TaskResult, context: Context) -> Update:
     response, finding, document, old = result.response, result.finding, result.document, page.latest
     edit = finding.edit if finding and document and document.text_hash != old.text_hash else None
@@ -175,10 +189,14 @@ def _again(page: Page, result: TaskResult, context: Context) -> Update:
     course = flapping.follow(old.trail, old.variants, old.text_hash or "", seen_hash or "")
     latest = replace(old, trail=course.trail, variants=course.variants)
     memory = finding.memory if finding else None
+    is_checked = result.rendering and result.is_rendered and not result.rendering.renders
+    vouched = _SAME_INGREDIENTS if is_checked else None
 
     if response.status == 304:
         assert old.validators
-        visit = visit_of(page, result, context.terms, Outcome.NOT_MODIFIED, _NOT_MODIFIED)
+        visit = visit_of(
+            page, result, context.terms, Outcome.NOT_MODIFIED, vouched or _NOT_MODIFIED
+        )
         latest = replace(latest, validators=validators.refreshed(old.validators, response))
         if result.task.purpose is Purpose.AUDIT:  # it sent validators that are known to be outdated
             return Update(page, visit, validators.after_a_false_304(context.trust, response))
@@ -193,7 +211,7 @@ def _again(page: Page, result: TaskResult, context: Context) -> Update:
     dated = replace(old, validators=None) if details and not edit else old
     trust = validators.after_body(context.trust, dated, response, changed=changed, audit=audit)
     context = replace(context, trust=trust)
-    reason = Reason(Code.COMPARED, finding.reason) if finding else _SAME_BYTES
+    reason = vouched or (Reason(Code.COMPARED, finding.reason) if finding else _SAME_BYTES)
     visit = replace(
         visit_of(page, result, context.terms, Outcome.UNCHANGED, reason),
         changed=None if audit else changed,  # what an audit finds did not happen since its 304
@@ -309,6 +327,7 @@ def _with_version(update: Update, result: TaskResult) -> Update:
         section=document.section,
         picture=document.picture,
         doubt=analysis.finding.doubt,
+        served_hash=analysis.served.body_hash if analysis.served else None,
     )
     latest = replace(
         page.latest,
@@ -317,6 +336,7 @@ def _with_version(update: Update, result: TaskResult) -> Update:
         changed_at=response.at,
         paywall_reported=version.paywalled,
         section=document.section,
+        rendered=bool(analysis.served) or None,
     )
     stated = document.published_at if document.kind is Kind.ARTICLE else None
     published_at = page.published_at or plausible(stated, response.at)
@@ -325,7 +345,7 @@ def _with_version(update: Update, result: TaskResult) -> Update:
         page=replace(
             page, kind=document.kind, title=document.title, published_at=published_at, latest=latest
         ),
-        records=(*update.records, analysis.packed, version),
+        records=(*update.records, *filter(None, [analysis.served]), analysis.packed, version),
         baseline=None if version.paywalled else analysis.packed,
         memory=analysis.finding.memory,
         document=document,

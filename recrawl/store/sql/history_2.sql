@@ -41,3 +41,8 @@ CREATE TABLE log.marks (
     serial BIGINT, marking BIGINT, marked_at DOUBLE, event_seq BIGINT,
     read BOOLEAN, starred BOOLEAN, note VARCHAR, undoes BIGINT
 );
+
+-- Pages that were read after their scripts had run.
+ALTER TABLE log.visits ADD COLUMN rendered BOOLEAN;
+ALTER TABLE log.versions ADD COLUMN served_hash VARCHAR;
+ALTER TABLE log.pages ADD COLUMN rendered BOOLEAN;

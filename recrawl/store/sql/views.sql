@@ -66,7 +66,8 @@ SELECT
         -rate_shape
     ) AS p_stale,  -- Estimate: chance that the page has changed by now since it was last seen.
     section,  -- The section that its latest version says it is in.
-    doubt  -- Why what is stored may not be its whole content, as of its last reading; or NULL.
+    doubt,  -- Why what is stored may not be its whole content, as of its last reading; or NULL.
+    coalesce(rendered, false) AS rendered  -- Whether its latest version was read in a browser.
 FROM (
     SELECT *, greatest(estimated_at, confirmed_at) AS stale_since,
         rate_per_day / 86400 / rate_shape AS stale_pace,
@@ -99,7 +100,8 @@ SELECT
     v.last_modified,  -- The Last-Modified header received.
     v.bytes,  -- Body bytes received, before inflation.
     v.seconds,  -- Time from request to last byte, redirects included.
-    v.error  -- The cause, when the outcome is error.
+    v.error,  -- The cause, when the outcome is error.
+    coalesce(v.rendered, false) AS rendered  -- Whether it took a render in the browser.
 FROM log.visits AS v
 JOIN log.owners AS o ON o.logged_id = v.page_id;
 
@@ -134,7 +136,11 @@ SELECT
     v.description,  -- The summary, as the page states it.
     v.section,  -- The section, as the page states it.
     v.picture,  -- Address of the lead picture, as the page states it.
-    v.doubt  -- Why the text may not be the whole content; NULL if there is no reason to think so.
+    v.doubt,  -- Why the text may not be the whole content; NULL if there is no reason to think so.
+    v.served_hash IS NOT NULL AS rendered,  -- Whether the raw body is what a browser made of the page.
+    if(
+        v.body_hash IS NULL, NULL, coalesce(v.served_hash, v.body_hash)
+    ) AS served_hash  -- XXH3-128 of the body that the server sent, which is stored too.
 FROM log.owned_versions AS v
 -- On bare columns: DuckDB then drops the join from a query that does not ask for last_seen_at.
 LEFT JOIN (
