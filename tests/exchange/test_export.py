@@ -118,7 +118,12 @@ def test_graphml_has_each_page_once_and_no_loose_end(demo_data, tmp_path):
 def test_content_that_asks_to_stay_out_does(crawler, site, tmp_path):
     def story(word):
         anchor = f"<a href='/elsewhere'>{word} link</a>"
-        return pages.story("a", word, title=f"The {word} report on the harbour", after=anchor)
+        head = f"<meta name='author' content='Ann {word}'>" + "".join(
+            f"<meta property='{name}' content='https://pictures.test/{word}.jpg'>"
+            for name in ("og:description", "og:image", "article:section")
+        )
+        title = f"The {word} report on the harbour"
+        return pages.story("a", word, title=title, head=head, after=anchor)
 
     site.routes["/open"] = pages.story("b", "plain")
     asked = {"secretone": "noindex", "secrettwo": "noarchive", "public": "all", "secret": "noindex"}
@@ -131,7 +136,7 @@ def test_content_that_asks_to_stay_out_does(crawler, site, tmp_path):
         assert (done.withheld_versions, done.withheld_pages) == (3, 1)
         export(crawler.data, tmp_path / "all", format=form, include_noarchive=True)
     telling = {path.stem for path in (tmp_path / "all").iterdir() if "secret" in text_of(path)}
-    assert telling >= {"pages", "versions", "changes", "fields", "links", "history.warc"}
+    assert telling >= {"pages", "versions", "changes", "edits", "fields", "links", "history.warc"}
     assert not [path for path in (tmp_path / "out").iterdir() if "secret" in text_of(path)]
     assert all(word in text_of(tmp_path / "out" / "versions.csv") for word in ("plain", "public"))
     said = recrawl("export", tmp_path / "pages.csv", "--data", crawler.data).stderr

@@ -42,12 +42,16 @@ _BEFORE = "(page_id, version - 1) IN (SELECT (page_id, version) FROM withheld)"
 _PAGE = "page_id IN (SELECT page_id FROM withheld)"
 # By view: the columns that hold a page's words, and the rows in which they are blanked.
 CONTENT = {
-    "pages": (("title",), "(page_id, versions) IN (SELECT (page_id, version) FROM withheld)"),
-    "versions": (("title", "text", "author"), _VERSION),
-    "changes": (
-        ("old_title", "new_title", "removed_text", "added_text"),
-        f"{_VERSION} OR (words_changed IS NOT NULL AND {_BEFORE})",
+    "pages": (
+        ("title", "section"),
+        "(page_id, versions) IN (SELECT (page_id, version) FROM withheld)",
     ),
+    "versions": (("title", "text", "author", "description", "section", "picture"), _VERSION),
+    "changes": (
+        ("old_title", "new_title", "removed_text", "added_text", "details"),
+        f"{_VERSION} OR ((words_changed IS NOT NULL OR kind = 'details') AND {_BEFORE})",
+    ),
+    "edits": (("removed", "added", "sentence"), f"part <> 'robots' AND ({_VERSION} OR {_BEFORE})"),
     "fields": (("value",), _VERSION),
     "links": (("anchor",), _PAGE),
     "hubs": (("title",), _PAGE),
