@@ -10,6 +10,15 @@ from recrawl.store.layout import Layout
 from recrawl.store.rows import page_from
 from recrawl.store.state import State
 
+# Pages whose latest row in log.identities was lost, and too damaged to say whose it was.
+_WITHOUT_IDENTITY = """
+SELECT page_id FROM (
+    SELECT page_id, url, site, merged_into FROM log.current_pages
+    EXCEPT SELECT page_id, url, site, merged_into FROM log.identities
+    WHERE seq IN (SELECT max(seq) FROM log.identities GROUP BY page_id)
+)
+"""
+
 
 def mend(layout: Layout, part: str) -> str:
     """Call it with the folder's lock held and the working state closed. Returns a note."""
@@ -40,6 +49,8 @@ def _draft_from(
     with rebuild.drafting(layout) as state:
         outbox.carry_over(old, state.database, history.folder_id(connection), loss)
         rebuild.derive(connection, state)
+        for (page_id,) in history.stream(connection, _WITHOUT_IDENTITY):
+            state.log_identity(state.page(page_id))
         for keep in (_keep_memos, _keep_readings, _keep_pages):
             with suppress(sqlite3.DatabaseError):  # all of these can be learned or found again
                 keep(old, state, loss)

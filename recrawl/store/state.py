@@ -181,12 +181,16 @@ class State(PageLookup):
             if page.condition.merged_into is None:
                 self.point(page.url, page_id)
             if log:
-                self._post("identities", dict(zip(_IDENTITY, _identity_of(page), strict=True)))
+                self.log_identity(page)
         if log or page_id in unwritten.logged:
             unwritten.logged[page_id] = page
         if len(self._written) > _MAX_HELD:
             self._write_all()
             self._drop_caches()
+
+    def log_identity(self, page: Page) -> None:
+        """Tell the history a page's address and site, without which no view shows its rows."""
+        self._post("identities", dict(zip(_IDENTITY, _identity_of(page), strict=True)))
 
     def point(self, url: str, page_id: int) -> None:
         """Make an address lead to a page."""
