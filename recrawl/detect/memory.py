@@ -1,7 +1,7 @@
 """What is kept of a page between visits, and its form in storage."""
 
 import struct
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import msgspec
@@ -11,7 +11,8 @@ from recrawl.detect.details.tracks import DetailMemory
 from recrawl.extraction.reading import Line, Reading, Role
 from recrawl.model.document import Document, Doubt, Kind
 
-_FORMAT = b"\x01"
+# The first byte says whether there are streaks, so that a 304 need not unpack the rest.
+_CALM, _WITH_STREAKS = b"\x01", b"\x02"
 _ROLES = tuple(Role)
 # Of a reading. A record that lacks any of these is still read.
 _TRAITS = ("is_news", "revised", "is_from_data", "is_thin")
@@ -54,12 +55,13 @@ class Memory:
         }
         hashes = (*reading.keys, *self.recent_items)
         text = msgspec.json.encode(record)
-        return _FORMAT + zstandard.compress(text + b"\0" + struct.pack(f"<{len(hashes)}Q", *hashes))
+        packed = zstandard.compress(text + b"\0" + struct.pack(f"<{len(hashes)}Q", *hashes))
+        return (_WITH_STREAKS if self.streaks else _CALM) + packed
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Memory | None":
         """None if the bytes are damaged or of another format."""
-        if not data.startswith(_FORMAT):
+        if not data.startswith((_CALM, _WITH_STREAKS)):
             return None
         try:
             text, _, packed = zstandard.decompress(data[1:]).partition(b"\0")
@@ -104,3 +106,9 @@ def remembered_document(memory: bytes) -> Document | None:
     """The stored version's document, if `memory` holds one."""
     found = Memory.from_bytes(memory)
     return found.reading.document if found else None
+
+
+def rested(memory: bytes | None) -> bytes | None:
+    """The memory after a visit at which nothing moved; None if that leaves it as it is."""
+    found = Memory.from_bytes(memory) if memory and memory.startswith(_WITH_STREAKS) else None
+    return replace(found, streaks={}).to_bytes() if found else None

@@ -1,11 +1,13 @@
 """Feeds and files, from the server to the digest."""
 
+import pytest
+
 from recrawl.config.load import schedule_for
 from recrawl.report.digest.compose import digest_of
 from recrawl.report.digest.marks import Coverage
 from tests.detect.files import entry, rss
 from tests.support.pages import front, story
-from tests.support.web import Reply
+from tests.support.web import Reply, tagged
 
 FOG, GALES = "The morning sailing is delayed by fog.", "The evening sailing is cancelled by gales."
 
@@ -70,3 +72,12 @@ def test_the_user_is_told_that_a_selector_cannot_apply(crawler, site):
     crawler.run("/api", select="#pier")
     (message,) = crawler.column("SELECT message FROM notices WHERE kind = 'rule'")
     assert "#pier cannot apply" in message and "(json)" in message
+
+
+@pytest.mark.parametrize("serve", [tagged, Reply], ids=["304", "same bytes"])
+def test_a_column_that_rests_between_its_changes_is_never_written_off(crawler, site, serve):
+    for n in range(7):
+        site.routes["/tides.csv"] = serve(f"N,4,2026-03-1{n} 0{n}:15\nS,7,2026-03-1{n} 0{n}:45")
+        crawler.again("/tides.csv")
+        crawler.again("/tides.csv")
+    assert crawler.events() == ["edit"] * 6

@@ -7,6 +7,7 @@ from recrawl.crawl import status
 from recrawl.crawl.terms import RunTerms
 from recrawl.detect import flapping, reasons, validators
 from recrawl.detect.flapping import Step
+from recrawl.detect.memory import rested
 from recrawl.detect.trouble import Trouble, directives
 from recrawl.diff.significance import reverts
 from recrawl.discover.admission import plausible
@@ -188,7 +189,8 @@ def _again(page: Page, result: TaskResult, context: Context) -> Update:
     seen_hash = document.text_hash if edit and document else old.text_hash
     course = flapping.follow(old.trail, old.variants, old.text_hash or "", seen_hash or "")
     latest = replace(old, trail=course.trail, variants=course.variants)
-    memory = finding.memory if finding else None
+    stored = result.task.stored  # with no finding, there was a 304 or the same bytes
+    memory = finding.memory if finding else rested(stored.memory if stored else None)
     is_checked = result.rendering and result.is_rendered and not result.rendering.renders
     vouched = _SAME_INGREDIENTS if is_checked else None
 
