@@ -102,13 +102,14 @@ class Crawler:
         """The schedule that was run, and its report."""
         schedule = self.schedule
         try:
+            if not schedule.data.exists():  # a cluster that is out of reach must leave no folder
+                self._workers_for(schedule)
             opening = partial(open_folder, schedule.data, briefly=bool(mode.page_id))
             folder = self._folder.get(schedule.data, opening)
             if not mode.is_guest and (guest := as_guest(schedule)):
                 preflight.check(guest)
                 schedule, mode = guest, replace(mode, is_guest=True)
-            needs = schedule.cluster, Capacity.of(schedule)
-            executor = self._workers.get(needs, lambda: self._executor(schedule, self._clock))
+            executor = self._workers_for(schedule)
             progress = heralding(folder.state, on_events, progress) if on_events else progress
             report = crawl(folder, schedule, mode, self._clock, executor, stop, progress)
             notes, folder.notes = folder.notes, []
@@ -128,6 +129,10 @@ class Crawler:
                 self._let_go()
         finally:
             self._workers.drop()
+
+    def _workers_for(self, schedule: Schedule) -> Executor:
+        needs = schedule.cluster, Capacity.of(schedule)
+        return self._workers.get(needs, lambda: self._executor(schedule, self._clock))
 
     def _executor(self, schedule: Schedule, clock: Clock) -> AbstractContextManager[Executor]:
         return executor_for(schedule, clock)

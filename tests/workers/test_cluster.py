@@ -126,7 +126,7 @@ def test_an_unreachable_cluster_is_a_clear_error_and_nothing_is_written(
     monkeypatch.setattr("recrawl.workers.cluster.CONNECT_TIMEOUT_S", 0.5)
     closed = new_site()
     closed.close()
-    crawler.executor = None
+    crawler.executor, data = None, crawler.data
     with pytest.raises(RecrawlError, match=f"cannot reach a Dask scheduler at tcp://{closed.host}"):
         crawler.run(cluster=f"tcp://{closed.host}")
-    assert not crawler.data.exists()
+    assert not data.exists()
