@@ -137,8 +137,10 @@ def _filtered(entry: Entry, kind: str, written: object, is_text: bool) -> Entry:
 
     if kind in _BY_LINE:
         # A bare argument is a pattern to urlwatch's filters, and plain text to webchanges'.
-        text = str(options.get("text") or "") if options or "grep" in kind else argument()
-        if not (expression := plainly(text) or argument("re")) or not is_text:
+        # Spaces at its ends count, so it is taken as it is written.
+        given = options or {"re" if "grep" in kind else "text": written}
+        text, expression = (str(given.get(key) or "") for key in ("text", "re"))
+        if not (expression := plainly(text) or expression) or not is_text:
             return lost(f"the filter {kind}, which works on lines of markup")
         if (heading := _HEADING.fullmatch(expression)) and (
             ruled := _by_heading(entry, heading, _BY_LINE[kind])
