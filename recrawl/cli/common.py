@@ -33,6 +33,14 @@ def flag(name: str, help: str) -> Any:
     return typer.Option(False, name, help=help)
 
 
+def cursor(text: str) -> int:
+    """The parser of an option that takes a `seq`."""
+    try:
+        return int(text)
+    except ValueError:
+        raise typer.BadParameter(f"{text!r} is not a cursor: give the seq of an event") from None
+
+
 def _given_or_found(context: typer.Context, data: Path) -> Path:
     source = context.get_parameter_source("data")
     return default_data() if source and source.name == "DEFAULT" else data

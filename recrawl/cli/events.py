@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from recrawl.cli.common import DATA, data_folder, flag, option, stop_on_signals
+from recrawl.cli.common import DATA, cursor, data_folder, flag, option, stop_on_signals
 
 if TYPE_CHECKING:
     from recrawl.changes.events import PageEvent, Wanted
@@ -21,7 +21,9 @@ _COLUMNS = ("seq", "kind", "page_id", "url", "site", "version", "detected_at")
 
 def events(
     data: Path = DATA,
-    after: int = option("SEQ", "Only the events whose seq is above this.", default=0),
+    after: int = option(
+        "SEQ", "Only the events whose seq is above this.", default=0, parser=cursor
+    ),
     follow: bool = flag("--follow", "Stay, and print new events as they are committed."),
     text: bool = flag("--text", "Add each version's title and text."),
     markdown: bool = flag("--markdown", "Add those, and the same as Markdown."),

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from recrawl.cli.common import DATA, SITES, argument, flag, option, say, warn
+from recrawl.cli.common import DATA, SITES, argument, cursor, flag, option, say, warn
 from recrawl.report.plain import counted, format_size
 
 
@@ -23,7 +23,9 @@ def export(
     pages: list[str] | None = option(
         "PAGE", "Only this page, by address, id or headline; may be repeated.", "--page"
     ),
-    after: int | None = option("SEQ", "Only what has come since this seq; prints the next one."),
+    after: int | None = option(
+        "SEQ", "Only what has come since this seq; prints the next one.", parser=cursor
+    ),
     include_noarchive: bool = flag(
         "--include-noarchive", "Also the content of pages marked noindex or noarchive."
     ),

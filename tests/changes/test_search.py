@@ -30,7 +30,7 @@ SCRIPTS = {
     "قالَ الوزيرُ إن الميناء سيفتح قريبا.": ["الوزير", '"قال الوزير"'],
     "सरकार ने किसानों के लिए नई योजना शुरू की।": ["किसानों"],
     "Ёлки у Straße: Acme™ paid ２,１５０ and NOT a penny OR more.": [
-        *("елки STRASSE", "acme", "2,150", "NOT penny", "a OR more", "penny:(more)^")
+        *("елки STRASSE", "acme", "2,150", "NOT penny", "a OR more", "penny:(OR)^ {more}")
     ],
 }
 
@@ -56,7 +56,7 @@ def test_any_script_case_or_accent_is_found_and_marked(crawler, site):
             assert hits == [(f"{site.url}/{number}", text)], query
     (hit,) = recrawl.search(crawler.data, "東京 予定")
     assert [hit.snippet[a:b] for a, b in hit.marks] == ["東京", "予定"]
-    for query in ('"nautique desiree"', "京東", "naut", "किसान", "acme OR nautique"):
+    for query in ('"nautique desiree"', "京東", "naut", "किसान", "acme OR nautique", "penny:more"):
         assert found(crawler, query) == [], query
 
 

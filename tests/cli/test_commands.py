@@ -62,7 +62,7 @@ def test_every_commented_key_of_a_new_schedule_is_valid(tmp_path):
 
     recrawl("init", "example.com", "https://example.com/feed", "example.org", cwd=tmp_path)
     file = tmp_path / "recrawl.toml"
-    file.write_text(re.sub(r"(?m)^# (\w+ = )", r"\1", file.read_text()))
+    file.write_text(re.sub(r"(?m)^# (\w+ = |\[\[)", r"\1", file.read_text()))
     assert [len(site.seeds) for site in load_schedule(file).sites] == [2, 1]
 
 
@@ -83,7 +83,8 @@ def test_run_shows_a_bar_on_a_terminal_and_json_on_request(site, tmp_path):
         ("run localhost --delay soon", "delay"),
         ("run localhost --size 5", "--snapshot"),
         ("init localhost --every 7h", "divide an hour or a day"),
-        ("status", "there is no history in recrawl-data"),
+        ("status", "bad.toml: site 1, dept"),  # the only schedule here stands for --data
+        ("status --data recrawl-data", "there is no history in recrawl-data"),
     ],
 )
 def test_bad_usage_exits_with_2_and_writes_nothing(tmp_path, arguments, message):
@@ -95,7 +96,7 @@ def test_bad_usage_exits_with_2_and_writes_nothing(tmp_path, arguments, message)
 
 
 def test_a_site_that_is_down_fails_the_run_only_when_it_is_the_only_one(site, new_site, tmp_path):
-    site.publish(0)
+    site.publish(1)
     down = new_site("127.0.0.2")
     down.close()
     flags = ("--data", tmp_path, "--delay", "0")

@@ -59,7 +59,7 @@ def test_the_usual_address_is_tried_for_a_sitemap_and_revisited_conditionally(cr
 
 @pytest.mark.parametrize("answer", [Reply(status=404), Reply(status=403), story("all"), moved("/")])
 def test_a_guess_that_finds_no_sitemap_is_made_once_and_troubles_nobody(crawler, paper, answer):
-    paper.routes["/sitemap.xml"] = answer
+    paper.routes |= {"/": front(["https://elsewhere.test/news"]), "/sitemap.xml": answer}
     report = crawler.run()
     crawler.again(after="40d")
     assert (report.visits, report.messages) == (1, ())

@@ -71,7 +71,8 @@ def test_a_history_restored_from_a_backup_repeats_no_number(follower, crawler, s
     shutil.copy(crawler.data / "history.duckdb", tmp_path / "backup")
     edit(crawler, site, "two")
     assert follower.news() == ["edit"]
-    crawler.data = tmp_path / "backup"
+    shutil.rmtree(crawler.data)
+    (tmp_path / "backup").rename(crawler.data)
     edit(crawler, site, "three")
     assert follower.news() == ["edit"]
 

@@ -71,6 +71,7 @@ def test_a_history_held_by_this_very_process_keeps_its_lock_and_shows_its_own_ta
 def test_a_kill_between_the_append_and_the_emptying_of_the_outbox_doubles_nothing(
     crawled, site, monkeypatch
 ):
+    assert crawled.data.exists()  # from now on, each run ends with a flush
     with monkeypatch.context() as patch:
         patch.setattr(outbox, "discard", lambda *_: sys.exit())
         with pytest.raises(SystemExit):
@@ -80,10 +81,17 @@ def test_a_kill_between_the_append_and_the_emptying_of_the_outbox_doubles_nothin
     assert plain(crawled, "SELECT count(*), count(DISTINCT seq) FROM log.changes") == [(1, 1)]
 
 
+def learned_of(data, url):
+    with open_folder(data) as folder:
+        return folder.state.page(folder.state.page_id_at(url)).estimate.memory
+
+
 def working_state(data):
     with open_folder(data) as folder:
         state = folder.state
-        pages = [replace(page, memory=b"", standing=None) for page in state.all_pages()]
+        pages = [
+            replace(page, estimate=replace(page.estimate, memory=b"")) for page in state.all_pages()
+        ]
         stored = [state.stored(page.page_id) for page in pages]
         bodies = [each and (each.key, each.delta, each.content_type) for each in stored]
         return pages, bodies, state.database.execute("SELECT * FROM addresses").fetchall()
@@ -93,17 +101,16 @@ def test_the_working_state_is_rebuilt_from_the_history_alone(crawled, site, tmp_
     site.routes |= {"/": front(["/news/0", "/new", "/copy", "/dead"]), "/news/1": moved("/new")}
     site.routes |= {"/new": story("/news/1", "nine"), "/copy": story("/news/0", "two")}
     edit(crawled, site, "two")
-    with open_folder(crawled.data) as folder:
-        remembered = folder.state.page_at(site.url + "/news/0").memory
+    remembered = learned_of(crawled.data, site.url + "/news/0")
     (tmp_path / "backup").mkdir()
     shutil.copy(crawled.data / "history.duckdb", tmp_path / "backup")
     assert working_state(tmp_path / "backup") == working_state(crawled.data)
 
-    crawled.data = tmp_path / "backup"
+    shutil.rmtree(crawled.data)
+    (tmp_path / "backup").rename(crawled.data)
     before = crawled.count("changes")
     crawled.run()
-    with open_folder(crawled.data) as folder:
-        assert folder.state.page_at(site.url + "/news/0").memory == remembered
+    assert learned_of(crawled.data, site.url + "/news/0") == remembered != b""
     assert crawled.again().outcomes["not_modified"] == 1
     assert crawled.count("changes") == before
     edit(crawled, site, "three")
