@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from recrawl.crawl.apply import Applier
 from recrawl.crawl.record import discovery, identity, route
 from recrawl.crawl.record.asides import pull
-from recrawl.crawl.record.known import Decision, Known, P
+from recrawl.crawl.record.known import Decider, Known, P
 from recrawl.model.page import Page
 from recrawl.model.work import Batch, BatchReport, Task, TaskResult
 
@@ -63,5 +63,5 @@ class Recorder:
         except Exception as error:
             self._take(route.route_fault, result, error)
 
-    def _take(self, step: Decision[P], *arguments: P.args, **named: P.kwargs) -> None:
+    def _take(self, step: Decider[P], *arguments: P.args, **named: P.kwargs) -> None:
         self.applier.apply(self.known.decide(step, *arguments, **named))

@@ -11,7 +11,7 @@ from recrawl.extraction.blocks import BODY_SIZE, Block
 from recrawl.extraction.content import asides_among
 from recrawl.extraction.furniture import Purpose
 from recrawl.extraction.labels import labeller
-from recrawl.extraction.layout import Layout
+from recrawl.extraction.layout import StoryPlace
 from recrawl.extraction.locate import Location
 from recrawl.extraction.page import HtmlPage
 from recrawl.extraction.prose import total_size
@@ -98,7 +98,7 @@ class Alignment:
         """Whether this new prose is unmarked, or too much for a class name to rule out."""
         if not fresh or total_size(fresh) >= BODY_SIZE:
             return bool(fresh)
-        layout = Layout(self.page, tuple(kept))
+        layout = StoryPlace(self.page, tuple(kept))
         return any(layout.purpose(block) <= Purpose.STAMP for block in fresh)
 
 

@@ -30,7 +30,7 @@ _TEASER_SHARE = 0.3  # of the size of the prose, for a page to be watched for it
 _NOT_A_ZONE = ("p", "li", "ul", "ol", "td", "dd", "dl")
 
 
-class Layout:
+class StoryPlace:
     """Where the story lies: a zone of the page, and within it a run of like paragraphs."""
 
     def __init__(self, page: HtmlPage, anchors: tuple[int, ...]) -> None:

@@ -5,24 +5,24 @@ from dataclasses import dataclass
 from typing import Generic, ParamSpec, TypeVar
 
 Facts = ParamSpec("Facts")
-Result = TypeVar("Result")
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
-class Decision(Generic[Result]):
-    result: Result
+class Decision(Generic[T]):
+    result: T
     rule: str  # the name of the rule that gave it
 
 
-class RuleTable(Generic[Facts, Result]):
+class RuleTable(Generic[Facts, T]):
     """Rules are tried in the order in which they were declared."""
 
-    def __init__(self, otherwise: Decision[Result]) -> None:
-        self.rules: list[tuple[Callable[Facts, object], Decision[Result]]] = []
+    def __init__(self, otherwise: Decision[T]) -> None:
+        self.rules: list[tuple[Callable[Facts, object], Decision[T]]] = []
         self.otherwise = otherwise
 
     def rule(
-        self, name: str, result: Result
+        self, name: str, result: T
     ) -> Callable[[Callable[Facts, object]], Callable[Facts, object]]:
         """Declare that `result` is the answer wherever the decorated test is true."""
 
@@ -32,7 +32,7 @@ class RuleTable(Generic[Facts, Result]):
 
         return declare
 
-    def decide(self, *facts: Facts.args, **named: Facts.kwargs) -> Decision[Result]:
+    def decide(self, *facts: Facts.args, **named: Facts.kwargs) -> Decision[T]:
         for applies, decision in self.rules:
             if applies(*facts, **named):
                 return decision

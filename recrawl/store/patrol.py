@@ -8,7 +8,7 @@ import sqlite3
 from collections.abc import Iterator
 
 from recrawl.store import outbox, seals
-from recrawl.store.seals import Damaged, SealedTable, Values
+from recrawl.store.seals import Damaged, SealedTable, StateRow
 from recrawl.store.state import State
 
 TOPIC = "patrol"  # of the memos that hold the last key checked in each table
@@ -66,7 +66,7 @@ def _damage_in_next_slice(state: State) -> Iterator[str]:
 
 def _slice(
     database: sqlite3.Connection, table: SealedTable, start: list[object] | None, size: int
-) -> Iterator[tuple[Values, bool]]:
+) -> Iterator[tuple[StateRow, bool]]:
     """The keys that follow `start`, each with whether its row is sound."""
     key = ", ".join(table.key)
     after = f"({key}) > ({', '.join('?' * len(table.key))})" if start else "true"

@@ -20,7 +20,7 @@ from recrawl.model.work import Packed, Stored
 from recrawl.store import codec, packing
 from recrawl.store.rows import page_from
 
-Values = tuple[Any, ...]
+StateRow = tuple[Any, ...]
 
 _BUSY_TIMEOUT_S = 60
 _FIRST_SEALED_FORMAT = 2
@@ -57,7 +57,7 @@ def connect(address: Path | str) -> sqlite3.Connection:
     return database
 
 
-def sealed(*values: object) -> Values:
+def sealed(*values: object) -> StateRow:
     """The values with their seal. Each must be of the type that SQLite will give back."""
     return (*values, xxhash.xxh3_64_intdigest(codec.pack(values)) >> 1)  # its integers are signed
 
@@ -82,13 +82,13 @@ class SealedTable:
     def put(self, database: sqlite3.Connection, *values: object) -> None:
         database.execute(f"REPLACE {self.into}", sealed(*values))
 
-    def get(self, database: sqlite3.Connection, *key: object) -> Values | None:
+    def get(self, database: sqlite3.Connection, *key: object) -> StateRow | None:
         """The other values of the row with this key. Raises Damaged."""
         query = f"SELECT {self.columns}, seal FROM {self.name} WHERE {self._has_key}"
         row = database.execute(query, key).fetchone()
         return self.checked(row)[len(key) :] if row else None
 
-    def checked(self, row: Values) -> Values:
+    def checked(self, row: StateRow) -> StateRow:
         """The values of a row that was selected with its seal. Raises Damaged."""
         if not self._is_sound(row):
             raise Damaged(self.place_of(row))
@@ -96,14 +96,14 @@ class SealedTable:
 
     def scan(
         self, database: sqlite3.Connection, condition: str = "true", *parameters: object
-    ) -> Iterator[tuple[Values, bool]]:
+    ) -> Iterator[tuple[StateRow, bool]]:
         """Each row's values, and whether they are sound, in a working state of any format."""
         (found,) = database.execute("PRAGMA user_version").fetchone()
         seal = "seal" if found >= _FIRST_SEALED_FORMAT else "NULL"
         query = f"SELECT {self.columns}, {seal} FROM {self.name} WHERE {condition}"
         return ((row[:-1], self._is_sound(row)) for row in database.execute(query, parameters))
 
-    def place_of(self, row: Values) -> str:
+    def place_of(self, row: StateRow) -> str:
         key = " ".join(map(str, row[: len(self.key)])).strip()
         return f"the row {key!r} of its table {self.name}"
 
@@ -111,7 +111,7 @@ class SealedTable:
     def _has_key(self) -> str:
         return " AND ".join(f"{name} = ?" for name in self.key)
 
-    def _is_sound(self, row: Values) -> bool:
+    def _is_sound(self, row: StateRow) -> bool:
         if row[-1] is not None:
             return bool(sealed(*row[:-1])[-1] == row[-1])
         try:
@@ -121,7 +121,7 @@ class SealedTable:
         return True
 
 
-def stored_from(body: Values, reading: Values = (None, None)) -> Stored:
+def stored_from(body: StateRow, reading: StateRow = (None, None)) -> Stored:
     """What a page's rows of BODIES and READINGS hold, given without their keys."""
     content_type, key_hash, key, delta_hash, delta = body
     newer = Packed(delta_hash, key_hash, delta) if delta_hash else None

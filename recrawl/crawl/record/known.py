@@ -19,7 +19,7 @@ from recrawl.store.state import PageLookup, State
 
 T = TypeVar("T")
 P = ParamSpec("P")
-Decision: TypeAlias = Callable[Concatenate["Known", P], Effects]
+Decider: TypeAlias = Callable[Concatenate["Known", P], Effects]
 
 
 @dataclass
@@ -60,7 +60,7 @@ class Known(PageLookup):
         self._holding = holding
         self._draft = _Draft()
 
-    def decide(self, step: "Decision[P]", *arguments: P.args, **named: P.kwargs) -> list[Effect]:
+    def decide(self, step: "Decider[P]", *arguments: P.args, **named: P.kwargs) -> list[Effect]:
         """All the effects of `step(self, *arguments)`. If it raises, nothing has changed."""
         effects = []
         try:

@@ -2,7 +2,7 @@
 
 from urllib.parse import unquote, urlsplit
 
-from recrawl.detect.presence.loss import PARAGRAPH, Loss, story_size
+from recrawl.detect.presence.loss import PARAGRAPH, ContentLoss, story_size
 from recrawl.detect.presence.signals import says
 from recrawl.extraction.blocks import Block
 from recrawl.extraction.furniture import is_named
@@ -74,7 +74,7 @@ def is_login_page(page: HtmlPage, new: Reading) -> bool:
     return (links <= _SMALL_PAGE or not new.lines) and bool(page.root.xpath(_PASSWORD))
 
 
-def is_consent_page(page: HtmlPage, new: Reading, gone: Loss | None) -> bool:
+def is_consent_page(page: HtmlPage, new: Reading, gone: ContentLoss | None) -> bool:
     """The text itself, and not a banner laid over it, is about consent and ends in a choice."""
     blocks = page.blocks
     text = f"{new.headline}\n{new.document.text}"

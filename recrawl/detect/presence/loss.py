@@ -20,7 +20,7 @@ def story_size(reading: Reading) -> int:
     return sum(size(line.text) for line in reading.lines if line.role is not Role.LINK)
 
 
-class Loss:
+class ContentLoss:
     """An old reading of a page held against a new one."""
 
     def __init__(self, old: Reading, new: Reading) -> None:

@@ -1,6 +1,6 @@
 """Recognise a story that has been cut short behind an offer."""
 
-from recrawl.detect.presence.loss import MOST, PARAGRAPH, Loss, story_size
+from recrawl.detect.presence.loss import MOST, PARAGRAPH, ContentLoss, story_size
 from recrawl.detect.presence.signals import says
 from recrawl.extraction.furniture import Purpose
 from recrawl.extraction.page import HtmlPage
@@ -18,7 +18,7 @@ _LEFT_BEFORE_A_BOX = 0.4
 _LEFT_IF_DECLARED = 0.5
 
 
-def is_paywall(page: HtmlPage, loss: Loss) -> bool:
+def is_paywall(page: HtmlPage, loss: ContentLoss) -> bool:
     """The story's opening or its headline is left, the rest is not, and an offer follows."""
     amount = story_size(loss.old)
     if loss.old.document.kind is not Kind.ARTICLE or amount < PARAGRAPH or loss.share_left >= MOST:
@@ -58,7 +58,7 @@ def is_paywall(page: HtmlPage, loss: Loss) -> bool:
     return is_declared and loss.share_left < _LEFT_IF_DECLARED and (has_opening or bool(following))
 
 
-def _end_of_opening(page: HtmlPage, loss: Loss, kept: int) -> int | None:
+def _end_of_opening(page: HtmlPage, loss: ContentLoss, kept: int) -> int | None:
     """Where the story stops on the new page, perhaps in the middle of a paragraph."""
     start = loss.story[min(kept, len(loss.story) - 1)].text[:_OPENING_LETTERS]
     for index in loss.fresh_positions:
@@ -67,7 +67,7 @@ def _end_of_opening(page: HtmlPage, loss: Loss, kept: int) -> int | None:
     return loss.position_of(loss.story[kept - 1]) if kept else None
 
 
-def _lead_positions(loss: Loss) -> list[int]:
+def _lead_positions(loss: ContentLoss) -> list[int]:
     """Where the standfirst and captions that came before the story are now."""
     lead = (line for line in loss.old.lines if line.position < loss.story[0].position)
     return [position for line in lead if (position := loss.position_of(line)) is not None]

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from recrawl.detect.presence.loss import FEW_WORDS, PARAGRAPH, Loss, story_size
+from recrawl.detect.presence.loss import FEW_WORDS, PARAGRAPH, ContentLoss, story_size
 from recrawl.extraction.blocks import Block, Box
 from recrawl.extraction.furniture import is_named
 from recrawl.extraction.headline import title_ends
@@ -27,7 +27,7 @@ def says(phrase: str, texts: list[str]) -> bool:
 class Signals:
     def __init__(self, page: HtmlPage, new: Reading, old: Reading | None) -> None:
         self.page, self.new, self.old = page, new, old
-        self.loss = Loss(old, new) if old and old.lines else None
+        self.loss = ContentLoss(old, new) if old and old.lines else None
         self.is_listing = new.document.kind is Kind.LISTING
 
     @cached_property
@@ -36,7 +36,7 @@ class Signals:
         return story_size(self.new)
 
     @cached_property
-    def gone(self) -> Loss | None:
+    def gone(self) -> ContentLoss | None:
         """The loss, if next to nothing of the old content is left."""
         return self.loss if self.loss and self.loss.is_total else None
 

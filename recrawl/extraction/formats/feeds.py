@@ -15,7 +15,7 @@ from recrawl.extraction.formats.content import Content
 from recrawl.extraction.formats.selection import (
     ATOM,
     Element,
-    Selection,
+    XmlSelection,
     apply_to_xml,
     local_name,
     text_of,
@@ -95,12 +95,12 @@ def read_sitemap_lines(body: bytes, url: str, content_type: str, rules: Rules) -
     )
 
 
-def with_rules(body: bytes, content_type: str, rules: Rules) -> tuple[Element | None, Selection]:
+def with_rules(body: bytes, content_type: str, rules: Rules) -> tuple[Element | None, XmlSelection]:
     """The tree less what is dropped, and what is selected in it. No tree if there is no rule."""
     if not (rules.select or rules.drop or rules.fields):
-        return None, Selection()
+        return None, XmlSelection()
     root = parse_xml(mended(decode(inflate(body)[0], content_type)), recover=True)
-    return root, Selection() if root is None else apply_to_xml(root, rules)
+    return root, XmlSelection() if root is None else apply_to_xml(root, rules)
 
 
 def _as_plain_xml(body: bytes, content_type: str, rules: Rules) -> Content | None:
@@ -130,7 +130,7 @@ def _line(entry: FeedEntry, pages: set[str]) -> str:
 
 
 def _selected_lines(
-    root: Element, selection: Selection, lines: list[tuple[str, str]]
+    root: Element, selection: XmlSelection, lines: list[tuple[str, str]]
 ) -> list[tuple[str, str]]:
     """The lines and ids of the selected entries, or of the parts that are selected in them."""
     elements = list(root.iter("{*}item", "{*}entry"))

@@ -20,14 +20,14 @@ ATOM = "http://www.w3.org/2005/Atom"
 
 
 @dataclass(frozen=True, slots=True)
-class Selection:
+class XmlSelection:
     # What `select` found: the outermost elements in document order, and then texts and attributes.
     chosen: tuple[Element | str, ...] = ()
     fields: tuple[tuple[str, str], ...] = ()
     matched: frozenset[str] = frozenset()  # the selectors that found something
 
 
-def apply_to_xml(root: Element, rules: Rules) -> Selection:
+def apply_to_xml(root: Element, rules: Rules) -> XmlSelection:
     """Read the fields, find what is selected, and remove what is dropped from `root`."""
     selectors = {*rules.select, *rules.drop, *(selector for _, selector in rules.fields)}
     found = _find(root, selectors, rules.select)
@@ -47,7 +47,7 @@ def apply_to_xml(root: Element, rules: Rules) -> Selection:
         if element in elements and elements.isdisjoint(element.iterancestors())
     )
     values = (x if isinstance(x, str) else str(x) for x in wanted if not isinstance(x, Element))
-    return Selection((*outermost, *values), fields, frozenset(filter(found.get, found)))
+    return XmlSelection((*outermost, *values), fields, frozenset(filter(found.get, found)))
 
 
 def local_name(tag: str | bytes) -> str:

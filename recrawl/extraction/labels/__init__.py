@@ -11,7 +11,7 @@ from recrawl.extraction.blocks import Block
 from recrawl.extraction.labels.bare import BARE, Bare
 from recrawl.extraction.labels.listing import LISTING, Listing
 from recrawl.extraction.labels.story import STORY
-from recrawl.extraction.layout import Layout
+from recrawl.extraction.layout import StoryPlace
 from recrawl.extraction.page import HtmlPage
 from recrawl.extraction.reading import Role
 from recrawl.extraction.ruletable import Decision
@@ -32,7 +32,7 @@ def labeller(page: HtmlPage, kind: Kind, anchors: tuple[int, ...]) -> Labeller:
     elif kind is Kind.LISTING:
         decide = partial(LISTING.decide, Listing(page))
     elif anchors:
-        decide = partial(STORY.decide, Layout(page, anchors))
+        decide = partial(STORY.decide, StoryPlace(page, anchors))
     else:
         decide = partial(BARE.decide, Bare(page))
     headline = page.headline

@@ -10,7 +10,7 @@ import re
 from recrawl.extraction.blocks import HEADLINE_SIZE, PROSE_SIZE, Block
 from recrawl.extraction.furniture import Purpose
 from recrawl.extraction.labels.listing import is_item
-from recrawl.extraction.layout import Layout
+from recrawl.extraction.layout import StoryPlace
 from recrawl.extraction.lexicon import pattern
 from recrawl.extraction.prose import (
     ADDRESS,
@@ -36,7 +36,7 @@ from recrawl.extraction.stamps import (
 )
 from recrawl.parse.words import ends_sentence, words_of
 
-STORY = RuleTable[[Layout, Block], Role](Decision(Role.INSET, "within the story"))
+STORY = RuleTable[[StoryPlace, Block], Role](Decision(Role.INSET, "within the story"))
 rule = STORY.rule
 
 _FILE = re.compile(r"\.(?:pdf|docx?|xlsx?|csv|od[ts])(?:$|[?#])", re.IGNORECASE)
@@ -53,38 +53,38 @@ _SUMMARY_OPENING = 40  # letters
 
 
 @rule("a link beside the story", Role.FURNITURE)
-def _link_beside(story: Layout, block: Block) -> bool:
+def _link_beside(story: StoryPlace, block: Block) -> bool:
     return block.is_link and story.is_beside(block) and block.index not in story.teasers
 
 
 @rule("a reader's comment", Role.FURNITURE)
-def _comment(story: Layout, block: Block) -> bool:
+def _comment(story: StoryPlace, block: Block) -> bool:
     return block.index in story.page.comments
 
 
 @rule("another story, appended", Role.FURNITURE)
-def _other_story(story: Layout, block: Block) -> bool:
+def _other_story(story: StoryPlace, block: Block) -> bool:
     return block.index in story.page.other_stories
 
 
 @rule("an advert's label", Role.FURNITURE)
-def _advert_label(story: Layout, block: Block) -> bool:
+def _advert_label(story: StoryPlace, block: Block) -> bool:
     return block.box.tag in ("div", "p") and is_advert_label(block.text)
 
 
 @rule("a copyright line", Role.FURNITURE)
-def _copyright(story: Layout, block: Block) -> object:
+def _copyright(story: StoryPlace, block: Block) -> object:
     is_last = block.index >= story.span[-1] and block.size < _MAX_COPYRIGHT
     return is_last and pattern("furniture", "copyright").match(block.text)
 
 
 @rule("a teaser on a page of prose and teasers", Role.ITEM)
-def _own_teaser(story: Layout, block: Block) -> bool:
+def _own_teaser(story: StoryPlace, block: Block) -> bool:
     return block.index in story.teasers and is_item(block)
 
 
 @rule("a caption", Role.INSET)
-def _caption(story: Layout, block: Block) -> bool:
+def _caption(story: StoryPlace, block: Block) -> bool:
     is_near = story.is_lead(block) or block.index in story.span
     is_near = is_near or (story.is_inside(block) and not story.purpose(block))
     return (
@@ -96,14 +96,14 @@ def _caption(story: Layout, block: Block) -> bool:
 
 
 @rule("the summary that the page declares", Role.INSET)
-def _summary(story: Layout, block: Block) -> bool:
+def _summary(story: StoryPlace, block: Block) -> bool:
     opening = story.page.metadata.description[:_SUMMARY_OPENING]
     is_lead = story.is_lead(block) and not block.is_link
     return is_lead and len(opening) == _SUMMARY_OPENING and opening in block.text
 
 
 @rule("a correction notice", Role.INSET)
-def _notice(story: Layout, block: Block) -> bool:
+def _notice(story: StoryPlace, block: Block) -> bool:
     return (
         story.opening <= block.index < story.span.stop + _NOTICE_REACH
         and block.box.style not in story.running
@@ -114,7 +114,7 @@ def _notice(story: Layout, block: Block) -> bool:
 
 
 @rule("a labelled figure in a document", Role.INSET)
-def _labelled_figure(story: Layout, block: Block) -> bool:
+def _labelled_figure(story: StoryPlace, block: Block) -> bool:
     return not story.page.is_news and not story.purpose(block) and is_labelled_figure(block)
 
 
@@ -122,7 +122,7 @@ def _labelled_figure(story: Layout, block: Block) -> bool:
 
 
 @rule("unlinked words of a teaser near the story", Role.ASIDE)
-def _near_teaser(story: Layout, block: Block) -> bool:
+def _near_teaser(story: StoryPlace, block: Block) -> bool:
     """An icon or a link beside a standfirst or a paragraph can make it look like a teaser."""
     is_near = story.opening <= block.index <= story.span.stop + _PARAGRAPH_REACH
     is_unlinked = block.index in story.page.cards and not block.is_link
@@ -134,22 +134,22 @@ def _near_teaser(story: Layout, block: Block) -> bool:
 
 
 @rule("a teaser beside the story", Role.FURNITURE)
-def _teaser_beside(story: Layout, block: Block) -> bool:
+def _teaser_beside(story: StoryPlace, block: Block) -> bool:
     return block.index in story.page.cards and story.is_beside(block)
 
 
 @rule("in a box named as furniture", Role.ASIDE)
-def _named_furniture(story: Layout, block: Block) -> bool:
+def _named_furniture(story: StoryPlace, block: Block) -> bool:
     return story.purpose(block) >= Purpose.TEASER
 
 
 @rule("part of the story, outside its box", Role.INSET)
-def _stray_anchor(story: Layout, block: Block) -> bool:
+def _stray_anchor(story: StoryPlace, block: Block) -> bool:
     return block.index in story.anchors and not story.is_inside(block)
 
 
 @rule("a standfirst", Role.INSET)
-def _standfirst(story: Layout, block: Block) -> bool:
+def _standfirst(story: StoryPlace, block: Block) -> bool:
     if not story.is_lead(block) or story.is_inside(block) or story.purpose(block):
         return False
     is_subheading = bool(block.box.heading) and block.size >= HEADLINE_SIZE
@@ -157,19 +157,19 @@ def _standfirst(story: Layout, block: Block) -> bool:
 
 
 @rule("outside the story", Role.ASIDE)
-def _outside(story: Layout, block: Block) -> bool:
+def _outside(story: StoryPlace, block: Block) -> bool:
     return not story.is_inside(block)
 
 
 @rule("a clock or a counter", Role.STAMP)
-def _live_value(story: Layout, block: Block) -> bool:
+def _live_value(story: StoryPlace, block: Block) -> bool:
     if not is_live_value(block.text) or (block.index in story.span and is_structured(block)):
         return False
     return not (is_tally(block.text) and (is_entry(block) or story.is_like_text(block)))
 
 
 @rule("named as a byline or a date", Role.STAMP)
-def _named_stamp(story: Layout, block: Block) -> bool:
+def _named_stamp(story: StoryPlace, block: Block) -> bool:
     if story.purpose(block) is not Purpose.STAMP or is_prose(block):
         return False
     if block.box.heading and block.index in story.span and not is_revision_date(block.text):
@@ -179,7 +179,7 @@ def _named_stamp(story: Layout, block: Block) -> bool:
 
 
 @rule("in a margin", Role.ASIDE)
-def _margin(story: Layout, block: Block) -> bool:
+def _margin(story: StoryPlace, block: Block) -> bool:
     purpose = story.purpose(block)
     if not purpose or block.index in story.span:
         return block.is_button and bool(purpose)
@@ -194,30 +194,30 @@ def _margin(story: Layout, block: Block) -> bool:
 
 
 @rule("a section under a linked heading", Role.STORY)
-def _linked_section(story: Layout, block: Block) -> bool:
+def _linked_section(story: StoryPlace, block: Block) -> bool:
     is_text = story.is_like_text(block) and block.box.has_classes and not block.is_link
     return is_text and story.is_in_teaser(block)
 
 
 @rule("a linked subheading", Role.LINK)
-def _linked_subheading(story: Layout, block: Block) -> bool:
+def _linked_subheading(story: StoryPlace, block: Block) -> bool:
     heading = block.box.heading
     is_among = heading and block.index < story.span.stop and story.is_sibling(block, heading.tag)
     return bool(is_among) and story.is_in_teaser(block)
 
 
 @rule("a teaser within a document", Role.ASIDE)
-def _teaser_in_document(story: Layout, block: Block) -> bool:
+def _teaser_in_document(story: StoryPlace, block: Block) -> bool:
     return story.is_in_teaser(block) and not story.page.is_news
 
 
 @rule("a teaser within the story", Role.FURNITURE)
-def _teaser_in_story(story: Layout, block: Block) -> bool:
+def _teaser_in_story(story: StoryPlace, block: Block) -> bool:
     return story.is_in_teaser(block)
 
 
 @rule("a sentence that is mostly a link", Role.STORY)
-def _linked_sentence(story: Layout, block: Block) -> bool:
+def _linked_sentence(story: StoryPlace, block: Block) -> bool:
     return (
         story.is_link_line(block)
         and block.size - block.linked_size >= _OWN_WORDS
@@ -228,18 +228,18 @@ def _linked_sentence(story: Layout, block: Block) -> bool:
 
 
 @rule("an address written out", Role.INSET)
-def _address(story: Layout, block: Block) -> object:
+def _address(story: StoryPlace, block: Block) -> object:
     is_near = block.index in story.span or story.is_like_text(block)
     return is_near and story.is_link_line(block) and ADDRESS.search(block.text)
 
 
 @rule("a linked item of a document", Role.INSET)
-def _linked_item(story: Layout, block: Block) -> object:
+def _linked_item(story: StoryPlace, block: Block) -> object:
     return story.is_plain_link(block) and (not story.page.is_story or _FILE.search(block.href))
 
 
 @rule("a link that promotes another page", Role.FURNITURE)
-def _promotion(story: Layout, block: Block) -> bool:
+def _promotion(story: StoryPlace, block: Block) -> bool:
     if not story.page.metadata.is_article or (
         story.is_plain_link(block) and not story.page.is_news
     ):
@@ -248,7 +248,7 @@ def _promotion(story: Layout, block: Block) -> bool:
 
 
 @rule("a link on a line of its own", Role.LINK)
-def _link(story: Layout, block: Block) -> bool:
+def _link(story: StoryPlace, block: Block) -> bool:
     return story.is_link_line(block)
 
 
@@ -256,12 +256,12 @@ def _link(story: Layout, block: Block) -> bool:
 
 
 @rule("running text", Role.STORY)
-def _running(story: Layout, block: Block) -> bool:
+def _running(story: StoryPlace, block: Block) -> bool:
     return block.box.style in story.running
 
 
 @rule("the title of a rail", Role.ASIDE)
-def _rail_title(story: Layout, block: Block) -> bool:
+def _rail_title(story: StoryPlace, block: Block) -> bool:
     heading = block.box.heading
     if not heading or block.index < story.span.stop or is_prose(block):
         return False
@@ -272,14 +272,14 @@ def _rail_title(story: Layout, block: Block) -> bool:
 
 
 @rule("small print above a post", Role.STAMP)
-def _small_print(story: Layout, block: Block) -> bool:
+def _small_print(story: StoryPlace, block: Block) -> bool:
     if not block.has_small_print or block.index >= story.run.start or ends_sentence(block.text):
         return False
     return story.is_post and may_be_dateline(block) and not is_entry(block)
 
 
 @rule("a date or a counter above the story", Role.STAMP)
-def _stamp_above(story: Layout, block: Block) -> bool:
+def _stamp_above(story: StoryPlace, block: Block) -> bool:
     if block.index >= story.run.start or not story.is_set_as_stamp(block):
         return False
     if block.box.tag == "p" and not block.box.classes and not TIME_OF_DAY.search(block.text):
@@ -288,7 +288,7 @@ def _stamp_above(story: Layout, block: Block) -> bool:
 
 
 @rule("the time of a live blog's post", Role.STAMP)
-def _stamp_within(story: Layout, block: Block) -> bool:
+def _stamp_within(story: StoryPlace, block: Block) -> bool:
     if block.index not in story.run or block.box.tag not in ("div", "header"):
         return False
     is_timed = bool(TIME_OF_DAY.search(block.text)) or block.index in story.post_stamps
@@ -296,7 +296,7 @@ def _stamp_within(story: Layout, block: Block) -> bool:
 
 
 @rule("a date or a counter below the story", Role.STAMP)
-def _stamp_below(story: Layout, block: Block) -> bool:
+def _stamp_below(story: StoryPlace, block: Block) -> bool:
     if block.index < story.run.stop or block.box.tag in ("p", "li", "address"):
         return False
     is_wordy = len(words_of(block.text)) >= _FACT_WORDS or block.size >= PROSE_SIZE
