@@ -154,7 +154,8 @@ def _syntax_hint(text: str, error: Exception) -> str:
     if value in ("True", "False", "TRUE", "FALSE", "yes", "no"):
         return "; write true or false, in lower case"
     if equals and value and value[0] not in "\"'[{" and "overwrite" not in str(error):
-        return f'; text needs quotes: {key} = "{value}"'
+        may_be_secret = key not in keys_of(RunOptions) | keys_of(Site) - {"basic_auth", "headers"}
+        return f'; text needs quotes: {key} = "{"..." if may_be_secret else value}"'
     if key in ("[site]", "[rule]", "[site.rule]"):
         return f"; write [{key}], in double brackets"
     return ""
