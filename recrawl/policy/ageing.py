@@ -23,29 +23,29 @@ _DAMPING = 0.01  # keeps a step small where there is no evidence at all
 class AgeClock:
     """Each page's own time, in days, which runs fast while the page is young.
 
-    A page of unknown age counts as old, and its time runs fast in its site's busy hours.
+    A page of unknown age counts as old. Ages are in the site's time, which runs fast in its busy
+    hours: a story that appears late at night is still young in the morning.
     """
 
     def __init__(self, born_at: Floats, curves: Floats, rhythms: Floats | None = None) -> None:
         self._when_old = curves[:, -1:]
-        rhythms = np.zeros((len(born_at), rhythm.WAVES)) if rhythms is None else rhythms
-        self._rhythmic = np.flatnonzero(np.isnan(born_at) & rhythms.any(axis=1))
-        self._rhythms = rhythms[self._rhythmic]
+        self._rhythms = np.zeros((len(born_at), rhythm.WAVES)) if rhythms is None else rhythms
         self._dated = np.flatnonzero(~np.isnan(born_at))
-        self._born_at = born_at[self._dated, None]
+        self._born_days = self.site_days(born_at[self._dated, None], self._dated)
         self._curves = curves[self._dated]
         self._totals = np.zeros_like(self._curves)
         np.cumsum(self._curves[:, :-1] * _WIDTHS_DAYS[:-1], axis=1, out=self._totals[:, 1:])
 
+    def site_days(self, at: Floats, rows: Rows | slice = slice(None)) -> Floats:
+        """The site's time at each time in a page's row."""
+        return at / DAY_S + rhythm.lead_days(at, self._rhythms[rows])
+
     def read(self, at: Floats) -> Floats:
         """The reading at each time in a page's row. Only differences mean anything."""
-        days = at / DAY_S
-        if len(self._rhythmic):
-            waves = rhythm.areas(at[self._rhythmic])
-            days[self._rhythmic] += np.einsum("ptw,pw->pt", waves, self._rhythms)
+        days = self.site_days(at)
+        age = days[self._dated] - self._born_days
         days *= self._when_old
         if len(self._dated):
-            age = (at[self._dated] - self._born_at) / DAY_S
             bins = _bins(age)
             cells = bins + BINS * np.arange(len(bins))[:, None]
             within = (age - EDGES_DAYS[bins]) * self._curves.take(cells)

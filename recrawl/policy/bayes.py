@@ -18,6 +18,9 @@ _LEAST_SITE_NEWS = 0.5
 LEAST_GAIN_DAYS = 30 / DAY_S
 _SPARE_PER_DAY = 1e-3  # enough to put the longest wait first, among visits on spare credit
 _HINT_HORIZON_DAYS = 30.0
+# No visit can tell this many changes from more, so what sets such pages apart is guesswork. Counted
+# as equals, they take turns.
+_MOST_CHANGES = 25.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +30,7 @@ class Bayes:
     archive_weight: float | Floats = 1.0  # of settled pages, when they have to compete
 
     def priority(self, pages: Pages, now: Floats) -> Floats:
-        outlook = pages.outlook(now)
+        outlook = pages.outlook(now).capped(_MOST_CHANGES)
         gain = _expected(self.gain, pages, outlook)
         if np.any(self.freshness_weight):
             fresher = _expected(objectives.freshness, pages, outlook)

@@ -52,8 +52,8 @@ def learn(evidence: Evidence, before: Pooled, rounds: int = 1) -> Pooled:
         belief = rates.posterior(looks, prior, habits["restless_share"][of_page])
         habits["restless_share"] = _restless_shares(evidence, belief, of_page, len(habits))
         steady = normalised(prior * own)
-        habits["rhythm"] = _rhythms(evidence, looks, steady, levels, habits)
-        habits["curve"] = _curves(evidence, looks, steady, of_page, habits)
+        habits["rhythm"] = _rhythms(evidence, looks, steady, levels, habits, clock)
+        habits["curve"] = _curves(evidence, looks, steady, of_page, habits, clock)
 
     habits["news_per_day"] = _news_per_day(evidence, of_page, len(habits))
     groups, priors, sizes = _priors(levels, typical, habits)
@@ -131,22 +131,30 @@ def _restless_shares(
 
 
 def _curves(
-    evidence: Evidence, looks: rates.Likelihood, posterior: Floats, of_page: Rows, habits: Records
+    evidence: Evidence,
+    looks: rates.Likelihood,
+    posterior: Floats,
+    of_page: Rows,
+    habits: Records,
+    clock: ageing.AgeClock,
 ) -> Floats:
     """Compare, bin by bin, the changes found with those that the present curves lead to expect."""
     memory, born_at = evidence.memory, evidence.facts["born_at"]
     curves, rate = habits["curve"].copy(), posterior @ rates.RATES
+
+    def days_in_bins(rows: Rows, start: Floats, end: Floats) -> Floats:
+        times = np.column_stack([born_at[rows], start, end])
+        return ageing.days_in_bins(*clock.site_days(times, rows).T * DAY_S)
+
     has_ages = np.isin(of_page, of_page[~np.isnan(born_at)])  # undated siblings count as old
     dated = np.flatnonzero(has_ages)
-    watched = ageing.days_in_bins(born_at[dated], memory["since"][dated], memory["last_at"][dated])
+    watched = days_in_bins(dated, memory["since"][dated], memory["last_at"][dated])
     expected = sum_by(of_page[dated], watched * rate[dated, None], len(curves)) * curves
 
     picked = has_ages[looks.pages]
     pages = looks.pages[picked]
     windows = memory["windows"][pages, looks.slots[picked]]
-    inside = ageing.days_in_bins(
-        born_at[pages], windows["end"] - windows["length_s"], windows["end"]
-    )
+    inside = days_in_bins(pages, windows["end"] - windows["length_s"], windows["end"])
     inside *= curves[of_page[pages]]
     shares = normalised(inside)
     # A window is watched only until its first change; an exact one, not at all.
@@ -166,22 +174,24 @@ def _rhythms(
     posterior: Floats,
     levels: list[_Level],
     habits: Records,
+    clock: ageing.AgeClock,
 ) -> Floats:
-    """Compare the hours of the week in which undated pages changed with those that were quiet."""
-    memory, of_page = evidence.memory, levels[1].of_page
-    undated = np.isnan(evidence.facts["born_at"])
-    when_old = habits["curve"][of_page, -1:]
+    """Compare the hours of the week in which pages changed with those that were quiet."""
+    memory, of_page, born_at = evidence.memory, levels[1].of_page, evidence.facts["born_at"]
+    at_birth = np.nan_to_num(rhythm.areas(born_at))
 
-    def areas(rows: Rows, start: Floats, end: Floats) -> Floats:
-        return np.asarray((rhythm.areas(end) - rhythm.areas(start)) * when_old[rows])
+    def slopes(rows: Rows, at: Floats) -> Floats:
+        """Of each page's clock at that time, by the height of each wave."""
+        born, then = clock.site_days(np.column_stack([born_at[rows], at]), rows).T * DAY_S
+        pace = ageing.multipliers(born, habits["curve"][of_page[rows]], then)
+        return np.asarray(pace[:, None] * (rhythm.areas(at) - at_birth[rows]))
 
     # All the time watched is taken for quiet, and then the windows are put right.
-    watched, rate = np.flatnonzero(undated), (posterior @ rates.RATES)[:, None]
-    quiet = -rate[watched] * areas(watched, memory["since"][watched], memory["last_at"][watched])
-    picked = undated[looks.pages]
-    pages, days = looks.pages[picked], np.maximum(looks.days[picked, None], 1e-7)
-    windows = memory["windows"][pages, looks.slots[picked]]
-    inside = areas(pages, windows["end"] - windows["length_s"], windows["end"])
+    watched, rate = np.arange(len(evidence)), (posterior @ rates.RATES)[:, None]
+    quiet = -rate * (slopes(watched, memory["last_at"]) - slopes(watched, memory["since"]))
+    pages, days = looks.pages, np.maximum(looks.days[:, None], 1e-7)
+    windows = memory["windows"][pages, looks.slots]
+    inside = slopes(pages, windows["end"]) - slopes(pages, windows["end"] - windows["length_s"])
     means = np.clip(days * rates.RATES, 1e-12, 50)
     surprise = means / np.expm1(means)  # the slope of the log chance, by the log of the mean
     slope, curvature = (
@@ -189,8 +199,8 @@ def _rhythms(
         for each in (surprise, surprise * (surprise + means))
     )
     # An exact window tells only of its last moment.
-    last = areas(pages, windows["end"] - 1, windows["end"])
-    last /= when_old[pages] / DAY_S + (last * habits["rhythm"][of_page[pages]]).sum(1)[:, None]
+    last = (rhythm.areas(windows["end"]) - rhythm.areas(windows["end"] - 1)) * DAY_S
+    last /= 1 + (last * habits["rhythm"][of_page[pages]]).sum(axis=1, keepdims=True)
     exact = windows["exact"][:, None]
     found = rate[pages] * inside + np.where(exact, last, slope * inside / days)
     curvatures = np.where(exact, last**2, curvature * (inside / days) ** 2)

@@ -1,6 +1,6 @@
 """Pages as a policy sees them: arrays of what is known and believed, a row a page."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -70,6 +70,12 @@ class Outlook:
     certain: Floats  # changes expected whatever the page's own rate: hinted, or vouched for
     expected: Floats  # changes in all
     expected_next: Floats  # in an equal wait after a visit
+
+    def capped(self, changes: float) -> "Outlook":
+        """The same, with at most this many changes expected beside the certain ones."""
+        most = changes + self.certain
+        expected, ahead = np.minimum(self.expected, most), np.minimum(self.expected_next, most)
+        return replace(self, expected=expected, expected_next=ahead)
 
 
 class Pages:
@@ -155,7 +161,7 @@ class Pages:
         """The mean multiplier that the hour of the week put on each rate, in the span just past."""
         before, after = rhythm.areas(np.array([now - span_s, now]))
         swing = self.belief["rhythm"] @ (after - before) * DAY_S / span_s
-        return np.asarray(1 + swing * np.isnan(self.born_at))
+        return np.asarray(1 + swing)
 
     def rate_per_day(self, now: Times) -> Floats:
         """Changes a day: the posterior mean, at the page's present age."""

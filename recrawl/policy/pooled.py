@@ -1,7 +1,9 @@
 """What has been learned from many pages together, and how a page looks up its part of it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import takewhile
 
 import numpy as np
 
@@ -18,6 +20,7 @@ _SECTION_SPREAD = 0.85 * rates.spread(0.2) + 0.15 * rates.spread(1.2)  # mostly 
 GROUP_SPREADS = [rates.spread(2.0), _SECTION_SPREAD, _SECTION_SPREAD]
 _PAGE_WIDTHS = np.geomspace(0.3, 2.0, 6)
 PAGE_SPREADS = np.array([rates.spread(width) for width in _PAGE_WIDTHS])
+_LIKE_OTHER_KINDS = 0.5  # the chance of that, for a kind of page that has never been revisited
 
 # Of the pages of one kind on one site.
 HABITS = np.dtype(
@@ -78,7 +81,18 @@ class Pooled:
         priors[rows >= 0] = self.priors[rows[rows >= 0]]
         for row in np.flatnonzero(rows < 0):
             priors[row] = _built_in_prior(groups[row][0])
+        # A kind that seems slow would never be revisited, and so never be found to be otherwise.
+        # Until a few of its pages have been, it may as well be like the kinds that are known.
+        kinds = {group[0]: row for group, row in self._kinds()}
+        if known := list(kinds.values()):
+            taught = np.array([self.sizes[kinds[g[0]]] if g[0] in kinds else 0 for g in groups])
+            doubt = _LIKE_OTHER_KINDS / (1 + taught[:, None]) ** 2
+            priors += doubt * (np.average(self.priors[known], 0, self.sizes[known]) - priors)
         return normalised(priors)
+
+    def _kinds(self) -> Iterator[tuple[Group, int]]:
+        """The groups that are whole kinds, which come first, each with its row."""
+        return takewhile(lambda item: len(item[0]) == 1, self.groups.items())
 
     def habits_for(self, families: Records) -> Records:
         rows = [self.kinds_on_sites.get(family[:2], -1) for family in families]

@@ -1,4 +1,4 @@
-"""How the rate of a site's undated pages rises and falls with the hour of the week.
+"""How the rate of a site's pages rises and falls with the hour of the week.
 
 A rhythm is the heights of a few waves, each with a cosine and a sine. The rate's multiplier is one
 plus their sum, so over a whole week it comes to one.
@@ -23,6 +23,11 @@ def areas(at: Floats) -> Floats:
     angles = (at / DAY_S % _WEEK_DAYS)[..., None] * _RADIANS_A_DAY
     waves = np.concatenate([np.sin(angles), -np.cos(angles)], axis=-1)
     return np.asarray(waves / np.tile(_RADIANS_A_DAY, 2))
+
+
+def lead_days(at: Floats, rhythms: Floats) -> Floats:
+    """How far the site's time is ahead, at each time in a page's row. Each row has a rhythm."""
+    return np.asarray(np.einsum("ptw,pw->pt", areas(at), rhythms))
 
 
 def improved(
