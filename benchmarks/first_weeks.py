@@ -69,12 +69,16 @@ def delays_h(week, wake_s, share):
 
     def until(end, pages, at):
         changes = course.changes
-        looks = Moments.of(np.append(pages, np.arange(len(week.urls))), np.append(at, course.end_at))
+        looks = Moments.of(
+            np.append(pages, np.arange(len(week.urls))), np.append(at, course.end_at)
+        )
         found_at = looks.at[np.searchsorted(looks.keys(), changes.keys())]
         return np.maximum(np.minimum(found_at, end) - changes.at, 0).sum() / HOUR_S
 
     both = Replay(week, course, setup).run(), round_robin(course, setup)
-    return np.array([[until(course.first_at.min() + days * DAY_S, *each) for days in DAYS] for each in both])
+    return np.array(
+        [[until(course.first_at.min() + days * DAY_S, *each) for days in DAYS] for each in both]
+    )
 
 
 def weeks_of(trace, count, phase, least_changes):

@@ -10,6 +10,7 @@ import argparse
 import tempfile
 from collections import defaultdict, deque
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -54,11 +55,12 @@ def crawl(site, case, start, data):
     probes = []
     with site.serving() as origin:
         terms = {"every": f"{case.wake_s:.0f}s", "budget": case.budget, "delay": 0, "workers": 1}
-        with recrawl.Crawler(origin, clock=lambda: site.now, data=data, **terms) as crawler:
+        (file := Path(data, "news.toml")).write_text(f'data = "."\n[[site]]\nurl = "{origin}"\n')
+        with recrawl.Crawler(file, clock=lambda: site.now, **terms) as crawler:
             for wake in range(int(case.days * DAY_S / case.wake_s) + 1):
                 site.now = start + wake * case.wake_s
-                crawler.run(flush=False)
                 is_probed = wake % PROBE_EVERY == 0 or case.wake_s >= DAY_S
+                crawler.run(flush=is_probed)
                 if is_probed and site.now >= start + WARM_UP_S:
                     probes += probe(data, origin, site.now + case.wake_s / 2)
     return [row for row in probes if row[0] in site.born]
@@ -66,7 +68,8 @@ def crawl(site, case, start, data):
 
 def probe(data, origin, at):
     """The view `pages` as it would read at that time."""
-    ((view,),) = recrawl.query(data, "SELECT sql FROM duckdb_views WHERE view_name = 'pages'").rows
+    sql = "SELECT sql FROM duckdb_views WHERE view_name = 'pages' AND schema_name = 'main'"
+    view = recrawl.query(data, sql).rows[0][0]
     then = view.partition(" AS ")[2].rstrip("; \n").replace("now()", f"to_timestamp({at})")
     sql = f"SELECT url, p_stale, epoch(next_visit_at) FROM ({then}) WHERE status = 'live'"
     return [(url.removeprefix(origin), at, *rest) for url, *rest in recrawl.query(data, sql).rows]

@@ -84,7 +84,7 @@ def crawl(
         hosts.save(final=True)
         frontier.renders.save(final=True)
         ledger.save(final=True)
-        planner.save()
         measured = list(measures(state, terms, planner, ledger, clock()))
+        planner.save()
         tally.policy_fault = planner.scheduler.fault
         return lifecycle.finish(state, terms, measured, tally, dispatcher, clock())

@@ -58,6 +58,7 @@ class Tracked:
     changefreq: str | None = None
     priority: float | None = None
     section: str | None = None  # as the page declares it
+    signpost: bool = False  # a feed, sitemap or listing whose links are followed
 
 
 @dataclass(frozen=True)

@@ -14,13 +14,13 @@ from recrawl.policy.rates import RATES
 # having changed, or its site must have had some news meanwhile. And the fetch must save some time:
 # priorities count in this least saving.
 LEAST_CHANCE = 0.01
-_LEAST_SITE_NEWS = 0.5
+LEAST_SITE_NEWS = 0.5
 LEAST_GAIN_DAYS = 30 / DAY_S
 _SPARE_PER_DAY = 1e-3  # enough to put the longest wait first, among visits on spare credit
 _HINT_HORIZON_DAYS = 30.0
 # No visit can tell this many changes from more, so what sets such pages apart is guesswork. Counted
 # as equals, they take turns.
-_MOST_CHANGES = 25.0
+MOST_CHANGES = 25.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +30,7 @@ class Bayes:
     archive_weight: float | Floats = 1.0  # of settled pages, when they have to compete
 
     def priority(self, pages: Pages, now: Floats) -> Floats:
-        outlook = pages.outlook(now).capped(_MOST_CHANGES)
+        outlook = pages.outlook(now).capped(MOST_CHANGES)
         gain = _expected(self.gain, pages, outlook)
         if np.any(self.freshness_weight):
             fresher = _expected(objectives.freshness, pages, outlook)
@@ -46,7 +46,7 @@ class Bayes:
             priority += pages.weight * _hinted_gain(pages, now) / LEAST_GAIN_DAYS
         # Pages that no list vouches for are looked over daily, if nothing better wants the credit.
         unwatched_days = outlook.waited_days * pages.belief["unannounced"]
-        lively = pages.belief["site_news_per_day"] * unwatched_days >= _LEAST_SITE_NEWS
+        lively = pages.belief["site_news_per_day"] * unwatched_days >= LEAST_SITE_NEWS
         spare = (lively & (unwatched_days >= 1)) * (1 + _SPARE_PER_DAY * unwatched_days)
         worthwhile = lively | (outlook.expected >= LEAST_CHANCE)
         return np.asarray(np.maximum(worthwhile * priority, spare))

@@ -12,6 +12,7 @@ from recrawl.policy.arrays import Flags, Floats, Records, Rows, Times
 from recrawl.policy.pages import Pages
 
 _SMOOTHING_S = 7 * DAY_S  # a whole cycle, so that nights and weekends save up for busier times
+_FORECAST_SMOOTHING_S = DAY_S / 2
 _GIVE = 1.5  # how far the log of the asking price moves between a full bucket and an empty one
 _RESERVE = 0.15  # the share of the savings that is kept in hand for a rush
 # A young market's price says little about the days ahead, so it saves little for them: the earnings
@@ -29,8 +30,8 @@ class Market:
 
     opened_at: float
     at: float
-    price: float = 1.0  # what a page must reach to be visited
-    usual_price: float = 0.0  # a moving average of it; zero before the first run
+    price: float = 1.0  # what a page has lately had to reach to be visited
+    usual_price: float = 0.0  # a slower average of that; zero before the first run
     vital_stretch: float = 1.0  # how far the maximum intervals of seeds and feeds have yielded
     stretch: float = 1.0  # and those of other pages
     gap_s: float = 0.0  # the expected time between runs; zero when unknown
@@ -137,9 +138,17 @@ def _asking_price(market: Market, wake: Wake) -> float:
 
 
 def _priced(market: Market, price: float, now: float) -> Market:
-    usual = market.usual_price or price
-    # A young market has little history to lean on, so its average moves faster.
-    memory_s = min(_SMOOTHING_S, max(now - market.opened_at, 1.0))
-    usual *= (price / usual) ** -math.expm1(-max(now - market.at, 0.0) / memory_s)
-    # One run without credit should not put off every forecast.
-    return replace(market, at=now, price=min(price, 2 * usual), usual_price=usual)
+    """The market after a run in which pages had to reach this price."""
+
+    def averaged(before: float, memory_s: float) -> float:
+        # A young market has little history to lean on, so its averages move faster.
+        memory_s = min(memory_s, max(now - market.opened_at, 1.0))
+        return float(before * (price / before) ** -math.expm1(min(market.at - now, 0) / memory_s))
+
+    # It opens once the budget binds: days lived on the first savings tell nothing of prices.
+    if market.usual_price <= 1:
+        return replace(market, opened_at=now, at=now, price=price, usual_price=price)
+    # One run without credit should not put off every forecast, but spare credit shows at once.
+    going = averaged(market.price, _FORECAST_SMOOTHING_S) if price > 1 else 1.0
+    usual = averaged(market.usual_price, _SMOOTHING_S)
+    return replace(market, at=now, price=going, usual_price=usual)

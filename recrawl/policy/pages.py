@@ -85,7 +85,7 @@ class Pages:
         self.evidence = evidence
         self.belief = belief
         self._surge = surge
-        self._clock = ageing.AgeClock(evidence.facts["born_at"], belief["curve"], belief["rhythm"])
+        self.clock = ageing.AgeClock(evidence.facts["born_at"], belief["curve"], belief["rhythm"])
 
     def __len__(self) -> int:
         return len(self.evidence)
@@ -157,12 +157,6 @@ class Pages:
         """The multiplier that each page's age puts on its rate."""
         return ageing.multipliers(self.born_at, self.belief["curve"], now)
 
-    def busyness(self, now: float, span_s: float) -> Floats:
-        """The mean multiplier that the hour of the week put on each rate, in the span just past."""
-        before, after = rhythm.areas(np.array([now - span_s, now]))
-        swing = self.belief["rhythm"] @ (after - before) * DAY_S / span_s
-        return np.asarray(1 + swing)
-
     def rate_per_day(self, now: Times) -> Floats:
         """Changes a day: the posterior mean, at the page's present age."""
         return np.asarray(self.belief["rate"] * self.pace(now))
@@ -170,7 +164,7 @@ class Pages:
     def own_days(self, start: Times, span_s: Times) -> Floats:
         """A span of time on each page's own clock: its rate times this is a mean of changes."""
         start = np.broadcast_to(start, len(self))
-        return np.diff(self._clock.read(np.column_stack([start, start + span_s])))[:, 0]
+        return np.diff(self.clock.read(np.column_stack([start, start + span_s])))[:, 0]
 
     def expected_changes(self, now: Times) -> Floats:
         """Mean changes since the last visit, given the rate, age, hints and siblings' changes."""
@@ -185,7 +179,7 @@ class Pages:
     def outlook(self, now: Times) -> Outlook:
         belief, waited_s = self.belief, self.waited_s(now)
         marks = self.last_visit_at[:, None] + waited_s[:, None] * np.arange(3)
-        behind, ahead = np.diff(self._clock.read(marks)).T * belief["unannounced"]
+        behind, ahead = np.diff(self.clock.read(marks)).T * belief["unannounced"]
         behind = np.maximum(behind - belief["quiet_days"], 0.0)
         exposure_days, waited_days = behind * self._surge, waited_s / DAY_S
         vouched = belief["vouched_per_day"] * waited_days

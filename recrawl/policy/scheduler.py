@@ -16,8 +16,8 @@ from recrawl.model.revisit import (
     Wake,
     policy_name,
 )
-from recrawl.policy import memory, rates
-from recrawl.policy.arrays import Floats, decayed
+from recrawl.policy import delays, memory, rates
+from recrawl.policy.arrays import Floats, decayed, numbered, sum_by
 from recrawl.policy.bayes import Bayes
 from recrawl.policy.catalogue import policy_of
 from recrawl.policy.engine import Engine
@@ -132,6 +132,32 @@ class Scheduler:
 
     def change_chances(self, pages: Sequence[Tracked], now: float) -> list[float]:
         return [float(chance) for chance in self._assess(pages).change_chance(now)]
+
+    def check(
+        self, pages: Sequence[Tracked], looks: Sequence[Observation], pools: Sequence[str]
+    ) -> list[float]:
+        """The chance that each look had of finding a change. Call it before they are observed.
+
+        The changes that they did find go into their pools' records of delays.
+        """
+        assessed, records = self._assess(pages), self._engine.learned.delays
+        fields = [(look.at, look.changed, look.changed_at) for look in looks]
+        at, changed, changed_at = np.array(fields, float).T
+        counted = (changed > 0) & ~assessed.evidence.facts["signpost"]
+        if len(rows := np.flatnonzero(counted & (assessed.evidence.memory["format"] > 0))):
+            names, places = numbered(pools[row] for row in rows.tolist())
+            found = delays.found_within(assessed.take(rows), at[rows], changed_at[rows])
+            for pool, within in zip(names, sum_by(places, found, len(names)), strict=True):
+                records[pool] = delays.added(records.get(pool), within, at.max())
+        return [float(chance) for chance in assessed.change_chance(at)]
+
+    def median_delay_s(self, pool: str) -> float | None:
+        """Of the changes that were lately found, if there are enough."""
+        return delays.median_s(self._engine.learned.delays.get(pool))
+
+    def forget_delays(self, pool: str) -> None:
+        """For when its budget, or the time between runs, has changed."""
+        self._engine.learned.delays.pop(pool, None)
 
     def explain(self, page: Tracked, now: float, pool: str) -> Explanation:
         assessed = self._assess([page])

@@ -8,7 +8,6 @@ import math
 
 import numpy as np
 
-from recrawl.durations import DAY_S
 from recrawl.policy.objectives import stale_share
 from recrawl.policy.pages import Pages
 from recrawl.policy.rates import RATES
@@ -24,8 +23,8 @@ def freshness_weight(
 ) -> float:
     """The weight from now on. `gap_s` has passed since it was last set."""
     posterior, importance = pages.belief["posterior"], pages.weight
-    round_days = pages.pace(now) * pages.busyness(now, round_s) * round_s / DAY_S
-    even = stale_share(round_days[:, None] * RATES)
+    since = np.fmax(now - round_s, pages.born_at)
+    even = stale_share(pages.own_days(since, now - since)[:, None] * RATES)
     stale_if_even = float(importance @ np.einsum("pr,pr->p", posterior, even))
     # Midway through the gap, since copies are at their stalest just before a run.
     stale = float(importance @ pages.change_chance(now - gap_s / 2))

@@ -112,5 +112,9 @@ def test_a_plan_keeps_the_credit_and_the_minimum_interval(
     )
     plan = planned(pages, after, Scheduler(policy), **terms)
     assert len(set(plan.page_ids)) == len(plan.page_ids) <= credit + 1e-6
-    assert all(after + 1e-6 >= p.min_interval_s for p in pages if p.page_id in plan.page_ids)
+    assert all(
+        after + 1e-6 >= p.min_interval_s - min(p.min_interval_s, every) / 10
+        for p in pages
+        if p.page_id in plan.page_ids
+    )
     assert planned([pages[n] for n in order], after, Scheduler(policy), **terms) == plan

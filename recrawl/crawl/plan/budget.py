@@ -84,12 +84,17 @@ class Ledger:
         self._unsaved = set(self.accounts)
         self._planned: Counter[str] = Counter()
         self._shares: dict[str, int] = {}
-        self.ran_out: set[str] = set()  # pools that had to refuse a fetch
+        self._ran_out: set[str] = set()  # pools that had to refuse a fetch
 
     def revisits_per_day(self, pool: str) -> float:
         account = self.accounts[pool]
         discovery_per_day = account.news_per_day + self._backlog[pool]
         return account.per_day - min(account.per_day / 2, discovery_per_day)
+
+    def is_behind(self, pool: str, pending: int) -> bool:
+        """Whether the budget has left more pages unfetched than the next run is sure to pay for."""
+        earned = self.accounts[pool].per_day / 2 * min(self._gap_s / DAY_S, 1)
+        return pool in self._ran_out and pending > earned
 
     def set_aside(self, pool: str, revisits: int) -> None:
         self._planned[pool] += revisits
@@ -116,12 +121,12 @@ class Ledger:
         account = self.accounts[pool]
         if not self._forced:
             if first and self._discovery_credit(pool) < 1:
-                self.ran_out.add(pool)
+                self._ran_out.add(pool)
             if first and (self._discovery_credit(pool) < 1 or self._shares.get(site, 0) < 1):
                 self._wanting.add(site)
                 return False
             if not first and account.revisit_credit < 1:
-                self.ran_out.add(pool)
+                self._ran_out.add(pool)
                 return False
         if first:
             self._shares[site] = self._shares.get(site, 0) - 1

@@ -1,18 +1,16 @@
 """What a run leaves on record of each site: how fresh it is, and how its budget stands."""
 
-import math
 import statistics
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from recrawl.config.settings import SHARED_POOL, Site
+from recrawl.crawl.plan.adviser import Adviser
 from recrawl.crawl.plan.budget import Ledger
 from recrawl.crawl.plan.planner import Planner
 from recrawl.crawl.terms import RunTerms
 from recrawl.model.records import SiteMeasure
-from recrawl.model.revisit import Advice, Wake
-from recrawl.model.values import replace
-from recrawl.policy.survey import Survey
+from recrawl.model.revisit import Advice
 from recrawl.store import queues
 from recrawl.store.state import State
 
@@ -23,6 +21,7 @@ def measures(
     """One for each site, at the end of the run."""
     survey = planner.survey()
     estimates = survey.freshness(now)
+    adviser = Adviser(state, planner.scheduler, survey, ledger, terms)
     pools: dict[str, dict[str, int]] = defaultdict(dict)  # the live pages of each pool's sites
     for each in terms.schedule.sites:
         if each.paused:
@@ -32,9 +31,9 @@ def measures(
     for pool, live in pools.items():
         account, plan = ledger.accounts[pool], planner.plans.get(pool)
         pending = {site: _pending(state, site) for site in live}
-        advice = _advice(survey, ledger, pool, live, now, terms.gap_s)
+        advice = adviser.advice(pool, live)
         overdue = plan.overdue if plan else 0
-        unfetched = pool in ledger.ran_out and any(pending.values())
+        unfetched = ledger.is_behind(pool, sum(pending.values()))
         for site, pages in live.items():
             freshness, revisits = estimates.get(site), planner.revisits[site]
             yield SiteMeasure(
@@ -96,19 +95,6 @@ def _of_paused(
 
 def _pending(state: State, site: str) -> int:
     return sum(queues.pending_hosts(state, site).values())
-
-
-def _advice(
-    survey: Survey, ledger: Ledger, pool: str, live: dict[str, int], now: float, gap_s: float
-) -> Advice | None:
-    """With a budget as the user would set it: first fetches included, and rounded up."""
-    account, revisits = ledger.accounts[pool], ledger.revisits_per_day(pool)
-    advice = survey.advice(live, Wake(now, gap_s, pool, revisits, 0.0, sum(live.values())))
-    if not (advice and advice.halving_budget):
-        return advice
-    budget = advice.halving_budget + max(account.per_day - revisits, account.news_per_day)
-    step = 10 ** max(int(math.log10(budget)) - 1, 0)  # two figures are all that it is good for
-    return replace(advice, halving_budget=math.ceil(budget / step) * step)
 
 
 def _mean(values: Sequence[float]) -> float | None:

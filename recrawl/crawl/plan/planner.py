@@ -49,7 +49,8 @@ class Planner:
         self.revisits: dict[str, list[tuple[float, bool]]] = defaultdict(list)
 
     def tracked(self, page: Page) -> Tracked:
-        options = self._sites[page.site].options_for(page.url)
+        site = self._sites[page.site]
+        options = site.options_for(page.url)
         longest_s = options.max_interval_s
         if page.seed and "max_interval_s" not in options.model_fields_set:
             longest_s = SEED_MAX_INTERVAL_S
@@ -72,6 +73,7 @@ class Planner:
             changefreq=claims.changefreq,
             priority=claims.priority,
             section=page.latest.section,
+            signpost=page.is_source and page.depth < site.max_depth,
         )
 
     def pool_of(self, page: Page) -> str:
@@ -152,7 +154,7 @@ class Planner:
 
         Returns those that a hint has made due in this run.
         """
-        self._check_predictions(now)
+        self._check_predictions()
         hinted = {
             page_id
             for page_id, news in self._news.items()
@@ -192,16 +194,18 @@ class Planner:
         samples = (self._window.sample(site, share) for site in self._sites)
         return [self.tracked(page) for pages in samples for page in pages]
 
-    def _check_predictions(self, now: float) -> None:
+    def _check_predictions(self) -> None:
         """Set what the noted looks found beside what the model expected of them."""
         found = {
-            page_id: look.changed
+            page_id: look
             for page_id, (look, *_) in self._news.items()
             if isinstance(look, Observation) and look.changed is not None
         }
-        if pages := [self.tracked(self._state.page(page_id)) for page_id in found]:
-            for page, chance in zip(pages, self.scheduler.change_chances(pages, now), strict=True):
-                self.revisits[page.site].append((chance, found[page.page_id]))
+        if pages := list(map(self._state.page, found)):
+            tracked, pools = list(map(self.tracked, pages)), list(map(self.pool_of, pages))
+            chances = self.scheduler.check(tracked, list(found.values()), pools)
+            for page, chance in zip(pages, chances, strict=True):
+                self.revisits[page.site].append((chance, bool(found[page.page_id].changed)))
 
     def _candidates(self, site: str, now: float, gap_s: float, credit: float) -> list[Page]:
         """The pages to offer the policy. With room in the budget, none is taken long before due."""

@@ -381,7 +381,7 @@ SELECT
     run_id,
     to_timestamp(measured_at) AS measured_at,  -- The end of the run.
     pages,  -- Live pages that the policy schedules.
-    expected_freshness,  -- Estimate: share of them whose stored copy is current.
+    expected_freshness,  -- Estimate: share of them whose stored copy is current, lists that lead to others apart.
     expected_age_hours,  -- Estimate: mean time out of date, counting current copies as zero.
     revisits,  -- Visits of this run that were evidence of a rate.
     predicted_change_share,  -- Estimate: share of those that the model expected to find a change.
