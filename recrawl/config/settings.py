@@ -28,7 +28,6 @@ from recrawl.config.paths import DEFAULT_DATA
 from recrawl.config.patterns import compile_pattern, compile_regex, first_match
 from recrawl.config.units import (
     AnyCase,
-    Count,
     DetailNames,
     Duration,
     Horizon,
@@ -37,6 +36,7 @@ from recrawl.config.units import (
     Seconds,
     Size,
     Strings,
+    WholeNumber,
 )
 from recrawl.config.watch import Delivery, Watch, check_names
 from recrawl.durations import DAY_S, HOUR_S, MINUTE_S, format_duration
@@ -128,7 +128,7 @@ class PageOptions(_Table):
     drop: Strings = ()
     ignore: Annotated[Phrases, _each(compile_regex)] = ()
     fields: dict[str, str] = {}
-    min_simhash_distance: Annotated[Count, Field(le=64)] = 0
+    min_simhash_distance: Annotated[WholeNumber, Field(le=64)] = 0
     ignore_details: DetailNames = ()
     mute: bool = False
     render: Annotated[Literal["never", "auto", "always"], AnyCase] = "never"
@@ -163,7 +163,7 @@ class SiteOptions(PageOptions):
     render_max_requests: Positive = 150
     render_max_bytes: Size = Field(30 * 2**20, alias="render_max_size")
 
-    depth: Count = 3
+    depth: WholeNumber = 3
     scope: Annotated[Literal["host", "domain", "prefix", "list"], AnyCase] = "host"
     include: Patterns = ()
     exclude: Patterns = ()
@@ -177,7 +177,7 @@ class SiteOptions(PageOptions):
     drop_parameters: Strings = ()
     order: Annotated[str | None, AnyCase] = None
     keywords: Strings = ()
-    tunnel: Count = 2
+    tunnel: WholeNumber = 2
     obey_noarchive: bool = False
 
     rules: tuple[Rule, ...] = Field((), alias="rule")

@@ -84,7 +84,7 @@ Duration = Annotated[float, BeforeValidator(_duration)]
 Horizon = Annotated[float, BeforeValidator(_horizon)]
 Seconds = Annotated[float, BeforeValidator(_seconds), Field(allow_inf_nan=False)]
 Size = Annotated[int, BeforeValidator(_size), Field(gt=0)]
-Count = Annotated[int, Field(strict=True, ge=0)]
+WholeNumber = Annotated[int, Field(strict=True, ge=0)]
 Positive = Annotated[int, Field(strict=True, ge=1)]
 Strings = Annotated[tuple[str, ...], BeforeValidator(_strings)]
 # For what is looked for in a page's text, which has composed accents and ordinary spaces.

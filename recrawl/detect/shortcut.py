@@ -9,7 +9,7 @@ from recrawl.detect.profile import HostProfile
 from recrawl.diff.align import Hunk, hunks
 from recrawl.extraction.blocks import BODY_SIZE, Block
 from recrawl.extraction.content import asides_among
-from recrawl.extraction.furniture import Purpose
+from recrawl.extraction.furniture import Use
 from recrawl.extraction.labels import labeller
 from recrawl.extraction.layout import StoryPlace
 from recrawl.extraction.locate import Location
@@ -99,7 +99,7 @@ class Alignment:
         if not fresh or total_size(fresh) >= BODY_SIZE:
             return bool(fresh)
         layout = StoryPlace(self.page, tuple(kept))
-        return any(layout.purpose(block) <= Purpose.STAMP for block in fresh)
+        return any(layout.use(block) <= Use.STAMP for block in fresh)
 
 
 def may_be_carried(page: HtmlPage, memory: Memory) -> bool:

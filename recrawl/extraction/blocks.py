@@ -10,10 +10,10 @@ from lxml.html import HtmlElement
 
 from recrawl.extraction.furniture import (
     NAMED_BY_ID,
-    Purpose,
+    Use,
     is_declared_furniture,
     is_named,
-    purpose_of,
+    use_of,
 )
 from recrawl.extraction.stamps import CLOCK
 from recrawl.parse.words import size, tidy
@@ -30,7 +30,7 @@ _LINKED_SHARE = 0.6
 _MAX_NESTING = 80
 _MAX_TEASER_PIECES = 20
 _MAX_LIVE_VALUE = 30  # letters
-_TEASER = Purpose.TEASER  # looking a member up is slow, for once an element
+_TEASER = Use.TEASER  # looking a member up is slow, for once an element
 HEADLINE_SIZE = 25  # a link this long names a story rather than a section
 PROSE_SIZE = 60  # a block this long is a sentence or more
 BODY_SIZE = 600  # this much prose is a body of text, whatever its box is called
@@ -48,9 +48,9 @@ class Box:
     parent: "Box | None"
     start: int
     end: int = 0
-    purpose: Purpose = Purpose.NONE
+    use: Use = Use.NONE
     element: HtmlElement | None = None  # absent only for the box around the whole page
-    marked: "Box | None" = None  # the nearest box with a purpose: this one, or one around it
+    marked: "Box | None" = None  # the nearest box with a use: this one, or one around it
     heading: "Box | None" = None  # likewise, the nearest heading
     is_main: bool = False  # declared as the main content
     in_main: bool = False  # such a box, or inside one
@@ -76,15 +76,15 @@ class Box:
             box = box.parent
 
     def marks_beside(self, content_index: int) -> Iterator["Box"]:
-        """The boxes with a purpose around this one, bar those that hold the content too."""
+        """The boxes with a use around this one, bar those that hold the content too."""
         box = self.marked
         while box and not box.holds(content_index):
             yield box
             box = box.parent and box.parent.marked
 
-    def purpose_beside(self, content_index: int) -> Purpose:
-        """The strongest purpose among those boxes."""
-        return max((box.purpose for box in self.marks_beside(content_index)), default=Purpose.NONE)
+    def use_beside(self, content_index: int) -> Use:
+        """The strongest use among those boxes."""
+        return max((box.use for box in self.marks_beside(content_index)), default=Use.NONE)
 
     def is_declared_beside(self, content_index: int) -> bool:
         """Whether one of those boxes is furniture by its tag or role, and not just by its name."""
@@ -217,9 +217,9 @@ class _Reader:
         # Very deep boxes become siblings, which bounds every walk outwards.
         parent = boxes[-1] if len(boxes) <= _MAX_NESTING else boxes[_MAX_NESTING]
         classes, role = get("class"), get("role")
-        purpose = purpose_of(tag, role, classes, get("id") if tag in NAMED_BY_ID else None)
-        self.box = box = Box(tag, classes, parent, len(self.blocks), 0, purpose, element)
-        box.marked = box if purpose else parent.marked
+        use = use_of(tag, role, classes, get("id") if tag in NAMED_BY_ID else None)
+        self.box = box = Box(tag, classes, parent, len(self.blocks), 0, use, element)
+        box.marked = box if use else parent.marked
         box.heading = box if tag in HEADINGS else parent.heading
         box.is_main = tag == "main" or role == "main"
         box.in_main = box.is_main or parent.in_main
@@ -230,8 +230,8 @@ class _Reader:
             self._flush()
         box = self._open_boxes.pop()
         box.end = len(self.blocks)
-        if box.purpose is _TEASER and not box.bare_link and self._last_linked < box.start:
-            box.purpose = Purpose.NONE  # a "teaser" that leads nowhere is the story's own summary
+        if box.use is _TEASER and not box.bare_link and self._last_linked < box.start:
+            box.use = Use.NONE  # a "teaser" that leads nowhere is the story's own summary
         self.box = outer = self._open_boxes[-1]
         if box.bare_link and not outer.bare_link:
             outer.bare_link = box.bare_link

@@ -12,7 +12,7 @@ from recrawl.extraction.blocks import Block
 from recrawl.extraction.crosscheck import doubt_about, may_lack_story
 from recrawl.extraction.fingerprint import full_hash, markup_sample, simhash
 from recrawl.extraction.formats import Content
-from recrawl.extraction.furniture import Purpose
+from recrawl.extraction.furniture import Use
 from recrawl.extraction.labels import Label, labeller
 from recrawl.extraction.locate import IsCommon, Location
 from recrawl.extraction.page import HtmlPage
@@ -86,7 +86,7 @@ def asides_among(
 
     def is_fact(block: Block) -> bool:
         centre = page.headline.position
-        if not has_facts or block.box.purpose_beside(centre) > Purpose.STAMP:
+        if not has_facts or block.box.use_beside(centre) > Use.STAMP:
             return False
         return is_count(block) or (is_structured(block) and not block.is_link)
 

@@ -1,6 +1,6 @@
 """What an element's tag, role and class names say that it is for.
 
-These are hints, and the weakest evidence: `marks.py` sets aside any that would cover the content.
+These are hints, and the weakest evidence: any that would cover the content is set aside.
 """
 
 import re
@@ -11,7 +11,7 @@ from itertools import pairwise
 from recrawl.extraction.lexicon import entries, pattern
 
 
-class Purpose(IntEnum):
+class Use(IntEnum):
     NONE = 0
     STAMP = 1  # a byline, date or counter
     MARGIN = 2  # beside the content, unless it stands in the middle of it
@@ -22,21 +22,16 @@ class Purpose(IntEnum):
 
 
 _BY_TAG = {
-    **dict.fromkeys(("nav", "dialog", "amp-ad"), Purpose.CHROME),
-    **dict.fromkeys(("aside", "footer", "form", "button"), Purpose.MARGIN),
+    **dict.fromkeys(("nav", "dialog", "amp-ad"), Use.CHROME),
+    **dict.fromkeys(("aside", "footer", "form", "button"), Use.MARGIN),
 }
 _BY_ROLE = {
-    **dict.fromkeys(("navigation", "banner", "contentinfo", "search"), Purpose.CHROME),
-    **dict.fromkeys(("menu", "menubar", "dialog", "alertdialog", "timer"), Purpose.CHROME),
-    "complementary": Purpose.MARGIN,
-    **dict.fromkeys(("main", "note", "doc-footnote", "doc-endnotes"), Purpose.NONE),
+    **dict.fromkeys(("navigation", "banner", "contentinfo", "search"), Use.CHROME),
+    **dict.fromkeys(("menu", "menubar", "dialog", "alertdialog", "timer"), Use.CHROME),
+    "complementary": Use.MARGIN,
+    **dict.fromkeys(("main", "note", "doc-footnote", "doc-endnotes"), Use.NONE),
 }
-_BY_WORD = {
-    word: purpose
-    for purpose in Purpose
-    if purpose
-    for word in entries("names", purpose.name.lower())
-}
+_BY_WORD = {word: use for use in Use if use for word in entries("names", use.name.lower())}
 _CONTENT_WORDS = frozenset(entries("names", "content"))
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+(?![a-z]*\d[a-zA-Z])|[A-Z]+(?![a-z\d])|\w+?(?=_|\b)")
 _MAX_NAME_LENGTH = 100
@@ -56,28 +51,28 @@ def is_declared_furniture(tag: str, role: str | None) -> bool:
 
 
 @lru_cache(maxsize=16384)
-def purpose_of(tag: str, role: str | None, classes: str | None, name: str | None) -> Purpose:
+def use_of(tag: str, role: str | None, classes: str | None, name: str | None) -> Use:
     """`name` is the element's id, for a tag in `NAMED_BY_ID`."""
     if role in _BY_ROLE:
         return _BY_ROLE[role]
     if tag in ("html", "body", "main", "pre", "table", "tr", "td", "th"):
-        return Purpose.NONE
+        return Use.NONE
     names = (classes or "").split()
     if name and "section" not in names:
         names.append(name)
-    named = list(map(_purpose_in, names))
+    named = list(map(_use_in, names))
     if None in named:
-        return Purpose.NONE
-    return max((_BY_TAG.get(tag, Purpose.NONE), *filter(None, named)))
+        return Use.NONE
+    return max((_BY_TAG.get(tag, Use.NONE), *filter(None, named)))
 
 
 @lru_cache(maxsize=16384)
-def _purpose_in(name: str) -> Purpose | None:
+def _use_in(name: str) -> Use | None:
     """None for a name that marks content, whatever the element's other names say."""
     if pattern("names", "descriptive").search(name):
-        return Purpose.NONE
+        return Use.NONE
     words = [word.lower() for word in _NAME_WORD.findall(name[:_MAX_NAME_LENGTH])]
     if not _CONTENT_WORDS.isdisjoint(words):
         return None
     words += map("".join, pairwise(words[:]))  # "most-read", "side-bar"
-    return max((_BY_WORD.get(word, Purpose.NONE) for word in words), default=Purpose.NONE)
+    return max((_BY_WORD.get(word, Use.NONE) for word in words), default=Use.NONE)

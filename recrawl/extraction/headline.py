@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from rapidfuzz import fuzz
 
 from recrawl.extraction.blocks import HEADLINE_SIZE, PROSE_SIZE, Block, Box
-from recrawl.extraction.furniture import Purpose, is_named
+from recrawl.extraction.furniture import Use, is_named
 from recrawl.extraction.metadata import Metadata
 from recrawl.parse.words import size
 
@@ -75,7 +75,7 @@ def _score(heading: Headline, blocks: list[Block], titles: list[str], is_site_na
     likeness = _best_likeness(heading.text, titles)
     if box.tag == "h1" and not _is_link(box, blocks) and not is_site_name:
         # Capped, so that of two copies of the headline the first stays chosen when reworded.
-        return 1 + min(likeness, _ALIKE) - (box.purpose_beside(-1) >= Purpose.CHROME) / 2
+        return 1 + min(likeness, _ALIKE) - (box.use_beside(-1) >= Use.CHROME) / 2
     return (
         likeness + (_H1_BONUS if box.tag == "h1" else _HEADING_BONUS) if likeness >= _ALIKE else 0
     )
@@ -107,7 +107,7 @@ def _gives_way(first: Headline, below: Headline, blocks: list[Block], titles: li
         return True
     if is_named(names[0], "hidden") or any(is_named(name, "logo") for name in names):
         return True
-    is_in_menu = first.box.purpose_beside(below.position) is Purpose.CHROME
+    is_in_menu = first.box.use_beside(below.position) is Use.CHROME
     if is_in_menu and _best_likeness(below.text, [first.text, *titles]):
         return True
     if size(first.text) >= HEADLINE_SIZE or size(below.text) < HEADLINE_SIZE:

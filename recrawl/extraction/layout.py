@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import islice
 
 from recrawl.extraction.blocks import BODY_SIZE, HEADLINE_SIZE, Block, Box, Style
-from recrawl.extraction.furniture import Purpose
+from recrawl.extraction.furniture import Use
 from recrawl.extraction.page import HtmlPage
 from recrawl.extraction.prose import (
     is_count,
@@ -39,8 +39,8 @@ class StoryPlace:
         self.centre = _middle_of(found)
         self._wrappers = blocks[self.centre].box.wrappers()
         self._overruled = _marks_over_prose(found)
-        self._purposes: dict[Block, Purpose] = {}
-        found = [block for block in found if self.purpose(block) <= Purpose.STAMP]
+        self._uses: dict[Block, Use] = {}
+        found = [block for block in found if self.use(block) <= Use.STAMP]
         self.anchors = {block.index for block in found}
         zone = _find_zone(blocks, found, self.centre)
         inside = [block for block in found if zone.holds(block.index)]
@@ -61,26 +61,26 @@ class StoryPlace:
         self._parents = {block.box.parent for block in run}
         self.opening = headline.start if headline else zone.start - 2
 
-    def purpose(self, block: Block) -> Purpose:
+    def use(self, block: Block) -> Use:
         """What the boxes around a block are for, leaving out those that hold the story."""
         if not block.box.marked:
-            return Purpose.NONE
-        if block not in self._purposes:
-            self._purposes[block] = self._purpose(block)
-        return self._purposes[block]
+            return Use.NONE
+        if block not in self._uses:
+            self._uses[block] = self._use(block)
+        return self._uses[block]
 
-    def _purpose(self, block: Block) -> Purpose:
+    def _use(self, block: Block) -> Use:
         # A story may be split over several boxes that are named alike.
-        purposes = (
-            mark.purpose
+        uses = (
+            mark.use
             for mark in block.box.marks_beside(self.centre)
             if mark not in self._overruled and (mark.tag, mark.classes) not in self._wrappers
         )
-        purpose, headline = max(purposes, default=Purpose.NONE), self.page.headline.box
-        if purpose and headline and block.index >= headline.end and is_prose(block):
+        use, headline = max(uses, default=Use.NONE), self.page.headline.box
+        if use and headline and block.index >= headline.end and is_prose(block):
             # A standfirst shares the headline's box, whatever that is called.
-            return min(purpose, block.box.purpose_beside(headline.start))
-        return purpose
+            return min(use, block.box.use_beside(headline.start))
+        return use
 
     def is_inside(self, block: Block) -> bool:
         """Whether the block is in the story's zone, below its opening and not beyond a menu."""
@@ -100,7 +100,7 @@ class StoryPlace:
 
     def is_beside(self, block: Block) -> bool:
         """Whether the block is outside the story, or in a box that is marked as something else."""
-        return bool(self.purpose(block)) or not self.is_inside(block)
+        return bool(self.use(block)) or not self.is_inside(block)
 
     def is_in_teaser(self, block: Block) -> bool:
         card = self.page.cards.get(block.index)
@@ -158,7 +158,7 @@ class StoryPlace:
         blocks = [
             block
             for block in (page.blocks[index] for index in page.main if index in page.cards)
-            if page.cards[block.index].is_display and self.purpose(block) is not Purpose.RAIL
+            if page.cards[block.index].is_display and self.use(block) is not Use.RAIL
         ]
         prose = total_size(page.blocks[index] for index in self.anchors)
         count = len({page.cards[block.index] for block in blocks})

@@ -13,7 +13,7 @@ from lxml.html import HtmlElement
 
 from recrawl.extraction.blocks import BODY_SIZE, Block, Box
 from recrawl.extraction.embedded import paragraphs_in
-from recrawl.extraction.furniture import Purpose
+from recrawl.extraction.furniture import Use
 from recrawl.extraction.page import HtmlPage
 from recrawl.extraction.prose import total_size
 from recrawl.extraction.stamps import speaks_of_consent
@@ -53,8 +53,8 @@ def is_consent_banner(page: HtmlPage, block: Block) -> bool:
     return bool(_mark(page, block)) and speaks_of_consent(block.text[:BODY_SIZE])
 
 
-def _mark(page: HtmlPage, block: Block) -> Purpose:
-    return block.box.purpose_beside(page.headline.position)
+def _mark(page: HtmlPage, block: Block) -> Use:
+    return block.box.use_beside(page.headline.position)
 
 
 def _extracted(page: HtmlPage, prose: list[Block]) -> list[Block]:
@@ -69,7 +69,7 @@ def _extracted(page: HtmlPage, prose: list[Block]) -> list[Block]:
     vouched = [block for block in vouched if not _is_set_aside(page, block)]
     if total_size(vouched) >= BODY_SIZE:
         return vouched
-    return unmarked or [block for block in vouched if _mark(page, block) <= Purpose.STAMP]
+    return unmarked or [block for block in vouched if _mark(page, block) <= Use.STAMP]
 
 
 def _is_set_aside(page: HtmlPage, block: Block) -> bool:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from itertools import islice
 
 from recrawl.extraction.blocks import BODY_SIZE, PROSE_SIZE, Block, Box, Style
-from recrawl.extraction.furniture import Purpose
+from recrawl.extraction.furniture import Use
 from recrawl.extraction.lexicon import pattern
 from recrawl.extraction.metadata import Metadata
 from recrawl.extraction.prose import total_size
@@ -27,7 +27,7 @@ def find_comments(
         mark
         for block in prose
         for mark in block.box.marks_beside(centre)
-        if mark.purpose is Purpose.COMMENTS
+        if mark.use is Use.COMMENTS
     }
     signed = set() if metadata.is_live_blog else _signed_boxes(blocks, centre)
     found: set[int] = set()

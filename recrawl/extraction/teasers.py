@@ -8,14 +8,14 @@ from itertools import accumulate, takewhile
 from rapidfuzz import fuzz
 
 from recrawl.extraction.blocks import BODY_SIZE, HEADLINE_SIZE, PROSE_SIZE, Block, Box, Style
-from recrawl.extraction.furniture import Purpose
+from recrawl.extraction.furniture import Use
 from recrawl.extraction.stamps import is_live_value, is_stamp, speaks_of_consent
 from recrawl.parse.words import size
 
 _MAX_CARD_SIZE = 650
 _MAX_CARD_BLOCKS = 14
 _DECIMAL = re.compile(r"\d\.\d")  # a version or a measure, and so no counter
-_AROUND = (Purpose.COMMENTS, Purpose.CHROME, Purpose.MARGIN)
+_AROUND = (Use.COMMENTS, Use.CHROME, Use.MARGIN)
 _SAME_HEADING = 70  # of 100
 _LEAST_ROW = 3  # like boxes that make a row of teasers
 _MOST = 0.7  # of a page's text: a box that holds this much is more than furniture
@@ -135,8 +135,7 @@ def main_part(blocks: list[Block], headline: Box | None, cards: dict[int, Card])
         for index, block in enumerate(blocks)
         if index not in menu
         and not any(
-            mark.purpose in _AROUND and mark not in wrappers
-            for mark in block.box.marks_beside(centre)
+            mark.use in _AROUND and mark not in wrappers for mark in block.box.marks_beside(centre)
         )
     ]
     inside = [index for index in kept if blocks[index].box.in_main]
@@ -171,11 +170,11 @@ def _wrappers_of_prose(blocks: list[Block], cards: dict[int, Card], centre: int)
         mark
         for row in rows.values()
         if sum(block.size for block in row) >= BODY_SIZE
-        and row[0].box.purpose_beside(centre) in _AROUND
+        and row[0].box.use_beside(centre) in _AROUND
         and not row[0].box.is_declared_beside(centre)
         and not speaks_of_consent(" ".join(block.text for block in row)[:BODY_SIZE])
         for mark in row[0].box.marks_beside(centre)
-        if mark.purpose is not Purpose.COMMENTS
+        if mark.use is not Use.COMMENTS
     }
 
 
@@ -183,7 +182,7 @@ def _menu_around(blocks: list[Block], headline: Box) -> range:
     """A section's name may stand in the site's menu, which ends before any real text begins."""
     later = range(headline.end, len(blocks))
     text = next((index for index in later if blocks[index].size >= HEADLINE_SIZE), -1)
-    menus = [mark for mark in headline.marks_beside(text) if mark.purpose is Purpose.CHROME]
+    menus = [mark for mark in headline.marks_beside(text) if mark.use is Use.CHROME]
     return range(menus[-1].start, menus[-1].end) if menus and text >= 0 else range(0)
 
 

@@ -18,7 +18,7 @@ from recrawl.fetch.causes import cause_of, lacks_issuer
 from recrawl.fetch.cookies import cookie_header, overlaid
 from recrawl.fetch.fetcher import Clock, Fetched, Request, access_for
 from recrawl.fetch.mending import Garbled
-from recrawl.fetch.network import Connection, FetchError, Network, PageError
+from recrawl.fetch.network import Channel, FetchError, Network, PageError
 from recrawl.fetch.stream import Presented
 from recrawl.fetch.tls import peeking_context, tls_context
 from recrawl.model.work import Response
@@ -52,7 +52,7 @@ class _Exchange:
 
     request: Request
     deadline: asyncio.Timeout
-    connection: Connection | None = None
+    connection: Channel | None = None
     reused: bool = False
     status: int = 0
     headers: tuple[tuple[str, str], ...] = ()
@@ -73,7 +73,7 @@ class HttpFetcher:
         self._completed: dict[str, ssl.SSLContext] = {}  # for origins that lack an intermediate
         self._bytes_per_s = bytes_per_s
         self._line_free_at = 0.0
-        self._idle: dict[tuple[str, bool], Connection] = {}  # the longest unused first
+        self._idle: dict[tuple[str, bool], Channel] = {}  # the longest unused first
 
     async def get(self, request: Request, clock: Clock) -> Fetched:
         return await self._get(request, clock, may_complete=True)

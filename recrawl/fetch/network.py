@@ -60,7 +60,7 @@ class Network:
         self._proxies = urllib.request.getproxies()
         self._dns: dict[str, tuple[float, list[str]]] = {}
 
-    def connection(self, origin: str, private: bool, tls: ssl.SSLContext) -> "Connection":
+    def connection(self, origin: str, private: bool, tls: ssl.SSLContext) -> "Channel":
         """One connection to one origin, which is opened by its first request."""
         guard = partial(self.addresses, private=private)
         if proxy := self._proxy_for(origin):
@@ -171,4 +171,4 @@ class _Proxied:
         await self._pool.aclose()
 
 
-Connection = _Direct | _Proxied
+Channel = _Direct | _Proxied

@@ -2,7 +2,7 @@
 
 from recrawl.detect.presence.loss import MOST, PARAGRAPH, ContentLoss, story_size
 from recrawl.detect.presence.signals import says
-from recrawl.extraction.furniture import Purpose
+from recrawl.extraction.furniture import Use
 from recrawl.extraction.page import HtmlPage
 from recrawl.extraction.stamps import is_notice, is_stamp
 from recrawl.model.document import Kind
@@ -82,7 +82,7 @@ def _is_boxed_message(page: HtmlPage, cut: int, following: list[int]) -> bool:
     return (
         not is_text
         and block.box.tag not in ("li", "td", "th")
-        and block.box.purpose_beside(cut) in (Purpose.NONE, Purpose.MARGIN)
+        and block.box.use_beside(cut) in (Use.NONE, Use.MARGIN)
         and not is_stamp(block.text)
     )
 
@@ -97,7 +97,5 @@ def _is_offer(page: HtmlPage, index: int, cut: int, has_opening: bool) -> bool:
         return True
     # In any language: something new to press, just where the story stops.
     is_short_link = bool(block.href) and block.linked_size <= _MAX_CONTROL
-    is_control = block.is_button or (
-        is_short_link and block.box.purpose_beside(cut) < Purpose.TEASER
-    )
+    is_control = block.is_button or (is_short_link and block.box.use_beside(cut) < Use.TEASER)
     return has_opening and is_control

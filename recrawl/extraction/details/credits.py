@@ -7,7 +7,7 @@ from itertools import islice
 
 from recrawl.extraction.blocks import Block
 from recrawl.extraction.details.values import SHOWN, UNLABELLED, DetailValue
-from recrawl.extraction.furniture import Purpose
+from recrawl.extraction.furniture import Use
 from recrawl.extraction.lexicon import pattern
 from recrawl.extraction.page import HtmlPage
 from recrawl.extraction.stamps import CLOCK, has_date
@@ -33,7 +33,7 @@ def shown_credits(page: HtmlPage, content: set[int], opening: int) -> list[Detai
         block
         for block in page.blocks[max(0, top - _ABOVE) : min(opening, top + _BELOW)]
         if block.index not in content and block.index not in page.cards
-        if len(block.text) <= _MAX_LINE and block.box.purpose_beside(top) <= Purpose.STAMP
+        if len(block.text) <= _MAX_LINE and block.box.use_beside(top) <= Use.STAMP
     ]
     near.sort(key=lambda block: block.index < top)
     return [*islice(_bylines(near), 1), *islice(_dates(near), 1)]

@@ -11,7 +11,7 @@ from recrawl.extraction.blocks import PROSE_SIZE, Block
 from recrawl.extraction.details.credits import shown_credits
 from recrawl.extraction.details.values import SHOWN, DetailValue
 from recrawl.extraction.fingerprint import short_hash
-from recrawl.extraction.furniture import NAMED_BY_ID, Purpose, purpose_of
+from recrawl.extraction.furniture import NAMED_BY_ID, Use, use_of
 from recrawl.extraction.lexicon import pattern
 from recrawl.extraction.page import HtmlPage
 from recrawl.extraction.reading import Reading, Role
@@ -152,7 +152,7 @@ def _is_furniture(wrappers: list[HtmlElement]) -> bool:
     for element in wrappers:
         tag, get = element.tag, element.get
         name = get("id") if tag in NAMED_BY_ID else None
-        if tag != "button" and purpose_of(tag, get("role"), get("class"), name) > Purpose.NONE:
+        if tag != "button" and use_of(tag, get("role"), get("class"), name) > Use.NONE:
             return True
         if tag == "a" and _is_address(href := get("href", "")) and not PICTURE_FILE.search(href):
             return True

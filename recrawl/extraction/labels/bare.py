@@ -1,7 +1,7 @@
 """The rules that label the blocks of a page without prose, such as a table, a price or a status."""
 
 from recrawl.extraction.blocks import Block
-from recrawl.extraction.furniture import Purpose
+from recrawl.extraction.furniture import Use
 from recrawl.extraction.page import HtmlPage
 from recrawl.extraction.prose import is_count, is_structured
 from recrawl.extraction.reading import Role
@@ -21,9 +21,9 @@ class Bare:
     def is_beside(self, block: Block) -> bool:
         """Whether the block is outside <main>, above the headline, or marked as furniture."""
         is_inside = block.box.in_main if self._has_main else block.index >= self._start
-        purpose = block.box.purpose_beside(self.page.headline.position)
-        is_fact = purpose is Purpose.STAMP and not self.page.is_news and is_count(block)
-        return not is_inside or (bool(purpose) and not is_fact)
+        use = block.box.use_beside(self.page.headline.position)
+        is_fact = use is Use.STAMP and not self.page.is_news and is_count(block)
+        return not is_inside or (bool(use) and not is_fact)
 
 
 BARE = RuleTable[[Bare, Block], Role](Decision(Role.STORY, "on a page without prose"))

@@ -1,7 +1,7 @@
 """The rules that label the blocks of a listing: a front page, a section page or an index."""
 
 from recrawl.extraction.blocks import HEADLINE_SIZE, PROSE_SIZE, Block
-from recrawl.extraction.furniture import Purpose
+from recrawl.extraction.furniture import Use
 from recrawl.extraction.page import HtmlPage
 from recrawl.extraction.reading import Role
 from recrawl.extraction.ruletable import Decision, RuleTable
@@ -75,7 +75,7 @@ def _heading(listing: Listing, block: Block) -> bool:
 
 @rule("a teaser's byline or date", Role.STAMP)
 def _named_stamp(listing: Listing, block: Block) -> bool:
-    is_named = block.box.purpose is Purpose.STAMP and block.size < 2 * PROSE_SIZE
+    is_named = block.box.use is Use.STAMP and block.size < 2 * PROSE_SIZE
     return is_named and (listing.leads_away(block) or not block.text.replace(",", "").isdigit())
 
 

@@ -8,7 +8,7 @@ its box is called, to how it is set.
 import re
 
 from recrawl.extraction.blocks import HEADLINE_SIZE, PROSE_SIZE, Block
-from recrawl.extraction.furniture import Purpose
+from recrawl.extraction.furniture import Use
 from recrawl.extraction.labels.listing import is_item
 from recrawl.extraction.layout import StoryPlace
 from recrawl.extraction.lexicon import pattern
@@ -86,12 +86,12 @@ def _own_teaser(story: StoryPlace, block: Block) -> bool:
 @rule("a caption", Role.INSET)
 def _caption(story: StoryPlace, block: Block) -> bool:
     is_near = story.is_lead(block) or block.index in story.span
-    is_near = is_near or (story.is_inside(block) and not story.purpose(block))
+    is_near = is_near or (story.is_inside(block) and not story.use(block))
     return (
         is_near
         and is_caption(block)
         and not (story.leads_away(block) or block.is_button or is_live_value(block.text))
-        and story.purpose(block) not in (Purpose.TEASER, Purpose.RAIL)
+        and story.use(block) not in (Use.TEASER, Use.RAIL)
     )
 
 
@@ -108,14 +108,14 @@ def _notice(story: StoryPlace, block: Block) -> bool:
         story.opening <= block.index < story.span.stop + _NOTICE_REACH
         and block.box.style not in story.running
         and not story.leads_away(block)
-        and story.purpose(block) < Purpose.RAIL
+        and story.use(block) < Use.RAIL
         and is_notice(block.text)
     )
 
 
 @rule("a labelled figure in a document", Role.INSET)
 def _labelled_figure(story: StoryPlace, block: Block) -> bool:
-    return not story.page.is_news and not story.purpose(block) and is_labelled_figure(block)
+    return not story.page.is_news and not story.use(block) and is_labelled_figure(block)
 
 
 # Where it stands, and what its box is called.
@@ -126,7 +126,7 @@ def _near_teaser(story: StoryPlace, block: Block) -> bool:
     """An icon or a link beside a standfirst or a paragraph can make it look like a teaser."""
     is_near = story.opening <= block.index <= story.span.stop + _PARAGRAPH_REACH
     is_unlinked = block.index in story.page.cards and not block.is_link
-    if not (is_near and is_unlinked) or story.purpose(block) >= Purpose.TEASER:
+    if not (is_near and is_unlinked) or story.use(block) >= Use.TEASER:
         return False
     return not story.is_inside(block) or (
         story.is_in_teaser(block) and not _linked_section(story, block)
@@ -140,7 +140,7 @@ def _teaser_beside(story: StoryPlace, block: Block) -> bool:
 
 @rule("in a box named as furniture", Role.ASIDE)
 def _named_furniture(story: StoryPlace, block: Block) -> bool:
-    return story.purpose(block) >= Purpose.TEASER
+    return story.use(block) >= Use.TEASER
 
 
 @rule("part of the story, outside its box", Role.INSET)
@@ -150,7 +150,7 @@ def _stray_anchor(story: StoryPlace, block: Block) -> bool:
 
 @rule("a standfirst", Role.INSET)
 def _standfirst(story: StoryPlace, block: Block) -> bool:
-    if not story.is_lead(block) or story.is_inside(block) or story.purpose(block):
+    if not story.is_lead(block) or story.is_inside(block) or story.use(block):
         return False
     is_subheading = bool(block.box.heading) and block.size >= HEADLINE_SIZE
     return is_prose(block) or is_entry(block) or is_subheading
@@ -170,7 +170,7 @@ def _live_value(story: StoryPlace, block: Block) -> bool:
 
 @rule("named as a byline or a date", Role.STAMP)
 def _named_stamp(story: StoryPlace, block: Block) -> bool:
-    if story.purpose(block) is not Purpose.STAMP or is_prose(block):
+    if story.use(block) is not Use.STAMP or is_prose(block):
         return False
     if block.box.heading and block.index in story.span and not is_revision_date(block.text):
         return False
@@ -180,10 +180,10 @@ def _named_stamp(story: StoryPlace, block: Block) -> bool:
 
 @rule("in a margin", Role.ASIDE)
 def _margin(story: StoryPlace, block: Block) -> bool:
-    purpose = story.purpose(block)
-    if not purpose or block.index in story.span:
-        return block.is_button and bool(purpose)
-    if purpose is Purpose.STAMP:
+    use = story.use(block)
+    if not use or block.index in story.span:
+        return block.is_button and bool(use)
+    if use is Use.STAMP:
         return is_prose(block)
     marks = block.box.marks_beside(story.centre)
     is_summary = block.index < story.span.start and any(mark.tag == "aside" for mark in marks)
