@@ -409,7 +409,7 @@ CREATE OR REPLACE VIEW notices AS  -- What the user was told: walls, broken rule
 SELECT
     site,
     to_timestamp(noticed_at) AS noticed_at,  -- When.
-    kind,  -- wall, extraction, doubt, rule, source, validators, scope or fault.
+    kind,  -- wall, extraction, doubt, rule, source, frame, turnover, scope, move, outage, template, validators, render, clock or fault.
     message,  -- What happened, and what to do.
     url  -- The page on which it was noticed.
 FROM log.notices;
