@@ -70,13 +70,14 @@ def _bounded(schedule: Schedule, site: Site, folder: Path) -> Schedule:
         "timeout_s": min(site.timeout_s, MAX_SECONDS / 2),
         "max_bytes": min(site.max_bytes, _MAX_BYTES),
     }
-    return Schedule.model_validate({"sites": [site.model_copy(update=limits)]}).model_copy(
-        update={
-            **{name: getattr(schedule, name) for name in ("contact", "ca_file", "bandwidth")},
-            **{"data": folder, "limit": MAX_REQUESTS, "time_limit_s": MAX_SECONDS},
-            **{"workers": 1, "extraction_timeout_s": MAX_SECONDS},
-        }
-    )
+    alone = {"sites": (site.model_copy(update=limits),), "data": folder, "source": None}
+    plain = {"policy": "bayes", "cluster": None, "budget": None, "watches": (), "deliveries": ()}
+    brief = {
+        "limit": MAX_REQUESTS,
+        "time_limit_s": MAX_SECONDS,
+        "extraction_timeout_s": MAX_SECONDS,
+    }
+    return schedule.model_copy(update={**alone, **plain, **brief, "workers": 1, "browsers": 1})
 
 
 def _run(schedule: Schedule) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ from recrawl.discover.scope import Scope
 from recrawl.errors import UsageError
 from recrawl.extraction.rules import check_selector
 from recrawl.fetch.network import is_public
+from recrawl.render.finding import find_browser
 
 
 @contextmanager
@@ -25,6 +26,8 @@ def saving(file: ScheduleFile, stamp: str | None) -> Iterator[Draft]:
 
 def check_sites(before: Schedule | None, after: Schedule) -> None:
     """Check the sites that an edit has added or changed."""
+    if after.renders and not (after.cluster or (before and before.renders)):
+        _check_browser(after)
     old = {site.name: site for site in before.sites} if before else {}
     guarded = {seed for site in old.values() if site.public_only for seed in site.seeds}
     exempt = [Scope(site, {}) for site in old.values() if not site.public_only]
@@ -33,6 +36,14 @@ def check_sites(before: Schedule | None, after: Schedule) -> None:
         for seed in site.seeds if site.public_only else ():
             if seed not in guarded:
                 _check_public(seed, exempt)
+
+
+def _check_browser(schedule: Schedule) -> None:
+    """Without one, every run would stop before its first fetch."""
+    try:
+        find_browser(schedule.browser)
+    except UsageError as error:
+        raise UsageError(f"render: {error}") from None
 
 
 def _check_selectors(site: Site) -> None:

@@ -222,6 +222,7 @@ def test_when_shared_whatever_gains_an_address_is_public_only(file):
     schedule = edit(file, "save_delivery", None, {"to": "jsons://hook.example/"})
     assert [site.public_only for site in schedule.sites] == [False, True, True, True]
     assert [each.public_only for each in schedule.deliveries] == [False, True]
+    assert "only in the" in refusal(file, "change_site", "a.example", {"render": "auto"})
     assert schedule.sites[1].name == "b.example"  # under which its history is known
     assert "intranet" in refusal(
         file, "add_written", '[[site]]\nurl = "f.example"\nintranet = true'

@@ -88,3 +88,9 @@ def test_an_import_adds_what_is_new_and_tells_what_is_not(file):
     assert "hunter2" not in done.losses[0] + file.path.read_text()
     with pytest.raises(UsageError, match="neither OPML nor a list"):
         import_upload(file, None, "sheet.xlsx", b"PK\x03\x04\x00\x00xl", "list")
+
+
+def test_rendering_is_not_switched_on_where_no_run_could_then_start(file):
+    file.path.write_text(f'browser = "absent/chromium"\n{file.path.read_text()}')
+    with pytest.raises(UsageError, match=r"^render: "), saving(file, None) as draft:
+        draft.change_site("a.example", {"render": "auto"})

@@ -83,7 +83,7 @@ class Draft:
             if name not in ("site", "watch"):
                 raise UsageError(f"{name}: this can be set only in the schedule file")
             for index, values in enumerate(tables):
-                permitted.check(name, values)
+                permitted.check(name, values, self._is_shared)
                 if self._is_shared and name == "site":
                     added.set((name, index), "public_only", True)
         self._source.extend(added.text)
@@ -95,7 +95,9 @@ class Draft:
         if "url" in values:
             seeds = _seeds(values["url"])
             # An address that stays keeps its spelling, and so its comment.
-            written = {urls.parse_seed(each): each for each in _listed(self._at(path)["url"])}
+            written = {
+                urls.parse_routed_seed(each): each for each in _listed(self._at(path)["url"])
+            }
             values["url"] = _few([written.get(seed, seed) for seed in seeds])
         host = urls.site_of(seeds[0])
         if "name" not in values and not site.label and host != name:
@@ -194,12 +196,12 @@ class Draft:
         self._source.remove(self._numbered("deliver", number))
 
     def _set(self, path: TablePath, values: Values) -> None:
-        permitted.check(str(path[-2]) if path else "", values)
+        permitted.check(str(path[-2]) if path else "", values, self._is_shared)
         for key, value in values.items():
             self._source.set(path, key, value)
 
     def _add(self, parent: TablePath, name: str, values: Values, *, first: bool = False) -> None:
-        permitted.check(name, values)
+        permitted.check(name, values, self._is_shared)
         given = {key: value for key, value in values.items() if value is not None}
         if self._is_shared and name in ("site", "deliver"):
             given["public_only"] = True
@@ -259,7 +261,7 @@ def exactly(url: str) -> str:
 
 def _seeds(value: Value | None) -> list[str]:
     try:
-        return list(dict.fromkeys(map(urls.parse_seed, _listed(value or ""))))
+        return list(dict.fromkeys(map(urls.parse_routed_seed, _listed(value or ""))))
     except UsageError as error:
         raise UsageError(f"url: {error}") from None
 

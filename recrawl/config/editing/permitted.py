@@ -14,7 +14,7 @@ from recrawl.errors import UsageError
 _PAGE = frozenset(
     {
         *("weight", "min_interval", "max_interval", "retire_after", "mute"),
-        *("select", "drop", "ignore", "ignore_details"),
+        *("select", "drop", "ignore", "ignore_details", "render"),
     }
 )
 # By the table that they stand in; "" is the top of the file.
@@ -29,6 +29,8 @@ KEYS: Mapping[str, frozenset[str]] = {
         {"to", "format", "at", "only", "sites", "kinds", "watch", "min_significance"}
     ),
 }
+# Only the machine's owner may have a page's scripts run on it, sandboxed though they are.
+UNLESS_SHARED = frozenset({"render"})
 
 # The apprise schemes of services that are reached by HTTP or SMTP and in no other way.
 SERVICES = {
@@ -65,10 +67,10 @@ _ARGUMENTS = frozenset(
 )
 
 
-def check(table: str, values: Mapping[str, object]) -> None:
+def check(table: str, values: Mapping[str, object], is_shared: bool) -> None:
     """Refuse values that a browser may not give to a table of this name. None takes a key out."""
     for key, value in values.items():
-        if key not in KEYS[table]:
+        if key not in KEYS[table] or (is_shared and key in UNLESS_SHARED):
             raise UsageError(f"{key}: this can be set only in the schedule file")
         for each in value if isinstance(value, list) else [value]:
             if isinstance(each, dict | list):

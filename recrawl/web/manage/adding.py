@@ -32,7 +32,8 @@ def _welcome(call: Call) -> Response:
 
 def _add(call: Call) -> Response:
     desk = Desk(call)
-    form = Form(fields.NEW_SITE, {"url": call.query("url"), "reach": "site"})
+    sections = fields.for_site(desk.edition.table, call.room.is_shared, is_new=True)
+    form = Form(sections, {"url": call.query("url"), "reach": "site"})
     shared = {"seconds": round(preview.MAX_SECONDS), "is_first": desk.edition.is_blank}
 
     def act() -> Response:
@@ -54,6 +55,8 @@ def _new_site(form: Form, top: Mapping[str, object]) -> Values:
     values = {"url": url, "name": name or None, **_REACHES[reach]}
     if values["scope"] == "host" and "scope" not in top:  # as it is by default
         del values["scope"]
+    if form.texts.get("render"):
+        values["render"] = form.texts["render"][0]
     return values
 
 

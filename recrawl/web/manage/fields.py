@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from recrawl.config.editing import permitted
 from recrawl.config.settings import Schedule
 from recrawl.config.watch import KINDS
 from recrawl.model.document import DetailName
@@ -24,6 +25,15 @@ SCOPES = {
     "prefix": "Only pages under its addresses",
     "list": "Only its addresses",
 }
+
+_RENDER = Field(
+    "render",
+    "Run the pages' scripts",
+    "choice",
+    "For sites that show nothing without them. It is much slower.",
+    "never",
+    {"never": "Never", "auto": "Where a page needs them", "always": "Always"},
+)
 
 TOP = (
     Section(
@@ -49,7 +59,7 @@ TOP = (
     ),
 )
 
-NEW_SITE = (
+_NEW_SITE = (
     Section(
         "",
         (
@@ -66,6 +76,7 @@ NEW_SITE = (
                 },
             ),
             Field("name", "Name", "text", usual="its host name"),
+            _RENDER,
         ),
     ),
 )
@@ -178,14 +189,16 @@ _SITE = (
         (
             Field("delay", "Seconds between requests", "number", usual="1"),
             Field("timeout", "Seconds to wait for a page", "number", usual="30"),
+            _RENDER,
         ),
         is_folded=True,
     ),
 )
 
 
-def for_site(top: Mapping[str, object]) -> list[Section]:
-    """What a field's emptiness means depends on the `top` of the file."""
+def for_site(top: Mapping[str, object], is_shared: bool, *, is_new: bool = False) -> list[Section]:
+    """What an empty field stands for depends on the `top` of the file."""
+    barred = permitted.UNLESS_SHARED if is_shared else frozenset()
 
     def inheriting(field: Field) -> Field:
         if field.key not in top:
@@ -198,7 +211,10 @@ def for_site(top: Mapping[str, object]) -> list[Section]:
             return replace(field, hint=hint.strip())
         return replace(field, usual=usual)
 
-    return [replace(each, fields=list(map(inheriting, each.fields))) for each in _SITE]
+    return [
+        replace(section, fields=[inheriting(x) for x in section.fields if x.key not in barred])
+        for section in (_NEW_SITE if is_new else _SITE)
+    ]
 
 
 def for_watch(schedule: Schedule) -> list[Section]:

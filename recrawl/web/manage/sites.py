@@ -67,7 +67,7 @@ def _settings(call: Call) -> Response:
     index, name = _index(desk := Desk(call))
     table, site = desk.edition.table["site"][index], desk.schedule.sites[index]
     spelt_out = {"ignore_details": site.ignore_details} if "ignore_details" in table else {}
-    form = Form(fields.for_site(desk.edition.table), table | spelt_out)
+    form = Form(fields.for_site(desk.edition.table, call.room.is_shared), table | spelt_out)
 
     def save() -> Response:
         with saving(desk.file, desk.stamp) as draft:
