@@ -203,6 +203,11 @@ def test_destinations_that_reach_this_machine_are_refused(file, address):
     assert refusal(file, "save_delivery", None, {"to": address}).startswith("to: ")
 
 
+def test_a_rule_that_holds_other_keys_is_not_removed(file):
+    file.path.write_text(NEWS.replace('"/live/"', '"/live/"\nfields.score = ".score"'), "utf-8")
+    assert "fields: this can be set only" in refusal(file, "remove_rule", "a.example", 1)
+
+
 def test_a_file_delivery_cannot_be_turned_into_another(file):
     assert "only in the schedule" in refusal(file, "save_delivery", 1, {"to": "ntfy://topic"})
 

@@ -267,6 +267,9 @@ def test_a_detail_is_ignored_by_its_sort_and_on_one_page_alone(visitor, schedule
     site = load_schedule(schedule).sites[0]
     found = [site.options_for(site.seeds[0] + path).ignore_details for path in ("byline", "comma")]
     assert found == [("byline",), ()]
+    assert texts(visitor.page(SETTINGS), ".entries code") == ["ignore_details = byline"]
+    send(visitor, SETTINGS, action="/rules/1/remove")
+    assert load_schedule(schedule).sites[0].rules == ()
 
 
 def test_mute_and_unmute(visitor, schedule):

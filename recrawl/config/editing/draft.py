@@ -26,7 +26,7 @@ IgnoreKey = Literal["ignore", "ignore_details"]
 
 
 class Draft:
-    """A schedule's text, and edits to it. Watch rules and deliveries are numbered from 1.
+    """A schedule's text, and edits to it. Rules and deliveries are numbered from 1.
 
     When the interface `is_shared`, whatever gains an address is marked `public_only`.
     """
@@ -123,6 +123,14 @@ class Draft:
         self._source.remove(path)
         self._rename("deliver", "sites", name, None)
         self._rename("watch", "sites", name, None)
+
+    def remove_rule(self, site_name: str, number: int) -> None:
+        """Remove one of a site's own rules, unless it holds a key that a browser may not set."""
+        path, _ = self._site(site_name)
+        if not 1 <= number <= len(rules := self._at(path).get("rule", ())):
+            raise UsageError(f"{site_name} has no rule {number}")
+        permitted.check("rule", dict.fromkeys(rules[number - 1]), is_shared=False)
+        self._source.remove((*path, "rule", number - 1))
 
     def mute(self, site_name: str, url: str, muted: bool) -> None:
         """Mute or unmute one page, leaving a rule for it only if it then needs one."""

@@ -6,6 +6,7 @@ from urllib.parse import quote
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
+from recrawl.config.editing import permitted
 from recrawl.manage import figures
 from recrawl.manage.saving import saving
 from recrawl.web.calls import MAX_UPLOAD_BYTES, Call, get, post
@@ -74,8 +75,18 @@ def _settings(call: Call) -> Response:
             new_name = draft.change_site(name, form.changes())
         return call.redirect(site_path(new_name), "Saved. The next run uses the new settings.")
 
-    others = [key for key in table if key not in (*form.fields, "paused")]
-    return desk.answer("settings.html", form, save, name=name, others=others, back=site_path(name))
+    others = [key for key in table if key not in (*form.fields, "paused", "rule")]
+    rules = [(rule, rule.keys() <= permitted.KEYS["rule"]) for rule in table.get("rule", ())]
+    return desk.answer(
+        "settings.html", form, save, name=name, others=others, rules=rules, back=site_path(name)
+    )
+
+
+def _remove_rule(call: Call) -> Response:
+    _, name = _index(desk := Desk(call))
+    with desk.saving() as draft:
+        draft.remove_rule(name, call.part("number"))
+    return call.redirect(f"/site/settings?site={quote(name, safe='')}", "The rule is removed.")
 
 
 def _top_settings(call: Call) -> Response:
@@ -89,7 +100,9 @@ def _top_settings(call: Call) -> Response:
         return call.redirect("/sites", "Saved. The next run uses the new settings.")
 
     others = ["cron"] if cron else []
-    return desk.answer("settings.html", form, save, name=None, others=others, back="/sites")
+    return desk.answer(
+        "settings.html", form, save, name=None, others=others, rules=(), back="/sites"
+    )
 
 
 def _pause(call: Call) -> Response:
@@ -123,6 +136,7 @@ ROUTES = [
     get("/sites/{name:path}", _site),
     get("/site/settings", _settings),
     post("/site/settings", _settings, MAX_UPLOAD_BYTES),  # it may list thousands of addresses
+    post("/site/rules/{number}/remove", _remove_rule),
     post("/site/pause", _pause),
     get("/site/remove", _remove),
     post("/site/remove", _remove),
