@@ -17,11 +17,16 @@ from recrawl.render.finding import find_browser
 
 @contextmanager
 def saving(file: ScheduleFile, stamp: str | None) -> Iterator[Draft]:
-    """As `ScheduleFile.editing`, but it also refuses sites that no run could use."""
+    """As `ScheduleFile.editing`, but it also refuses what would load and then stop the runs."""
     with file.editing(stamp) as draft:
         before = file.read().schedule
         yield draft
-        check_sites(before, draft.schedule())
+        after = draft.schedule()
+        if before and before.every_s and not after.every_s:
+            raise UsageError(
+                "every: without it a server cannot tell when to run: write one like 1h"
+            )
+        check_sites(before, after)
 
 
 def check_sites(before: Schedule | None, after: Schedule) -> None:

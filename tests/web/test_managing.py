@@ -106,6 +106,7 @@ def test_settings_are_saved_and_keys_that_a_browser_may_not_set_are_not(visitor,
     )
     assert texts(page, "h1") == [site.name] == ["صدى الوادي"]
     send(visitor, "/settings", every="30m")
+    assert "when to run" in texts(send(visitor, "/settings", 400, every=""), "#cause-every")[0]
     assert load_schedule(schedule).every_s == 1800
 
 

@@ -13,7 +13,7 @@ from recrawl.manage.saving import saving
 from recrawl.manage.uploads import MAX_ADDRESSES, import_upload
 from recrawl.report.plain import format_size
 from recrawl.web.calls import MAX_UPLOAD_BYTES, Call, get, post
-from recrawl.web.manage import fields
+from recrawl.web.manage import site_fields
 from recrawl.web.manage.desk import Desk
 from recrawl.web.manage.forms import Form
 from recrawl.web.manage.sites import site_path
@@ -32,7 +32,7 @@ def _welcome(call: Call) -> Response:
 
 def _add(call: Call) -> Response:
     desk = Desk(call)
-    sections = fields.for_site(desk.edition.table, call.room.is_shared, is_new=True)
+    sections = site_fields.for_site(desk.edition.table, call.room.is_shared, is_new=True)
     form = Form(sections, {"url": call.query("url"), "reach": "site"})
     shared = {"seconds": round(preview.MAX_SECONDS), "is_first": desk.edition.is_blank}
 
@@ -61,7 +61,7 @@ def _new_site(form: Form, top: Mapping[str, object]) -> Values:
 
 
 def _import(call: Call) -> Response:
-    desk, form = Desk(call), Form(fields.UPLOAD, {"scope": "list"})
+    desk, form = Desk(call), Form(site_fields.UPLOAD, {"scope": "list"})
 
     def act() -> Response:
         name, body = _upload(call, form)

@@ -79,7 +79,7 @@ class Desk:
     ) -> Response:
         """Show a form. For its post `act`, or if that is refused show it again with the cause."""
         if self.call.request.method != "POST":
-            return self.page(template, form=form, **values)
+            return self.page(template, 200, form=form, **values)
         form.take(self.call)
         try:
             return act()

@@ -10,7 +10,7 @@ from recrawl.errors import RecrawlError, UsageError
 from recrawl.manage import sending
 from recrawl.manage.saving import saving
 from recrawl.web.calls import Call, get, post
-from recrawl.web.manage import fields
+from recrawl.web.manage import rule_fields
 from recrawl.web.manage.desk import Desk
 from recrawl.web.manage.forms import Form
 
@@ -52,7 +52,7 @@ def _numbered(desk: Desk, name: str) -> tuple[int | None, dict[str, Any]]:
 
 def _watch(call: Call) -> Response:
     number, table = _numbered(desk := Desk(call), "watch")
-    form = Form(fields.for_watch(desk.schedule), table)
+    form = Form(rule_fields.for_watch(desk.schedule), table)
     if number is None and call.request.method != "POST":
         asked = call.request.query_params
         form.texts["words"] = form.fields["words"].tidied(asked.getlist("words"))
@@ -70,7 +70,7 @@ def _watch(call: Call) -> Response:
 
 def _delivery(call: Call) -> Response:
     number, table = _numbered(desk := Desk(call), "deliver")
-    sections = fields.for_delivery(desk.schedule, is_new=not number, is_file="file" in table)
+    sections = rule_fields.for_delivery(desk.schedule, is_new=not number, is_file="file" in table)
     form = Form(sections, table | {"to": None})  # it may hold a secret
 
     def save() -> Response:

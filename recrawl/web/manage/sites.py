@@ -10,7 +10,7 @@ from recrawl.config.editing import permitted
 from recrawl.manage import figures
 from recrawl.manage.saving import saving
 from recrawl.web.calls import MAX_UPLOAD_BYTES, Call, get, post
-from recrawl.web.manage import fields
+from recrawl.web.manage import site_fields
 from recrawl.web.manage.desk import Desk
 from recrawl.web.manage.forms import Form
 
@@ -52,7 +52,7 @@ def _site(call: Call) -> Response:
             found = figures.figures(connection, name, room.now())
     if standing is None:
         raise HTTPException(404, f"No site is called {name}.")
-    return desk.page("site.html", site=standing, figures=found, scopes=fields.SCOPES)
+    return desk.page("site.html", site=standing, figures=found, scopes=site_fields.SCOPES)
 
 
 def _index(desk: Desk) -> tuple[int, str]:
@@ -68,7 +68,7 @@ def _settings(call: Call) -> Response:
     index, name = _index(desk := Desk(call))
     table, site = desk.edition.table["site"][index], desk.schedule.sites[index]
     spelt_out = {"ignore_details": site.ignore_details} if "ignore_details" in table else {}
-    form = Form(fields.for_site(desk.edition.table, call.room.is_shared), table | spelt_out)
+    form = Form(site_fields.for_site(desk.edition.table, call.room.is_shared), table | spelt_out)
 
     def save() -> Response:
         with saving(desk.file, desk.stamp) as draft:
@@ -92,7 +92,7 @@ def _remove_rule(call: Call) -> Response:
 def _top_settings(call: Call) -> Response:
     desk = Desk(call)
     cron = desk.schedule.cron
-    form = Form(fields.TOP, desk.edition.table)
+    form = Form(site_fields.TOP, desk.edition.table)
 
     def save() -> Response:
         with saving(desk.file, desk.stamp) as draft:

@@ -1,22 +1,19 @@
-"""The fields of each form, in the words of someone who has never seen the schedule file."""
+"""The fields of the forms for sites, worded for someone who has never seen a schedule file."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 from recrawl.config.editing import permitted
-from recrawl.config.settings import Schedule
-from recrawl.config.watch import KINDS
 from recrawl.model.document import DetailName
 from recrawl.web.manage.forms import Field, Section
 
 _YES_NO = {"true": "Yes", "false": "No"}
-_DETAILS = {name.value: name.value.capitalize() for name in DetailName} | {
+DETAILS = {name.value: name.value.capitalize() for name in DetailName} | {
     "published": "Date of publication",
     "title": "Title of the tab",
     "robots": "Noindex and noarchive",
 }
-_KINDS = {kind: kind.capitalize() for kind in KINDS} | {"new": "New page", "listing": "Front page"}
-_ADDRESSES = "One a line. /news/ matches paths that start so, and * stands for anything."
+ADDRESSES_HINT = "One a line. /news/ matches paths that start so, and * stands for anything."
 _SELECTORS = "CSS or XPath, one a line."
 
 SCOPES = {
@@ -145,8 +142,8 @@ _SITE = (
         "Which pages",
         (
             Field("depth", "Links away from its addresses", "whole", usual="3"),
-            Field("exclude", "Leave out addresses like", "lines", _ADDRESSES),
-            Field("include", "Watch only addresses like", "lines", _ADDRESSES),
+            Field("exclude", "Leave out addresses like", "lines", ADDRESSES_HINT),
+            Field("include", "Watch only addresses like", "lines", ADDRESSES_HINT),
             Field("max_pages", "Most pages", "whole", usual="no limit"),
             Field(
                 "backfill",
@@ -179,7 +176,7 @@ _SITE = (
                 "Regular expressions, one a line. A change's “Ignore” writes one for you.",
             ),
             Field(
-                "ignore_details", "Details that may change unreported", "several", options=_DETAILS
+                "ignore_details", "Details that may change unreported", "several", options=DETAILS
             ),
         ),
         is_folded=True,
@@ -215,96 +212,3 @@ def for_site(top: Mapping[str, object], is_shared: bool, *, is_new: bool = False
         replace(section, fields=[inheriting(x) for x in section.fields if x.key not in barred])
         for section in (_NEW_SITE if is_new else _SITE)
     ]
-
-
-def for_watch(schedule: Schedule) -> list[Section]:
-    words = "Whole words or phrases, one a line, in any case. * stands for any letters: resign*"
-    when = {
-        "appears": "They appear",
-        "disappears": "They disappear",
-        "both": "They appear or disappear",
-    }
-    return [
-        Section(
-            "What to watch for",
-            (
-                Field("words", "Words", "lines", words),
-                Field("on", "Tell me when", "choice", usual="both", options=when),
-                Field("name", "Name", "text", usual="its words"),
-            ),
-        ),
-        Section(
-            "Only some sites or pages",
-            (_sites(schedule), Field("match", "Addresses like", "lines", _ADDRESSES)),
-            is_folded=True,
-        ),
-        Section(
-            "Patterns, elements and details",
-            (
-                Field("regex", "Regular expressions", "patterns", "One a line. Case counts."),
-                Field(
-                    "select",
-                    "Element",
-                    "text",
-                    "CSS or XPath. Words are then looked for in it; without any, every change of "
-                    "it counts.",
-                ),
-                Field("details", "Details", "several", "Look at these alone.", options=_DETAILS),
-            ),
-            is_folded=True,
-        ),
-    ]
-
-
-def for_delivery(schedule: Schedule, *, is_new: bool, is_file: bool) -> list[Section]:
-    examples = (
-        "Like ntfy://my-topic, mailto://example.org?to=desk@example.org, a Slack or Discord "
-        "webhook, or jsons://example.org/hook for your own."
-    )
-    kept = "" if is_new else " The present one is not shown: leave this empty to keep it."
-    formats = {
-        "text": "Text",
-        "markdown": "Markdown",
-        "html": "HTML",
-        "json": "JSON",
-        "atom": "Atom",
-    }
-    to = Field("to", "Address" if is_new else "New address", "text", examples + kept)
-    form = Field("format", "Format", "choice", usual="what the service prefers", options=formats)
-    at = Field(
-        "at",
-        "Times of day",
-        "lines",
-        "Like 07:00, one a line. Without any, a digest goes out after each run that has news.",
-    )
-    only = Field(
-        "only", "Send", "choice", usual="Everything", options={"watch": "Only hits of watch rules"}
-    )
-    narrower = (
-        _sites(schedule),
-        Field("kinds", "Kinds of change", "several", "None ticked means all.", options=_KINDS),
-        Field(
-            "watch",
-            "Hits of these rules alone",
-            "several",
-            options=_same(w.name for w in schedule.watches),
-        ),
-        Field("min_significance", "Least significance", "number", "From 0 to 1.", "0"),
-    )
-    return [
-        Section("Where and when", (at, only) if is_file else (to, at, only, form)),
-        Section(
-            "Only some news",
-            [each for each in narrower if each.options or each.kind != "several"],
-            is_folded=True,
-        ),
-    ]
-
-
-def _sites(schedule: Schedule) -> Field:
-    names = sorted((site.name for site in schedule.sites), key=str.casefold)
-    return Field("sites", "Sites", "several", "None ticked means all.", options=_same(names))
-
-
-def _same(names: Iterable[str]) -> dict[str, str]:
-    return {name: name for name in names}
