@@ -22,6 +22,7 @@ from recrawl.parse.words import size
 
 _MEDIA = ("img", "iframe", "video", "audio", "source", "embed", "frame")
 _DATA_TAG = "recrawl-data"  # the box in which a story from the page's data is put
+_JSON_ATTRIBUTES = f"""//@*[starts-with(., '{{"')][string-length() > {2 * PROSE_SIZE}]"""
 _NOT_IN_XML = re.compile("[\ufffe\uffff]")
 _DATED_PATH = re.compile(r"/(?:19|20)\d\d[/-]?[01]\d[/-]?(?:[0-3]\d)?[/-].{8}")
 _SERIAL = re.compile(r"//[^/]+/.*(?:\d{6}|id=\d{3})")
@@ -70,6 +71,7 @@ class HtmlPage:
     def data_story(self) -> DataStory:
         """The story that the page's JSON holds, whether or not the markup shows it too."""
         scripts = [script.text for script in self.scripts if len(script.text or "") > PROSE_SIZE]
+        scripts += self.root.xpath(_JSON_ATTRIBUTES, smart_strings=False)
         if not scripts:
             return DataStory()
         declared = DataStory(

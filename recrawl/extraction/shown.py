@@ -9,6 +9,8 @@ from recrawl.extraction.stamps import STRUCK_OUT
 FRAME_ADDRESS = "data-frame"
 
 _STRUCK_BY_STYLE = "//@style[contains(., 'line-through')]/.."
+# Style sheets are not read, but these names of classes mean one thing everywhere.
+_STRUCK_CLASSES = frozenset({"line-through", "strikethrough", "strike-through", "strikeout"})
 _MASKED = "data-cfemail"  # an address in hexadecimal, each byte XORed with the first
 _MASKED_LINK = "//a[contains(@href, '/email-protection')]"
 _MASK = re.compile(r"(?:[0-9a-f]{2}){2,255}", re.IGNORECASE)
@@ -19,6 +21,9 @@ def mark_struck_text(root: HtmlElement, html: str) -> None:
     struck = list(root.iter("del", "s", "strike"))
     if "line-through" in html:
         struck += root.xpath(_STRUCK_BY_STYLE)
+    if any(name in html for name in _STRUCK_CLASSES):
+        named = root.xpath("//@class[contains(., 'through') or contains(., 'strikeout')]/..")
+        struck += [x for x in named if not _STRUCK_CLASSES.isdisjoint(x.get("class").split())]
     for element in struck:
         if any(map(str.isalnum, element.text_content())):
             del element[:]

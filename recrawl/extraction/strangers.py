@@ -10,6 +10,7 @@ from recrawl.extraction.metadata import Metadata
 from recrawl.extraction.prose import total_size
 
 _SIGNATURE_DEPTH = 4  # boxes from the line that signs a comment out to the comment
+_COMMENT_TYPES = ("/Comment", "/UserComments")
 _LEAST_POSTS = 3  # so many articles in a row are the posts of one live report
 _LEAST_STORY = 2 * PROSE_SIZE
 
@@ -30,6 +31,9 @@ def find_comments(
         if mark.use is Use.COMMENTS
     }
     signed = set() if metadata.is_live_blog else _signed_boxes(blocks, centre)
+    signed |= {box for block in prose if (box := _declared_comment(block))}
+    if metadata.is_dated_article:  # a section of a document may be called "Comments"
+        signed |= _headed_boxes(blocks, prose, centre)
     found: set[int] = set()
     for box in sorted(named | signed, key=lambda b: (b.start, -b.end)):
         if box.start in found:
@@ -41,6 +45,25 @@ def find_comments(
         if box.start < centre or (before >= _LEAST_STORY and not (is_the_story and box in named)):
             found.update(range(box.start, box.end))
     return found
+
+
+def _declared_comment(block: Block) -> Box | None:
+    """The box around a block that microdata calls a comment."""
+    for box in islice(block.box.outwards(), _SIGNATURE_DEPTH):
+        if box.element is not None and box.element.get("itemtype", "").endswith(_COMMENT_TYPES):
+            return box
+    return None
+
+
+def _headed_boxes(blocks: list[Block], prose: list[Block], centre: int) -> set[Box]:
+    """The boxes that open with a heading such as "12 comments", and hold their prose in posts."""
+    heading, found = pattern("furniture", "comments_heading"), set()
+    for block in blocks[centre + 1 :]:
+        if block.box.heading and heading.fullmatch(block.text):
+            box = next((b for b in block.box.outwards() if b.end > block.index + 1), None)
+            if box and box.start == block.index:
+                found.add(box)
+    return found - {block.box.parent for block in prose}
 
 
 def _signed_boxes(blocks: list[Block], centre: int) -> set[Box]:

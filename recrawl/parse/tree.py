@@ -35,6 +35,9 @@ def parse_html(text: str) -> HtmlElement:
 
 def strip_unseen(root: HtmlElement) -> None:
     """Remove the elements whose text a browser does not show on the page."""
+    for template in list(root.iter("template")):
+        if template.get("shadowrootmode"):  # a browser shows it in place, with no script
+            template.tag = "div"
     etree.strip_elements(root, *_UNSEEN, with_tail=False)
     fallback = max((len(each.text_content()) for each in root.iter("noscript")), default=0)
     if fallback < _LEAST_FALLBACK or 2 * fallback < len(root.text_content()):

@@ -146,7 +146,11 @@ def test_a_figure_on_a_page_of_facts_is_no_counter(markup):
 
 
 @pytest.mark.parametrize(
-    "struck", ["<del>{}</del>", "<s>{}</s>", "<i style='text-decoration:line-through'>{}</i>"]
+    "struck",
+    [
+        *("<del>{}</del>", "<s>{}</s>", "<i style='text-decoration:line-through'>{}</i>"),
+        *("<span class='red line-through'>{}</span>", "<span class=strikethrough>{}</span>"),
+    ],
 )
 def test_striking_a_sentence_through_withdraws_it(struck):
     claim = "The captain knew of the fault."
@@ -255,6 +259,7 @@ def test_the_headline_is_the_one_that_a_reader_sees(top):
         "<details class=ReplyBox><summary>reader{n}</summary>{text}</details>",
         "<div class=x9><div>Ann{n} says:</div>{text}</div>",
         "<article class=comment>{text}</article>",
+        "<div itemscope itemtype='https://schema.org/Comment'><b>Ann{n}</b>{text}</div>",
     ],
 )
 def test_readers_comments_may_grow(comment):
@@ -263,6 +268,44 @@ def test_readers_comments_may_grow(comment):
         return page(f"<h1>{HEADLINE}</h1><div>{paragraphs(range(3))}</div>{talk}")
 
     assert not between(story(2), story(5)).changed
+
+
+@pytest.mark.parametrize("heading", ["{} comments", "Kommentare ({})", "What readers say"])
+def test_posts_under_a_heading_of_comments_are_readers_only_below_news(heading):
+    def story(count, post, head):
+        talk = "".join(post.format(paragraphs(range(2), n + 1)) for n in range(count))
+        return article(end=f"<div><h3>{heading.format(count)}</h3>{talk}</div>", head=head)
+
+    def changes(post, head):
+        return between(story(2, post, head), story(5, post, head)).changed
+
+    assert not changes("<div><b>Ann</b>{}</div>", NEWS)
+    assert changes("<div><b>Ann</b>{}</div>", "") and changes("{}", NEWS)
+
+
+def test_a_file_added_to_guidance_is_a_change_though_it_is_set_as_a_card():
+    def guidance(count):
+        card = "<div class=file><h3><a href=/{}.pdf>{}</a></h3><p>PDF, 2 pages</p></div>"
+        cards = "".join(card.format(n, sentence(n, 6)) for n in range(count))
+        return page(f"<h1>Guidance</h1>{paragraphs(range(4))}<div>{cards}</div>")
+
+    assert between(guidance(2), guidance(3)).edit.added_text == sentence(2, 6)
+
+
+def test_a_shadow_root_in_the_markup_is_shown_and_another_template_is_not():
+    def changes(tag):
+        old, new = (
+            article(f"<x-box><{tag}><p>{STANDFIRST.format(x)}.</p></template></x-box>")
+            for x in ("May", "June")
+        )
+        return between(old, new).changed
+
+    assert changes("template shadowrootmode=open") and not changes("template")
+
+
+def test_a_byline_may_be_in_lower_case():
+    old, new = (article(top=f"<p class=byline>By {x}</p>", head=NEWS) for x in ("Ann Lee", "staff"))
+    assert [(x.old, x.new) for x in between(old, new).details] == [("Ann Lee", "staff")]
 
 
 @pytest.mark.parametrize("heading", ["<h2><a href=/next>{}</a></h2>", "<h1>{}</h1>", "<h2>{}</h2>"])
@@ -293,6 +336,13 @@ def test_a_date_of_revision_is_a_notice_with_an_edit_and_nothing_without():
         "[바로잡습니다] 기사 중 선장의 이름을 잘못 적어 바로잡습니다.",
         "앞선 기사에서 선장의 이름이 잘못 표기되어 수정했습니다.",
         "Đính chính: bản trước của bài viết đã ghi sai tên thuyền trưởng.",
+        "Bản tin này đã được đính chính ngày 2/3.",
+        "編集部注：記事の一部を修正しました。",
+        "Hinweis der Redaktion: Wir haben die Zahl korrigiert.",
+        "Nota de la redacción: se ha corregido la cifra.",
+        "Cet article a été modifié le 2 mars pour corriger un chiffre.",
+        "An earlier headline misstated the number of ferries.",
+        "This article was edited on 2 March to correct a figure.",
     ],
 )
 def test_a_correction_is_a_notice_in_other_languages(notice):

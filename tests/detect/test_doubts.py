@@ -44,6 +44,11 @@ def parsed_string(word):
     return f"<script>window['__DATA__'] = JSON.parse({json.dumps(data)})</script>"
 
 
+def attribute(word):
+    data = json.dumps({"props": {"post": {"title": HEADLINE, "body": html(word)}}})
+    return f"<div data-page='{data}'></div>"
+
+
 def nuxt_function(word):
     story = f"title:{json.dumps(HEADLINE)},id:a,content:{json.dumps(html(word))}"
     return f"<script>window.__NUXT__=(function(a){{return {{data:[{{{story}}}]}}}}(7))</script>"
@@ -68,7 +73,17 @@ def streamed(word):
     ],
 )
 @pytest.mark.parametrize(
-    "data", [linked_data, next_data, rich_text, parsed_string, nuxt_function, nuxt_table, streamed]
+    "data",
+    [
+        linked_data,
+        next_data,
+        rich_text,
+        parsed_string,
+        attribute,
+        nuxt_function,
+        nuxt_table,
+        streamed,
+    ],
 )
 def test_a_story_is_read_from_the_data_and_its_edits_pass_every_shortcut(shell, data):
     def body(word, rail=""):

@@ -41,10 +41,11 @@ def shown_credits(page: HtmlPage, content: set[int], opening: int) -> list[Detai
 
 def _bylines(blocks: list[Block]) -> Iterator[DetailValue]:
     for block in blocks:
-        lead_in = _lead_in().match(block.text)
-        if lead_in or _is_named_byline(block):
+        lead_in, is_named = _lead_in().match(block.text), _is_named_byline(block)
+        if lead_in or is_named:
             names = _names_in(block.text[lead_in.end() if lead_in else 0 :])
-            if names and not names[0].islower() and len(names.split()) <= _MAX_NAME_WORDS:
+            is_name = (lead_in and is_named) or not names[:1].islower()  # "By staff", "By the way"
+            if names and is_name and len(names.split()) <= _MAX_NAME_WORDS:
                 yield DetailValue(DetailName.BYLINE, SHOWN, names)
 
 

@@ -193,6 +193,11 @@ def _margin(story: StoryPlace, block: Block) -> bool:
 # Links within the story.
 
 
+@rule("a file that a document offers", Role.INSET)
+def _attachment(story: StoryPlace, block: Block) -> object:
+    return block.is_link and not story.page.is_news and _FILE.search(block.href)
+
+
 @rule("a section under a linked heading", Role.STORY)
 def _linked_section(story: StoryPlace, block: Block) -> bool:
     is_text = story.is_like_text(block) and block.box.has_classes and not block.is_link
