@@ -12,7 +12,8 @@ from recrawl.fetch.mending import Mender
 
 # A body whose length is in doubt is over when it stops for this long at one of the stated lengths.
 QUIET_S = 1.0
-_REQUESTS = (b"GET ", b"CONNECT ")  # anything else that is written is a SOCKS greeting
+# Anything else that is written is a request's body, or a SOCKS greeting.
+_REQUESTS = (b"GET ", b"HEAD ", b"OPTIONS ", b"POST ", b"CONNECT ")
 
 
 class Presented(Exception):

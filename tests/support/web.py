@@ -33,6 +33,8 @@ class Request:
     began: float
     ended: float | None = None
     status: int | None = None
+    method: str = "GET"
+    body: bytes = b""
 
 
 def moved(to, status=301):
@@ -70,6 +72,8 @@ class Site:
 
             def do_GET(self):
                 request = Request(self.path, self.headers, time.monotonic())
+                request.method = self.command
+                request.body = self.rfile.read(int(self.headers["Content-Length"] or 0))
                 site.log.append(request)
                 reply = site._answer(request)
                 request.ended = time.monotonic()
@@ -87,7 +91,9 @@ class Site:
                 ).items():
                     self.send_header(name, value)
                 self.end_headers()
-                self.wfile.write(body)
+                self.wfile.write(b"" if self.command == "HEAD" else body)
+
+            do_HEAD = do_POST = do_OPTIONS = do_DELETE = do_GET
 
             def log_message(self, *_):
                 pass
