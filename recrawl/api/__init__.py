@@ -61,11 +61,15 @@ def dataframe(data: Data, sql: str, parameters: Sequence[object] = ()) -> "panda
         return connection.execute(sql, listed(parameters)).df()
 
 
-def raw_body(data: Data, url: str, version: int | None = None) -> bytes:
-    """The bytes of a stored version, by default the latest. `url` may be typed loosely."""
+def raw_body(data: Data, url: str, version: int | None = None, *, rendered: bool = False) -> bytes:
+    """The bytes of a stored version, by default the latest. `url` may be typed loosely.
+
+    They are the server's. With `rendered`, they are the browser's if the version was read in one.
+    """
     with reader.reading(data_folder(data)) as connection:
         page_id, url = lookup.find_page(connection, url)
-        stored = "SELECT version, body_hash FROM versions WHERE page_id = ?"
+        column = "body_hash" if rendered else "served_hash"
+        stored = f"SELECT version, {column} FROM versions WHERE page_id = ?"
         hashes = dict(connection.execute(stored, [page_id]).fetchall())
         if not hashes:
             raise UsageError(f"{url} has no stored version")

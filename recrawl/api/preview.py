@@ -31,6 +31,8 @@ def previewing(url: str, schedule: Schedule | None, site: Site | None) -> Iterat
     """A scratch data folder that holds `url`, fetched under its site's settings if it has one."""
     bare = schedule_for([url])
     schedule, site = schedule or bare, site or bare.sites[0]
+    if site.options_for(url).render == "never":
+        url = url.partition("#")[0]
     if not _is_on_a_seeds_host(url, site):  # as a seed it would be given the site's credentials
         site = site.model_copy(update={"headers": {}, "basic_auth": None})
     alone = site.model_copy(update={"seeds": (url,), "scope": "list", "obey_noarchive": False})

@@ -31,6 +31,7 @@ def run(
     depth: int | None = option("N", "Links away from a seed (default 3); 0 follows none."),
     timeout: str | None = option("SECONDS", "Deadline for one whole fetch (default 30)."),
     time_limit: str | None = option("DURATION", "Stop the run after this long (default 2h)."),
+    render: str | None = option("WHEN", "Run pages' scripts: never (the default), auto or always."),
     contact: str | None = CONTACT,
     cluster: str | None = option(
         "ADDRESS", "Fetch and analyse on the workers of a Dask scheduler."
@@ -55,6 +56,7 @@ def run(
         depth=depth,
         timeout=timeout,
         time_limit=time_limit,
+        render=render,
         contact=contact,
         cluster=cluster,
     )

@@ -27,6 +27,7 @@ def show(
     data: Path = DATA,
     at: str | None = option("TIME", "The same as VERSION."),
     raw: bool = flag("--raw", "Print the bytes that the server sent."),
+    rendered: bool = flag("--rendered", "Print the markup that the page's scripts made of them."),
     fetch: bool = flag("--fetch", "Fetch the page now, and store nothing."),
     why: bool = flag("--why", "List every block of the page, with its label and rule."),
     as_json: bool = AS_JSON,
@@ -44,15 +45,15 @@ def show(
     from recrawl.store.bodies import raw_body
     from recrawl.store.lookup import find_page
     from recrawl.store.reader import reading
-    from recrawl.urls import parse_seed
+    from recrawl.urls import parse_routed_seed, parse_seed
 
     if version and at:
         raise UsageError("name the version once: as VERSION, or with --at")
     if (at := at or version) and fetch:
         raise UsageError("--fetch shows the page as it is now, so it takes no VERSION or --at")
-    if raw and (as_json or why):
-        other = "--json" if as_json else "--why"
-        raise UsageError(f"--raw prints bytes, so it cannot be combined with {other}")
+    forms = {"--raw": raw, "--rendered": rendered, "--json": as_json, "--why": why}
+    if (raw or rendered) and len(given := [name for name in forms if forms[name]]) > 1:
+        raise UsageError(f"{given[0]} prints bytes, so it cannot be combined with {given[1]}")
     source = source_of(data)
     if "://" not in url and not (fetch and {".", ":", "/"}.intersection(url)):
         with reading(source.folder) as connection:
@@ -61,12 +62,15 @@ def show(
     site = site_for(source.given, parse_seed(url), name) if source.given and not at else None
     with ExitStack() as stack:
         if fetch or ("://" in url and not at and name is None):
-            folder = stack.enter_context(previewing(parse_seed(url), source.given, site))
+            folder = stack.enter_context(previewing(parse_routed_seed(url), source.given, site))
             warn("fetched just now, and not stored")
         connection = stack.enter_context(reading(folder))
         shown = version_of(connection, find_page(connection, url)[0], at, time.time(), source.zone)
-        body = raw_body(connection, shown.body_hash) if raw or site or why else b""
-    if raw:
+        if rendered and not shown.rendered:
+            raise UsageError(f"version {shown.version} of {shown.url} was not rendered: use --raw")
+        body_hash = shown.served_hash if raw else shown.body_hash
+        body = raw_body(connection, body_hash) if raw or rendered or site or why else b""
+    if raw or rendered:
         return _print_raw(body, shown.content_type)
     if site:
         shown = reread(shown, body, site.options_for(shown.url).content_rules)

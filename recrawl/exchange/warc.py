@@ -37,9 +37,11 @@ def write_warc(selection: Selection, path: Path) -> tuple[dict[str, int], int]:
         writer.write_record(writer.create_warcinfo_record(path.name, about))
         stored, original, identical = (0, 0), None, False
         for capture in captures.selected(selection):
+            rendered = None
             if capture.headers is not None:
                 try:
                     record = _response(writer, capture, captures.body(bodies, capture))
+                    rendered = captures.rendered_body(bodies, capture)
                 except StoreError:
                     lost += 1
                     continue
@@ -53,6 +55,9 @@ def write_warc(selection: Selection, path: Path) -> tuple[dict[str, int], int]:
                 continue
             writer.write_record(record)
             counts[record.rec_type] += 1
+            if rendered is not None:
+                writer.write_record(_conversion(writer, capture, original, rendered))
+                counts["conversion"] += 1
     return counts, lost
 
 
@@ -68,6 +73,18 @@ def _response(writer: Any, capture: Capture, body: bytes) -> Any:
         length=len(body),
         warc_headers_dict={"WARC-Date": capture.date},
         http_headers=_http(capture.status, [*headers, ("content-length", str(len(body)))]),
+    )
+
+
+def _conversion(writer: Any, capture: Capture, original: Any, rendered: bytes) -> Any:
+    """What a browser made of the response `original`."""
+    return writer.create_warc_record(
+        capture.url,
+        "conversion",
+        payload=io.BytesIO(rendered),
+        length=len(rendered),
+        warc_content_type="text/html; charset=utf-8",
+        warc_headers_dict={"WARC-Date": capture.date, "WARC-Refers-To": original["WARC-Record-ID"]},
     )
 
 

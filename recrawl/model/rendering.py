@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
+from recrawl.model.document import Doubt
 from recrawl.model.page import Validators
 from recrawl.model.reasons import Reason
 
@@ -71,7 +72,7 @@ class RenderPlan:
     is_audit: bool = False  # render even if the recipe's ingredients are unchanged
     trusts_304s: bool = True  # the page's host has not been caught giving false ones
     text_hash: str | None = None  # of the stored version
-    is_doubted: bool = False  # that version
+    doubt: Doubt | None = None  # about that version
     failures: int = 0  # the page's latest visits, in a row
 
 

@@ -34,22 +34,34 @@ _FLAGS = (
 _NOT_FOR_THE_BROWSER = frozenset(
     ("content-encoding", "content-length", "transfer-encoding", "content-disposition", "refresh")
 )
-_PATIENCE_S = 10.0
+_PATIENCE_S = 3.0
+_OPENING_S = 60.0
 _IDLE_S = 60.0
 
 
 class Browser:
     """One Chromium with at most one tab, so that whatever happens in it is one page's doing."""
 
-    def __init__(self, chromium: playwright.Browser, session: playwright.CDPSession) -> None:
-        self._chromium = chromium
-        self._session = session
+    _chromium: playwright.Browser
+    _session: playwright.CDPSession
+
+    def __init__(self, driver: playwright.Playwright) -> None:
+        self._driver = driver  # its own, so that whichever of the two dies, only one page is lost
         self._process: psutil.Process | None = None
         self._tab: Tab | None = None
 
     @classmethod
-    async def start(cls, driver: playwright.Playwright, program: str) -> "Browser":
-        chromium = await driver.chromium.launch(
+    async def start(cls, program: str) -> "Browser":
+        self = cls(await playwright.async_playwright().start())
+        try:
+            await self._launch(program)
+        except BaseException:
+            await self.close()
+            raise
+        return self
+
+    async def _launch(self, program: str) -> None:
+        self._chromium = await self._driver.chromium.launch(
             executable_path=program,
             args=_FLAGS,
             ignore_default_args=["--disable-popup-blocking"],
@@ -59,14 +71,11 @@ class Browser:
             handle_sigterm=False,
             handle_sighup=False,
         )
-        self = cls(chromium, session := await chromium.new_browser_cdp_session())
-        session.on("Fetch.requestPaused", self._answer)
-        await session.send("Fetch.enable")
-        processes = (await session.send("SystemInfo.getProcessInfo"))["processInfo"]
-        pid = next(each["id"] for each in processes if each["type"] == "browser")
-        with suppress(psutil.Error):
-            self._process = psutil.Process(pid)
-        return self
+        self._session = await self._chromium.new_browser_cdp_session()
+        self._session.on("Fetch.requestPaused", self._answer)
+        await self._session.send("Fetch.enable")
+        processes = (await self._session.send("SystemInfo.getProcessInfo"))["processInfo"]
+        self._process = psutil.Process(next(x["id"] for x in processes if x["type"] == "browser"))
 
     @property
     def site(self) -> str | None:
@@ -74,7 +83,7 @@ class Browser:
 
     @property
     def is_alive(self) -> bool:
-        return self._chromium.is_connected()
+        return self._chromium.is_connected() and len(self._processes()) > 1
 
     def memory_bytes(self) -> int:
         """What its processes hold, less the files that they share."""
@@ -87,19 +96,27 @@ class Browser:
 
     async def tab_for(self, site: str, user_agent: str) -> Tab:
         """The site's tab. Another site's is closed, with all that it has stored."""
-        if self._tab and (self._tab.site, self._tab.user_agent) != (site, user_agent):
-            tab, self._tab = self._tab, None
-            await tab.close()
-        self._tab = self._tab or await Tab.open(self._chromium, site, user_agent, self.memory_bytes)
+        if self._tab and (self._tab.site, self._tab.user_agent) == (site, user_agent):
+            return self._tab
+        try:
+            async with asyncio.timeout(_OPENING_S):
+                if self._tab:
+                    await self._tab.close()
+                self._tab = await Tab.open(self._chromium, site, user_agent, self.memory_bytes)
+        except Exception:
+            raise RenderFailed("the browser could not open a tab") from None
         return self._tab
 
     async def close(self) -> None:
-        """Killed, since it has nothing to save and a page may be keeping it busy."""
-        for process in self._processes():
+        """Ask it to end, and kill whatever has not."""
+        processes = self._processes()
+        with suppress(Exception):
+            await asyncio.wait_for(self._chromium.close(), _PATIENCE_S)
+        for process in processes:
             with suppress(psutil.Error):
                 process.kill()
-        with suppress(playwright.Error, TimeoutError):
-            await asyncio.wait_for(self._chromium.close(), _PATIENCE_S)
+        with suppress(Exception):
+            await asyncio.wait_for(self._driver.stop(), _PATIENCE_S)
 
     def _processes(self) -> list[psutil.Process]:
         with suppress(psutil.Error):
@@ -111,10 +128,10 @@ class Browser:
         fetched = self._tab and await self._tab.answer(_ask_in(event), event.get("frameId"))
         paused = {"requestId": event["requestId"]}
         if fetched:
-            with suppress(playwright.Error):  # as for a header that Chromium will not take
+            with suppress(Exception):  # as for a header that Chromium will not take
                 await self._session.send("Fetch.fulfillRequest", paused | _fulfilment(fetched))
                 return
-        with suppress(playwright.Error):  # the page may have gone
+        with suppress(Exception):  # the page may have gone
             await self._session.send("Fetch.failRequest", paused | {"errorReason": "Aborted"})
 
 
@@ -124,49 +141,35 @@ class Browsers:
     def __init__(self, program: Path | None, count: int) -> None:
         self._program = program
         self._room = asyncio.Semaphore(count)
-        self._starting = asyncio.Lock()
-        self._driver: playwright.Playwright | None = None
         self._idle: list[Browser] = []
-        self._borrowers = 0
         self._closing: asyncio.Task[None] | None = None
 
     @asynccontextmanager
     async def tab_for(self, site: str, user_agent: str) -> AsyncIterator[Tab]:
         """Lend a tab. After any failure, its browser is not used again."""
-        self._borrowers += 1
-        try:
-            async with self._room:
-                browser = await self._take(site)
-                try:
-                    async with asyncio.timeout(3 * _PATIENCE_S):
-                        tab = await browser.tab_for(site, user_agent)
-                except BaseException as error:
+        async with self._room:
+            browser, tab = await self._take(site), None
+            try:
+                yield (tab := await browser.tab_for(site, user_agent))
+            finally:
+                if tab and tab.is_clean:
+                    self._keep(browser)
+                else:
                     await browser.close()
-                    if isinstance(error, playwright.Error | TimeoutError):
-                        raise RenderFailed("the browser could not open a tab") from None
-                    raise
-                try:
-                    yield tab
-                finally:
-                    self._idle.append(browser) if tab.is_clean else await browser.close()
-        finally:
-            self._borrowers -= 1
-            if self._closing:
-                self._closing.cancel()
-            self._closing = asyncio.create_task(self._close_if_idle())
 
     async def close(self) -> None:
-        idle, driver, self._idle, self._driver = self._idle, self._driver, [], None
-        for browser in idle:
-            await browser.close()
-        if driver:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(driver.stop(), _PATIENCE_S)
+        while self._idle:
+            await self._idle.pop().close()
 
-    async def _close_if_idle(self) -> None:
+    def _keep(self, browser: Browser) -> None:
+        self._idle.append(browser)
+        if self._closing:
+            self._closing.cancel()
+        self._closing = asyncio.create_task(self._close_when_idle())
+
+    async def _close_when_idle(self) -> None:
         await asyncio.sleep(_IDLE_S)
-        if not self._borrowers:
-            await asyncio.shield(self.close())
+        await asyncio.shield(self.close())
 
     async def _take(self, site: str) -> Browser:
         """An idle browser, if possible the one with the site's tab; or else a new one."""
@@ -175,17 +178,12 @@ class Browsers:
             if (browser := self._idle.pop()).is_alive:
                 return browser
             await browser.close()
-        async with self._starting:
-            try:
-                program = await asyncio.to_thread(find_browser, self._program)
-                self._driver = self._driver or await playwright.async_playwright().start()
-                return await Browser.start(self._driver, program)
-            except RecrawlError as error:
-                raise RenderFailed(str(error)) from None
-            except Exception as error:  # a driver that has died raises a bare one
-                if self._borrowers == 1:
-                    await self.close()
-                raise RenderFailed(f"the browser does not start: {_cause_of(error)}") from None
+        try:
+            return await Browser.start(await asyncio.to_thread(find_browser, self._program))
+        except RecrawlError as error:
+            raise RenderFailed(str(error)) from None
+        except Exception as error:
+            raise RenderFailed(f"the browser does not start: {_cause_of(error)}") from None
 
 
 def _cause_of(error: Exception) -> str:

@@ -12,6 +12,7 @@ from recrawl.parse.sniff import sniff
 _NOTHING_TO_READ = (Doubt.NEEDS_SCRIPTS, Doubt.NO_TEXT)
 # The other doubts are about which of the served words are the content, which no script settles.
 _PERHAPS_MORE = (Doubt.PARTIAL, Doubt.GUESSED_FROM_DATA)
+DOUBTS = (*_NOTHING_TO_READ, *_PERHAPS_MORE)
 _FEW_WORDS = 150
 _MORE_WORDS = 10
 _MORE_SHARE = 1.2

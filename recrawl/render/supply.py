@@ -30,8 +30,11 @@ class Supply:
     def is_sending(self) -> bool:
         return self._errands.is_sending
 
-    def request(self, url: str, headers: Headers = ()) -> Request:
-        return Request(url, self._access(url), headers=headers, hops=self._task.hops)
+    def request(
+        self, url: str, headers: Headers, method: str = "GET", body: bytes | None = None
+    ) -> Request:
+        access, hops = self._access(url, is_read=method != "POST"), self._task.hops
+        return Request(url, access, hops=hops, method=method, headers=headers, body=body)
 
     async def fetch(self, request: Request) -> Fetched:
         fetched = await self._errands.fetch(request)
@@ -79,7 +82,7 @@ class Supply:
         if kept and self._is_fresh(kept):
             if kept.fetched:
                 return recipes.with_answer(ingredient, kept.fetched)
-            if kept.validators == ingredient.validators:
+            if kept.validators and kept.validators == ingredient.validators:
                 return ingredient
         sent = ingredient.validators if self._plan.trusts_304s else None
         request = replace(self._replay(ingredient, document), validators=sent)
@@ -104,9 +107,9 @@ class Supply:
         response, whole = fetched.response, None
         if response.status == 304 and (validators := request.validators):
             whole = kept.fetched if kept and kept.validators == validators else None
-        elif response.status == 200 and not response.error:
+        elif (response.status == 200 or response.location) and not response.error:
             headers = tuple(each for each in response.headers if each[0] != "set-cookie")
-            validators = validators_in(response)
+            validators = None if response.location else validators_in(response)
             whole = replace(fetched, response=replace(response, headers=headers))
         else:
             return fetched
@@ -117,12 +120,20 @@ class Supply:
     def _is_fresh(self, script: Script) -> bool:
         return script.is_fresh(self._plan.run, self._clock())
 
-    def _access(self, url: str) -> Access:
-        origin, plan = urls.origin_of(url), self._plan
-        access = access_for(url, urls.origin_of(self._task.url), self._task.access)
+    def _access(self, url: str, *, is_read: bool) -> Access:
+        """A page may read a private host that another site names, as a redirect could: no more.
+
+        Only a page that was itself given its site's credentials can use them at the other seeds.
+        """
+        own, plan = self._task.access, self._plan
+        access = access_for(url, urls.origin_of(self._task.url), own)
+        headers = dict(plan.credentials).get(urls.origin_of(url), ()) if own.headers else ()
+        is_named = urls.hostname_of(url).removeprefix("www.") in plan.named
         return replace(
             access,
-            private=access.private or urls.hostname_of(url).removeprefix("www.") in plan.named,
-            headers=access.headers or dict(plan.credentials).get(origin, ()),
+            private=access.private or (is_named and (is_read or bool(headers))),
+            headers=access.headers or headers,
+            # A host answers one request at a time, so one that it holds open must not take it all.
+            timeout_s=min(access.timeout_s, plan.limits.timeout_s / 2),
             max_bytes=min(access.max_bytes, plan.limits.bytes),
         )

@@ -102,13 +102,15 @@ class Tab:
                     )
             except TimeoutError:
                 raise RenderFailed(f"its scripts never stop: {late}") from None
-        except playwright.Error as error:
+        except RenderFailed:
+            raise
+        except Exception as error:  # Playwright raises a bare one if its driver has died
             raise RenderFailed(_cause_of(error)) from None
         finally:
             self._showing = None
             settling.cancel()
             await asyncio.gather(settling, traffic.close(), return_exceptions=True)
-        with suppress(playwright.Error, TimeoutError):
+        with suppress(Exception):  # then it is not clean, and is not used again
             await asyncio.wait_for(self._forget(url), _READING_S)
         return rendered
 
@@ -194,13 +196,15 @@ class Tab:
         storage = {"origin": urls.origin_of(url), "storageTypes": "all"}
         await self._session.send("Storage.clearDataForOrigin", storage)
         await self._page.context.clear_cookies()
+        await self._session.send("Page.resetNavigationHistory")
         self.is_clean = True
 
     def _note_crash(self, _: playwright.Page) -> None:
         self._has_crashed = True
 
 
-def _cause_of(error: playwright.Error) -> str:
-    if "crashed" in error.message or "closed" in error.message:
+def _cause_of(error: Exception) -> str:
+    message = str(error).partition("\n")[0]
+    if "crashed" in message or "closed" in message:
         return "the browser's tab crashed"
-    return f"the browser failed: {error.message.partition(chr(10))[0]}"
+    return f"the browser failed: {message}"

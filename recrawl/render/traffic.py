@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from recrawl import urls
 from recrawl.fetch.errands import Withheld
@@ -120,7 +120,7 @@ class Traffic:
 
     async def _fetch(self, url: str, ask: Ask) -> Use:
         headers = tuple(each for each in ask.headers if not each[0].startswith(_NOT_PASSED_ON))
-        request = replace(self._supply.request(url, headers), method=ask.method, body=ask.body)
+        request = self._supply.request(url, headers, ask.method, ask.body)
         get = self._supply.script if ask.sort in _SCRIPTS else self._supply.data
         try:
             fetched = await get(request)

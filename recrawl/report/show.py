@@ -21,6 +21,7 @@ _BLOCK_CHARS = 160
 _VERSIONS = """
 SELECT url, version, kind, title, text, words, author, language, published_at, modified_at,
     first_seen_at, last_seen_at, content_type, body_hash, description, section, picture,
+    rendered, served_hash,
     -- The latest version stands for the page, whose doubt is that of its last reading.
     if(version = (SELECT versions FROM pages WHERE page_id = $1),
         (SELECT doubt FROM pages WHERE page_id = $1), doubt) AS doubt
@@ -54,6 +55,8 @@ class Shown:
     doubt: str | None  # a value of `Doubt`
     fields: dict[str, str]
     broken_rules: tuple[str, ...] = ()
+    rendered: bool = False  # then `body_hash` is of what a browser made of the served body
+    served_hash: str | None = None
 
 
 def version_of(
@@ -103,6 +106,7 @@ def shown_text(shown: Shown, blocks: Sequence["LabelledBlock"] | None = None) ->
         ("Address", shown.url),
         ("Version", f"{shown.version}, seen from {seen}"),
         ("Read as", f"{shown.kind}, {counted(shown.words, 'word')}"),
+        ("Rendered", shown.rendered and "in a browser"),
         ("Published", shown.published_at and format_time(shown.published_at)),
         ("Modified", shown.modified_at and format_time(shown.modified_at)),
         ("Author", shown.author),

@@ -22,6 +22,7 @@ from recrawl.fetch.turn import HostGate, HostTurn, HostUnusable, TurnOver
 from recrawl.model.host import Host
 from recrawl.model.values import replace
 from recrawl.model.work import TURN_S, Analysis, Answer, Batch, BatchReport, Job, Task
+from recrawl.parse.sniff import sniff
 from recrawl.store.packing import hash_body
 from recrawl.workers.executor import Capacity, Clock
 from recrawl.workers.pool import ExtractionFailed, Pool, load_analyse
@@ -143,7 +144,8 @@ class LocalExecutor:
         is_new = analysis and response.mark_of(analysis.body_hash) != task.body_hash
         if is_new or (task.reread and (analysis or (response.status == 304 and task.stored))):
             await self._room.acquire()
-            job = Job(task, response, body, profile, is_new_basis=task.was_rendered)
+            is_new_basis = task.was_rendered and sniff(body or b"") == "html"
+            job = Job(task, response, body, profile, is_new_basis=is_new_basis)
             future = asyncio.ensure_future(self._analyse(job))
             future.add_done_callback(lambda _: self._room.release())
             return future

@@ -48,7 +48,8 @@ class _Visit:
         self.supply = Supply(task, plan, turn.errands, turn.renderer.scripts, turn.clock)
         self._may_render = turn.renders[plan.site] < plan.renders_left
         self._is_bound = plan.is_forced or task.was_rendered or bool(urls.route_of(task.url))
-        is_in_question = plan.is_doubted or plan.leaning is Leaning.NEEDED
+        self._is_doubted = plan.doubt in choice.DOUBTS
+        is_in_question = self._is_doubted or plan.leaning is Leaning.NEEDED
         # Otherwise a page that was stored as served is rendered only once that shows nothing.
         self._is_reviewed = task.reread or (
             is_in_question and (plan.is_trial or task.purpose is Purpose.AUDIT)
@@ -104,9 +105,12 @@ class _Visit:
         task = self._task
         self.supply.bytes += self._fetched.response.size
         try:
-            return await self._turn.errands.fetch(Request(task.url, task.access, hops=task.hops))
+            whole = await self._turn.errands.fetch(Request(task.url, task.access, hops=task.hops))
         except Withheld as why:
             return Fetched(replace(self._fetched.response, status=None, error=str(why)))
+        if whole.response.status == 304:
+            return Fetched(replace(whole.response, error="HTTP 304 to an unconditional request"))
+        return whole
 
     async def _choose(self, *, is_audit: bool) -> Answer:
         """Read the page as served, and render it if that will not do."""
@@ -114,7 +118,7 @@ class _Visit:
         answer = response, compared = await self._turn.plain(task, fetched)
         if not compared or compared.error or compared.refresh:
             return answer
-        if not (self._plan.is_forced or choice.has_scripts(fetched.body)):
+        if not (self._plan.is_forced or task.was_rendered or choice.has_scripts(fetched.body)):
             return answer
         alone: Finding | None = compared.finding
         if task.stored and not task.was_rendered:
@@ -127,7 +131,8 @@ class _Visit:
         if not (is_needed or choice.is_worth_a_try(alone, self._plan)):
             return answer
         # The site has taken to scripts, so what they show is compared with what it used to serve.
-        has_emptied = choice.is_empty(alone) and not self._plan.is_doubted
+        is_bare = choice.is_empty(alone) or choice.is_absent(compared.finding)
+        has_emptied = is_bare and not self._is_doubted
         is_edited = compared.finding and compared.finding.changed and not has_emptied
         if is_edited and task.purpose is not Purpose.AUDIT:
             return response, replace(compared, rendering=Rendering(is_put_off=True))
@@ -189,7 +194,7 @@ class _Visit:
         compared = await self._analyse(page.body, is_rendered=True)
         if task.was_rendered or not task.stored or not (finding := compared.finding):
             return compared
-        is_lost = choice.is_absent(finding) and not self._plan.is_doubted
+        is_lost = choice.is_absent(finding) and not self._is_doubted
         if is_lost or (has_emptied and finding.changed):
             return compared
         return await self._analyse(page.body, is_rendered=True, is_new_basis=True)

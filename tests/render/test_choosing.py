@@ -82,7 +82,7 @@ def test_turning_rendering_on_and_off_raises_no_alert(crawler, site):
     crawler.run(*paths, after="1m", **ALONE)  # not due, but they have been waiting for this
     assert crawler.count("pages WHERE rendered AND status = 'live' AND doubt IS NULL") == 6
     crawler.again(*paths, depth=0)
-    assert crawler.count("pages WHERE status = 'live' AND doubt IS NULL") == 0
+    assert crawler.count("pages WHERE doubt = 'needs_scripts' OR reason LIKE '%set render%'") == 6
     assert (edits(crawler), crawler.count("pages WHERE NOT backlog")) == ([], 0)
 
 

@@ -35,7 +35,8 @@ b { font-family: f; background: url(AT/background) }</style><b>x</b>
 "prerender": [{"urls": ["AT/speculative-page"]}]}</script>
 <img src=AT/picture><img srcset="AT/srcset 1x"><svg><image href=AT/svg /></svg>
 <video src=AT/video poster=AT/poster autoplay muted></video><audio src=AT/audio autoplay></audio>
-<iframe src=AT/frame></iframe><iframe name=sink></iframe><iframe srcdoc="<img src=AT/srcdoc>"></iframe>
+<iframe src=AT/frame></iframe><iframe name=sink></iframe>
+<iframe srcdoc="<img src=AT/srcdoc>"></iframe>
 <object data=AT/object></object><embed src=AT/embed>
 <form id=form action=AT/form method=post target=sink></form>
 <a id=ping href=#x ping=AT/ping></a><a id=download href=AT/download download target=sink></a>
@@ -221,7 +222,8 @@ def test_nothing_that_a_page_stores_is_there_for_the_next(crawler, site):
             f"show({{html: {story}.html.replace('@', {found})}}); {store}"
         )
     crawler.run_file(
-        f'render = "always"\ndepth = 0\n[[site]]\nname = "one"\nurl = ["{site.url}/a", "{site.url}/b"]\n'
+        'render = "always"\ndepth = 0\n'
+        f'[[site]]\nname = "one"\nurl = ["{site.url}/a", "{site.url}/b"]\n'
         f'[[site]]\nname = "two"\nurl = "{site.url}/c"'
     )
     assert crawler.count("versions WHERE text LIKE '%counted nothing complaints%'") == 3

@@ -1,6 +1,8 @@
 """A page that goes too far costs only itself, and no browser outlives its run."""
 
+import asyncio
 import json
+import os
 import signal
 import subprocess
 import threading
@@ -9,6 +11,8 @@ import time
 import psutil
 import pytest
 
+from recrawl.render.browser import Browsers
+from recrawl.render.rendered import RenderFailed
 from tests.render import apps
 from tests.render.apps import edit, inline, renders, serve, showing
 from tests.support.command import COMMAND
@@ -35,7 +39,7 @@ def test_a_page_that_spins_crashes_or_swells_costs_only_itself(tmp_path, site, c
             if "--type=renderer" in " ".join(each.cmdline()):
                 each.kill()
 
-    swell = "window.all = []; setInterval(() => all.length < 30 && all.push(new Uint8Array(5e7).fill(1)))"
+    swell = "a = []; setInterval(() => a.length < 30 && a.push(new Uint8Array(5e7).fill(1)))"
     site.routes |= {
         "/spins": inline("for (;;);"),
         "/crashes": inline("fetch('/crash')"),
@@ -59,6 +63,31 @@ def test_a_page_that_spins_crashes_or_swells_costs_only_itself(tmp_path, site, c
     assert "(browser_memory)" in found["/swells"]
     assert found["/sound"] is None
     assert set(browsers_under(psutil.Process())) <= before
+
+
+def test_a_driver_that_dies_costs_one_page(tmp_path, site, clock):
+    before = set(psutil.Process().children(recursive=True))
+
+    def kill(_):
+        for each in set(psutil.Process().children(recursive=True)) - before:
+            if "run-driver" in each.cmdline():
+                each.kill()
+
+    site.routes |= {"/a": inline("fetch('/kill')"), "/kill": kill, "/b": inline(showing("b"))}
+    crawler = Crawler(tmp_path, site, clock, None)
+    crawler.run("/a", "/b", **ALONE)
+    assert "cannot be rendered" in errors(crawler)["/a"] and errors(crawler)["/b"] is None
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only for root does Chromium refuse its sandbox")
+def test_the_sandbox_is_asked_for_and_never_given_up(monkeypatch):
+    async def start():
+        async with Browsers(None, 1).tab_for("site", "recrawl"):
+            pass
+
+    monkeypatch.setattr(os, "geteuid", lambda: 1000)
+    with pytest.raises(RenderFailed, match="sandbox is not available"):
+        asyncio.run(start())
 
 
 def test_a_page_that_runs_into_a_limit_is_stored_with_a_doubt(crawler, site):

@@ -3,10 +3,13 @@
 import json
 
 import pytest
+from warcio.archiveiterator import ArchiveIterator
 
+from recrawl import raw_body
 from tests.render import apps
 from tests.render.apps import SHELL, data, edit, edits, inline, renders, serve, showing
 from tests.support import pages
+from tests.support.command import recrawl
 from tests.support.web import Reply, moved, tagged
 
 pytestmark = [apps.needs_chromium, pytest.mark.slow]
@@ -70,7 +73,9 @@ def test_details_of_a_rendered_page_are_watched(crawler, site):
 
 def test_content_that_comes_late_or_oddly_is_read(crawler, site):
     component = f"""customElements.define('x-story', class extends HTMLElement {{
-        connectedCallback() {{ this.attachShadow({{mode: 'closed'}}).innerHTML = {data("d", "<slot></slot>")}.html }}
+        connectedCallback() {{
+            this.attachShadow({{mode: 'closed'}}).innerHTML = {data("d", "<slot></slot>")}.html
+        }}
     }}); app.innerHTML = '<x-story>seven</x-story>'"""
     lazy = f"""app.style.marginTop = '3000px';
         new IntersectionObserver(([e]) => e.isIntersecting && show({data("c")})).observe(app)"""
@@ -92,6 +97,28 @@ def test_content_that_comes_late_or_oddly_is_read(crawler, site):
     read = "versions WHERE doubt IS NULL AND regexp_matches(text, 'seven (żółte )?complaints')"
     assert crawler.column(f"SELECT url FROM {read} ORDER BY url") == sorted(shells)
     assert len(site.asked("/poll?")) == 3
+
+
+def test_both_bodies_are_shown_exported_and_kept_by_a_prune(crawler, site, tmp_path):
+    serve(site, "/app")
+    for word in ("seven", "nine"):
+        edit(site, "/one", word)
+        crawler.again("/app#/one", **ALONE)
+    url, folder = f"{site.url}/app#/one", ("--data", crawler.data)
+    assert recrawl("show", url, "--raw", *folder).stdout == SHELL
+    assert "nine complaints in all.</p>" in recrawl("show", url, "--rendered", *folder).stdout
+    assert "{+nine+}" in recrawl("diff", url, *folder).stdout
+
+    file = tmp_path / "all.warc"
+    assert recrawl("export", file, *folder).returncode == 0
+    with file.open("rb") as archive:
+        found = [(each.rec_type, each.content_stream().read()) for each in ArchiveIterator(archive)]
+    assert [kind for kind, _ in found[1:]] == ["response", "conversion"] * 2
+    assert found[3][1] == SHELL.encode() and b"nine complaints" in found[4][1]
+
+    assert recrawl("prune", "--bodies", "1s", *folder).returncode == 0
+    assert recrawl("verify", *folder).returncode == 0
+    assert raw_body(crawler.data, url) == SHELL.encode()
 
 
 def test_a_page_that_stays_empty_says_why(crawler, site):

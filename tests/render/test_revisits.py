@@ -94,13 +94,11 @@ def test_another_sites_restless_answer_is_dropped_unless_it_shows(crawler, site,
 @slow
 def test_an_audit_catches_what_a_check_cannot_see(crawler, site):
     serve(site, "/a")
-    stuck = lambda word: (
-        lambda request: (  # noqa: E731
-            Reply(status=304)
-            if request.headers["If-None-Match"]
-            else Reply(data("/a", word), headers={"ETag": '"stuck"'})
-        )
-    )
+
+    def stuck(word):
+        whole = Reply(data("/a", word), headers={"ETag": '"stuck"'})
+        return lambda request: Reply(status=304) if request.headers["If-None-Match"] else whole
+
     site.routes["/data/a"] = stuck("seven")
     crawler.run("/a", **ALONE)
     crawler.again("/a", after="25h", **ALONE)  # an audit, which finds nothing

@@ -110,7 +110,10 @@ class Renders:
 
     def plan(self, page: Page, site: ActiveSite, trust: Trust) -> RenderPlan | None:
         settings, terms, account = site.settings, self._terms, self._accounts.get(site.name)
-        if not account or (mode := settings.options_for(page.url).render) == "never":
+        # An application answers every address with its shell, also a guess at its sitemap.
+        if not account or page.provenance.guessed:
+            return None
+        if (mode := settings.options_for(page.url).render) == "never":
             return None
         section = account.sections.get(section_of(page.url))
         recipe = (
@@ -132,7 +135,7 @@ class Renders:
             is_audit=recipe is not None and self._is_audited(page, recipe, section),
             trusts_304s=trust.lied_at is None,
             text_hash=page.latest.text_hash,
-            is_doubted=page.latest.doubt is not None,
+            doubt=page.latest.doubt,
             failures=page.condition.failures,
         )
 
