@@ -41,7 +41,7 @@ COPIES = {  # by table: how many for each page, from which visit on, and the col
         0,
         2,
         f"""k + 1 AS version, {AT} AS first_seen_at, 'Story number ' || n AS title,
-        {TEXT} || ' Officials counted ' || ['forty', 'fourteen'][k + 1] || ' complaints.' AS text""",
+        {TEXT} || ' Officials counted ' || ['forty', 'fourteen'][k + 1] || ' votes.' AS text""",
     ),
     "changes": (
         1,

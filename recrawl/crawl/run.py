@@ -15,6 +15,7 @@ from recrawl.crawl.frontier.frontier import Frontier
 from recrawl.crawl.frontier.hosts import Hosts
 from recrawl.crawl.holding import Holding
 from recrawl.crawl.plan.budget import Ledger
+from recrawl.crawl.plan.communities import regroup
 from recrawl.crawl.plan.measures import measures
 from recrawl.crawl.plan.planner import Planner
 from recrawl.crawl.record.known import Known
@@ -22,6 +23,7 @@ from recrawl.crawl.recorder import Recorder
 from recrawl.crawl.sites import activate
 from recrawl.crawl.tally import Tally
 from recrawl.crawl.terms import Mode
+from recrawl.model.records import Outcome
 from recrawl.model.report import RunReport
 from recrawl.store.folder import Folder
 from recrawl.workers.executor import Executor
@@ -84,6 +86,8 @@ def crawl(
         hosts.save(final=True)
         frontier.renders.save(final=True)
         ledger.save(final=True)
+        if tally.outcomes[Outcome.NEW] and not (mode.is_guest or stop.is_set()):
+            regroup(state, schedule.data, sites, clock())
         measured = list(measures(state, terms, planner, ledger, clock()))
         planner.save()
         tally.policy_fault = planner.scheduler.fault

@@ -11,6 +11,7 @@ from recrawl.model.work import LinkChanges
 # Links that have left a page are remembered, or a rotating rail would be news at every visit.
 _MAX_DEPARTED = 2000
 _DEPARTED = ""
+_LINEUP = ""  # the key of its stamp, among those of the addresses
 
 
 def link_changes(
@@ -18,6 +19,8 @@ def link_changes(
 ) -> LinkChanges:
     """Compare the links of a body with `memory`, the stored links of its last reading."""
     before: dict[str, str] = json.loads(zstandard.decompress(memory)) if memory else {}
+    last_lineup = before.pop(_LINEUP, None)
+    lineup = None if outlinks.lineup is None else _hash(repr(outlinks.lineup))
     now = {link.url: _stamp(link) for link in outlinks.links}
     absent = [url for url in before if url not in now]
     known = [link for link in outlinks.links if link.url in before]
@@ -31,6 +34,7 @@ def link_changes(
         ]
     published = [at for link in outlinks.links if (at := link.published_at or link.modified_at)]
     remembered = now | dict.fromkeys(absent[:_MAX_DEPARTED], _DEPARTED)
+    remembered |= {_LINEUP: lineup} if lineup else {}
     return LinkChanges(
         format=outlinks.format,
         memory=zstandard.compress(json.dumps(remembered).encode()),
@@ -41,11 +45,15 @@ def link_changes(
         dropped=tuple(url for url in absent if before[url] != _DEPARTED),
         dated=sum(link.modified_at is not None for link in outlinks.links),
         span_s=max(published) - min(published) if len(published) > 1 else None,
+        lineup=outlinks.lineup if lineup != last_lineup else None,
         older=outlinks.older,
         problem=outlinks.problem,
     )
 
 
 def _stamp(link: Link) -> str:
-    said = f"{link.text}\n{link.summary}\n{link.modified_at}"
-    return xxhash.xxh32_hexdigest(said.encode("utf-8", "replace"))
+    return _hash(f"{link.text}\n{link.summary}\n{link.modified_at}")
+
+
+def _hash(text: str) -> str:
+    return xxhash.xxh32_hexdigest(text.encode("utf-8", "replace"))

@@ -163,6 +163,7 @@ def with_metadata(document: Document, page: HtmlPage) -> Document:
         description=metadata.description or None,
         section=metadata.section or None,
         picture=resolve(metadata.picture, page.url) if metadata.picture else None,
+        declared_live=metadata.is_live_blog,
         published_at=metadata.published_at,
         modified_at=metadata.modified_at,
         author=metadata.author,

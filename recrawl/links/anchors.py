@@ -22,6 +22,7 @@ from recrawl.links.entries import (
     one_line,
     target_of,
 )
+from recrawl.links.lineup import lineup_of
 from recrawl.model.link import Link, Outlinks, Target
 from recrawl.parse.directives import PRODUCT_TOKEN, read_directives
 from recrawl.parse.tree import parse_html
@@ -40,17 +41,26 @@ _MAX_TEASER_PARAGRAPHS = 3  # a block with more is a story, which merely has a l
 _TEASER_LEVELS = 4  # from a headline's link up to the block that holds its teaser
 
 
-def read_page(body: bytes, *, url: str, content_type: str = "", routes: bool = False) -> Outlinks:
+def read_page(
+    body: bytes, *, url: str, content_type: str = "", routes: bool = False, lineup: bool = False
+) -> Outlinks:
     """The links of a page that has not been parsed yet."""
     encoding, text = encoding_and_text(body, content_type)
     try:
-        return read_anchors(parse_html(text), url=url, encoding=encoding, routes=routes)
+        return read_anchors(
+            parse_html(text), url=url, encoding=encoding, routes=routes, lineup=lineup
+        )
     except RecrawlError as error:
         return Outlinks("html", problem=str(error))
 
 
 def read_anchors(
-    root: HtmlElement, *, url: str, encoding: str = "utf-8", routes: bool = False
+    root: HtmlElement,
+    *,
+    url: str,
+    encoding: str = "utf-8",
+    routes: bool = False,
+    lineup: bool = False,
 ) -> Outlinks:
     """The links in a tree from `parse_html`, before anything is stripped from it.
 
@@ -68,7 +78,8 @@ def read_anchors(
             replace(link, summary=teasers[link.url]) if link.url in teasers else link
             for link in links
         )
-    return Outlinks("html", links, problem=problem)
+    stories = tuple(lineup_of(anchors, url).items()) if lineup else None
+    return Outlinks("html", links, problem=problem, lineup=stories)
 
 
 def _anchors(root: HtmlElement, base: str, encoding: str) -> Iterator[tuple[Link, HtmlElement]]:

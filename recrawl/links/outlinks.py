@@ -20,11 +20,11 @@ def read_links(body: bytes, *, url: str) -> list[Link]:
 
 
 def read_outlinks(
-    body: bytes, *, url: str, content_type: str = "", routes: bool = False
+    body: bytes, *, url: str, content_type: str = "", routes: bool = False, lineup: bool = False
 ) -> Outlinks:
     """The links of a body, with its format and any problem. Bad content never raises.
 
-    With `routes`, a page's links keep their hash routes.
+    With `routes`, a page's links keep their hash routes. With `lineup`, its stories are listed.
     """
     base = resolve(url, None)
     if base is None:
@@ -35,7 +35,9 @@ def read_outlinks(
     if found == "feed":
         return links_of_feed(read_feed(body, url=base, content_type=content_type))
     if found == "html":
-        return read_page(inflate(body)[0], url=base, content_type=content_type, routes=routes)
+        return read_page(
+            inflate(body)[0], url=base, content_type=content_type, routes=routes, lineup=lineup
+        )
     return Outlinks(found)
 
 

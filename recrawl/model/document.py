@@ -156,6 +156,7 @@ class Document:
     description: str | None = None
     section: str | None = None
     picture: str | None = None  # the address of the lead picture
+    declared_live: bool = False  # its structured data calls it a live blog
 
 
 @dataclass(frozen=True, slots=True)

@@ -35,6 +35,7 @@ class Outlinks:
     title: str = ""  # of a feed
     problem: str | None = None  # why reading stopped early; `links` holds what came before
     older: str | None = None  # of a feed: the address of its next older page
+    lineup: tuple[tuple[str, str], ...] | None = None  # of a listing: addresses and headlines
 
 
 @dataclass(frozen=True)

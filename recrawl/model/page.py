@@ -97,6 +97,7 @@ class Latest:
     paywalled: bool = False
     paywall_reported: bool = False
     section: str | None = None
+    declared_live: bool | None = None  # see Document
     doubt: Doubt | None = None  # as of the last reading
     rendered: bool | None = None  # True if this version was
 

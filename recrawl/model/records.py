@@ -131,6 +131,17 @@ class Links(Record):
 
 
 @dataclass(frozen=True)
+class Lineup(Record):
+    """The stories of a listing from the top down, each time that they are not as they were."""
+
+    table: ClassVar[str] = "lineups"
+    page_id: int
+    seen_at: float
+    urls: str  # one a line
+    headlines: str
+
+
+@dataclass(frozen=True)
 class Field(Record):
     table: ClassVar[str] = "fields"
     page_id: int

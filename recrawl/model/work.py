@@ -219,6 +219,7 @@ class LinkChanges:
     dated: int = 0
     span_s: float | None = None  # from the oldest entry to the newest
     older: str | None = None  # see Outlinks
+    lineup: tuple[tuple[str, str], ...] | None = None  # only if it is not as it was
     problem: str | None = None
 
 

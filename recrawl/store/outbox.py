@@ -21,7 +21,7 @@ OWNER = "folder"  # the topic of the memo that holds the id of the history
 
 _PAGE_ID = re.compile(r'\{"page_id": ?(\d+)')
 # No other row depends on a row of these tables.
-_INDEPENDENT = ("visits", "links", "skipped", "notices", "measures", "runs", "memos")
+_INDEPENDENT = ("visits", "links", "lineups", "skipped", "notices", "measures", "runs", "memos")
 
 
 @dataclass(frozen=True, slots=True)

@@ -31,6 +31,12 @@ def live_count(state: State, site: str) -> int:
     return int(state.select(query, site).fetchone()[0])
 
 
+def has_found_a_listing(state: State) -> bool:
+    """Whether a live listing or feed is no seed. It reads every live page, so ask only of few."""
+    found = "page ->> 'kind' IN ('listing', 'feed') AND NOT page ->> 'seed'"
+    return bool(state.select(f"SELECT 1 FROM pages WHERE queue = 'revisit' AND {found}").fetchone())
+
+
 def due_count(state: State, site: str, until: float, most: int) -> int:
     due = "SELECT 1 FROM pages WHERE queue = 'revisit' AND site = ? AND due_at <= ? LIMIT ?"
     return int(state.select(f"SELECT count(*) FROM ({due})", site, until, most).fetchone()[0])

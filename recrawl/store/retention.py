@@ -132,6 +132,8 @@ def _drop_old_visits(kept: _KeptRows, cutoff: float) -> None:
     kept.where("visits", f"visited_at >= {cutoff} OR seq IN ({_LAST_SIGHTS})")
     # Without the visit before it, a visit is no evidence of the rate.
     kept.replace("visits", f"if(visited_at >= {cutoff}, changed, NULL) AS changed")
+    standing = _latest("lineups", "page_id", f"seen_at < {cutoff}")
+    kept.where("lineups", f"seen_at >= {cutoff} OR {standing}")
     kept.where("runs", f"started_at >= {cutoff}")
     kept.where("measures", f"measured_at >= {cutoff}")
     kept.where("skipped", f"skipped_at >= {cutoff}")

@@ -20,7 +20,7 @@ HISTORY_COLUMNS = (
     *("listed_in", "changefreq", "priority", "vouches_for", "scroll_s"),
     *("version", "text_hash", "body_hash", "canonical_url", "fields", "validators", "settings_key"),
     *("confirmed_at", "read_at", "changed_at", "trail", "variants", "displaced"),
-    *("paywalled", "paywall_reported", "section", "doubt", "rendered"),
+    *("paywalled", "paywall_reported", "section", "declared_live", "doubt", "rendered"),
     *("status", "reason", "reason_code", "last_visit_at", "next_visit_at", "failures"),
     *("missing_since", "removed_at", "resume_as", "alias_of", "merged_into", "version_shift"),
     *("rate_per_day", "rate_low", "rate_high", "rate_shape"),

@@ -68,8 +68,9 @@ def _diff(call: Call) -> Response:
         found = comparison_named(call, connection, page_id, whole=True)
         versions = _stubs(call, connection, page_id)
     sides = call.query("view") == "sides"
-    is_same = all(x.kind == "same" for each in (found.headline, *found.excerpts) for x in each)
-    values = {"found": found, "versions": versions, "sides": sides, "is_same": is_same}
+    paragraphs = (found.headline, *found.excerpts)
+    changed = [at for at, each in enumerate(paragraphs) if any(x.kind != "same" for x in each)]
+    values = {"found": found, "versions": versions, "sides": sides, "changed": changed}
     return call.page("diff.html", 200, page_id=page_id, **values)
 
 

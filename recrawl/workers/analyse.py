@@ -11,7 +11,7 @@ from recrawl.detect.truncation import is_cut_short
 from recrawl.discover.novelty import link_changes
 from recrawl.links.onward import find_frames, find_refresh
 from recrawl.links.outlinks import read_outlinks
-from recrawl.model.document import NOT_THE_PAGE, Baseline, Finding, Verdict
+from recrawl.model.document import NOT_THE_PAGE, Baseline, Finding, Kind, Verdict
 from recrawl.model.work import Analysis, Job, LinkChanges, Refresh
 from recrawl.store import packing
 
@@ -91,7 +91,10 @@ def _links(job: Job, body: bytes, content_type: str, finding: Finding) -> LinkCh
     may_lead_on = task.follows_links and finding.has_new_links
     if finding.verdict in NOT_THE_PAGE or (is_settled and not may_lead_on):
         return None
-    outlinks = read_outlinks(body, url=task.url, content_type=content_type, routes=job.is_rendered)
+    is_listing = finding.document.kind is Kind.LISTING if finding.document else task.is_source
+    outlinks = read_outlinks(
+        body, url=task.url, content_type=content_type, routes=job.is_rendered, lineup=is_listing
+    )
     if _is_clipped(job, body):
         problem = f"it is larger than the limit of {len(body):,} bytes; the rest is not read"
         outlinks = replace(outlinks, problem=problem)

@@ -21,6 +21,10 @@ class Visitor(httpx.Client):
     def page(self, path, status=200, **params):
         answer = self.get(path, params=params or None)
         assert answer.status_code == status, answer.text
+        return self.parsed(answer)
+
+    @staticmethod
+    def parsed(answer):
         return lxml.html.fromstring(answer.text)
 
     def api(self, path, **params):

@@ -338,6 +338,7 @@ def _with_version(update: Update, result: TaskResult) -> Update:
         changed_at=response.at,
         paywall_reported=version.paywalled,
         section=document.section,
+        declared_live=document.declared_live or None,
         rendered=bool(analysis.served) or None,
     )
     stated = document.published_at if document.kind is Kind.ARTICLE else None

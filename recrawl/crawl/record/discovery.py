@@ -17,7 +17,7 @@ from recrawl.discover.scope import OUT_OF_SCOPE, feed_adoption, redirect_adoptio
 from recrawl.model.document import Document, Kind
 from recrawl.model.link import Link, Target
 from recrawl.model.page import Condition, Page, Status, Tier
-from recrawl.model.records import Links, Skipped
+from recrawl.model.records import Lineup, Links, Skipped
 from recrawl.model.revisit import Hint, Unlisted
 from recrawl.model.values import replace
 from recrawl.model.work import LinkChanges, TaskResult
@@ -158,6 +158,9 @@ def _harvest(known: Known, links: LinkChanges, source: Source) -> Effects:
             "\n".join(link.text[:_MAX_ANCHOR].replace("\n", " ") for link in links.added),
             tuple(link.nofollow or source.nofollow for link in links.added),
         )
+    if links.lineup is not None and page.kind is Kind.LISTING:
+        columns = ("\n".join(story[at] for story in links.lineup) for at in (0, 1))
+        yield Lineup(page.page_id, source.now, *columns)
     if links.problem:
         yield from tell(known, page, "source", f"{page.url}: {links.problem}", page.url)
     ageless = admission.despite_their_dates(links.added, source)

@@ -1,6 +1,5 @@
 """The events that a digest covers, each sorted into its section."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import tzinfo
@@ -30,19 +29,14 @@ from recrawl.store.history import Connection
 from recrawl.store.queries import coverage, revisions
 
 _LEAD_CHARS = 240
-_UPDATES_TO_BE_LIVE = 3
 _REWRITES_TO_BE_A_TICKER = 5
-_CALLED_LIVE = re.compile(
-    r"(?i:^live\s*[:|–—-]|\blive(?::| ?blog\b| updates\b)|[|–—-] live$|\bas it happened\b"
-    r"|/live(?:-?blog|-news|-updates)?/|\bliveticker\b|\ben direct\b|\ben (?:directo|vivo)\b)"
-)
 
 
 def find_changes(connection: Connection, zone: tzinfo | None, watches: Sequence[Watch]) -> Changes:
     """Sort the events that `coverage.cover` has chosen on this connection."""
     # An echo brought a link that was followed: that page is the news, and not the listing.
     echoes = coverage.echoes(connection)
-    growing = coverage.growing_pages(connection, _UPDATES_TO_BE_LIVE)
+    live_blogs = coverage.live_blogs(connection)
     tickers = coverage.retitled_pages(connection, _REWRITES_TO_BE_A_TICKER)
     seeds, gone = coverage.seeds(connection), coverage.removed_pages(connection)
     found, steps, listings = Changes(), [], []
@@ -62,8 +56,7 @@ def find_changes(connection: Connection, zone: tzinfo | None, watches: Sequence[
             found.incidents.append(Incident(*place, revision.kind, revision.detail))
         elif revision.old:
             if revision.kind is Event.EDIT:
-                is_called_live = any(map(_CALLED_LIVE.search, (revision.new.title, revision.url)))
-                is_live = is_called_live or revision.page_id in growing
+                is_live = revision.page_id in live_blogs
                 is_ticker = revision.page_id in tickers and not is_live
                 add_edit(found, revision, is_live=is_live, is_ticker=is_ticker)
             elif revision.page_id in seeds and not echo:

@@ -21,12 +21,6 @@ CREATE OR REPLACE TEMP TABLE subjects AS
 _TABLES = ("changes", "versions", "visits", "notices", "runs")
 
 _LISTINGS = "SELECT seq FROM log.changes WHERE kind = 'listing' AND covered(seq, detected_at)"
-_GROWING = """
-SELECT o.page_id FROM log.changes AS c JOIN subjects AS o ON o.logged_id = c.page_id
-WHERE c.kind = 'edit' AND NOT c.edit.notice_added AND c.edit.words_changed >= 8
-    AND length(c.edit.added_text) > 2 * length(c.edit.removed_text)
-GROUP BY o.page_id HAVING count(*) >= ?
-"""
 _RETITLED = """
 SELECT o.page_id FROM log.changes AS c JOIN subjects AS o ON o.logged_id = c.page_id
 WHERE c.kind = 'edit' AND c.edit.headline_changed GROUP BY o.page_id HAVING count(*) >= ?
@@ -127,9 +121,8 @@ def echoes(connection: Connection) -> set[int]:
     return revisions.echoes(connection, _column(connection, _LISTINGS))
 
 
-def growing_pages(connection: Connection, updates: int) -> set[int]:
-    """The pages with at least so many edits, at any time, that mostly added text."""
-    return _column(connection, _GROWING, updates)
+def live_blogs(connection: Connection) -> set[int]:
+    return _column(connection, "SELECT page_id FROM pages WHERE is_live_blog AND wanted(site)")
 
 
 def retitled_pages(connection: Connection, rewrites: int) -> set[int]:

@@ -24,6 +24,31 @@ _EDGES = """
 SELECT l.page_id AS source, coalesce(p.alias_of, p.page_id) AS target
 FROM links AS l JOIN pages AS p ON p.url = l.to_url WHERE NOT l.nofollow
 """
+# Of the 2,000 pages likeliest to be hubs. A link counts for less the more pages have it, so menus
+# hold no community together. Past 30,000 links, the least telling are left out.
+_HUB_EDGES = """
+WITH sources AS (
+    SELECT page_id, bool_or(kind IN ('listing', 'feed')) AS is_listing FROM log.pages
+    WHERE version > 0 AND kind <> 'sitemap' GROUP BY page_id
+    ORDER BY is_listing DESC, max(standing.backlinks) DESC, page_id LIMIT 2000
+), addresses AS (
+    SELECT url, page_id FROM log.identities UNION SELECT url, page_id FROM log.current_aliases
+), edges AS (
+    SELECT DISTINCT l.page_id AS source, a.page_id AS target, is_listing FROM (
+        SELECT page_id, is_listing, unnest(string_split(urls, chr(10))) AS url
+        FROM log.links JOIN sources USING (page_id)
+    ) AS l JOIN addresses AS a USING (url) WHERE l.page_id <> a.page_id
+)
+SELECT source, target, 1 / count(*) OVER (PARTITION BY target) AS weight FROM edges
+ORDER BY row_number() OVER (PARTITION BY source ORDER BY hash(target)) > 5, NOT is_listing,
+    weight = 1, hash(target), source
+LIMIT 30000
+"""
+
+
+def hub_graph(connection: Connection) -> list[Row]:
+    """The links that tell hubs' communities apart: two page ids and a weight."""
+    return connection.execute(_HUB_EDGES).fetchall()
 
 
 def observations(connection: Connection, but_for_runs: list[int]) -> Iterator[Row]:

@@ -54,6 +54,7 @@ CONTENT = {
     "edits": (("removed", "added", "sentence"), f"part <> 'robots' AND ({_VERSION} OR {_BEFORE})"),
     "fields": (("value",), _VERSION),
     "links": (("anchor",), _PAGE),
+    "placements": (("headline",), _PAGE),
     "hubs": (("title",), _PAGE),
 }
 

@@ -46,3 +46,9 @@ CREATE TABLE log.marks (
 ALTER TABLE log.visits ADD COLUMN rendered BOOLEAN;
 ALTER TABLE log.versions ADD COLUMN served_hash VARCHAR;
 ALTER TABLE log.pages ADD COLUMN rendered BOOLEAN;
+
+CREATE TABLE log.lineups (
+    seq BIGINT, page_id BIGINT, seen_at DOUBLE, urls VARCHAR USING COMPRESSION zstd,
+    headlines VARCHAR USING COMPRESSION zstd
+);
+ALTER TABLE log.pages ADD COLUMN declared_live BOOLEAN;

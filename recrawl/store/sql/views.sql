@@ -33,6 +33,10 @@ FROM log.marks AS m
 WHERE event_seq IS NOT NULL AND NOT EXISTS (FROM log.marks WHERE undoes = m.marking)
 GROUP BY event_seq;
 
+CREATE OR REPLACE MACRO log.is_called_live(name) AS regexp_matches(name,
+    '(?i)^live\s*[:|–—-]|\blive(:| ?blog\b| updates\b)|[|–—-] live$|\bas it happened\b'
+    || '|/live(-?blog|-news|-updates)?/|\bliveticker\b|\ben direct\b|\ben (directo|vivo)\b');
+
 CREATE OR REPLACE VIEW pages AS  -- One row per known page.
 SELECT
     page_id,  -- Stable identity of the page; it survives moves.
@@ -66,6 +70,9 @@ SELECT
         -rate_shape
     ) AS p_stale,  -- Estimate: chance that the page has changed by now since it was last seen.
     section,  -- The section that its latest version says it is in.
+    (kind = 'article' AND (
+        declared_live OR additions >= 3 OR log.is_called_live(title) OR log.is_called_live(url)
+    )) IS TRUE AS is_live_blog,  -- Whether it is declared or named one, or keeps gaining text.
     doubt,  -- Why what is stored may not be its whole content, as of its last reading; or NULL.
     coalesce(rendered, false) AS rendered  -- Whether its latest version was read in a browser.
 FROM (
@@ -80,6 +87,12 @@ FROM (
         ) AS lists_read_at
     FROM log.current_pages
 )
+LEFT JOIN (
+    SELECT page_id, count(*) AS additions FROM log.changes
+    WHERE kind = 'edit' AND NOT edit.notice_added AND edit.words_changed >= 8
+        AND length(edit.added_text) > 2 * length(edit.removed_text)
+    GROUP BY page_id
+) USING (page_id)
 WHERE merged_into IS NULL;
 
 CREATE OR REPLACE VIEW visits AS  -- One row per fetch of a page, errors included.
@@ -255,7 +268,44 @@ FROM (
 JOIN log.owners AS o ON o.logged_id = l.page_id
 GROUP BY o.page_id, o.url, l.to_url, o.site;
 
-CREATE OR REPLACE VIEW hubs AS  -- Pages that keep leading to new pages: good further seeds.
+CREATE OR REPLACE VIEW placements AS  -- One row per stay of a link on a listing, in one place under one headline.
+SELECT
+    o.page_id,  -- The listing.
+    o.url AS listing_url,  -- Its current address.
+    o.site,
+    s.url,  -- The address linked to.
+    s.headline,  -- What the listing called it.
+    s.position,  -- 1 for the first story in the markup, which is usually the top one.
+    to_timestamp(min(s.seen_at)) AS first_seen_at,  -- The first visit that showed it so.
+    to_timestamp(max(s.last_seen_at)) AS last_seen_at,  -- The last visit that did.
+    to_timestamp(arg_max_null(s.replaced_at, s.seen_at)) AS ended_at  -- The first that did not; NULL while it lasts.
+FROM (
+    SELECT *, number - row_number() OVER (
+        PARTITION BY page_id, url, headline, position ORDER BY number
+    ) AS stay
+    FROM (
+        SELECT * EXCLUDE (urls, headlines), unnest(urls) AS url, unnest(headlines) AS headline,
+            generate_subscripts(urls, 1) AS position
+        FROM (
+            SELECT page_id, seen_at, greatest(seen_at, visited_at) AS last_seen_at,
+                string_split(urls, chr(10)) AS urls, string_split(headlines, chr(10)) AS headlines,
+                row_number() OVER in_turn AS number, lead(seen_at) OVER in_turn AS replaced_at
+            FROM log.lineups LEFT JOIN (
+                SELECT l.seq, max(v.visited_at) AS visited_at
+                FROM (FROM log.visits WHERE version IS NOT NULL AND page_id IN (
+                    SELECT page_id FROM log.lineups
+                )) AS v
+                ASOF JOIN log.lineups AS l ON l.page_id = v.page_id AND v.visited_at >= l.seen_at
+                GROUP BY l.seq
+            ) USING (seq)
+            WINDOW in_turn AS (PARTITION BY page_id ORDER BY seq)
+        )
+    ) WHERE url <> ''
+) AS s
+JOIN log.owners AS o ON o.logged_id = s.page_id
+GROUP BY o.page_id, o.url, o.site, s.page_id, s.url, s.headline, s.position, s.stay;
+
+CREATE OR REPLACE VIEW hubs AS  -- Pages that keep leading to new pages: good further seeds, the best of each community first.
 SELECT
     p.page_id,
     p.url,
@@ -264,7 +314,8 @@ SELECT
     p.title,  -- Its headline.
     n.found_first,  -- New pages found here.
     n.new_pages,  -- New pages that it links to.
-    n.pages  -- Known pages that it links to, other than listings.
+    n.pages,  -- Known pages that it links to, other than listings.
+    c.community  -- Its community in the link graph; 1 is the largest. NULL until it has been grouped.
 FROM pages AS p
 -- Counted before this join: in one step, DuckDB may pair every page with every other first.
 JOIN (
@@ -275,8 +326,16 @@ JOIN (
         AND coalesce(t.kind, '') NOT IN ('listing', 'feed', 'sitemap')
     GROUP BY l.page_id
 ) AS n USING (page_id)
+LEFT JOIN (
+    SELECT community::INTEGER AS community, unnest(ids) AS page_id FROM unnest((
+        SELECT from_json(arg_max(value, seq) -> 'communities', '[["BIGINT"]]')
+        FROM log.memos WHERE topic = 'communities'
+    )) WITH ORDINALITY AS grouped(ids, community)
+) AS c USING (page_id)
 WHERE NOT p.seed AND p.status = 'live' AND (p.kind IN ('listing', 'feed') OR n.pages >= 10)
-ORDER BY found_first DESC, new_pages DESC, pages DESC, p.url;
+ORDER BY row_number() OVER (
+    PARTITION BY c.community ORDER BY found_first DESC, new_pages DESC, n.pages DESC, p.url
+), found_first DESC, new_pages DESC, pages DESC, p.url;
 
 CREATE OR REPLACE VIEW duplicates AS  -- One row per pair of pages that tell the same story.
 SELECT

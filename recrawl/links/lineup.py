@@ -1,0 +1,43 @@
+"""The stories on a front or section page, from the top down, each under its headline."""
+
+from collections.abc import Iterable
+
+from lxml.html import HtmlElement
+
+from recrawl.links.entries import MAX_TEXT, one_line
+from recrawl.model.link import Link, Target
+from recrawl.parse.words import size
+
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_BESIDE_THE_STORIES = ("nav", "aside", "footer", "menu")
+_BESIDE_ROLES = ("navigation", "complementary", "contentinfo", "banner")
+# A shorter text names a section, or says "Read more". A heading is likelier to be a headline.
+_LEAST_SIZE, _LEAST_HEADING_SIZE = 25, 15
+_MOST_STORIES = 300
+
+
+def lineup_of(anchors: Iterable[tuple[Link, HtmlElement]], own_url: str) -> dict[str, str]:
+    """By address, in the order of the markup. A story that stands twice has its higher place."""
+    lineup: dict[str, str] = {}
+    for link, node in anchors:
+        is_candidate = node.tag == "a" and link.target is Target.PAGE and link.url != own_url
+        if is_candidate and link.url not in lineup and (headline := _headline(link, node)):
+            lineup[link.url] = headline
+            if len(lineup) == _MOST_STORIES:
+                break
+    return lineup
+
+
+def _headline(link: Link, node: HtmlElement) -> str:
+    """Nothing for a link in a menu, a rail or running text."""
+    around = list(node.iterancestors())
+    if any(each.tag in _BESIDE_THE_STORIES or each.get("role") in _BESIDE_ROLES for each in around):
+        return ""
+    heading = next(node.iter(*_HEADINGS), None)
+    if heading is None and not any(each.tag in _HEADINGS for each in around[:2]):
+        is_picture = not node.text_content().strip() and node.find(".//img") is not None
+        in_prose = around[0].tag == "p" and size(around[0].text_content()) > 2 * size(link.text)
+        return "" if is_picture or in_prose or size(link.text) < _LEAST_SIZE else link.text
+    # A link round a whole card also holds its summary and its age.
+    text = link.text if heading is None else one_line(" ".join(heading.itertext()), MAX_TEXT)
+    return text if size(text) >= _LEAST_HEADING_SIZE else ""
