@@ -47,7 +47,7 @@ _KEEP = """
 INSERT INTO weights SELECT r.seq, r.significance, r.tags, r.places FROM (
     SELECT unnest(from_json(?, '[{"seq": "BIGINT", "significance": "DOUBLE", "tags": "VARCHAR[]",
         "places": [{"part": "VARCHAR", "removed": "VARCHAR", "added": "VARCHAR",
-        "sentence": "VARCHAR"}]}]')) AS r
+        "sentence": "VARCHAR", "start": "INTEGER"}]}]')) AS r
 )
 """
 _FINISH = """

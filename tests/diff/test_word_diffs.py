@@ -184,3 +184,10 @@ def test_the_places_account_for_every_word_that_went_or_came(old, new):
 def test_the_whole_diff_reads_as_the_new_text(old, new):
     pieces = [piece for line in marking.whole(old, new) for piece in line]
     assert [x for p in pieces if p.kind != "removed" for x in tokens(p.text)] == tokens(new)
+
+
+@given(_LINES, _LINES)
+def test_a_sentence_can_be_marked_again_from_its_places(old, new):
+    for sentence in marking.sentences(marking.marked(Passage(" ".join(old), " ".join(new)))):
+        ((first, again),) = marking.remarked(list(marking.places(sentence)))
+        assert (first, diff_text(again).split()) == (0, diff_text(sentence).split())

@@ -40,7 +40,7 @@ def in_the_file(data):
 
 def submit(visitor, page, words):
     """Press the first button that says these words, as a browser without scripts would."""
-    button = page.xpath(f"//button[starts-with(normalize-space(), '{words}')]")[0]
+    button = page.xpath(f".//button[starts-with(normalize-space(), '{words}')]")[0]
     form = next(button.iterancestors("form"))
     pairs = [*form.form_values(), (button.get("name", "_"), button.get("value", ""))]
     fields = {name: [value for key, value in pairs if key == name] for name, _ in pairs}
@@ -50,7 +50,7 @@ def submit(visitor, page, words):
 
 
 def test_one_change_is_starred_and_all_are_read_and_that_is_undone(visitor, data, seqs):
-    page = submit(visitor, visitor.page("/"), "Star")
+    page = submit(visitor, visitor.page("/").cssselect(".card")[0], "Star")
     assert texts(page, "[data-said]") == ["Starred 1 change."]
     page = submit(visitor, page, "Mark these 9")
     assert texts(page, "h1") == ["0 unread"]
