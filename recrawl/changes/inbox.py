@@ -15,6 +15,7 @@ from recrawl.config.watch import KINDS
 from recrawl.errors import UsageError
 from recrawl.store.history import Connection
 from recrawl.store.queries import inbox as queries
+from recrawl.store.queries.inbox import Choice
 
 SHOWS = ("unread", "all", "starred", "noted")
 ORDERS = ("weight", "time")
@@ -81,12 +82,11 @@ class Inbox:
         last_seq = queries.last_event(connection)
         watches = schedule.watches if schedule else ()
         hits = self.rule_index.hits(watches)
-        self._choose(connection, schedule, wanted)
+        chosen, by_weight = self._choice(connection, schedule, wanted), wanted.order == "weight"
+        found, rows = queries.stretch(connection, chosen, hits, by_weight, below, limit + 1)
         counts: dict[str, dict[str, int]] = defaultdict(dict)
-        for sort, choice, count in queries.counts(connection, hits, not wanted.kinds):
-            if count:
-                counts[sort][choice] = count
-        found = queries.seqs(connection, wanted.order == "weight", below, limit + 1)
+        for sort, choice, count in rows:
+            counts[sort][choice] = count
         seqs = [seq for _, seq in found[:limit]]
         return Stretch(
             cards=cards_of(connection, seqs, zone) if seqs else [],
@@ -106,15 +106,13 @@ class Inbox:
         column: Literal["seq", "page_id"] = "seq",
     ) -> list[int]:
         """The `seq` of all the events that pass, or the ids of their pages."""
-        self._choose(connection, schedule, wanted)
-        return queries.passing(connection, column)
+        return queries.passing(connection, self._choice(connection, schedule, wanted), column)
 
-    def _choose(self, connection: Connection, schedule: Schedule | None, wanted: Filter) -> None:
+    def _choice(self, connection: Connection, schedule: Schedule | None, wanted: Filter) -> Choice:
         hits = self.rule_index.hits(schedule.watches if schedule else ())
         for name in (name for name in wanted.rules if name not in hits):
             raise UsageError(f'no watch rule is called "{name}"')
-        queries.choose(
-            connection,
+        return queries.choice(
             {seq for name in wanted.rules for seq in hits[name]} if wanted.rules else None,
             self._muted_pages(connection, schedule),
             show=wanted.show,

@@ -8,6 +8,7 @@ from recrawl.model.document import Doubt
 from recrawl.moments import Span, local
 from recrawl.store.history import Connection
 from recrawl.store.queries import life as queries
+from recrawl.store.queries.life import Ids
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,7 +16,11 @@ class VersionStub:
     """A stored version, without its text."""
 
     version: int
+    seq: int  # of its row
     first_seen_at: datetime
+    last_seen_at: datetime
+    visits: int  # that showed it to be current
+    kind: str
     title: str
     words: int
     has_body: bool
@@ -94,14 +99,14 @@ def life_of(connection: Connection, page_id: int, zone: tzinfo | None) -> Life:
     )
 
 
-def versions_of(
-    connection: Connection, ids: dict[int, int], zone: tzinfo | None
-) -> list[VersionStub]:
-    rows = queries.versions(connection, ids)
-    return [VersionStub(number, local(at, zone), *rest) for number, at, *rest in rows]
+def versions_of(connection: Connection, ids: Ids, zone: tzinfo | None) -> list[VersionStub]:
+    return [
+        VersionStub(number, seq, local(first_at, zone), local(last_at, zone), *rest)
+        for number, seq, first_at, last_at, *rest in queries.versions(connection, ids)
+    ]
 
 
-def spells_of(connection: Connection, ids: dict[int, int], zone: tzinfo | None) -> list[Spell]:
+def spells_of(connection: Connection, ids: Ids, zone: tzinfo | None) -> list[Spell]:
     return [
         Spell(outcome, Span(local(first_at, zone), local(last_at, zone)), visits, reason)
         for outcome, first_at, last_at, visits, reason in queries.spells(connection, ids)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, tzinfo
 
 from recrawl._version import __version__
+from recrawl.changes.life import VersionStub, versions_of
 from recrawl.diff.marking import Excerpt, each_side
 from recrawl.errors import StoreError
 from recrawl.model.document import Doubt
@@ -13,25 +14,12 @@ from recrawl.report.spans import local
 from recrawl.report.templating import environment
 from recrawl.store.bodies import raw_body
 from recrawl.store.history import Connection
-from recrawl.store.reader import table_of
+from recrawl.store.queries import life
 
-# A move names the address that it left, so the first move after a visit says where that visit was.
-_VERSION = """
-SELECT version, title, text, body_hash, content_type, headers, author, language, paywalled, doubt,
-    epoch(first_seen_at) AS first_seen_at, epoch(last_seen_at) AS last_seen_at,
-    epoch(published_at) AS published_at, epoch(modified_at) AS modified_at,
-    coalesce((
-        SELECT arg_min(c.detail, c.seq) FROM changes AS c
-        WHERE c.page_id = $1 AND c.kind = 'moved' AND c.detected_at > v.first_seen_at
-    ), url) AS url,
-    (SELECT count(*) FROM visits WHERE page_id = $1 AND version = $2) AS visits
-FROM versions AS v WHERE page_id = $1 AND version = $2
-"""
-_REMOVAL = """
-SELECT epoch(detected_at), detail FROM changes
-WHERE page_id = $1 AND kind = 'removed' AND (SELECT status FROM pages WHERE page_id = $1) = kind
-ORDER BY seq DESC LIMIT 1
-"""
+_STORED = (
+    *("text", "body_hash", "served_hash", "content_type", "headers", "author", "language"),
+    *("paywalled", "doubt", "published_at", "modified_at"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,9 +53,25 @@ def evidence_page(
     It requests nothing and runs nothing. A version that is not stored raises UsageError.
     """
     found = compare_versions(connection, page_id, (str(old), str(new)), 0, zone, whole=False)
-    before, after = (_exhibit(connection, page_id, number, zone) for number in (old, new))
+    ids = life.logged_ids(connection, page_id)
+    stubs = {stub.version: stub for stub in versions_of(connection, ids, zone)}
+    events = [
+        (kind, local(at, zone), about) for _, kind, at, about, _ in life.changes(connection, ids)
+    ]
+    # A move names the address that it left, so the first move after a visit says where that was.
+    moves = [(at, former) for kind, at, former in events if kind == "moved"]
+    before, after = (
+        _exhibit(
+            connection,
+            stub,
+            next((url for at, url in moves if at > stub.first_seen_at), found.url),
+            zone,
+        )
+        for stub in (stubs[old], stubs[new])
+    )
     titles, texts = each_side(before.title, after.title), each_side(before.text, after.text)
-    removals = table_of(connection, _REMOVAL, page_id).rows
+    is_removed = life.page(connection, page_id)["status"] == "removed"
+    removals = [(at, reason) for kind, at, reason in events if kind == "removed" and is_removed]
     earlier, later = sorted((before, after), key=lambda each: each.version)
     values = {
         "page_id": page_id,
@@ -77,19 +81,21 @@ def evidence_page(
         "later": later,
         "differences": list(filter(_is_marked, (found.headline, *found.excerpts))),
         "wholes": list(zip((before, after), titles, texts, strict=True))[: len({old, new})],
-        "removals": [(local(at, zone), reason) for at, reason in removals],
+        "removals": removals[-1:],
         "software": __version__,
         "in_full": _in_full,
     }
     return environment(__package__).get_template("evidence.html").render(values)
 
 
-def _exhibit(connection: Connection, page_id: int, version: int, zone: tzinfo | None) -> Exhibit:
-    row = table_of(connection, _VERSION, page_id, version).dicts()[0]
+def _exhibit(connection: Connection, stub: VersionStub, url: str, zone: tzinfo | None) -> Exhibit:
+    row = life.version(connection, stub.seq, *_STORED)
+    body_hash, served_hash = row.pop("body_hash"), row.pop("served_hash")
     caveats, body = [], None
-    body_hash = row.pop("body_hash")
+    if served_hash:
+        caveats.append("Its text is what the page's scripts made of that body, in a browser.")
     try:
-        body = raw_body(connection, body_hash)
+        body = raw_body(connection, body_hash and (served_hash or body_hash))
     except StoreError as error:
         why = f"cannot be read ({error})" if body_hash else "has been pruned"
         caveats.append(f"The body {why}, so its hash cannot be given. The text is still whole.")
@@ -98,9 +104,13 @@ def _exhibit(connection: Connection, page_id: int, version: int, zone: tzinfo | 
     if doubt := row.pop("doubt"):
         caveats.append(f"This may not be the whole content: {Doubt(doubt).wording}.")
     row |= {key: at and local(at, zone) for key, at in row.items() if key.endswith("_at")}
-    row["headers"] = tuple((each["name"], each["value"]) for each in row["headers"] or ())
+    row["headers"] = tuple(map(tuple, row["headers"] or ()))
     return Exhibit(
+        *(stub.version, url, stub.title),
         **row,
+        first_seen_at=stub.first_seen_at,
+        last_seen_at=stub.last_seen_at,
+        visits=stub.visits,
         body_bytes=len(body or b""),
         body_sha256=None if body is None else hashlib.sha256(body).hexdigest(),
         text_sha256=hashlib.sha256(row["text"].encode()).hexdigest(),

@@ -18,8 +18,8 @@ from recrawl.report.markup import diff_text, line, styled
 from recrawl.report.plain import counted
 from recrawl.report.spans import Span, local, moment_text, span_text
 from recrawl.store.history import Connection
-from recrawl.store.queries import revisions
-from recrawl.store.queries.life import logged_ids
+from recrawl.store.lookup import page_by_id
+from recrawl.store.queries import life, revisions
 from recrawl.store.reader import table_of
 
 _EXCERPTS = 4
@@ -34,11 +34,6 @@ FROM pages WHERE page_id = $1
 _VERSIONS = """
 SELECT version, epoch(first_seen_at), epoch(last_seen_at), kind, title, words
 FROM versions WHERE page_id = ? ORDER BY version
-"""
-_FIELDS = """
-SELECT name, arg_max(value, first_seen_at) FILTER (version <= $2),
-    arg_max(value, first_seen_at) FILTER (version <= $3)
-FROM fields WHERE page_id = $1 GROUP BY name ORDER BY name
 """
 
 
@@ -94,7 +89,7 @@ def page_history(connection: Connection, page_id: int, zone: tzinfo | None) -> P
         summary = f"first seen, {counted(words, 'word')}, {source}"
         quoted = ((Piece("same", headline),),) if headline != title else ()
         events.insert(0, Happening("first", Span(seen, seen), 1, summary, quoted))
-    for spell in spells_of(connection, logged_ids(connection, page_id), zone):
+    for spell in spells_of(connection, life.logged_ids(connection, page_id), zone):
         summary = f"not seen on {counted(spell.visits, 'visit')}: {spell.reason}"
         events.append(Happening(spell.outcome, spell.span, None, summary))
     return PageHistory(
@@ -155,32 +150,32 @@ def compare_versions(
     whole: bool,
 ) -> Comparison:
     """Compare two versions, each named by its number or a time; by default the last two."""
-    versions = {row[0]: row for row in table_of(connection, _VERSIONS, page_id).rows}
-    ((url,),) = table_of(connection, "SELECT url FROM pages WHERE page_id = ?", page_id).rows
+    ids = life.logged_ids(connection, page_id)
+    versions = {row[0]: row for row in life.versions(connection, ids)}
+    _, url = page_by_id(connection, page_id) or (page_id, "")
     if not versions:
         raise UsageError(f"{url} has no stored version yet: `recrawl history` says why")
-    seen = {number: row[1] for number, row in versions.items()}
+    seen = {number: row[2] for number, row in versions.items()}
     # "What changed since Monday" has an answer even for a page that came on Tuesday.
     new = (version_named(names[1], seen, now, zone) or min(seen)) if names[1] else max(seen)
     previous = max((number for number in seen if number < new), default=new)
     old = (version_named(names[0], seen, now, zone) or min(seen)) if names[0] else previous
-    query = "SELECT version, text FROM versions WHERE page_id = ? AND version IN (?, ?)"
-    texts = dict(connection.execute(query, [page_id, old, new]).fetchall())
+    texts = {n: life.version(connection, versions[n][1], "text")["text"] for n in {old, new}}
+    before, after = (life.fields(connection, ids, number) for number in (old, new))
     fields = [
-        (name, before, after)
-        for name, before, after in table_of(connection, _FIELDS, page_id, old, new).rows
-        if None not in (before, after) and before != after
+        (key, before[key], after[key]) for key in after if before.get(key, after[key]) != after[key]
     ]
-    ordered = versions[new][3] not in UNORDERED
+    ordered = versions[new][5] not in UNORDERED
     if whole:
         body = marking.whole(texts[old], texts[new])
     else:
         body = marking.excerpts(changed_passages(texts[old], texts[new], ordered=ordered))
-    titles = Passage(versions[old][4], versions[new][4])
-    sides = (Side(n, local(versions[n][1], zone), local(versions[n][2], zone)) for n in (old, new))
+    titles = Passage(versions[old][6], versions[new][6])
+    sides = (Side(n, local(versions[n][2], zone), local(versions[n][3], zone)) for n in (old, new))
     headline = (Piece("same", titles.new),) if titles.old == titles.new else marking.marked(titles)
-    rows = revisions.details_between(connection, page_id, min(old, new), max(old, new))
-    details = net_details((detail_of(stored) for (stored,) in rows), backwards=new < old)
+    between = (x for x in life.changes(connection, ids) if min(old, new) < x[0] <= max(old, new))
+    stored = (detail_of(each) for *_, beside in between for each in beside or ())
+    details = net_details(stored, backwards=new < old)
     excerpts = (*map(detail_excerpt, details), *field_excerpts(fields), *body)
     return Comparison(url, next(sides), next(sides), headline, excerpts, tuple(details))
 

@@ -6,31 +6,23 @@ from datetime import datetime, tzinfo
 from typing import TYPE_CHECKING
 
 from recrawl.changes.naming import version_named
+from recrawl.changes.rows import moment
 from recrawl.config.watch import PROBE
 from recrawl.diff.marking import clipped
 from recrawl.errors import UsageError
 from recrawl.model.document import Doubt, Rules
 from recrawl.report.plain import counted, format_time
 from recrawl.store.history import Connection
-from recrawl.store.reader import table_of
+from recrawl.store.queries import life
 
 if TYPE_CHECKING:
     from recrawl.detect.explain import LabelledBlock
 
 _BLOCK_CHARS = 160
-_VERSIONS = """
-SELECT url, version, kind, title, text, words, author, language, published_at, modified_at,
-    first_seen_at, last_seen_at, content_type, body_hash, description, section, picture,
-    rendered, served_hash,
-    -- The latest version stands for the page, whose doubt is that of its last reading.
-    if(version = (SELECT versions FROM pages WHERE page_id = $1),
-        (SELECT doubt FROM pages WHERE page_id = $1), doubt) AS doubt
-FROM versions WHERE page_id = $1 ORDER BY version
-"""
-_FIELDS = """
-SELECT name, arg_max(value, first_seen_at) FROM fields WHERE page_id = ? AND version <= ?
-GROUP BY name ORDER BY name
-"""
+_STORED = (
+    *("text", "author", "language", "published_at", "modified_at", "content_type", "body_hash"),
+    *("description", "section", "picture", "doubt", "served_hash"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,20 +55,26 @@ def version_of(
     connection: Connection, page_id: int, name: str | None, now: float, zone: tzinfo | None
 ) -> Shown:
     """The version of that name, or else the latest."""
-    versions = table_of(connection, _VERSIONS, page_id).dicts()
+    page, ids = life.page(connection, page_id), life.logged_ids(connection, page_id)
+    url, versions = page["url"], {row[0]: row for row in life.versions(connection, ids)}
     if not versions:
-        query = "SELECT url, status, reason FROM pages WHERE page_id = ?"
-        ((url, status, reason),) = table_of(connection, query, page_id).rows
-        raise UsageError(f"{url} has no stored version: it is {status}{reason and f' ({reason})'}")
-    numbered, first = {row["version"]: row for row in versions}, versions[0]
-    seen = {number: row["first_seen_at"].timestamp() for number, row in numbered.items()}
+        why = page["reason"] and f" ({page['reason']})"
+        raise UsageError(f"{url} has no stored version: it is {page['status']}{why}")
+    seen = {number: row[2] for number, row in versions.items()}
     if (number := version_named(name or "last", seen, now, zone)) is None:
-        raise UsageError(
-            f"{first['url']} had not been seen by {name}: its first version is from "
-            f"{format_time(first['first_seen_at'])}"
-        )
-    fields = table_of(connection, _FIELDS, page_id, number).rows
-    return Shown(**numbered[number], fields={k: v for k, v in fields if not k.startswith(PROBE)})
+        first = format_time(moment(seen[min(seen)]))
+        raise UsageError(f"{url} had not been seen by {name}: its first version is from {first}")
+    _, seq, first_at, last_at, _, kind, title, words, _ = versions[number]
+    row = life.version(connection, seq, *_STORED)
+    row |= {"first_seen_at": first_at, "last_seen_at": last_at}
+    row |= {key: moment(at) for key, at in row.items() if key.endswith("_at") and at is not None}
+    row["rendered"] = row["served_hash"] is not None
+    row["served_hash"] = row["body_hash"] and (row["served_hash"] or row["body_hash"])
+    if number == max(seen):  # it stands for the page, whose doubt is that of its last reading
+        row["doubt"] = page["doubt"]
+    fields = life.fields(connection, ids, number)
+    named = {key: value for key, value in fields.items() if not key.startswith(PROBE)}
+    return Shown(url, number, kind, title, words=words, fields=named, **row)
 
 
 def reread(shown: Shown, body: bytes, rules: Rules) -> Shown:

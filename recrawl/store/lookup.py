@@ -51,8 +51,10 @@ def find_page(connection: Connection, text: str) -> tuple[int, str]:
 
 def page_by_id(connection: Connection, page_id: int) -> tuple[int, str] | None:
     """The id and address that a page has now. It may have been merged into another."""
-    query = "SELECT page_id, url FROM log.owners WHERE logged_id = ?"
-    return next(iter(connection.execute(query, [page_id]).fetchall()), None)
+    latest = "SELECT merged_into, url FROM log.identities WHERE page_id = ? ORDER BY seq DESC"
+    if (row := connection.execute(latest, [page_id]).fetchone()) is None:
+        return None
+    return page_by_id(connection, row[0]) if row[0] else (page_id, row[1])
 
 
 def site_of(connection: Connection, page_id: int) -> str:

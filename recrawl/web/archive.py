@@ -26,7 +26,7 @@ def _framed(call: Call) -> Response:
 
 
 def _archived(call: Call) -> Response:
-    _, shown, body = _body(call)
+    _, shown, body = _body(call, as_served=False)
     if shown.kind not in HTML_KINDS:
         raise HTTPException(404, f"This version is not HTML but {shown.kind}: download it instead.")
     return HTMLResponse(
@@ -35,19 +35,24 @@ def _archived(call: Call) -> Response:
 
 
 def _raw(call: Call) -> Response:
-    page_id, shown, body = _body(call)
+    page_id, shown, body = _body(call, as_served=True)
     # Not under its own type or name, since a browser would run it when it is opened from the disk.
     download = f'attachment; filename="page-{page_id}-v{shown.version}.body"'
     headers = {"Content-Disposition": download, "Content-Security-Policy": _POLICY}
     return Response(body, 200, headers, "application/octet-stream")
 
 
-def _body(call: Call) -> tuple[int, Shown, bytes]:
+def _body(call: Call, as_served: bool) -> tuple[int, Shown, bytes]:
+    """Of a rendered page, either what was served or what its scripts made of that."""
     with call.reading() as connection:
         page_id = page_named(call, connection)
         shown = version_named(call, connection, page_id)
         try:
-            return page_id, shown, raw_body(connection, shown.body_hash)
+            return (
+                page_id,
+                shown,
+                raw_body(connection, shown.served_hash if as_served else shown.body_hash),
+            )
         except StoreError as error:
             raise HTTPException(404, str(error)) from None
 

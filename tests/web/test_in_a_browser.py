@@ -13,11 +13,14 @@ pytestmark = pytest.mark.slow
 expect.set_options(timeout=30_000)
 
 # Controls that a screen reader could not name, and ids that two elements share.
-UNNAMED = """() => [...document.querySelectorAll("a, button, input:not([type=hidden]), select, textarea")]
-  .filter((e) => !(e.textContent.trim() && !e.matches("select, textarea")) && !e.labels?.length
-    && !e.ariaLabel && !e.getAttribute("aria-labelledby"))
-  .map((e) => e.outerHTML)
-  .concat([...document.querySelectorAll("[id]")].map((e) => e.id).filter((x, i, all) => all.indexOf(x) < i))"""
+UNNAMED = """() => {
+  const all = (selector) => [...document.querySelectorAll(selector)];
+  const isNamed = (e) => (e.matches("a, button") && e.textContent.trim()) || e.labels?.length
+    || e.ariaLabel || e.getAttribute("aria-labelledby");
+  const ids = all("[id]").map((e) => e.id);
+  return all("a, button, input:not([type=hidden]), select, textarea").filter((e) => !isNamed(e))
+    .map((e) => e.outerHTML).concat(ids.filter((id, at) => ids.indexOf(id) < at));
+}"""
 
 
 def test_the_inbox_is_worked_through_by_keyboard(browser, visitor):

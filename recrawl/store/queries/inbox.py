@@ -1,4 +1,4 @@
-"""The queries of the inbox. Call `choose` first: the next three see only what it chose."""
+"""The queries of the inbox, of its cards and of its marks."""
 
 import json
 from collections.abc import Collection, Mapping
@@ -7,32 +7,33 @@ from typing import Any
 from recrawl.store.history import Connection, Row, scalar
 from recrawl.store.reader import table_of
 
+Choice = dict[str, object]
+
 _IN = "IN (SELECT unnest(from_json({}, '[\"BIGINT\"]')))"
 
 # A listing's change is routine unless the listing is a seed, and led to no new page that time.
 _CHOSEN = f"""
-CREATE OR REPLACE TEMP TABLE chosen AS
-WITH facts AS MATERIALIZED (
-    SELECT page_id, min(first_seen_at) AS found_at, bool_or(seed) AS seed,
-        bool_and(backlog) AS backlog, bool_or(kind = 'sitemap') AS sitemap,
-        bool_or(kind IN ('listing', 'feed')) AS source
-    FROM log.pages GROUP BY page_id
-), happened AS (
+WITH seeds AS MATERIALIZED (SELECT DISTINCT page_id FROM log.pages WHERE seed),
+happened AS (
     SELECT seq, kind, page_id, detected_at, significance, tags,
-        kind = 'edit' AND edit.headline_changed AS headline,
-        kind = 'listing' AND (NOT seed OR detected_at IN (SELECT found_at FROM facts)) AS routine
-    FROM log.changes JOIN facts USING (page_id) WHERE sitemap IS NOT TRUE
+        kind = 'edit' AND edit.headline_changed AS headline, false AS routine
+    FROM log.changes WHERE kind <> 'listing'
     UNION ALL
-    SELECT seq, 'new', page_id, first_seen_at, 0, [], false, true
-    FROM log.versions JOIN facts USING (page_id)
-    WHERE version = 1 AND NOT backlog AND sitemap IS NOT TRUE AND (seed OR source IS NOT TRUE)
-)
+    SELECT seq, kind, page_id, detected_at, significance, tags, false,
+        page_id NOT IN (FROM seeds) OR detected_at IN (SELECT first_seen_at FROM log.pages)
+    FROM log.changes WHERE kind = 'listing'
+        AND page_id NOT IN (SELECT page_id FROM log.versions WHERE kind = 'sitemap')
+    UNION ALL
+    SELECT seq, 'new', page_id, first_seen_at, 0, NULL, false, true FROM log.versions
+    WHERE version = 1 AND page_id IN (SELECT page_id FROM log.pages WHERE NOT backlog)
+        AND (kind NOT IN ('listing', 'feed', 'sitemap') OR page_id IN (FROM seeds))
+), chosen AS MATERIALIZED (
 SELECT e.seq, e.kind, e.headline, e.tags, o.page_id, o.site,
     coalesce(e.significance, 0) AS significance,
     len($sites) = 0 OR list_contains($sites, o.site) AS by_site,
     list_contains($kinds, e.kind) OR (e.headline AND list_contains($kinds, 'headline'))
         OR (len($kinds) = 0 AND ($every_kind OR NOT e.routine)) AS by_kind,
-    len($tags) = 0 OR list_has_any(e.tags, $tags) AS by_tag,
+    len($tags) = 0 OR list_has_any(e.tags, $tags) IS TRUE AS by_tag,
     $hits IS NULL OR e.seq {_IN.format("$hits")} AS by_rule,
     CASE $show WHEN 'unread' THEN m.read IS NOT TRUE WHEN 'starred' THEN m.starred IS TRUE
         WHEN 'noted' THEN coalesce(m.note, '') <> '' ELSE true END AS by_mark
@@ -41,22 +42,33 @@ JOIN log.owners AS o ON o.logged_id = e.page_id
 LEFT JOIN log.current_marks AS m USING (seq)
 WHERE e.detected_at >= $since AND e.detected_at < $until AND e.seq > $after AND e.seq <= $through
     AND (NOT o.page_id {_IN.format("$muted")} OR $show IN ('starred', 'noted'))
+)
 """
 _PASSING = "FROM chosen WHERE by_site AND by_kind AND by_tag AND by_rule AND by_mark"
-# Each choice is counted under all the filters but its own.
-_COUNTS = f"""
-SELECT 'total', '', count(*) {_PASSING}
-UNION ALL SELECT 'site', site, count(*) {_PASSING.replace("by_site", "true")} GROUP BY site
-UNION ALL SELECT 'kind', kind, count(*) {_PASSING.replace("by_kind", "true")} GROUP BY kind
-UNION ALL SELECT 'kind', 'headline', count(*) {_PASSING.replace("by_kind", "headline")}
-UNION ALL SELECT 'tag', tag, count(*)
-    FROM (SELECT unnest(tags) AS tag {_PASSING.replace("by_tag", "true")}) GROUP BY tag
-UNION ALL SELECT 'rule', name, count(*)
-    FROM (SELECT r.name, unnest(r.seqs) AS seq FROM unnest(from_json($rules, $shape)) AS t(r))
-    SEMI JOIN (FROM chosen WHERE by_site AND (by_kind OR $every_kind) AND by_tag AND by_mark)
-    USING (seq)
-    GROUP BY name
-ORDER BY 3 DESC, 2
+# Each choice is counted under all the filters but its own. The first events come with the counts.
+_STRETCH = f"""{_CHOSEN}, sorts AS MATERIALIZED (
+    SELECT site, kind, headline, tags, by_site, by_kind, by_tag, by_rule, count(*) AS n
+    FROM chosen WHERE by_mark GROUP BY ALL
+)
+SELECT 'total' AS sort, '' AS choice, sum(n)::BIGINT AS number, 0::DOUBLE AS weight
+    FROM sorts WHERE by_site AND by_kind AND by_tag AND by_rule
+UNION ALL SELECT 'site', site, sum(n), 0 FROM sorts WHERE by_kind AND by_tag AND by_rule GROUP BY 2
+UNION ALL SELECT 'kind', kind, sum(n), 0 FROM sorts WHERE by_site AND by_tag AND by_rule GROUP BY 2
+UNION ALL SELECT 'kind', 'headline', sum(n), 0
+    FROM sorts WHERE by_site AND headline AND by_tag AND by_rule
+UNION ALL SELECT 'tag', tag, sum(n), 0
+    FROM (SELECT unnest(tags) AS tag, n FROM sorts WHERE by_site AND by_kind AND by_rule) GROUP BY 2
+UNION ALL SELECT 'rule', name, count(*), 0 FROM (
+        SELECT r.name, unnest(r.seqs) AS seq
+        FROM unnest(from_json($rules, '[{{"name": "VARCHAR", "seqs": "BIGINT[]"}}]')) AS rules(r)
+    ) JOIN chosen USING (seq)
+    WHERE by_site AND (by_kind OR len($kinds) = 0) AND by_tag AND by_mark GROUP BY 2
+UNION ALL (
+    SELECT 'event', '', seq, if($by_weight, significance, 0) AS weight {_PASSING}
+        AND (weight < $weight OR (weight = $weight AND seq < $seq))
+    ORDER BY weight DESC, seq DESC LIMIT $limit
+)
+ORDER BY weight DESC, number DESC, choice
 """
 _CARDS = """
 WITH happened AS (
@@ -80,38 +92,36 @@ LEFT JOIN log.current_marks AS m USING (seq)
 """
 
 
-def choose(
-    connection: Connection, hits: Collection[int] | None, muted: Collection[int], **filters: object
-) -> None:
-    """Make the table `chosen`: the events of a time, each with the filters that it passes."""
+def choice(hits: Collection[int] | None, muted: Collection[int], **filters: object) -> Choice:
+    """The values of the variables in `_CHOSEN`."""
     lists = {"hits": None if hits is None else json.dumps([*hits]), "muted": json.dumps([*muted])}
-    connection.execute(_CHOSEN, filters | lists)
+    return filters | lists
 
 
-def counts(
-    connection: Connection, hits: Mapping[str, Collection[int]], is_any_kind: bool
-) -> list[Row]:
-    """Rows of a filter's name, one of its choices, and how many events that choice would give."""
+def stretch(
+    connection: Connection,
+    chosen: Choice,
+    hits: Mapping[str, Collection[int]],
+    by_weight: bool,
+    below: tuple[float, int] | None,
+    limit: int,
+) -> tuple[list[tuple[float, int]], list[Row]]:
+    """The weight and `seq` of the first events that pass, or of those below one; and the counts.
+
+    A count is a sort of filter, one of its choices, and how many events that choice would give.
+    """
     rules = json.dumps([{"name": name, "seqs": [*seqs]} for name, seqs in hits.items()])
-    shape = '[{"name": "VARCHAR", "seqs": "BIGINT[]"}]'
-    values = {"rules": rules, "shape": shape, "every_kind": is_any_kind}
-    return connection.execute(_COUNTS, values).fetchall()
+    weight, seq = below or (2.0, 0)
+    values = {"rules": rules, "by_weight": by_weight, "weight": weight, "seq": seq, "limit": limit}
+    rows = connection.execute(_STRETCH, chosen | values).fetchall()
+    events = [(weight, int(seq)) for sort, _, seq, weight in rows if sort == "event"]
+    return events, [row[:3] for row in rows if row[0] != "event" and row[2]]
 
 
-def seqs(
-    connection: Connection, by_weight: bool, below: tuple[float, int] | None, limit: int
-) -> list[tuple[float, int]]:
-    """The weight and `seq` of the first events that pass, or of those next below one of them."""
-    weight = "significance" if by_weight else "0::DOUBLE"
-    query = f"SELECT {weight} AS w, seq {_PASSING} AND (w, seq) < (?::DOUBLE, ?::BIGINT)"
-    values = [*(below or (2.0, 0)), limit]
-    return connection.execute(f"{query} ORDER BY w DESC, seq DESC LIMIT ?", values).fetchall()
-
-
-def passing(connection: Connection, column: str) -> list[int]:
+def passing(connection: Connection, chosen: Choice, column: str) -> list[int]:
     """The `seq` or the `page_id` of every event that passes."""
-    query = f"SELECT to_json(coalesce(list(DISTINCT {column}), [])) {_PASSING}"
-    return list(json.loads(scalar(connection, query)))
+    query = f"{_CHOSEN} SELECT to_json(coalesce(list(DISTINCT {column}), [])) {_PASSING}"
+    return list(json.loads(connection.execute(query, chosen).fetchall()[0][0]))
 
 
 def cards(

@@ -1,18 +1,37 @@
-"""The queries on one page's life. Each takes the ids that `logged_ids` gives."""
+"""The queries on one page. Most take the ids that `logged_ids` gives.
+
+They name those ids outright and go to the tables. Through the views, DuckDB would read the texts
+and visits of many other pages too.
+"""
 
 from typing import Any
 
-from recrawl.store.history import Connection, Row
+from recrawl.store.history import Connection, Row, scalar
 from recrawl.store.reader import table_of
 
+Ids = dict[int, int]  # each with what to add to its version numbers
+
+_IDS = """
+SELECT page_id, arg_max(version_shift, seq) FROM log.identities
+WHERE page_id IN (SELECT page_id FROM log.identities WHERE page_id = $1 OR merged_into = $1)
+GROUP BY page_id HAVING arg_max(coalesce(merged_into, page_id), seq) = $1
+"""
 _PAGE = """
 SELECT page_id, url, site, title, kind, status, reason, doubt, section, found_via, found_on, seed,
     alias_of, first_seen_at, last_visit_at, next_visit_at, rate_per_day, rate_low, rate_high
 FROM log.pages WHERE seq = ?
 """
 _VERSIONS = """
-SELECT page_id, version, first_seen_at, title, words, body_hash IS NOT NULL AS has_body
-FROM log.versions WHERE page_id IN ({}) ORDER BY seq
+SELECT page_id, version, seq, v.first_seen_at, coalesce(seen.last_at, v.first_seen_at),
+    coalesce(seen.visits, 0), kind, title, words, body_hash IS NOT NULL
+FROM log.versions AS v LEFT JOIN (
+    SELECT page_id, version, max(visited_at) AS last_at, count(*) AS visits
+    FROM log.visits WHERE page_id IN ({0}) GROUP BY ALL
+) AS seen USING (page_id, version)
+WHERE page_id IN ({0}) ORDER BY seq
+"""
+_FIELDS = """
+SELECT page_id, version, name, value FROM log.fields WHERE page_id IN ({}) ORDER BY seen_at, seq
 """
 # Runs of visits that did not show the page: in that time, an edit would have gone unseen.
 _SPELLS = """
@@ -22,32 +41,55 @@ SELECT outcome, min(visited_at), max(visited_at), count(*), mode(reason) FROM (
     FROM log.visits WHERE page_id IN ({})
 ) WHERE outcome IN ('blocked', 'missing', 'error') GROUP BY outcome, spell
 """
+_CHANGES = """
+SELECT page_id, version, kind, detected_at, detail, details FROM log.changes
+WHERE page_id IN ({}) ORDER BY seq
+"""
 
 
-def logged_ids(connection: Connection, page_id: int) -> dict[int, int]:
-    """The page's id and those of the pages merged into it, each with its version shift."""
-    query = "SELECT logged_id, version_shift FROM log.owners WHERE page_id = ?"
-    return dict(table_of(connection, query, page_id).rows)
+def logged_ids(connection: Connection, page_id: int) -> Ids:
+    """The page's id and those of the pages merged into it."""
+    return dict(table_of(connection, _IDS, page_id).rows)
 
 
 def page(connection: Connection, page_id: int) -> dict[str, Any]:
-    ((seq,),) = table_of(
-        connection, "SELECT max(seq) FROM log.pages WHERE page_id = ?", page_id
-    ).rows
+    seq = scalar(connection, "SELECT max(seq) FROM log.pages WHERE page_id = ?", page_id)
     return table_of(connection, _PAGE, seq).dicts()[0]
 
 
-def versions(connection: Connection, ids: dict[int, int]) -> list[Row]:
-    """Number, first sight, headline, words, and whether the raw body is stored."""
-    rows = table_of(connection, _VERSIONS.format(_listed(ids))).rows
-    numbered = {number + ids[logged_id]: rest for logged_id, number, *rest in rows}
-    return [(number, *numbered[number]) for number in sorted(numbered)]
+def versions(connection: Connection, ids: Ids) -> list[Row]:
+    """Number, seq, first and last sight, visits, kind, headline, words, and if it has its body."""
+    numbered = {row[0]: row for row in _numbered(connection, _VERSIONS, ids)}
+    return [numbered[number] for number in sorted(numbered)]
 
 
-def spells(connection: Connection, ids: dict[int, int]) -> list[Row]:
+def version(connection: Connection, seq: int, *columns: str) -> dict[str, Any]:
+    """These columns of one version."""
+    query = f"SELECT {', '.join(columns)} FROM log.versions WHERE seq = ?"
+    return table_of(connection, query, seq).dicts()[0]
+
+
+def fields(connection: Connection, ids: Ids, version: int) -> dict[str, str]:
+    """The values that the named fields had in a version, in the order of their names."""
+    rows = _numbered(connection, _FIELDS, ids)
+    return dict(sorted({name: value for at, name, value in rows if at <= version}.items()))
+
+
+def changes(connection: Connection, ids: Ids) -> list[Row]:
+    """In order: version, kind, time, `detail` and `details`."""
+    return _numbered(connection, _CHANGES, ids)
+
+
+def spells(connection: Connection, ids: Ids) -> list[Row]:
     """Outcome, first and last time, number of visits, and the usual reason."""
     return table_of(connection, _SPELLS.format(_listed(ids))).rows
 
 
-def _listed(ids: dict[int, int]) -> str:
-    return ", ".join(map(str, ids))
+def _numbered(connection: Connection, query: str, ids: Ids) -> list[Row]:
+    """Rows that begin with an id and a version, with the page's own number in place of those."""
+    rows = table_of(connection, query.format(_listed(ids))).rows
+    return [(number + ids[logged_id], *rest) for logged_id, number, *rest in rows]
+
+
+def _listed(ids: Ids) -> str:
+    return ", ".join(map(str, ids)) or "NULL"

@@ -102,10 +102,3 @@ def echoes(connection: Connection, seqs: Collection[int]) -> set[int]:
 def new_pages(connection: Connection, seqs: Collection[int]) -> Iterator[Row]:
     """Those that are first versions and news: seq, url, site, and the values of the version."""
     return stream(connection, _NEW_PAGES, json.dumps([*seqs]))
-
-
-def details_between(connection: Connection, page_id: int, old: int, new: int) -> Iterator[Row]:
-    """The details that changed after one version and up to a later one, as rows of one value."""
-    condition = "page_id = ? AND version > ? AND version <= ?"
-    query = f"SELECT unnest(details) FROM (FROM changes WHERE {condition} ORDER BY seq)"
-    return stream(connection, query, page_id, old, new)
