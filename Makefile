@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --editable
 PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 8 --dist worksteal
 
-.PHONY: run test test-slow lint bench
+.PHONY: run serve test test-slow lint bench
 
 # The demo, or with SITE=https://... a crawl of that site.
 run: .venv/.base
@@ -12,6 +12,11 @@ ifdef SITE
 else
 	$(BIN)/recrawl demo
 endif
+
+# The demo in the web interface.
+serve: .venv/.web
+	$(BIN)/python -c 'import recrawl; recrawl.make_demo()'
+	$(BIN)/recrawl serve --data demo-data
 
 test: .venv/.dev
 	$(PYTEST)
@@ -36,6 +41,6 @@ bench: .venv/.bench
 	$(INSTALL) .
 	@touch $@
 
-.venv/.dev .venv/.bench: .venv/.%: .venv/.base
+.venv/.dev .venv/.bench .venv/.web: .venv/.%: .venv/.base
 	$(INSTALL) '.[$*]'
 	@touch $@

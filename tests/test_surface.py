@@ -21,6 +21,7 @@ from recrawl.config.settings import Rule, RunOptions, Site, SiteOptions
 from recrawl.config.watch import Delivery, Watch
 from recrawl.store.folder import open_folder
 from recrawl.store.views import public_macros, public_views
+from recrawl.web.app import ROUTES
 
 SNAPSHOT = Path(__file__).with_name("surface.txt")
 DOCS = Path(__file__).parents[1] / "docs"
@@ -163,6 +164,14 @@ def key_lines():
             yield from (f'{key} = "{choice}"' for choice in choices(field.annotation))
 
 
+def route_lines():
+    """The API, and the addresses that last."""
+    lasting = re.compile(r"/(api/.*|feed\.atom|search|changes/\{seq\}|pages/.*\})?")
+    for route in ROUTES:
+        if lasting.fullmatch(route.path):
+            yield f"{'POST' if 'POST' in route.methods else 'GET'} {route.path}"
+
+
 def column_lines():
     with tempfile.TemporaryDirectory() as data:
         with open_folder(Path(data)) as folder:
@@ -179,6 +188,7 @@ def surface():
         "python": python_lines,
         "command": command_lines,
         "schedule": key_lines,
+        "route": route_lines,
         "sql": column_lines,
     }
     return [f"{part:8} {line}" for part, lines in parts.items() for line in lines()]
@@ -197,6 +207,11 @@ def test_all_that_is_public_is_recorded():
     new = sorted(set(surface()) - set(promised()))
     advice = "These are new. To promise them for good, run `python tests/test_surface.py`:"
     assert not new, "\n".join([advice, *new])
+
+
+def test_every_route_of_the_api_is_in_the_guide():
+    guide = (DOCS / "web.md").read_text("utf-8")
+    assert [line for line in route_lines() if "/api/" in line and f"`{line}`" not in guide] == []
 
 
 def test_every_python_name_and_attribute_is_in_the_guides():

@@ -28,4 +28,5 @@ def demo(
     ((visits, pages, versions),) = query(data, _TOTALS).rows
     say(f"{visits:,} visits to {pages} pages kept {versions} versions. To ask them questions:")
     say(f'  recrawl sql --data {shlex.quote(str(data))} "FROM changes WHERE number_changed"')
+    say(f"To read them in a browser: recrawl serve --data {shlex.quote(str(data))}")
     say(f"This digest as a page: {page.absolute()}")
