@@ -10,7 +10,7 @@ from recrawl.crawl.sites import ActiveSite, Sites
 from recrawl.discover.scope import places_of
 from recrawl.model.document import Doubt
 from recrawl.model.link import Standing
-from recrawl.model.page import Page, Provenance, Queue, Ranking, Status, Tier
+from recrawl.model.page import Page, Provenance, Ranking, Status, Tier
 from recrawl.model.reasons import Code
 from recrawl.model.values import replace
 from recrawl.store.state import State
@@ -57,12 +57,10 @@ def reconcile(sites: Sites, state: State, now: float, *, is_guest: bool = False)
         if page.version and page.condition.resume_as and not condition.resume_as:
             dropped[urls.origin_of(page.url)] += 1
         is_rendered_now = page.site in sites and _awaits_rendering(page, sites[page.site])
-        if is_rendered_now and page.queue is Queue.RETRY:
-            page = status.due(page, now)
         if page != before:
             state.put(page)
-        live = page.status is Status.LIVE and (page.seed or page.is_source or is_rendered_now)
-        if live and page.latest.settings_key != sites[page.site].settings_key:
+        live = page.status is Status.LIVE and (page.seed or page.is_source)
+        if is_rendered_now or (live and page.latest.settings_key != sites[page.site].settings_key):
             to_reread.append(page)
     if dropped:  # their pages may turn up on another host: see record/relocation.py
         earlier = state.recall(tuple[str, ...], "dropped origins") or ()
@@ -75,7 +73,9 @@ def _awaits_rendering(page: Page, site: ActiveSite) -> bool:
     """Whether a page could not be read without its scripts, and may now be rendered."""
     causes = (page.latest.doubt, page.condition.reason_code)
     is_unread = Doubt.NEEDS_SCRIPTS in causes or Code.NEEDS_SCRIPTS in causes
-    return is_unread and site.settings.options_for(page.url).render != "never"
+    is_unread |= page.status is Status.BLOCKED and not page.condition.reason_code  # format 1
+    is_watched = is_unread and page.queue is not None and not site.settings.paused
+    return is_watched and site.settings.options_for(page.url).render != "never"
 
 
 def _seed_page(url: str, site: ActiveSite, state: State, now: float) -> Page:
