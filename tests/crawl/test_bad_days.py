@@ -47,6 +47,18 @@ def test_a_site_that_is_all_gone_has_an_outage_and_its_own_removals_show_after_i
     assert crawler.count(LIVE_STORIES) == 4
 
 
+def test_a_holding_page_at_the_front_is_no_sign_of_life(crawler, site):
+    site.publish(4)
+    crawler.run()
+    about = "If you can read this, the web server works. It has yet to be given a site to serve. "
+    routes, site.routes = site.routes, {"/": f"<h1>It works</h1><p>{about * 4}</p>"}
+    for _ in range(2):
+        crawler.again(after="7h")
+    site.routes = routes
+    crawler.again(after="7h")
+    assert (crawler.count("changes"), len(notices(crawler, "outage"))) == (0, 2)
+
+
 def test_a_site_that_stays_gone_is_reported_once_asked_seldom_and_never_well(crawler, site):
     site.publish(4)
     crawler.run()

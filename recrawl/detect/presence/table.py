@@ -252,6 +252,17 @@ def _only_teasers(seen: Signals) -> object:
     return seen.gone and seen.is_listing
 
 
+@rule(
+    "a holding page in a listing's place",
+    (Verdict.DROPOUT, "a holding page stands in place of the site"),
+)
+def _holding_page(seen: Signals) -> bool:
+    """Such as a web server's default page: a short text, with not even the site's menu left."""
+    if not seen.gone or seen.gone.old.document.kind is not Kind.LISTING:
+        return False
+    return seen.amount <= 2 * PARAGRAPH and len(seen.gone.fresh_positions) == len(seen.new.keys)
+
+
 @rule("another real text", None)
 def _another_text(seen: Signals) -> object:
     gone = seen.gone
