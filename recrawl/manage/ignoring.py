@@ -14,9 +14,10 @@ from recrawl.errors import UsageError
 from recrawl.manage.proposals import Proposal, proposals
 from recrawl.model.document import DetailName, EditPlace, Rules
 from recrawl.store.history import Connection
-from recrawl.store.queries import sites as queries
+from recrawl.store.queries import neighbours as queries
 
-MAX_CHANGES = 200
+_QUICK_CHANGES = 60
+_THOROUGH_CHANGES = 500
 
 Fate = Literal["goes", "shrinks", "stays"]
 
@@ -51,19 +52,16 @@ def is_detail(place: EditPlace) -> bool:
     return place.part in set(DetailName)
 
 
-def change_at(connection: Connection, seq: int) -> PastChange | None:
-    return next(map(_change, queries.changes_with_texts(connection, "seq", seq, 1)), None)
+def changes_around(
+    connection: Connection, seq: int, *, page_only: bool = False, thorough: bool = False
+) -> tuple[list[PastChange], bool]:
+    """The change `seq`, then the latest of its page or site; and whether `thorough` gives more.
 
-
-def latest_changes(connection: Connection, like: PastChange, page_only: bool) -> list[PastChange]:
-    """The last `MAX_CHANGES` of the same page or site, and `like` itself however old it is."""
-    rows = (
-        queries.changes_with_texts(connection, "page_id", like.page_id, MAX_CHANGES)
-        if page_only
-        else queries.changes_with_texts(connection, "site", like.site, MAX_CHANGES)
-    )
-    changes = list(map(_change, rows))
-    return changes if any(each.seq == like.seq for each in changes) else [*changes, like]
+    The list is empty if there is no such change.
+    """
+    rows = queries.alike(connection, seq, page_only, _THOROUGH_CHANGES)
+    kept = rows if thorough else queries.within_reach(rows[:_QUICK_CHANGES])
+    return list(map(_change, queries.with_texts(connection, kept))), len(kept) < len(rows)
 
 
 def _check_pattern(pattern: str) -> None:

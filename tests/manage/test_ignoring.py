@@ -10,6 +10,7 @@ from recrawl.errors import UsageError
 from recrawl.manage import ignoring
 from recrawl.manage.proposals import proposals
 from recrawl.model.document import EditPlace, Rules
+from recrawl.store.queries.neighbours import within_reach
 from recrawl.store.reader import reading
 from tests.support import pages
 
@@ -69,8 +70,9 @@ def test_the_alerts_that_go_are_those_that_the_crawler_would_not_have_raised(cra
         crawler.again("/a", depth=0)
     seqs = crawler.column("SELECT seq FROM changes ORDER BY seq")
     with reading(crawler.data) as connection:
-        change = ignoring.change_at(connection, seqs[0])
-        changes = ignoring.latest_changes(connection, change, page_only=False)
+        changes, has_more = ignoring.changes_around(connection, seqs[0])
+    change = changes[0]
+    assert ([each.seq for each in changes], has_more) == ([seqs[0], seqs[2], seqs[1]], False)
     pattern = change.proposals_for(change.places[0])[0].pattern
     found = ignoring.consequences(changes, Rules(ignore=(pattern,)))
     assert found.tried == 3
@@ -80,3 +82,11 @@ def test_the_alerts_that_go_are_those_that_the_crawler_would_not_have_raised(cra
     ]
     trials = recrawl.try_rules(crawler.data, ignore=pattern)
     assert [trial.outcome for trial in trials] == ["stays", "stays", "goes"]
+
+
+def test_fewer_changes_are_read_where_their_texts_lie_far_apart():
+    def rows(step):
+        at = [{"seq": n, "stretch": n * step} for n in range(200)]
+        return [{"old": each, "new": each} for each in at]
+
+    assert (len(within_reach(rows(0))), len(within_reach(rows(1)))) == (200, 10)

@@ -1,6 +1,6 @@
-"""One site at a time: its news by date, what it cannot see or skips, and its latest changes."""
+"""One site at a time: its news by date, and what it cannot see or skips."""
 
-from typing import Any, Literal
+from typing import Any
 
 from recrawl.store.history import Connection, Row
 from recrawl.store.reader import table_of
@@ -57,19 +57,6 @@ WHERE p.merged_into IS NULL AND (
 )
 ORDER BY p.version = 0, p.page_id
 """
-_CHANGES = """
-WITH chosen AS MATERIALIZED (
-    SELECT seq, page_id, url, site, kind, version, epoch(detected_at) AS detected_at FROM changes
-    WHERE {column} = ? AND kind IN ('edit', 'details', 'listing') ORDER BY seq DESC LIMIT ?
-), numbered AS MATERIALIZED (
-    SELECT page_id, version, max(seq) AS seq FROM log.owned_versions
-    WHERE page_id IN (SELECT page_id FROM chosen) GROUP BY ALL
-)
-SELECT c.* EXCLUDE (version), old.seq AS old_text, new.seq AS new_text FROM chosen AS c
-LEFT JOIN numbered AS old ON old.page_id = c.page_id AND old.version = c.version - 1
-LEFT JOIN numbered AS new ON new.page_id = c.page_id AND new.version = c.version
-ORDER BY c.seq DESC
-"""
 
 
 def changes_by_age(connection: Connection, now: float, days: int) -> list[Row]:
@@ -100,33 +87,3 @@ def notices(connection: Connection, site: str, since: float) -> list[Row]:
 def samples(connection: Connection) -> list[Fields]:
     """Every page of a small folder that is or will be watched, the stored ones first."""
     return table_of(connection, _SAMPLES).dicts()
-
-
-def changes_with_texts(
-    connection: Connection, column: Literal["seq", "page_id", "site"], value: int | str, limit: int
-) -> list[Fields]:
-    """The latest changes of words or details with this value, with their places and both texts.
-
-    A text begins with its headline, and is None if that version is no longer stored.
-    """
-    changes = table_of(connection, _CHANGES.format(column=column), value, limit).dicts()
-    versions = [change[side] for change in changes for side in ("old_text", "new_text")]
-    texts = _by_seq(connection, "concat_ws(chr(10), title, text)", "versions", versions)
-    shown = "{'title': coalesce(edit.new_title, title, ''), 'places': places}"
-    more = _by_seq(connection, shown, "changes", [change["seq"] for change in changes])
-    return [
-        change | more[change["seq"]] | {s: texts.get(change[s]) for s in ("old_text", "new_text")}
-        for change in changes
-    ]
-
-
-def _by_seq(
-    connection: Connection, value: str, table: str, seqs: list[int | None]
-) -> dict[int, Any]:
-    """The numbers are written out, so that DuckDB passes over the rows that have none of them."""
-    listed = ", ".join(str(int(seq)) for seq in seqs if seq is not None) or "NULL"
-    return dict(
-        connection.execute(
-            f"SELECT seq, {value} FROM log.{table} WHERE seq IN ({listed})"
-        ).fetchall()
-    )

@@ -21,11 +21,12 @@ def _ignore(call: Call) -> Response:
     asked = call.form if is_post else call.request.query_params
     number, page_only = call.number("place", 1), asked.get("where") == "page"
     with call.reading() as connection:
-        change = ignoring.change_at(connection, call.part("seq"))
-        if not change or not 1 <= number <= len(change.places):
-            raise HTTPException(404, "The history has no such edit, or the edit no such place.")
-        changes = ignoring.latest_changes(connection, change, page_only)
-    place = change.places[number - 1]
+        changes, has_more = ignoring.changes_around(
+            connection, call.part("seq"), page_only=page_only, thorough="further" in asked
+        )
+    if not changes or not 1 <= number <= len(changes[0].places):
+        raise HTTPException(404, "The history has no such edit, or the edit no such place.")
+    change, place = changes[0], changes[0].places[number - 1]
     is_detail = ignoring.is_detail(place)
     proposals = [] if is_detail else change.proposals_for(place)
     pattern = str(asked.get("pattern", proposals[0].pattern if proposals else ""))
@@ -52,7 +53,9 @@ def _ignore(call: Call) -> Response:
 
     shown = {"change": change, "place": place, "number": number, "is_detail": is_detail}
     chosen = {"proposals": proposals, "pattern": pattern, "page_only": page_only}
-    return desk.answer("ignore.html", form, save, found=found, listed=_LISTED, **shown, **chosen)
+    return desk.answer(
+        "ignore.html", form, save, found=found, has_more=has_more, listed=_LISTED, **shown, **chosen
+    )
 
 
 def _mute(call: Call) -> Response:
