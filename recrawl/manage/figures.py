@@ -40,9 +40,9 @@ class SiteStanding:
 
     @property
     def condition(self) -> Condition:
-        if self.settings and self.settings.paused:
+        if (source := self.settings or self.health) and source.paused:
             return "paused"
-        if not (self.settings or self.health):
+        if not source:
             return "former"
         if any(problem.serious for problem in self.problems):
             return "blind"
@@ -103,7 +103,8 @@ def standings(schedule: Schedule | None, health: Health | None) -> list[SiteStan
     measured = {each.site: each for each in health.sites} if health else {}
     problems = defaultdict[str | None, list[Problem]](list)
     for problem in health.problems if health else ():
-        problems[problem.site].append(problem)
+        if problem.kind != "paused":  # as of the last run, and the file may say otherwise by now
+            problems[problem.site].append(problem)
     sites = {site.name: site for site in schedule.sites} if schedule else {}
     found = (
         SiteStanding(name, sites.get(name), measured.get(name), tuple(problems[name]))

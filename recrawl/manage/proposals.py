@@ -26,6 +26,8 @@ class Proposal:
 
 def proposals(place: EditPlace, old_text: str, new_text: str) -> list[Proposal]:
     """The narrowest first. Each has been tried on the place, between the texts that it is from."""
+    if not (place.removed.strip() or place.added.strip()):
+        return []
     before, after = _around(place, old_text, new_text)
     old, new = _joined(before, place.removed, after), _joined(before, place.added, after)
     found: dict[str, Proposal] = {}

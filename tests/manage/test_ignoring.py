@@ -1,8 +1,12 @@
 """Patterns proposed from a place of an edit, and which past alerts they would have hidden."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import recrawl
+from recrawl.config.editing import permitted
+from recrawl.config.patterns import matches_empty_text
 from recrawl.detect.wording import wording
 from recrawl.diff.marking import marked, places, sentences
 from recrawl.diff.passages import Passage
@@ -43,6 +47,19 @@ def test_the_first_proposal_hides_its_kind_and_no_other_edit(frame, old, new, la
     first = proposed(frame.format(old), frame.format(new))[0]
     assert hides(first, frame.format(new), frame.format(later))
     assert not hides(first, f"{frame.format(new)}\n5 died.", f"{frame.format(later)}\n6 died.")
+
+
+_WORDS = ["a", "The", "12", "3.5", "(", "*", ".", ":", "語", "\\", "|", "“", "-", "é", "$", "٣"]
+_LINE = st.lists(st.sampled_from(_WORDS), max_size=8).map(" ".join)
+
+
+@given(_LINE, _LINE)
+def test_any_place_gets_only_patterns_that_can_be_saved(old, new):
+    for sentence in sentences(marked(Passage(old, new))):
+        for place in places(sentence):
+            for each in proposals(EditPlace("body", *place), old, new):
+                assert not matches_empty_text(each.pattern)
+                permitted.check("site", {"ignore": each.pattern}, is_shared=True)
 
 
 def test_a_paragraph_that_comes_is_known_by_its_label():

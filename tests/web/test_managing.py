@@ -159,6 +159,14 @@ def test_pause_resume_and_remove(visitor, schedule):
     assert "needs a site" in texts(send(visitor, "/site/remove?site=Harbour+Post", 400), ".bad")[0]
 
 
+def test_a_resumed_site_is_not_called_paused_for_its_last_run(crawler, site):
+    site.publish(1)
+    for more in ("", "paused = true"):
+        crawler.run_file(f'[[site]]\nname = "a"\nurl = "{site.url}/"\n{more}')
+    with serving(crawler.data.parent / "schedule.toml") as visitor:
+        assert texts(send(visitor, "/sites/a", paused="0"), ".condition") == ["All is well"]
+
+
 def test_a_site_is_previewed_and_then_added(visitor, schedule, site):
     site.routes["/"] = pages.story("a", title="<script>x()</script> ships")
     page = send(visitor, "/site/new", url=site.host, reach="page", do="preview")

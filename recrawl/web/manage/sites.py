@@ -110,6 +110,8 @@ def _pause(call: Call) -> Response:
     paused = call.field("paused") == "1"
     with desk.saving() as draft:
         draft.change_site(name, {"paused": paused or None})
+    if not paused:
+        call.service.attendant.run_soon()
     said = (
         "is paused. Nothing of it is fetched until you resume." if paused else "is watched again."
     )
