@@ -11,8 +11,8 @@ from recrawl.detect.details.tracks import DetailMemory
 from recrawl.extraction.reading import Line, Reading, Role
 from recrawl.model.document import Document, Doubt, Kind
 
-# The first byte says whether there are streaks, so that a 304 need not unpack the rest.
-_CALM, _WITH_STREAKS = b"\x01", b"\x02"
+# The first byte says what must be known even at a 304, so that the rest need not be unpacked.
+_UNCHECKED, _WITH_STREAKS, _CALM = b"\x01", b"\x02", b"\x03"
 _ROLES = tuple(Role)
 # Of a reading. A record that lacks any of these is still read.
 _TRAITS = ("is_news", "revised", "is_from_data", "is_thin")
@@ -61,7 +61,7 @@ class Memory:
     @classmethod
     def from_bytes(cls, data: bytes) -> "Memory | None":
         """None if the bytes are damaged or of another format."""
-        if not data.startswith((_CALM, _WITH_STREAKS)):
+        if not data.startswith((_UNCHECKED, _WITH_STREAKS, _CALM)):
             return None
         try:
             text, _, packed = zstandard.decompress(data[1:]).partition(b"\0")
@@ -112,3 +112,8 @@ def rested(memory: bytes | None) -> bytes | None:
     """The memory after a visit at which nothing moved; None if that leaves it as it is."""
     found = Memory.from_bytes(memory) if memory and memory.startswith(_WITH_STREAKS) else None
     return replace(found, streaks={}).to_bytes() if found else None
+
+
+def is_unchecked(memory: bytes | None) -> bool:
+    """Whether the reading is of format 1, which had no doubts."""
+    return bool(memory and memory.startswith(_UNCHECKED))
