@@ -106,7 +106,7 @@ class Crawler:
                 self._workers_for(schedule)
             opening = partial(open_folder, schedule.data, briefly=bool(mode.page_id))
             folder = self._folder.get(schedule.data, opening)
-            if not mode.is_guest and (guest := as_guest(schedule)):
+            if not mode.is_guest and (guest := as_guest(schedule, folder.state)):
                 preflight.check(guest)
                 schedule, mode = guest, replace(mode, is_guest=True)
             executor = self._workers_for(schedule)

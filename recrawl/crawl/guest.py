@@ -5,16 +5,18 @@ from pathlib import Path
 from recrawl import urls
 from recrawl.config.load import load_schedule
 from recrawl.config.settings import RunOptions, Schedule, Site, SiteOptions
+from recrawl.store.lookup import ran_bare_addresses
 from recrawl.store.queries.health import last_schedule_file
 from recrawl.store.reader import reading
+from recrawl.store.state import State
 
 
-def as_guest(bare: Schedule) -> Schedule | None:
+def as_guest(bare: Schedule, state: State) -> Schedule | None:
     """The folder's schedule, cut down to the sites of these addresses; None if it has none.
 
     An address on the host of one of its sites becomes a further seed of that site for this run.
     """
-    if bare.source:
+    if bare.source or ran_bare_addresses(state):
         return None
     with reading(bare.data) as connection:
         file = last_schedule_file(connection)

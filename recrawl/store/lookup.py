@@ -99,6 +99,12 @@ def remember_schedule(state: State, schedule: Schedule) -> None:
     state.put_blob("settings", "", saved_form(schedule))
 
 
+def ran_bare_addresses(state: State) -> bool:
+    """Whether the latest run is known to have had no schedule file."""
+    saved = state.blob("settings")
+    return bool(saved and not json.loads(saved).get("source"))
+
+
 def saved_form(schedule: Schedule) -> bytes:
     """The schedule as JSON, without its credentials."""
     saved = schedule.model_dump(by_alias=True, exclude_unset=True, exclude=_SECRETS)
