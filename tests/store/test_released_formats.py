@@ -7,6 +7,7 @@ import json
 import tarfile
 import tempfile
 from contextlib import chdir
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from unittest import mock
@@ -24,7 +25,8 @@ from recrawl.store.migrations import FORMAT
 from recrawl.store.reader import query, reading
 from recrawl.store.verify import verify
 from tests.support.command import recrawl
-from tests.support.web import Reply
+from tests.support.pages import frame
+from tests.support.web import Reply, tagged
 
 SAMPLES = Path(__file__).with_name("samples")
 VIEWS = (
@@ -99,6 +101,20 @@ def test_a_crawl_carries_on_and_finds_just_the_new_edit(recorded, crawler, site,
     assert not any("rebuilt" in message for message in report.messages)
     edits = f"SELECT url FROM changes WHERE kind = 'edit' AND run_id = {report.run_id}"
     assert (crawler.column(edits), report.outcomes["new"]) == ([url], 0)
+
+
+@pytest.mark.parametrize("serve", [tagged, Reply], ids=["304", "same bytes"])
+def test_a_page_that_was_stored_with_no_text_gets_its_doubt_though_it_never_changes(
+    crawler, site, serve
+):
+    site.routes["/a"] = serve(frame("Fares", "<h1>Fares</h1>"))
+    crawler.run("/a", depth=0)
+    with open_folder(crawler.data) as folder, folder.state.transaction():
+        state, page = folder.state, folder.state.page(1)
+        state.put(replace(page, latest=replace(page.latest, doubt=None)))
+        state.put_reading(1, b"\x01" + state.memory_of(1)[1:], None)  # as format 1 left it
+    crawler.again("/a", depth=0)
+    assert (crawler.page("/a")["doubt"], crawler.count("changes")) == ("no_text", 0)
 
 
 def make_sample():

@@ -11,6 +11,7 @@ from recrawl.crawl.frontier.renders import Renders
 from recrawl.crawl.plan.budget import Ledger
 from recrawl.crawl.sites import Sites
 from recrawl.crawl.terms import RunTerms
+from recrawl.detect.memory import is_unchecked
 from recrawl.detect.validators import AUDIT_EVERY
 from recrawl.model.host import Host
 from recrawl.model.page import Page, Status, Validators
@@ -205,6 +206,7 @@ class Frontier:
         )
         follows_links = page.depth < site.settings.max_depth
         is_outdated = latest.settings_key != site.settings_key or extras.is_answered(latest.doubt)
+        is_outdated |= is_unchecked(stored.memory if stored else None)
         return Task(
             page_id=page.page_id,
             url=page.url,
