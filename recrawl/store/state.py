@@ -236,6 +236,10 @@ class State(PageLookup):
         try:
             return None if value is None else codec.decode(kind, value)
         except ValueError:
+            # Under a sound seal it is as it was written, with a NaN say: no rebuild would mend it.
+            query = "SELECT seal NOT NULL FROM memos WHERE topic = ? AND name = ?"
+            if self.database.execute(query, (topic, name)).fetchone()[0]:
+                return None
             raise Damaged(MEMOS.place_of((topic, name))) from None
 
     def remember(self, topic: str, name: str, value: object, *, log: bool = False) -> None:

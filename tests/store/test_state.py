@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from recrawl.model.page import Condition, Page, Provenance, Queue, Status
 from recrawl.store import queues
 from recrawl.store.rows import page_from
+from recrawl.store.seals import Damaged
 from recrawl.store.state import State, open_state
 
 SITES = ("a.example", "b.example")
@@ -64,3 +65,13 @@ def put_all(state, pages, changes):
         if asks:
             assert page in state.pages("site = ?", site)
     return pages
+
+
+def test_a_memo_that_cannot_be_read_back_is_forgotten_unless_it_may_be_damaged(tmp_path):
+    with closing(open_state(tmp_path / "state.sqlite")) as database:
+        state = State(database)
+        state.remember("delay", "", float("nan"))
+        assert state.recall(float, "delay") is None
+        database.execute("UPDATE memos SET seal = NULL")  # as in format 1
+        with pytest.raises(Damaged):
+            state.recall(float, "delay")
