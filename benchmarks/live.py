@@ -35,7 +35,8 @@ class Case:
 
 CASES = {
     "hourly": Case(HOUR_S, 400, 7),
-    "lastmod": Case(HOUR_S, 300, 7, lastmod=True),
+    "advised": Case(HOUR_S / 2, 740, 5),  # what "hourly" is told would halve its delay
+    "lastmod": Case(HOUR_S, 300, 5, lastmod=True),
     "daily": Case(DAY_S, 300, 14),
 }
 
@@ -140,14 +141,16 @@ def forecasts(site, probes, end):
         inside = bands == band
         both = f"{chances[inside].mean():.3f} / {stale[inside].mean():.3f} of {inside.sum():,}"
         yield f"p_stale from {CHANCE_BANDS[band - 1]}, said / true", both
-    ratios = []
+    ratios = {}  # by wait, as it was first forecast
     for path, at, _, due in probes:
         times = np.array([*site.fetches[path], np.inf])
         after = np.searchsorted(times, at)
         last = times[after - 1]
         if last + 2 * (due - last) <= end:  # so that a late visit would have been seen
-            ratios.append((min(times[after], end) - last) / (due - last))
-    quartiles = " ".join(f"{each:.2f}" for each in np.quantile(ratios, [0.25, 0.5, 0.75]))
+            ratios.setdefault((path, last), (min(times[after], end) - last) / (due - last))
+    quartiles = " ".join(
+        f"{each:.2f}" for each in np.quantile([*ratios.values()], [0.25, 0.5, 0.75])
+    )
     yield "true wait over `next_visit_at`'s, quartiles", quartiles
 
 

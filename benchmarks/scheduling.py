@@ -1,7 +1,8 @@
 """The figures in docs/scheduling.md. Each part prints a Markdown table.
 
 python benchmarks/scheduling.py worlds | hints | calibration
-python benchmarks/scheduling.py traces | variants CASES.csv
+python benchmarks/scheduling.py archive STORIES.csv
+python benchmarks/scheduling.py traces CASES.csv
 
 CASES.csv has the columns case, trace, wake and budget; traces are found beside it.
 """
@@ -9,7 +10,6 @@ CASES.csv has the columns case, trace, wake and budget; traces are found beside 
 import csv
 import sys
 import time
-import zlib
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,13 +17,14 @@ import numpy as np
 
 from recrawl.durations import DAY_S, HOUR_S, parse_duration
 from recrawl.model.revisit import Observation
-from recrawl.policy.catalogue import NAMES
 from recrawl.policy.scheduler import Scheduler
 from recrawl.sim import Hints, Setup, read_trace, simulate, world
+from recrawl.sim.course import course_of
 from recrawl.sim.replay import tracked_pages
-from recrawl.sim.trace import Moments
+from recrawl.sim.trace import Trace, TraceRow, What
 
-RIVALS = [name for name in (*NAMES, "true-rates") if name not in ("bayes", "uniform")]
+RIVALS = ["nutch", "stormcrawler", "newsdiffs"]
+LATE_SHARE = 0.05  # of stories, that get one more edit 3 to 30 days after they appear
 
 
 def table(header, rows):
@@ -76,44 +77,45 @@ def worlds():
     )
 
 
-def part_of(trace, start, end, pages):
-    """The trace between two times, and for the chosen pages alone."""
-    appears_at = np.where(pages, np.maximum(trace.appears_at, start), end + DAY_S)
-    published_at = np.where(trace.appears_at > start, trace.published_at, np.nan)
-    kept = trace.changes.at <= end
-    changes = Moments(trace.changes.pages[kept], trace.changes.at[kept])
-    return replace(
-        trace, appears_at=appears_at, published_at=published_at, changes=changes, end=end
+def archive(file, one_in=2):
+    """Twelve weeks of a news site whose stories never leave. The trace is repeated to fill them.
+
+    To save time, only one story in `one_in` is kept, and as much of a budget of 600.
+    """
+    trace, weeks = read_trace(file), 12
+    start, week_s = trace.appears_at.min(), 7 * DAY_S
+    period_s = round((trace.end - start) / week_s) * week_s
+    random, end, rows = np.random.default_rng(0), start + weeks * week_s, []
+    edits = np.split(
+        trace.changes.at, np.searchsorted(trace.changes.pages, range(1, len(trace.urls)))
     )
+    for shift_s in np.arange(0, end - start, period_s):
+        for url, born_at, times in [*zip(trace.urls, trace.appears_at, edits, strict=True)][
+            ::one_in
+        ]:
+            late = born_at + random.uniform(3, 30, random.binomial(1, LATE_SHARE)) * DAY_S
+            events = [(What.BORN, born_at), *((What.CHANGE, at) for at in (*times, *late))]
+            rows += [TraceRow(f"{url}-{shift_s:.0f}", what, at + shift_s) for what, at in events]
+    long = Trace.from_events(row for row in rows if row.at <= end)
+    result, changes = simulate(long, Setup(600 / one_in, HOUR_S)), course_of(long, HOUR_S).changes
+    born_at = dict(zip(long.urls, long.appears_at, strict=True))
+    old_visits = np.array([at for url, at in result.visits if at - born_at[url] > week_s])
+    is_early = changes.at - long.appears_at[changes.pages] < 2 * DAY_S
+    delays_s = np.minimum(result.delays_s, end - changes.at)
 
-
-def variants(file):
-    """The same setting on other budgets, wake intervals, halves of the time and of the pages."""
-
-    def row(name, trace, setup):
-        start, end, budget = trace.appears_at.min(), trace.end, setup.budget_per_day
-        middle, everyone = (start + end) / 2, np.ones(len(trace.urls), bool)
-        half = np.array([zlib.crc32(url.encode()) % 2 == 0 for url in trace.urls])
-        varied = [
-            (trace, replace(setup, budget_per_day=budget // 2)),
-            (trace, replace(setup, budget_per_day=budget * 3)),
-            (trace, replace(setup, wake_s=min(setup.wake_s * 3, DAY_S / 2))),
-            (part_of(trace, start, middle, everyone), setup),
-            (part_of(trace, middle, end, everyone), setup),
-            (part_of(trace, start, end, half), replace(setup, budget_per_day=budget // 2)),
+    def row(week):
+        since, until = start + (week - 2) * week_s, start + week * week_s
+        during = (changes.at >= since) & (changes.at < until)
+        return [
+            f"{week - 1} and {week}",
+            f"{np.count_nonzero(long.appears_at < until):,}",
+            f"{delays_s[during & is_early].mean() / HOUR_S:.2f} h",
+            f"{np.count_nonzero((old_visits >= since) & (old_visits < until)) / 14:.0f}",
+            f"{np.median(delays_s[during & ~is_early]) / DAY_S:.1f} days",
         ]
-        scores = (next(against_uniform(*each, ["bayes"])) for each in varied)
-        return [name, *(f"{delay:.2f} / {stale:.2f}" for delay, stale, *_ in scores)]
 
-    header = [
-        "Budget / 2",
-        "Budget x 3",
-        "Other wake",
-        "First half",
-        "Second half",
-        "Half the pages",
-    ]
-    table(["Case", *header], (row(*case) for case in cases_in(file)))
+    header = ["Weeks", "Stories", "Early edits", "Old stories' visits a day", "Late edits"]
+    table(header, map(row, range(2, weeks + 1, 2)))
 
 
 def hints():
@@ -158,8 +160,8 @@ def calibration():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (traces, variants, worlds, hints, calibration)}
+    parts = {part.__name__: part for part in (traces, worlds, hints, calibration, archive)}
     name, *files = sys.argv[1:] or [""]
-    if name not in parts or len(files) != (name in ("traces", "variants")):
+    if name not in parts or len(files) != (name in ("traces", "archive")):
         sys.exit(__doc__)
     parts[name](*files)

@@ -58,6 +58,7 @@ class Tracked:
     changefreq: str | None = None
     priority: float | None = None
     section: str | None = None  # as the page declares it
+    max_interval_is_set: bool = True  # by the user; the default one gives way for old stories
     signpost: bool = False  # a feed, sitemap or listing whose links are followed
 
 

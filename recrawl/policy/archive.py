@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from recrawl.durations import DAY_S
+from recrawl.policy.arrays import Floats
 from recrawl.policy.pages import Pages
 
 _AVERAGED_OVER_S = DAY_S  # there are fewer young stories at night
@@ -28,3 +29,10 @@ def archive_weight(weight: float, pages: Pages, now: float, gap_s: float) -> flo
         share = math.sqrt(changes[settled].sum() / changes.sum())
         target = min(share * others / max((1 - share) * wanted, 1e-12), 1.0) ** 2
     return float(weight * (target / weight) ** -math.expm1(-gap_s / _AVERAGED_OVER_S))
+
+
+def max_intervals_s(pages: Pages, weight: float | Floats) -> Floats:
+    """Each page's maximum interval. The default one grows for settled pages, as their waits do."""
+    facts = pages.evidence.facts
+    yields = pages.settled & ~facts["max_interval_is_set"] & ~facts["vital"]
+    return np.asarray(facts["max_interval_s"] / np.where(yields, np.sqrt(weight), 1.0))

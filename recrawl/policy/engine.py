@@ -95,7 +95,7 @@ class Engine:
             return Choice(np.zeros(0, np.intp), short=False, overdue=0)
         facts, now = pages.evidence.facts, wake.now
         round_s = max(DAY_S * wake.pages / market.usable_per_day(wake), wake.next_in_s, 1.0)
-        state = market.stretched(self.market(wake.pool, now), facts, wake)
+        state = market.stretched(self.market(wake.pool, now), pages, wake)
         if isinstance(self.policy, Bayes):
             state = _weighted(state, self.policy, pages, wake, round_s)
         terms = market.terms(pages, [state])
@@ -117,7 +117,8 @@ class Engine:
         rows, self.learned.markets[wake.pool] = market.clear(state, rounded, lateness, vital, wake)
         left = allowed.copy()
         left[rows] = False
-        overdue = int(np.count_nonzero(left & (waited_s > facts["max_interval_s"])))
+        is_overdue = waited_s > archive.max_intervals_s(pages, state.archive_weight)
+        overdue = int(np.count_nonzero(left & is_overdue))
         return Choice(rows, bool((left & (rounded >= 1)).any()), overdue)
 
     def priority(self, pages: Pages, at: Floats, terms: Terms) -> Floats:

@@ -24,7 +24,8 @@ FACTS = np.dtype(
         ("vouches_for", "f8"),
         ("lists_as", "u1"),  # for a list that dates pages, the hint source that it is
         ("vital", "?"),  # a seed, or a feed that loses entries: its maximum interval comes first
-        ("signpost", "?"),  # see Tracked
+        ("max_interval_is_set", "?"),  # for these two, see Tracked
+        ("signpost", "?"),
         ("family", "i8"),  # equal for pages of one family, among those converted together
         ("clan", "i8"),  # and for pages of one kind on one site
     ]
@@ -86,6 +87,7 @@ def _facts(page: Tracked) -> tuple[float, ...]:
         page.vouches_for,
         source_number(page.kind) if page.vouches_for and page.kind in SOURCES else 0,
         page.seed or longest_s < page.max_interval_s,
+        page.max_interval_is_set,
         page.signpost,
     )
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from recrawl.durations import DAY_S, HOUR_S
 from recrawl.model.revisit import Wake
-from recrawl.policy.arrays import Flags, Floats, Records, Rows, Times
+from recrawl.policy.archive import max_intervals_s
+from recrawl.policy.arrays import Flags, Floats, Rows, Times
 from recrawl.policy.pages import Pages
 
 _SMOOTHING_S = 7 * DAY_S  # a whole cycle, so that nights and weekends save up for busier times
@@ -60,8 +61,8 @@ def terms(pages: Pages, markets: Sequence[Market], places: Rows | int = 0) -> Te
 
     stretch = np.where(facts["vital"], each("vital_stretch"), each("stretch"))
     as_list_s = np.where(pages.belief["trusted_list"], each("list_interval_s"), np.inf)
-    longest_s = np.minimum(facts["max_interval_s"] * stretch, as_list_s)
     weights = each("freshness_weight"), each("archive_weight")
+    longest_s = np.minimum(max_intervals_s(pages, weights[1]) * stretch, as_list_s)
     return Terms(each("price"), each("gap_s"), longest_s, *weights)
 
 
@@ -76,9 +77,10 @@ def list_interval_s(lists: int, wake: Wake) -> float:
     return max(wake.next_in_s, affordable_s) if wake.next_in_s else math.inf
 
 
-def stretched(market: Market, facts: Records, wake: Wake) -> Market:
+def stretched(market: Market, pages: Pages, wake: Wake) -> Market:
     """Let maximum intervals yield, where keeping them all would leave little for anything else."""
-    visits_per_day = DAY_S / np.maximum(facts["max_interval_s"], wake.next_in_s)
+    facts, longest_s = pages.evidence.facts, max_intervals_s(pages, market.archive_weight)
+    visits_per_day = DAY_S / np.maximum(longest_s, wake.next_in_s)
     vital, others = visits_per_day[facts["vital"]], visits_per_day[~facts["vital"]]
     unoffered = max(wake.pages - len(facts), 0) * (others.min() if len(others) else 0.0)
     budget = usable_per_day(wake)

@@ -16,7 +16,7 @@ from recrawl.policy.protocol import Policy
 from recrawl.sim.course import ReplayCourse
 from recrawl.sim.oracle import true_rates
 from recrawl.sim.sitemaps import Dates, Hints
-from recrawl.sim.terms import TRUE_RATES, Setup
+from recrawl.sim.terms import DEFAULT_MAX_INTERVAL_S, TRUE_RATES, Setup
 from recrawl.sim.trace import Trace
 
 POOL = "replay"
@@ -39,6 +39,7 @@ def tracked_pages(trace: Trace, setup: Setup) -> list[Tracked]:
             max_interval_s=setup.max_interval_s,
             memory=b"",
             listed_in=listed,
+            max_interval_is_set=setup.max_interval_s != DEFAULT_MAX_INTERVAL_S,
         )
 
     rows = zip(trace.urls, trace.kinds, trace.published_at, strict=True)

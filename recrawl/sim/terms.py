@@ -9,6 +9,7 @@ from recrawl.policy.protocol import Policy
 from recrawl.sim.sitemaps import Hints
 
 TRUE_RATES = "true-rates"
+DEFAULT_MAX_INTERVAL_S = 30 * DAY_S
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,7 +19,7 @@ class Setup:
     policy: str | Policy = "bayes"  # a name, an import path, or an object of your own
     objective: str = "delay"
     min_interval_s: float = 15 * MINUTE_S
-    max_interval_s: float = 30 * DAY_S
+    max_interval_s: float = DEFAULT_MAX_INTERVAL_S
     hints: Hints = Hints.NONE
     last_modified: bool = False  # whether a visit learns when the latest change happened
     seed: int = 0  # for noisy hints

@@ -51,9 +51,8 @@ class Planner:
     def tracked(self, page: Page) -> Tracked:
         site = self._sites[page.site]
         options = site.options_for(page.url)
-        longest_s = options.max_interval_s
-        if page.seed and "max_interval_s" not in options.model_fields_set:
-            longest_s = SEED_MAX_INTERVAL_S
+        is_set = "max_interval_s" in options.model_fields_set
+        longest_s = SEED_MAX_INTERVAL_S if page.seed and not is_set else options.max_interval_s
         found, claims = page.provenance, page.claims
         born_at = page.published_at or (None if found.backlog else found.first_seen_at)
         return Tracked(
@@ -73,6 +72,7 @@ class Planner:
             changefreq=claims.changefreq,
             priority=claims.priority,
             section=page.latest.section,
+            max_interval_is_set=is_set,
             signpost=page.is_source and page.depth < site.max_depth,
         )
 
