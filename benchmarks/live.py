@@ -148,10 +148,8 @@ def forecasts(site, probes, end):
         last = times[after - 1]
         if last + 2 * (due - last) <= end:  # so that a late visit would have been seen
             ratios.setdefault((path, last), (min(times[after], end) - last) / (due - last))
-    quartiles = " ".join(
-        f"{each:.2f}" for each in np.quantile([*ratios.values()], [0.25, 0.5, 0.75])
-    )
-    yield "true wait over `next_visit_at`'s, quartiles", quartiles
+    quartiles = np.quantile([*ratios.values()], [0.25, 0.5, 0.75])
+    yield "true wait over `next_visit_at`'s, quartiles", " ".join(f"{q:.2f}" for q in quartiles)
 
 
 def measure(source, case, skip_days):

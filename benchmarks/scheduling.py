@@ -89,10 +89,9 @@ def archive(file, one_in=2):
     edits = np.split(
         trace.changes.at, np.searchsorted(trace.changes.pages, range(1, len(trace.urls)))
     )
+    stories = list(zip(trace.urls, trace.appears_at, edits, strict=True))[::one_in]
     for shift_s in np.arange(0, end - start, period_s):
-        for url, born_at, times in [*zip(trace.urls, trace.appears_at, edits, strict=True)][
-            ::one_in
-        ]:
+        for url, born_at, times in stories:
             late = born_at + random.uniform(3, 30, random.binomial(1, LATE_SHARE)) * DAY_S
             events = [(What.BORN, born_at), *((What.CHANGE, at) for at in (*times, *late))]
             rows += [TraceRow(f"{url}-{shift_s:.0f}", what, at + shift_s) for what, at in events]

@@ -29,16 +29,13 @@ class AgeClock:
 
     def __init__(self, born_at: Floats, curves: Floats, rhythms: Floats | None = None) -> None:
         self._when_old = curves[:, -1:]
-        self._rhythms = np.zeros((len(born_at), rhythm.WAVES)) if rhythms is None else rhythms
+        rhythms = np.zeros((len(born_at), rhythm.WAVES)) if rhythms is None else rhythms
+        self.site_days = rhythm.SiteTime(rhythms).days
         self._dated = np.flatnonzero(~np.isnan(born_at))
         self._born_days = self.site_days(born_at[self._dated, None], self._dated)
         self._curves = curves[self._dated]
         self._totals = np.zeros_like(self._curves)
         np.cumsum(self._curves[:, :-1] * _WIDTHS_DAYS[:-1], axis=1, out=self._totals[:, 1:])
-
-    def site_days(self, at: Floats, rows: Rows | slice = slice(None)) -> Floats:
-        """The site's time at each time in a page's row."""
-        return at / DAY_S + rhythm.lead_days(at, self._rhythms[rows])
 
     def read(self, at: Floats) -> Floats:
         """The reading at each time in a page's row. Only differences mean anything."""

@@ -59,7 +59,8 @@ class Evidence:
 def evidence_of(pages: Sequence[Tracked]) -> Evidence:
     families = [_family(page) for page in pages]
     facts = np.array([(*_facts(page), 0, 0) for page in pages], FACTS)
-    facts["family"], facts["clan"] = numbered(families)[1], numbered(f[:2] for f in families)[1]
+    distinct, facts["family"] = numbered(families)
+    facts["clan"] = numbered(family[:2] for family in distinct)[1][facts["family"]]
     return Evidence(
         facts,
         unpack(page.memory for page in pages),

@@ -1,6 +1,7 @@
 """Pages as a policy sees them: arrays of what is known and believed, a row a page."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -85,10 +86,13 @@ class Pages:
         self.evidence = evidence
         self.belief = belief
         self._surge = surge
-        self.clock = ageing.AgeClock(evidence.facts["born_at"], belief["curve"], belief["rhythm"])
 
     def __len__(self) -> int:
         return len(self.evidence)
+
+    @cached_property
+    def clock(self) -> ageing.AgeClock:
+        return ageing.AgeClock(self.born_at, self.belief["curve"], self.belief["rhythm"])
 
     def take(self, rows: Rows) -> "Pages":
         return Pages(self.evidence.take(rows), self.belief.take(rows))
@@ -122,14 +126,14 @@ class Pages:
         """When each page was published, or NaN where its age is unknown."""
         return self.evidence.facts["born_at"]
 
-    @property
+    @cached_property
     def settled(self) -> Flags:
         """Whether each page was over a week old at its last visit."""
         return np.asarray(self.last_visit_at - self.born_at > SETTLED_S)
 
-    @property
+    @cached_property
     def last_visit_at(self) -> Floats:
-        return self.evidence.memory["last_at"]
+        return self.evidence.memory["last_at"].copy()  # side by side, which is quicker to read
 
     @property
     def last_change_at(self) -> Floats:

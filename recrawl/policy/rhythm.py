@@ -6,13 +6,15 @@ plus their sum, so over a whole week it comes to one.
 
 import numpy as np
 
-from recrawl.durations import DAY_S
+from recrawl.durations import DAY_S, HOUR_S
 from recrawl.policy.arrays import Floats, Rows, sum_by
 
 _WEEK_DAYS = 7
+_WEEK_HOURS = 24 * _WEEK_DAYS
 _CYCLES_A_WEEK = np.array([1, 2, 7, 14])
 _RADIANS_A_DAY = 2 * np.pi * _CYCLES_A_WEEK / _WEEK_DAYS
 WAVES = 2 * len(_CYCLES_A_WEEK)
+_UNLIKE = np.exp(np.arange(WAVES) / WAVES)  # weights under which no two rhythms have the same sum
 _SHARED_SPREAD = 0.3  # of a wave's height that all sites have in common
 _OWN_SPREAD = 0.15  # of how far one site's strays from that
 _LOWEST = 0.2  # no hour's multiplier is less
@@ -25,9 +27,25 @@ def areas(at: Floats) -> Floats:
     return np.asarray(waves / np.tile(_RADIANS_A_DAY, 2))
 
 
-def lead_days(at: Floats, rhythms: Floats) -> Floats:
-    """How far the site's time is ahead, at each time in a page's row. Each row has a rhythm."""
-    return np.asarray(np.einsum("ptw,pw->pt", areas(at), rhythms))
+class SiteTime:
+    """The time of each page's site, in days, which runs fast in its busy hours.
+
+    It is read from a table for each distinct rhythm, at a tenth of the cost of the waves.
+    """
+
+    def __init__(self, rhythms: Floats) -> None:
+        _, examples, tables = np.unique(rhythms @ _UNLIKE, return_index=True, return_inverse=True)
+        self._starts = tables * _WEEK_HOURS
+        self._leads = (rhythms[examples] @ _AREAS[:-1].T).ravel()
+        self._gains = (rhythms[examples] @ _HOURLY.T).ravel() / 24
+
+    def days(self, at: Floats, rows: Rows | slice = slice(None)) -> Floats:
+        """At each time in a page's row. NaN stays NaN."""
+        hours = at / HOUR_S
+        whole = np.fmax(hours, 0).astype(np.intp)
+        cells = whole % _WEEK_HOURS + self._starts[rows, None]
+        lead = self._leads.take(cells) + (hours - whole) * self._gains.take(cells)
+        return np.asarray(at / DAY_S + lead)
 
 
 def improved(
@@ -49,4 +67,5 @@ def improved(
     return np.asarray(best * (1 - _LOWEST) / np.maximum(deepest, 1 - _LOWEST))
 
 
-_HOURLY = np.diff(areas(np.arange(_WEEK_DAYS * 24 + 1) * DAY_S / 24), axis=0) * 24
+_AREAS = areas(np.arange(_WEEK_HOURS + 1.0) * HOUR_S)
+_HOURLY = np.diff(_AREAS, axis=0) * 24  # the mean of each wave in each hour

@@ -1,3 +1,6 @@
+import io
+import json
+
 import numpy as np
 import pytest
 
@@ -108,6 +111,18 @@ def test_another_policy_keeps_the_priors_but_not_the_price(taught, policy):
         before.prior,
         before.forecast.rate_per_day,
     )
+
+
+def test_the_first_stored_form_keeps_its_price_and_is_learned_again_at_once(taught):
+    market = {"opened_at": START, "at": START, "price": 40.0, "usual_price": 30.0}
+    market |= {"vital_stretch": 1.0, "stretch": 1.0, "freshness_weight": 0.0}
+    header = {"format": 2, "policy": "bayes delay", "markets": {"pool": market}}
+    file, tables = io.BytesIO(), dict.fromkeys(("priors", "sizes", "habits", "trust"), np.zeros(1))
+    np.savez(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **tables)
+    upgraded, (scheduler, tracked) = Scheduler(saved=file.getvalue()), taught
+    upgraded.refit(copies(tracked, range(20)), START)
+    found = upgraded.explain(tracked, START, "pool")
+    assert (found.price, found.prior) == (40, scheduler.explain(tracked, START, "pool").prior)
 
 
 def test_unusable_bytes_mean_a_fresh_start(taught):

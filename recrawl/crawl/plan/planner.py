@@ -1,5 +1,6 @@
 """The scheduler applied to stored pages: what to revisit now, and when the rest will be due."""
 
+import dataclasses
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
@@ -185,7 +186,7 @@ class Planner:
             return found
         due, why = page.condition.next_visit_at or now, page.condition.reason
         stored = replace(found.forecast, next_visit_at=due, reason=why)
-        return replace(found, priority=None, forecast=stored)
+        return dataclasses.replace(found, priority=None, forecast=stored)
 
     def save(self) -> None:
         self._state.put_blob("scheduler", "", self.scheduler.save())
