@@ -187,7 +187,7 @@ def _lost_features(watch: _Json, for_all: _Json) -> dict[str, object]:
     operations = {mapping(s).get("operation") for s in steps} if isinstance(steps, list) else set()
     sides = (watch.get(f"filter_text_{side}") for side in ("added", "removed", "replaced"))
     return {
-        "the browser: the page is fetched without running its JavaScript": (
+        'the browser: set render = "auto" for its site to have its JavaScript run': (
             backend not in (None, "system", "html_requests")
         ),
         "its browser steps": operations - {None, "Choose one", "Goto site"},

@@ -6,9 +6,10 @@
   const LONG_MS = 500;
   const HORIZON_MS = 5000; // later timers never fire
   const POLL_MS = 50;
+  const FEW_LETTERS = 40;
+  const BLANK_FACTOR = 4;
   const HTML = "http://www.w3.org/1999/xhtml";
   const { setTimeout, setInterval, clearTimeout } = window;
-  const clock = performance.now.bind(performance);
   const address = location.href;
   const parked = new Map();
   let now = 0;
@@ -52,17 +53,20 @@
   const words = () =>
     [document.body, ...shadows.values()].map((root) => root?.textContent).join().replace(/\d+/g, "");
 
-  // Whether the page has loaded and its words have stood for `quietMs`, within `mostMs`.
+  // A page with nothing to show and no timer to wait for may be computing, as in a worker.
+  const isBlank = () =>
+    !shadows.size && !parked.size && !(document.body?.innerText.length > FEW_LETTERS);
+
+  // Returns once the page has loaded and its words have stood for `quietMs`, or after `mostMs`.
+  // Time is counted in polls, so that a busy machine or a long script does not shorten the wait.
   const still = async (quietMs, mostMs) => {
-    const began = clock();
-    for (let last, polls = 0; clock() - began < mostMs; ) {
+    for (let last, stood = 0, waited = 0; waited < mostMs; waited += POLL_MS) {
       const seen = document.readyState === "complete" ? words() : undefined;
-      polls = seen !== undefined && seen === last ? polls + 1 : 0;
-      if (polls * POLL_MS >= quietMs) return true;
+      stood = seen !== undefined && seen === last ? stood + POLL_MS : 0;
+      if (stood >= quietMs && (stood >= BLANK_FACTOR * quietMs || !isBlank())) return;
       last = seen;
       await new Promise((wake) => setTimeout(wake, POLL_MS));
     }
-    return false;
   };
 
   // Copies a node as it is shown: with shadow trees in their hosts' places, and slots filled.

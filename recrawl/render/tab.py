@@ -1,10 +1,11 @@
 """One site's tab: it shows a document, waits until the page has settled, reads it, and forgets."""
 
 import asyncio
+import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files
 from typing import Any
 
@@ -91,17 +92,7 @@ class Tab:
         settling = asyncio.create_task(self._settle(showing))
         try:
             is_late = await self._watch(settling, traffic, limits.timeout_s, most_memory)
-            late = f"it took longer than {limits.timeout_s:g} s (render_timeout)"
-            awaited = "".join(f", waiting for {each}" for each in traffic.awaited[:1])
-            try:
-                async with asyncio.timeout(
-                    min(_READING_S, limits.timeout_s) if is_late else limits.timeout_s
-                ):
-                    rendered = await self._read(
-                        showing, limits, late + awaited if is_late else None
-                    )
-            except TimeoutError:
-                raise RenderFailed(f"its scripts never stop: {late}") from None
+            rendered = await self._read_in_time(showing, limits, is_late)
         except RenderFailed:
             raise
         except Exception as error:  # Playwright raises a bare one if its driver has died
@@ -159,17 +150,28 @@ class Tab:
                 raise RenderFailed("the browser's tab crashed")
             if self._memory_bytes() > most_memory:
                 raise RenderFailed(f"it took more than {most_memory:,} bytes (browser_memory)")
-            now = time.monotonic()
-            spent_s, last = (
-                spent_s + (now - last) / (_MOST_PAUSED if traffic.is_pausing else 1),
-                now,
-            )
+            tick_s, last = time.monotonic() - last, time.monotonic()
+            spent_s += tick_s / _MOST_PAUSED if traffic.is_pausing else tick_s
             if spent_s > limit_s:
                 return True
         settling.result()
         return False
 
-    async def _read(self, showing: _Showing, limits: RenderLimits, late: str | None) -> Rendered:
+    async def _read_in_time(
+        self, showing: _Showing, limits: RenderLimits, is_late: bool
+    ) -> Rendered:
+        """A page that is out of time is read as it stands, if its scripts leave a moment."""
+        late = f"it took longer than {limits.timeout_s:g} s (render_timeout)"
+        for url in showing.traffic.awaited[:1]:
+            late += f", waiting for {url.partition('?')[0]}"
+        try:
+            async with asyncio.timeout(min(limits.timeout_s, _READING_S if is_late else math.inf)):
+                rendered = await self._read(showing, limits)
+        except TimeoutError:
+            raise RenderFailed(f"its scripts never stop: {late}") from None
+        return replace(rendered, unsettled=late) if is_late else rendered
+
+    async def _read(self, showing: _Showing, limits: RenderLimits) -> Rendered:
         if showing.leaves_for and not showing.has_waited:
             return Rendered(redirect=showing.leaves_for)
         match await self._call(f"read({limits.bytes})"):
@@ -177,7 +179,7 @@ class Tab:
                 if showing.leaves_for and len("".join(text.split())) <= _SIGNPOST_LETTERS:
                     return Rendered(redirect=showing.leaves_for)
                 body = f"{_BYTE_ORDER_MARK}<!DOCTYPE html>{markup}".encode("utf-8", "replace")
-                return Rendered(body, text, unsettled=late)
+                return Rendered(body, text)
         raise RenderFailed(f"it grew to more than {limits.bytes:,} bytes (render_max_size)")
 
     async def _call(self, call: str) -> Any:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from recrawl import urls
 from recrawl.fetch.errands import Errands, Withheld
 from recrawl.fetch.fetcher import Clock, Fetched, Request
-from recrawl.model.document import Finding
+from recrawl.model.document import Doubt, Finding
 from recrawl.model.reasons import Code, Reason
 from recrawl.model.rendering import Leaning, Recipe, Rendering, RenderPlan
 from recrawl.model.work import Analysis, Answer, Job, Purpose, Refresh, Task
@@ -47,13 +47,13 @@ class _Visit:
         self._turn, self._task, self._plan, self._fetched = turn, task, plan, fetched
         self.supply = Supply(task, plan, turn.errands, turn.renderer.scripts, turn.clock)
         self._may_render = turn.renders[plan.site] < plan.renders_left
+        # It is rendered whatever the served body shows.
         self._is_bound = plan.is_forced or task.was_rendered or bool(urls.route_of(task.url))
         self._is_doubted = plan.doubt in choice.DOUBTS
+        # A page that was stored as served is looked at again now and then, or once it is empty.
         is_in_question = self._is_doubted or plan.leaning is Leaning.NEEDED
-        # Otherwise a page that was stored as served is rendered only once that shows nothing.
-        self._is_reviewed = task.reread or (
-            is_in_question and (plan.is_trial or task.purpose is Purpose.AUDIT)
-        )
+        is_tried = is_in_question and (plan.is_trial or task.purpose is Purpose.AUDIT)
+        self._is_reviewed = task.reread or is_tried or plan.doubt is Doubt.NEEDS_SCRIPTS
 
     async def answer(self) -> Answer:
         task, plan = self._task, self._plan
@@ -113,7 +113,10 @@ class _Visit:
         return whole
 
     async def _choose(self, *, is_audit: bool) -> Answer:
-        """Read the page as served, and render it if that will not do."""
+        """Read the page as served, and render it if that will not do.
+
+        `compared` is the served body's analysis, and `alone` what it would be at first sight.
+        """
         task, fetched = self._task, self._fetched
         answer = response, compared = await self._turn.plain(task, fetched)
         if not compared or compared.error or compared.refresh:
@@ -189,7 +192,8 @@ class _Visit:
     async def _read(self, page: Rendered, has_emptied: bool) -> Analysis:
         """Compare the rendered page with the stored one or, if that was as served, replace it."""
         task, body_hash = self._task, packing.hash_body(page.body)
-        if self._fetched.response.mark_of(body_hash) == task.body_hash and not task.reread:
+        is_same = self._fetched.response.mark_of(body_hash) == task.body_hash
+        if is_same and not (task.reread or self._plan.doubt is Doubt.UNFINISHED):
             return Analysis(body_hash)
         compared = await self._analyse(page.body, is_rendered=True)
         if task.was_rendered or not task.stored or not (finding := compared.finding):

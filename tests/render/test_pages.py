@@ -83,6 +83,7 @@ def test_content_that_comes_late_or_oddly_is_read(crawler, site):
         "/timer": inline(f"setTimeout(() => setTimeout(() => {{ {showing('a')} }}, 1500), 3000)"),
         "/polls": inline(showing("b") + "setInterval(() => fetch('/poll?_=' + Date.now()), 50)"),
         "/lazy": inline(lazy),
+        "/worker": inline(f"new Worker('/slow.js').onmessage = () => {{ {showing('f')} }}"),
         "/shadow": inline(component),
         "/latin": Reply(
             inline(f"show({data('e', 'seven żółte')})"),
@@ -92,7 +93,10 @@ def test_content_that_comes_late_or_oddly_is_read(crawler, site):
             },
         ),
     }
-    site.routes |= shells | {"/poll": "{}"}
+    site.routes |= shells | {
+        "/poll": "{}",
+        "/slow.js": apps.script("setTimeout(postMessage, 900, 0)"),
+    }
     crawler.run(*shells, render="always", depth=0)
     read = "versions WHERE doubt IS NULL AND regexp_matches(text, 'seven (żółte )?complaints')"
     assert crawler.column(f"SELECT url FROM {read} ORDER BY url") == sorted(shells)

@@ -120,7 +120,9 @@ def _is_brief(result: TaskResult, document: Document) -> bool:
 
 def _are_unrelated(pages: list[Page]) -> bool:
     """Whether enough of the paths differ by more than an addition, such as /amp or /print."""
-    parts = {frozenset(_PATH_WORD.findall(urls.path_of(p.url).partition("?")[0])) for p in pages}
+    # Hash routes of one page often show one view, and are then its copies.
+    paths = (urls.path_of(page.url).partition("#")[0].partition("?")[0] for page in pages)
+    parts = {frozenset(_PATH_WORD.findall(path)) for path in paths}
     unrelated = sum(not any(other and other < own for other in parts) for own in parts)
     return unrelated >= _NEW_PAGES_FOR_A_WALL
 
