@@ -59,15 +59,18 @@ class _Demand:
 
 def advise(
     pages: Pages, stands_for: Floats, counted: Flags, wake: Wake, seen_s: float | None
-) -> Advice:
+) -> Advice | None:
     """Advice in revisits a day. Each of `pages` stands for that many of the pool's.
 
     All of them take visits, and the delay is that of the changes to the `counted` ones. The bands
     tell better how a delay moves than what it is, so `seen_s` is given in place of theirs.
+    None if no change is expected of the counted ones.
     """
     shortest_s = float(np.median(pages.evidence.facts["min_interval_s"]))
     floor_days = max(wake.next_in_s, shortest_s) / DAY_S
     demand = _demand(pages, stands_for, counted, wake.now, floor_days)
+    if not demand.changes.sum() + demand.hinted:
+        return None
     scale = np.interp(-usable_per_day(wake), -demand.costs(), _SCALES)
     intervals = demand.intervals(np.array([scale]))
     delays = np.geomspace(floor_days / 4, intervals.max(), 200)

@@ -40,6 +40,8 @@ class Adviser:
         now, gap_s, account = self.terms.started_at, self.terms.gap_s, self.ledger.accounts[pool]
         if self.terms.mode.is_guest:  # it has only some of the pool's sites
             return None
+        if self.terms.clock_jumped:  # changes would seem to have waited as long as the jump
+            self.scheduler.forget_delays(pool)
         if given := self.state.recall(_Given, _TOPIC, pool):
             pairs = (given.per_day, account.per_day), (given.gap_s, gap_s)
             if not all(math.isclose(*pair, rel_tol=_SAME_WITHIN) for pair in pairs):
