@@ -15,7 +15,7 @@ from recrawl.extraction.prose import is_prose
 from recrawl.extraction.rules import apply_rules
 from recrawl.extraction.shown import mark_frames, mark_struck_text, unmask_addresses
 from recrawl.extraction.strangers import find_comments, find_other_stories
-from recrawl.extraction.teasers import Card, find_cards, main_part
+from recrawl.extraction.teasers import TeaserCard, find_cards, main_part
 from recrawl.model.document import Rules
 from recrawl.parse.tree import parse_html, strip_hidden_values, strip_unseen
 from recrawl.parse.words import size
@@ -139,7 +139,7 @@ class HtmlPage:
         return found
 
     @cached_property
-    def cards(self) -> dict[int, Card]:
+    def cards(self) -> dict[int, TeaserCard]:
         return find_cards(self.blocks, self.headline.box)
 
     @cached_property

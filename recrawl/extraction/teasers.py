@@ -27,17 +27,17 @@ _ROLL_SHARE = 0.85
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Card:
+class TeaserCard:
     """A linked headline with its kicker, summary and byline."""
 
     href: str
     is_display: bool  # with a heading or a picture, unlike an entry in a list of references
 
 
-def find_cards(blocks: list[Block], headline: Box | None) -> dict[int, Card]:
+def find_cards(blocks: list[Block], headline: Box | None) -> dict[int, TeaserCard]:
     """The card, by block index, of each block that is part of one."""
     offsets = [0, *accumulate(block.size for block in blocks)]
-    cards: dict[int, Card] = {}
+    cards: dict[int, TeaserCard] = {}
     for index, block in enumerate(blocks):
         heading = block.box.heading
         if index in cards or (headline and heading is headline):
@@ -59,11 +59,11 @@ def find_cards(blocks: list[Block], headline: Box | None) -> dict[int, Card]:
                 break
             start, end, bare_link = box.start, box.end, box.bare_link
         if href or bare_link:
-            card = Card(href or bare_link, is_display=bool(heading or bare_link))
+            card = TeaserCard(href or bare_link, is_display=bool(heading or bare_link))
             cards.update(dict.fromkeys(range(start, end), card))
     for box in _overlaid_boxes(blocks, offsets):
         if not (headline and box.holds(headline.start)):
-            cards.update(dict.fromkeys(range(box.start, box.end), Card(box.overlay, True)))
+            cards.update(dict.fromkeys(range(box.start, box.end), TeaserCard(box.overlay, True)))
     return cards
 
 
@@ -125,7 +125,7 @@ def _centre(blocks: list[Block], headline: Box | None) -> int:
     return -1
 
 
-def main_part(blocks: list[Block], headline: Box | None, cards: dict[int, Card]) -> list[int]:
+def main_part(blocks: list[Block], headline: Box | None, cards: dict[int, TeaserCard]) -> list[int]:
     """The indexes of the blocks outside navigation, adverts and margins."""
     centre = _centre(blocks, headline)
     menu = _menu_around(blocks, headline) if headline else range(0)
@@ -143,7 +143,7 @@ def main_part(blocks: list[Block], headline: Box | None, cards: dict[int, Card])
     return inside if 3 * sizes[0] >= sizes[1] else kept
 
 
-def _wrappers_of_teasers(blocks: list[Block], cards: dict[int, Card]) -> set[Box]:
+def _wrappers_of_teasers(blocks: list[Block], cards: dict[int, TeaserCard]) -> set[Box]:
     """The boxes that only a class name calls furniture, though they hold most of the page."""
     wordy = [block for block in blocks if block.size >= HEADLINE_SIZE]
     held = Counter[Box]()
@@ -155,7 +155,7 @@ def _wrappers_of_teasers(blocks: list[Block], cards: dict[int, Card]) -> set[Box
     return {box for box, total in held.items() if total > least}
 
 
-def _wrappers_of_prose(blocks: list[Block], cards: dict[int, Card], centre: int) -> set[Box]:
+def _wrappers_of_prose(blocks: list[Block], cards: dict[int, TeaserCard], centre: int) -> set[Box]:
     """Likewise, those around a body of prose below the headline."""
     rows = defaultdict[Box | None, list[Block]](list)
     for block in blocks[centre + 1 :]:
@@ -186,7 +186,7 @@ def _menu_around(blocks: list[Block], headline: Box) -> range:
     return range(menus[-1].start, menus[-1].end) if menus and text >= 0 else range(0)
 
 
-def opens_with_prose(blocks: list[Block], main: list[int], cards: dict[int, Card]) -> bool:
+def opens_with_prose(blocks: list[Block], main: list[int], cards: dict[int, TeaserCard]) -> bool:
     """Whether a paragraph's worth of prose comes before the first teaser."""
     opening = takewhile(lambda index: not (index in cards and cards[index].is_display), main)
     sizes = (blocks[index].size for index in opening if not blocks[index].is_link)
@@ -194,7 +194,7 @@ def opens_with_prose(blocks: list[Block], main: list[int], cards: dict[int, Card
 
 
 def is_listing(
-    blocks: list[Block], main: list[int], cards: dict[int, Card], declared_article: bool
+    blocks: list[Block], main: list[int], cards: dict[int, TeaserCard], declared_article: bool
 ) -> bool:
     """Whether links outweigh prose, counting most what comes straight after the headline."""
     links = prose = 0.0

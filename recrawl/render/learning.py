@@ -7,7 +7,7 @@ from recrawl.fetch.fetcher import Fetched
 from recrawl.model.rendering import Ingredient, Recipe
 from recrawl.render import recipes
 from recrawl.render.supply import Supply
-from recrawl.render.traffic import Use
+from recrawl.render.traffic import Subrequest
 
 _MAX_SECOND_LOOKS = 4
 
@@ -23,7 +23,7 @@ class RecipeWriter:
     was_needless: bool  # an ingredient had changed, and the page has not
     second_looks: int = 0
 
-    async def recipe(self, uses: Sequence[Use], body_hash: str, *, is_whole: bool) -> Recipe:
+    async def recipe(self, uses: Sequence[Subrequest], body_hash: str, *, is_whole: bool) -> Recipe:
         response, old = self.document.response, self.old
         document = Ingredient(response.url)
         ingredients = []
@@ -47,7 +47,7 @@ class RecipeWriter:
             missed_at=old.missed_at if old else None,
         )
 
-    def _may_matter(self, use: Use) -> bool:
+    def _may_matter(self, use: Subrequest) -> bool:
         """Not a style sheet, nor a report such as a counter's, which must not be made again."""
         request, fetched = use.request, use.fetched
         if use.sort == "Stylesheet" or request.method == "OPTIONS":
@@ -105,7 +105,7 @@ def without_lessons(recipe: Recipe) -> Recipe:
     return replace(recipe, ingredients=tuple(replace(x, needless=0) for x in recipe.ingredients))
 
 
-def lost(uses: Sequence[Use], old: Recipe | None, now: float) -> str | None:
+def lost(uses: Sequence[Subrequest], old: Recipe | None, now: float) -> str | None:
     """A request that has failed, though the last render had its answer."""
     for use in uses:
         is_gone = use.fetched and use.fetched.response.status in (404, 410)

@@ -10,7 +10,7 @@ from recrawl.model.rendering import Recipe, Rendering, RenderPlan
 from recrawl.model.work import Analysis
 from recrawl.render import choice, learning, recipes
 from recrawl.render.rendered import Rendered
-from recrawl.render.traffic import Use
+from recrawl.render.traffic import Subrequest
 
 # A change that a render shows while it lacks something is believed after this many failed visits.
 _DISBELIEVED = 2
@@ -32,7 +32,7 @@ def may_be_empty(served: Analysis) -> bool:
     return finding is not None and (choice.is_absent(finding) or choice.is_empty(finding))
 
 
-def shortfall_of(page: Rendered, uses: Sequence[Use], url: str) -> str | None:
+def shortfall_of(page: Rendered, uses: Sequence[Subrequest], url: str) -> str | None:
     """Why the page may lack something: a limit, or a passing failure of its own site."""
     own = (use for use in uses if use.may_mend and not recipes.is_foreign(use.request.url, url))
     return page.unsettled or next((use.described for use in own if _may_bring_words(use)), None)
@@ -41,7 +41,7 @@ def shortfall_of(page: Rendered, uses: Sequence[Use], url: str) -> str | None:
 def failure_in(
     analysis: Analysis,
     page: Rendered,
-    uses: Sequence[Use],
+    uses: Sequence[Subrequest],
     plan: RenderPlan,
     old: Recipe | None,
     now: float,
@@ -69,5 +69,5 @@ def with_doubt(analysis: Analysis, *, is_unfinished: bool) -> Analysis:
     return replace(analysis, finding=replace(finding, doubt=doubt))
 
 
-def _may_bring_words(use: Use) -> bool:
+def _may_bring_words(use: Subrequest) -> bool:
     return use.sort != "Stylesheet"

@@ -10,7 +10,7 @@ from recrawl.model.work import Task
 from recrawl.render.rendered import Rendered
 from recrawl.render.scripts import Scripts
 from recrawl.render.supply import Supply
-from recrawl.render.traffic import Traffic, Use
+from recrawl.render.traffic import Subrequest, Traffic
 
 if TYPE_CHECKING:
     from recrawl.render.browser import Browsers
@@ -25,7 +25,7 @@ class Renderer:
 
     async def render(
         self, task: Task, plan: RenderPlan, document: Fetched, supply: Supply
-    ) -> tuple[Rendered, list[Use]]:
+    ) -> tuple[Rendered, list[Subrequest]]:
         """The page that a browser makes of `document`, and what it used. Raises RenderFailed."""
         if self._browsers is None:
             from recrawl.render.browser import Browsers  # slow to import, and checks do without

@@ -37,7 +37,7 @@ class Ask:
 
 
 @dataclass(frozen=True, slots=True)
-class Use:
+class Subrequest:
     """One request of a render, and what came of it."""
 
     sort: str
@@ -56,15 +56,15 @@ class Traffic:
     def __init__(self, supply: Supply, limits: RenderLimits) -> None:
         self._supply = supply
         self._limits = limits
-        self._asked: dict[object, list[asyncio.Task[Use]]] = defaultdict(list)
-        self._waiting: dict[asyncio.Task[Use], str] = {}  # each with its address
+        self._asked: dict[object, list[asyncio.Task[Subrequest]]] = defaultdict(list)
+        self._waiting: dict[asyncio.Task[Subrequest], str] = {}  # each with its address
         self._bytes = 0
         self._is_closed = False
         self.requests = 0
         self.exceeded: str | None = None  # the limit that the page ran into
 
     @property
-    def uses(self) -> list[Use]:
+    def uses(self) -> list[Subrequest]:
         """The last outcome of each different request. Raises what any has raised."""
         last = (
             [task for task in tasks if task.done() and not task.cancelled()][-1:]
@@ -118,24 +118,24 @@ class Traffic:
             self.exceeded = f"it made more than {self.requests:,} requests (render_max_requests)"
         return not (self.exceeded or self._is_closed)
 
-    async def _fetch(self, url: str, ask: Ask) -> Use:
+    async def _fetch(self, url: str, ask: Ask) -> Subrequest:
         headers = tuple(each for each in ask.headers if not each[0].startswith(_NOT_PASSED_ON))
         request = self._supply.request(url, headers, ask.method, ask.body)
         get = self._supply.script if ask.sort in _SCRIPTS else self._supply.data
         try:
             fetched = await get(request)
         except Withheld as why:
-            return Use(ask.sort, request, None, str(why), why.for_now)
+            return Subrequest(ask.sort, request, None, str(why), why.for_now)
         self._bytes += len(fetched.body)
         if self._bytes > self._limits.bytes:
             self.exceeded = f"it asked for more than {self._limits.bytes:,} bytes (render_max_size)"
             for task in self._waiting.keys() - {asyncio.current_task()}:
                 task.cancel()
-            return Use(ask.sort, request, None, self.exceeded)
+            return Subrequest(ask.sort, request, None, self.exceeded)
         response = fetched.response
         status = f"HTTP {response.status}" if (response.status or 0) >= 400 else None
         may_mend = fetched.host_failed or is_refusal(response)
-        return Use(ask.sort, request, fetched, response.error or status, may_mend)
+        return Subrequest(ask.sort, request, fetched, response.error or status, may_mend)
 
 
 def _is_wanted(ask: Ask) -> bool:

@@ -30,7 +30,7 @@ _RECIPE = "recipe"
 
 
 @dataclass(frozen=True)
-class Section:
+class HostSection:
     """The pages of a host whose paths begin alike."""
 
     audited_at: float
@@ -45,7 +45,7 @@ class Section:
             return Leaning.FUTILE
         return Leaning.NEEDED if self.has_helped else Leaning.UNKNOWN
 
-    def after(self, rendering: Rendering, page_id: int, at: float) -> "Section":
+    def after(self, rendering: Rendering, page_id: int, at: float) -> "HostSection":
         section = self
         if rendering.helped:
             section = replace(self, has_helped=True, futile=0)
@@ -70,7 +70,7 @@ class _Account:
     per_day: int
     credit: float
     at: float
-    sections: dict[str, Section] = field(default_factory=dict)
+    sections: dict[str, HostSection] = field(default_factory=dict)
     companions: dict[str, list[str]] = field(default_factory=dict)  # by host
 
 
@@ -147,7 +147,7 @@ class Renders:
         if not (rendering.renders and (account := self._accounts.get(page.site))):
             return
         account.credit = max(0.0, account.credit - rendering.renders)
-        section = account.sections.pop(name := section_of(page.url), None) or Section(at)
+        section = account.sections.pop(name := section_of(page.url), None) or HostSection(at)
         account.sections[name] = section.after(rendering, page.page_id, at)
         if len(account.sections) > _MAX_SECTIONS:
             del account.sections[next(iter(account.sections))]
@@ -173,7 +173,7 @@ class Renders:
         earned = per_day * max(0.0, now - old.at) / DAY_S + max(0, per_day - old.per_day)
         return replace(old, per_day=per_day, credit=min(old.credit + earned, per_day), at=now)
 
-    def _is_audited(self, page: Page, recipe: Recipe, section: Section | None) -> bool:
+    def _is_audited(self, page: Page, recipe: Recipe, section: HostSection | None) -> bool:
         now = self._terms.started_at
         if recipe.missed_at is not None and abs(now - recipe.missed_at) < PROBATION_S:
             return True
