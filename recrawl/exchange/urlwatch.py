@@ -84,7 +84,7 @@ def _entry(place: str, document: object) -> Entry:
         return Entry(place, "", name, refusal="it sends data, and recrawl only makes GET requests")
     losses = [f"the key {key}" for key in job if not (key in _CARRIED or _NEEDLESS.fullmatch(key))]
     if "navigate" in job or job.get("use_browser"):
-        losses.append("the browser: the page is fetched without running its JavaScript")
+        losses.append('the browser: set render = "auto" for its site to have its JavaScript run')
     headers = [(key, str(value)) for key, value in mapping(job.get("headers")).items()]
     timeout_s = None
     with suppress(ValueError):
