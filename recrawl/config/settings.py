@@ -280,8 +280,9 @@ class Schedule(RunOptions):
         return SHARED_POOL if self.budget and not site.budget else site.name
 
     def budgets(self) -> dict[str, int]:
-        """Fetches a day by pool. Sites' own budgets come out of the schedule's."""
-        shared = (self.budget or 0) - sum(site.budget or 0 for site in self.sites)
+        """Fetches a day by pool. Sites' own budgets come out of the schedule's, unless paused."""
+        own = sum(site.budget or 0 for site in self.sites if not site.paused)
+        shared = (self.budget or 0) - own
         return {
             self.pool_of(site): site.budget or (shared if self.budget else DEFAULT_SITE_BUDGET)
             for site in self.sites
@@ -301,7 +302,7 @@ class Schedule(RunOptions):
             names.add(site.name)
         check_names(names, self.watches, self.deliveries)
         own = sum(site.budget or 0 for site in self.sites)
-        if self.budget and (own > self.budget or min(self.budgets().values()) < 1):
+        if self.budget and own + any(not site.budget for site in self.sites) > self.budget:
             raise UsageError(
                 f"budget ({self.budget}) is the ceiling for all sites, and the sites' own budgets "
                 f"already take {own}: raise it, or remove it"

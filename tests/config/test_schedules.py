@@ -234,3 +234,10 @@ def test_every_key_is_documented():
     page = (ROOT / "docs" / "schedules.md").read_text()
     keys = keys_of(RunOptions) | keys_of(Site) | keys_of(Rule)
     assert [key for key in keys if f"`{key}`" not in page and f"{key}]]`" not in page] == []
+
+
+def test_a_paused_site_leaves_its_own_budget_to_the_others(load):
+    sites = '[[site]]\nurl = "a.example"\nbudget = 30\npaused = true\n[[site]]\nurl = "b.example"'
+    assert load(f"budget = 100\n{sites}").budgets()["*"] == 100
+    with pytest.raises(UsageError, match="already take 30"):
+        load(f"budget = 30\n{sites}")
