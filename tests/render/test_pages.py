@@ -71,7 +71,8 @@ def test_details_of_a_rendered_page_are_watched(crawler, site):
     assert crawler.rows("SELECT kind, detail FROM changes") == [("details", "link")]
 
 
-def test_content_that_comes_late_or_oddly_is_read(crawler, site):
+def test_content_that_comes_late_or_oddly_is_read(crawler, site, hurried):
+    hurried.undo()
     component = f"""customElements.define('x-story', class extends HTMLElement {{
         connectedCallback() {{
             this.attachShadow({{mode: 'closed'}}).innerHTML = {data("d", "<slot></slot>")}.html
