@@ -97,3 +97,16 @@ def test_what_is_no_policy_is_refused_before_any_request(crawler, site, policy, 
     with pytest.raises(UsageError, match=message):
         crawler.run(policy=policy)
     assert site.log == []
+
+
+def test_the_way_in_to_a_site_outweighs_the_stories_that_it_leads_to(crawler, site):
+    weights, (path,) = {}, site.publish(1)
+
+    class Noting:
+        def priority(self, pages, now):
+            weights.update(zip(pages.url, pages.weight, strict=True))
+            return pages.weight * 0
+
+    for after in (0, "1h"):
+        crawler.run(policy=Noting(), after=after)
+    assert weights[f"{site.url}/"] > 3 * weights[site.url + path]

@@ -30,6 +30,9 @@ from recrawl.store import queues
 from recrawl.store.state import State
 
 _SURVEY_SHARE = 0.2  # of the window; learning takes all of it, but is seldom due
+# A change to a seed that leads to other pages is a new story, whose first versions are lost while
+# it waits. This weight halves the seed's interval.
+_WAY_IN_WORTH = 4.0
 _MIN_RETRIES = 20_000  # read, whatever the credit
 
 
@@ -56,13 +59,15 @@ class Planner:
         longest_s = SEED_MAX_INTERVAL_S if page.seed and not is_set else options.max_interval_s
         found, claims = page.provenance, page.claims
         born_at = page.published_at or (None if found.backlog else found.first_seen_at)
+        is_signpost = page.is_source and page.depth < site.max_depth
+        worth = _WAY_IN_WORTH if page.seed and is_signpost else 1.0
         return Tracked(
             page_id=page.page_id,
             url=page.url,
             site=page.site,
             kind=page.kind or Kind.ARTICLE,
             seed=page.seed,
-            weight=options.weight * importance(page.ranking.standing.backlinks),
+            weight=worth * options.weight * importance(page.ranking.standing.backlinks),
             born_at=None if page.is_source else born_at,
             min_interval_s=options.min_interval_s,
             max_interval_s=max(longest_s, options.min_interval_s),
@@ -74,7 +79,7 @@ class Planner:
             priority=claims.priority,
             section=page.latest.section,
             max_interval_is_set=is_set,
-            signpost=page.is_source and page.depth < site.max_depth,
+            signpost=is_signpost,
         )
 
     def pool_of(self, page: Page) -> str:
