@@ -16,6 +16,7 @@ from recrawl.errors import UsageError
 from recrawl.store.history import Connection
 from recrawl.store.queries import inbox as queries
 from recrawl.store.queries.inbox import Choice
+from recrawl.store.queries.life import former_addresses
 
 SHOWS = ("unread", "all", "starred", "noted")
 ORDERS = ("weight", "time")
@@ -136,7 +137,9 @@ class Inbox:
             known_for, seq, known = self._muted
             seq, muted = (seq, set(known)) if known_for is schedule else (0, set())
             rows = queries.identities_after(connection, seq, sites)
+            former = former_addresses(connection) if rows else {}
             for _, page_id, site, url in rows:
-                (muted.add if is_muted(schedule, site, url) else muted.discard)(page_id)
+                is_now = is_muted(schedule, site, url, former.get(page_id, ()))
+                (muted.add if is_now else muted.discard)(page_id)
             self._muted = schedule, rows[-1][0] if rows else seq, frozenset(muted)
             return self._muted[2]

@@ -137,3 +137,8 @@ def first_match(patterns: Iterable[str], url: str, *, if_slow: bool = False) -> 
             if if_slow:
                 return pattern
     return None
+
+
+def exactly(url: str) -> str:
+    """The pattern that matches this address and no other."""
+    return f"re:^{re.escape(url)}$" if re.search(r"\*|\$\{", url) else f"{url}$"

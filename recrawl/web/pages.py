@@ -14,7 +14,7 @@ from recrawl.report.history import Comparison, compare_versions
 from recrawl.report.show import Shown, version_of
 from recrawl.store.history import Connection
 from recrawl.store.lookup import page_by_id
-from recrawl.store.queries.life import logged_ids
+from recrawl.store.queries.life import former_addresses, logged_ids
 from recrawl.web.calls import Call, get, post
 
 _TIMELINE_ENTRIES = 100
@@ -23,6 +23,7 @@ _TIMELINE_ENTRIES = 100
 def _life(call: Call) -> Response:
     with call.reading() as connection:
         life = life_of(connection, page_named(call, connection), call.room.zone)
+        former = former_addresses(connection, life.page.page_id)
     page, attendant, skip = life.page, call.service.attendant, call.number("skip")
     entries = life.timeline()
     return call.page(
@@ -30,7 +31,7 @@ def _life(call: Call) -> Response:
         life=life,
         entries=entries[skip : skip + _TIMELINE_ENTRIES],
         older=skip + _TIMELINE_ENTRIES if len(entries) > skip + _TIMELINE_ENTRIES else None,
-        is_muted=is_muted(call.room.schedule, page.site, page.url),
+        is_muted=is_muted(call.room.schedule, page.site, page.url, former.get(page.page_id, ())),
         is_awaited=page.page_id in attendant.waiting,
         visit_problem=attendant.visit_problems.get(page.page_id),
     )

@@ -7,12 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from recrawl.config.editing import permitted
-from recrawl.config.editing.draft import exactly
 from recrawl.config.editing.file import Outdated, ScheduleFile
 from recrawl.config.editing.source import Source
 from recrawl.config.load import load_schedule
 from recrawl.config.mistakes import keys_of
-from recrawl.config.patterns import first_match
+from recrawl.config.patterns import exactly, first_match
 from recrawl.config.settings import Rule, RunOptions, Site
 from recrawl.config.watch import Delivery, Watch
 from recrawl.crawl.keys import reading_key, timing_key

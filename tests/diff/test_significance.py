@@ -35,6 +35,8 @@ def edit_of(change, language="en", kind=Kind.ARTICLE):
         ("en", "The [colour|color] of [the|a] [Harbour|harbour] wall is grey."),
         ("en", "[On Friday the|The] council met[| on Friday]."),
         ("en", "The deal [may|might] fail, the mayor [said|stated]."),
+        ("en", "The board [is|are] agreed, and [has |]told the staff."),
+        ("en", "The driver [has been|was] arrested."),
         ("de", "Es kamen [25|fünfundzwanzig] Gäste, [1.000|tausend] blieben zu Hause."),
         (
             "fr",
@@ -91,6 +93,7 @@ def test_the_same_facts_in_another_form_are_cosmetic(language, change):
         ("opposite", "en", "The minister [denies|admits] the meeting."),
         ("certainty", "en", "He [allegedly |]took the money."),
         ("certainty", "en", "The plant [may|will] close."),
+        ("certainty", "en", "The plant [will|did] close."),
         ("quote", "en", "She called it “a [disgrace|mistake] for the town” at the meeting."),
         ("attribution", "en", "The driver was drunk[, police said|]."),
         ("attribution", "en", "The driver was drunk, [police|neighbours] said."),
@@ -123,6 +126,21 @@ def test_a_change_of_fact_is_tagged_and_outweighs_another_word(tag, language, ch
 )
 def test_another_word_is_never_cosmetic(change):
     assert "cosmetic" not in edit_of(change).tags
+
+
+@pytest.mark.parametrize(
+    ("language", "change"),
+    [
+        ("en", "Marlow [is|was] the chairman of the board."),
+        ("en", "The firm [doesn't|did not] hold a licence."),
+        ("en", "The mayor [supports|supported] the plan."),
+        ("de", "Die Brücke [wird|wurde] gesperrt."),
+        ("fr", "Le pont [est|était] fermé."),
+    ],
+)
+def test_another_tense_alone_is_not_cosmetic(language, change):
+    edit = edit_of(change, language)
+    assert (edit.tags, edit.significance) == (("tense",), 0.35)
 
 
 def test_many_slight_changes_do_not_outweigh_a_lost_not():

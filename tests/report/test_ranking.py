@@ -118,6 +118,27 @@ def test_a_tickers_figures_do_not_lead_but_its_lost_not_does(tmp_path):
     assert len(digest.edits) == 6 and all(edit.routine for edit in digest.edits)
 
 
+@pytest.mark.parametrize(
+    ("hours", "is_routine"),
+    [
+        ((1, 2, 3, 4, 5, 8), [True] * 6),
+        ((24, 48, 72, 96, 120, 190), [True] * 6),
+        ((1, 2, 3, 4, 5, 400), [True] * 5 + [False]),
+        ((1, 400, 401, 402, 403, 404), [False] + [True] * 5),
+        ((100, 200, 300, 400, 500, 600), [False] * 6),
+    ],
+)
+def test_a_page_is_a_ticker_only_while_its_headline_keeps_changing(tmp_path, hours, is_routine):
+    archive = Archive(tmp_path)
+    with archive.run(0):
+        archive.publish("a", "Storm leaves 100 homes dark", "The count stood at 100 homes.")
+    for n, hour in enumerate(hours, 100):
+        with archive.run(hour):
+            archive.edit("a", f"{n}", f"{n + 1}")
+    edits = sorted(archive.digest().edits, key=lambda edit: edit.seq)
+    assert [edit.routine for edit in edits] == is_routine
+
+
 def test_json_keeps_the_keys_of_the_first_release(tmp_path):
     found = cannery(tmp_path).json()
     released = """crawl_id data since until last_seq ok health alarms hits removed headlines edits

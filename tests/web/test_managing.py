@@ -5,13 +5,15 @@ from collections import defaultdict
 import lxml.html
 import pytest
 
+from recrawl.changes.muting import muted_pages
 from recrawl.config.load import load_schedule
 from recrawl.manage import preview
-from recrawl.store.reader import query
+from recrawl.store.reader import query, reading
 from recrawl.web.keys import PASSWORD_VARIABLE
 from tests.support import pages
 from tests.support.crawler import Borrower
 from tests.support.serving import serving, texts
+from tests.support.web import moved
 from tests.support.webhook import webhook
 
 ECHO = "/sites/Valley%20Echo"
@@ -288,6 +290,31 @@ def test_mute_and_unmute(visitor, schedule):
     assert schedule.read_text() == before
     assert visitor.submit("/pages/3/mute", muted="yes").status_code == 400
     assert visitor.submit("/pages/999/mute", muted="1").status_code == 404
+
+
+def test_a_pages_own_mute_follows_it_when_it_moves_and_a_sections_does_not(crawler, site):
+    text = f'[[site]]\nurl = "{site.url}/"\n[[site.rule]]\nmatch = "/sport/"\nmute = true\n'
+    text += f'[[site.rule]]\nmatch = "{site.url}/a$"\nmute = true\n'
+    site.routes = {
+        "/": pages.front(["/a", "/sport/b"]),
+        "/a": pages.story("a"),
+        "/sport/b": pages.story("b"),
+    }
+    crawler.run_file(text)
+    site.routes |= {"/a": moved("/a2"), "/sport/b": moved("/b2")}
+    site.routes |= {"/a2": pages.story("a", "nine"), "/b2": pages.story("b", "nine")}
+    crawler.run_file(text, "1h", visit_all=True)
+    path, file = f"/pages/{crawler.page('/a2')['page_id']}", crawler.folder / "schedule.toml"
+    with reading(crawler.data) as connection:
+        assert [f"/pages/{x}" for x in muted_pages(connection, load_schedule(file))] == [path]
+    with serving(file) as visitor:
+
+        def edited():
+            return sorted(x["url"][-2:] for x in visitor.api("/changes", kind="edit")["changes"])
+
+        assert edited() == ["b2"] and "muted" in texts(visitor.page(path), ".chip")
+        send(visitor, path, action="mute", muted="0")
+        assert edited() == ["a2", "b2"] and "/a$" not in file.read_text()
 
 
 def test_read_only_screens_only_show(schedule):

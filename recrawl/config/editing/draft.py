@@ -3,7 +3,6 @@
 A message about one value begins with its key and a colon, as the loader's do.
 """
 
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import count
@@ -16,7 +15,8 @@ from recrawl import textfiles, urls
 from recrawl.config.editing import permitted
 from recrawl.config.editing.source import Source, TablePath, Value
 from recrawl.config.load import ENCODING, parse_toml, schedule_of
-from recrawl.config.patterns import first_match
+from recrawl.config.muting import mutes
+from recrawl.config.patterns import exactly, first_match
 from recrawl.config.settings import Schedule, Site
 from recrawl.config.watch import Watch
 from recrawl.errors import UsageError
@@ -132,15 +132,18 @@ class Draft:
         permitted.check("rule", dict.fromkeys(rules[number - 1]), is_shared=False)
         self._source.remove((*path, "rule", number - 1))
 
-    def mute(self, site_name: str, url: str, muted: bool) -> None:
-        """Mute or unmute one page, leaving a rule for it only if it then needs one."""
+    def mute(self, site_name: str, url: str, muted: bool, former: Sequence[str] = ()) -> None:
+        """Mute or unmute one page, leaving a rule for it only if it then needs one.
+
+        `former` are the addresses that it has had.
+        """
         path, _ = self._site(site_name)
-        for rule in reversed(self._rules_for(path, url)):
+        for rule in reversed(self._rules_for(path, url, *former)):
             if self._at(rule).keys() == {"match", "mute"}:
                 self._source.remove(rule)
             else:
                 self._source.set(rule, "mute", None)
-        if self._site(site_name)[1].options_for(url).mute != muted:
+        if mutes(self._site(site_name)[1], url, former) != muted:
             self._set_for_page(path, url, {"mute": muted})
 
     def ignore(self, site_name: str, key: IgnoreKey, value: str, url: str | None = None) -> None:
@@ -232,10 +235,10 @@ class Draft:
             raise UsageError(f"the schedule has no {name} {number}")
         return name, number - 1
 
-    def _rules_for(self, site: TablePath, url: str) -> list[TablePath]:
-        """The site's own rules that are for this address alone."""
-        rules = enumerate(self._at(site).get("rule", ()))
-        return [(*site, "rule", i) for i, r in rules if _listed(r["match"]) == [exactly(url)]]
+    def _rules_for(self, site: TablePath, *addresses: str) -> list[TablePath]:
+        """The site's own rules that are for one of these addresses alone."""
+        rules, alone = enumerate(self._at(site).get("rule", ())), [[exactly(x)] for x in addresses]
+        return [(*site, "rule", i) for i, r in rules if _listed(r["match"]) in alone]
 
     def _set_for_page(self, site: TablePath, url: str, values: Values) -> None:
         """Set keys in a rule for one address, which no later rule of the site overrides."""
@@ -260,11 +263,6 @@ class Draft:
 
     def _watch_names(self) -> list[str]:
         return [Watch.model_validate(each).name for each in self.table.get("watch", ())]
-
-
-def exactly(url: str) -> str:
-    """The pattern that matches this address and no other."""
-    return f"re:^{re.escape(url)}$" if re.search(r"\*|\$\{", url) else f"{url}$"
 
 
 def _seeds(value: Value | None) -> list[str]:

@@ -17,6 +17,7 @@ class Tag(StrEnum):
     NEGATION = "negation"
     OPPOSITE = "opposite"
     CERTAINTY = "certainty"
+    TENSE = "tense"
     QUOTE = "quote"
     ATTRIBUTION = "attribution"
     CLAIM_ADDED = "claim_added"

@@ -25,7 +25,7 @@ NEGATED = Sign(Tag.NEGATION, 0.92)
 _IN_A_REWRITE = 0.55  # the strength there of a negation or an opposite
 _OPPOSITE, _QUOTE, _QUOTATION_MARKS, _SPEAKER = 0.8, 0.6, 0.2, 0.6
 _LISTED = 0.45  # an item of an enumeration came or went
-_PIVOT = 0.4
+_PIVOT, _TENSE = 0.4, 0.35
 _CLAIM_ADDED, _CLAIM_WITHDRAWN = 0.5, 0.6
 _REORDERED_DOUBT = 0.6  # what signs lose, at most, in a sentence that was put in another order
 _MOST_WORDING = 0.6
@@ -53,6 +53,7 @@ def signs_in(paragraph: Excerpt, lexicon: Lexicon, names: Container[str]) -> Ite
     yield from _negations(old, new, lexicon)
     yield from _exchanges(places, before, after, lexicon)
     yield from _pivots(places, old, new, lexicon)
+    yield from _tenses(places, old, new, lexicon)
     yield from _repeats(before, after)
     yield from _enumerations(places, old, new)
     trust = 1 - _REORDERED_DOUBT * _reordered_share(old, new)
@@ -168,6 +169,24 @@ def _pivots(
     is_turned = any(len(pair) == 2 and pair <= group for pair in pairs for group in lexicon.pivots)
     if is_turned and not (old.own or new.own):
         yield Sign(Tag.WORDING, _PIVOT)
+
+
+def _tenses(
+    places: Sequence[tuple[str, str]], old: Wording, new: Wording, lexicon: Lexicon
+) -> Iterator[Sign]:
+    """Find "is the chairman" that became "was". Beside other new words, it may be grammar."""
+    for place in () if old.own or new.own else places:
+        went, came = ({_verb(x, lexicon) for x in terms_of(text, lexicon)} for text in place)
+        if any(a and b and a[0] == b[0] for a in went - came for b in came - went):
+            yield Sign(Tag.TENSE, _TENSE)
+
+
+def _verb(term: Term, lexicon: Lexicon) -> tuple[int | str, int] | None:
+    """Which verb a term would be and in which tense, by the lexicon's list or by its ending."""
+    if term.sense is not Sense.WORD:
+        return lexicon.tenses.get(term.word)
+    tenses = enumerate(lexicon.tense_endings)
+    return next(((term.key, tense) for tense, each in tenses if term.word.endswith(each)), None)
 
 
 def _repeats(before: list[Term], after: list[Term]) -> Iterator[Sign]:

@@ -12,6 +12,7 @@ from recrawl.config.watch import Watch
 from recrawl.diff import marking
 from recrawl.diff.marking import Excerpt
 from recrawl.diff.passages import Passage
+from recrawl.durations import DAY_S
 from recrawl.model.document import Kind
 from recrawl.model.records import Event
 from recrawl.report.digest.edits import ItemValues, add_edit, item_values, text_change
@@ -29,7 +30,7 @@ from recrawl.store.history import Connection
 from recrawl.store.queries import coverage, revisions
 
 _LEAD_CHARS = 240
-_REWRITES_TO_BE_A_TICKER = 5
+_TICKER_REWRITES, _TICKER_WITHIN_S = 5, 7 * DAY_S
 
 
 def find_changes(connection: Connection, zone: tzinfo | None, watches: Sequence[Watch]) -> Changes:
@@ -37,7 +38,7 @@ def find_changes(connection: Connection, zone: tzinfo | None, watches: Sequence[
     # An echo brought a link that was followed: that page is the news, and not the listing.
     echoes = coverage.echoes(connection)
     live_blogs = coverage.live_blogs(connection)
-    tickers = coverage.retitled_pages(connection, _REWRITES_TO_BE_A_TICKER)
+    ticks = coverage.ticker_edits(connection, _TICKER_REWRITES, _TICKER_WITHIN_S)
     seeds, gone = coverage.seeds(connection), coverage.removed_pages(connection)
     found, steps, listings = Changes(), [], []
     places: dict[int, ItemValues] = {}
@@ -57,7 +58,7 @@ def find_changes(connection: Connection, zone: tzinfo | None, watches: Sequence[
         elif revision.old:
             if revision.kind is Event.EDIT:
                 is_live = revision.page_id in live_blogs
-                is_ticker = revision.page_id in tickers and not is_live
+                is_ticker = revision.seq in ticks and not is_live
                 add_edit(found, revision, is_live=is_live, is_ticker=is_ticker)
             elif revision.page_id in seeds and not echo:
                 listings.append((revision, revision.passages()))

@@ -16,6 +16,15 @@ SELECT page_id, arg_max(version_shift, seq) FROM log.identities
 WHERE page_id IN (SELECT page_id FROM log.identities WHERE page_id = $1 OR merged_into = $1)
 GROUP BY page_id HAVING arg_max(coalesce(merged_into, page_id), seq) = $1
 """
+_FORMER = """
+SELECT page_id, list(DISTINCT url) FILTER (url <> latest) FROM (
+    SELECT page_id, url, arg_max(url, seq) OVER (PARTITION BY page_id) AS latest FROM log.identities
+    WHERE page_id IN (
+        SELECT page_id FROM log.identities WHERE page_id = coalesce(?, page_id)
+        GROUP BY page_id HAVING min(url) <> max(url)
+    )
+) GROUP BY page_id
+"""
 _PAGE = """
 SELECT page_id, url, site, title, kind, status, reason, doubt, section, found_via, found_on, seed,
     alias_of, first_seen_at, last_visit_at, next_visit_at, rate_per_day, rate_low, rate_high
@@ -50,6 +59,11 @@ WHERE page_id IN ({}) ORDER BY seq
 def logged_ids(connection: Connection, page_id: int) -> Ids:
     """The page's id and those of the pages merged into it."""
     return dict(table_of(connection, _IDS, page_id).rows)
+
+
+def former_addresses(connection: Connection, only_id: int | None = None) -> dict[int, list[str]]:
+    """By id, those of every page that has moved, or of just one."""
+    return dict(table_of(connection, _FORMER, only_id).rows)
 
 
 def page(connection: Connection, page_id: int) -> dict[str, Any]:

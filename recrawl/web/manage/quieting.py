@@ -8,6 +8,7 @@ from recrawl.manage import ignoring
 from recrawl.manage.saving import saving
 from recrawl.model.document import Rules
 from recrawl.store import lookup
+from recrawl.store.queries.life import former_addresses
 from recrawl.web.calls import Call, get, post
 from recrawl.web.manage.desk import Desk
 from recrawl.web.manage.forms import Field, Form, Section
@@ -66,8 +67,9 @@ def _mute(call: Call) -> Response:
         if not (page := lookup.page_by_id(connection, call.part("id"))):
             raise HTTPException(404, "There is no such page.")
         site = lookup.site_of(connection, page[0])
+        former = former_addresses(connection, page[0]).get(page[0], ())
     with saving(file, None) as draft:  # it needs nothing of what the file held before
-        draft.mute(site, page[1], muted == "1")
+        draft.mute(site, page[1], muted == "1", former)
     said = (
         "muted: it is still watched, and raises no alerts." if muted == "1" else "no longer muted."
     )

@@ -56,6 +56,8 @@ class Lexicon:
     negative_prefixes: tuple[str, ...] = ()
     joining: frozenset[str] = frozenset()
     pivots: tuple[frozenset[str], ...] = ()
+    tenses: dict[str, tuple[int, int]] = field(default_factory=dict)  # by word: verb and tense
+    tense_endings: tuple[tuple[str, ...], ...] = ()  # of each tense
     decimal_mark: str = ""
     capitalises_nouns: bool = False
 
@@ -119,6 +121,13 @@ def _lexicon(language: str) -> Lexicon:
         negative_prefixes=tuple(fold(lists.get("negative_prefixes", "")).split()),
         joining=frozenset(fold(lists.get("joining", "")).split()),
         pivots=tuple(frozenset(fold(group).split()) for group in lists.get("pivots", ())),
+        tenses={
+            word: (verb, tense)
+            for verb, forms in enumerate(lists.get("tenses", ()))
+            for tense, words in enumerate(forms.split("/"))
+            for word in fold(words).split()
+        },
+        tense_endings=tuple(tuple(x.split()) for x in lists.get("tense_endings", "").split("/")),
         decimal_mark=lists.get("decimal_mark", ""),
         capitalises_nouns=lists.get("capitalises_nouns", False),
     )
