@@ -5,8 +5,8 @@ from pathlib import Path
 
 from recrawl.cli.common import argument, flag, option, say, stop_on_signals, warn
 from recrawl.cli.daemon import show_report
-from recrawl.config.data import default_data, schedules_here
-from recrawl.config.paths import is_schedule_name
+from recrawl.config.data import data_folder, schedules_here
+from recrawl.config.paths import DEFAULT_DATA, is_schedule_name
 from recrawl.errors import UsageError
 from recrawl.extras import require
 
@@ -52,18 +52,35 @@ def _announce(address: str) -> None:
 
 
 def _file_and_folder(schedule: Path | None, data: Path | None) -> tuple[Path | None, Path | None]:
-    """With neither given: the usual folder, the only schedule here, or one yet to be made."""
     if schedule and not is_schedule_name(schedule):
         raise UsageError(f"{schedule}: a schedule's name ends in .toml; give a folder with --data")
     if schedule and data and is_schedule_name(data):
         raise UsageError("name one schedule: beside it, --data is a folder")
     if schedule:
         return schedule.expanduser(), data and data.expanduser()
-    found = (data or default_data()).expanduser()
-    if is_schedule_name(found):
-        return found, None
-    if data or found.exists():
-        return None, found
-    if others := sorted(map(str, schedules_here())):
-        raise UsageError(f"there are several schedules here: name one of {', '.join(others)}")
-    return _FIRST_SCHEDULE, None
+    if not data:
+        return _what_is_here()
+    found = data.expanduser()
+    return (found, None) if is_schedule_name(found) else (None, found)
+
+
+def _what_is_here() -> tuple[Path | None, Path | None]:
+    """The usual folder, by its schedule if that is here; or the only schedule; or a new one."""
+    from recrawl.store.layout import Layout
+
+    schedules = schedules_here()
+    if Layout(DEFAULT_DATA).history.is_file():
+        own = [file for file in schedules if _may_fill(file, DEFAULT_DATA)]
+        return (own[0], None) if len(own) == 1 else (None, DEFAULT_DATA)
+    if len(schedules) > 1:
+        names = ", ".join(sorted(map(str, schedules)))
+        raise UsageError(f"there are several schedules here: name one of {names}")
+    return next(iter(schedules), _FIRST_SCHEDULE), None
+
+
+def _may_fill(file: Path, folder: Path) -> bool:
+    """A faulty schedule counts, so that its mistake is told."""
+    try:
+        return data_folder(file).resolve() == folder.resolve()
+    except UsageError:
+        return True

@@ -2,11 +2,14 @@
 
 import re
 import socket
+from pathlib import Path
 
 import pytest
 
+from recrawl.cli.serve import serve
 from recrawl.web.address import Address
 from recrawl.web.app import ROUTES
+from recrawl.web.keys import stored_token
 from tests.support.command import recrawl
 from tests.support.serving import serving, texts
 
@@ -140,3 +143,34 @@ def test_a_server_that_cannot_start_says_why(schedule, arguments, cause):
 def test_a_port_that_is_taken(reader, schedule):
     done = recrawl("serve", schedule, "--port", reader.base_url.port)
     assert (done.returncode, "is in use" in done.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("folder", "schedules", "served"),
+    [
+        (None, [], "recrawl.toml"),
+        ("with a token", [], "recrawl.toml"),
+        ("with a token", ["recrawl.toml"], "recrawl.toml"),
+        ("crawled", ["news.toml", "recrawl.toml"], "recrawl.toml"),
+        ("crawled", ["news.toml"], None),
+        (None, ["news.toml"], "news.toml"),
+    ],
+)
+def test_the_bare_command_takes_up_where_it_left_off(
+    schedule, monkeypatch, folder, schedules, served
+):
+    monkeypatch.chdir(schedule.parent)
+    schedule.unlink()
+    if folder == "crawled":
+        Path("data").rename("recrawl-data")
+    elif folder:
+        stored_token(Path("recrawl-data/web.token"))
+    for name in schedules:
+        Path(name).write_text('[[site]]\nurl = "https://echo.test/"\n')
+    started = []
+    monkeypatch.setattr(
+        "recrawl.web.server.serve_until", lambda _, room, *rest: started.append((room, rest[-1]))
+    )
+    serve(None, None, 0, "127.0.0.1", None, no_crawl=False, read_only=False)
+    ((room, crawls),) = started
+    assert (room.file, crawls) == (served and Path(served), bool(served))
