@@ -75,6 +75,24 @@ def test_only_headlines_among_the_stories_have_a_position():
     ]
 
 
+@pytest.mark.parametrize(
+    ("markup", "has_a_position"),
+    [
+        ("<header><h1>Echo</h1><ul><li>{}</ul></header>", False),
+        ("<div class='MegaMenu'><ul><li>{}</ul></div>", False),
+        ("<template><article>{}</article></template>", False),
+        ("<article><header>{}</header></article>", True),
+        ("<header><article>{}</article></header>", True),
+        ("<div class='page menu-open'><h2>Today</h2><div>{}</div></div>", True),
+    ],
+)
+def test_a_masthead_and_a_menu_without_its_tag_hold_no_stories(markup, has_a_position):
+    link = "<a href='/a'>A headline that is long enough to be one</a>"
+    body = f"<html><body class='has-menu'>{markup.format(link)}</body></html>".encode()
+    lineup = read_outlinks(body, url="https://example.com/", lineup=True).lineup
+    assert bool(lineup) is has_a_position
+
+
 def test_a_live_blog_is_known_by_its_data_its_name_or_its_growth(crawler, site):
     data = json.dumps({"@type": "LiveBlogPosting", "articleSection": "Politics"})
     site.routes = {
