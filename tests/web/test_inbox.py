@@ -157,6 +157,19 @@ def test_a_query_becomes_a_watch_rule_and_an_address_leads_to_its_page(reader):
     )
 
 
+def test_a_front_page_that_announces_a_page_found_elsewhere_is_no_news(crawler, site):
+    old = site.publish(3)
+    site.routes["/late"] = pages.story("late")
+    crawler.run("/", "/late")
+    for links in (["/late", *old], ["https://elsewhere.test/story", "/late", *old]):
+        site.routes["/"] = pages.front(links)
+        crawler.again("/", "/late")
+    announcing, other = crawler.column("SELECT seq FROM changes WHERE url LIKE '%/' ORDER BY seq")
+    with serving(data=crawler.data) as visitor:
+        assert [card["seq"] for card in visitor.api("/changes")["changes"]] == [other]
+        assert visitor.api("/changes", kind="listing", through=announcing)["total"] == 1
+
+
 def test_a_muted_page_leaves_the_inbox_as_soon_as_the_file_says_so(visitor, schedule):
     before = schedule.read_text()
     schedule.write_text(f'{before}[[rule]]\nmatch = ["/negation", "/arabic"]\nmute = true\n')

@@ -11,16 +11,21 @@ Choice = dict[str, object]
 
 _IN = "IN (SELECT unnest(from_json({}, '[\"BIGINT\"]')))"
 
-# A listing's change is routine unless the listing is a seed, and led to no new page that time.
+# A listing's change is routine unless it is a seed's, and brought no link that was followed.
 _CHOSEN = f"""
 WITH seeds AS MATERIALIZED (SELECT DISTINCT page_id FROM log.pages WHERE seed),
-happened AS (
+echoed AS MATERIALIZED (
+    SELECT first_seen_at FROM (
+        SELECT first_seen_at, unnest(string_split(urls, chr(10))) AS url FROM log.links
+        WHERE page_id IN (FROM seeds)
+    ) SEMI JOIN log.identities USING (url)
+), happened AS (
     SELECT seq, kind, page_id, detected_at, significance, tags,
         kind = 'edit' AND edit.headline_changed AS headline, false AS routine
     FROM log.changes WHERE kind <> 'listing'
     UNION ALL
     SELECT seq, kind, page_id, detected_at, significance, tags, false,
-        page_id NOT IN (FROM seeds) OR detected_at IN (SELECT first_seen_at FROM log.pages)
+        page_id NOT IN (FROM seeds) OR detected_at IN (FROM echoed)
     FROM log.changes WHERE kind = 'listing'
         AND page_id NOT IN (SELECT page_id FROM log.versions WHERE kind = 'sitemap')
     UNION ALL
