@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -125,8 +126,11 @@ class Attendant:
 
     def _visit(self, page_id: int) -> RunReport:
         with closing(ChildProcess("visit", threading.Event, "its process crashed ({})")) as child:
-            report: RunReport = child.call(visit_page, self._room.schedule, page_id).result()
-            return report
+            visit: Future[RunReport] = child.call(_start_visit, self._room.schedule, page_id)
+            while not wait([visit], _POLL_S / 5).done:
+                if self._stop.is_set():
+                    child.call(threading.Event.set)
+            return visit.result()
 
     def _do_chores(self) -> None:
         while not self._stop.is_set():
@@ -144,3 +148,8 @@ class Attendant:
                 self._last_complaint = str(error)
                 with suppress(OSError):
                     self._listeners.on_message(str(error) or repr(error))
+
+
+def _start_visit(stop: threading.Event, schedule: Schedule, page_id: int) -> Future[RunReport]:
+    """In the visit's process. On a thread, so that a later call can set `stop`."""
+    return ThreadPoolExecutor(1).submit(visit_page, stop, schedule, page_id)

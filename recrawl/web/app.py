@@ -56,7 +56,7 @@ def application(service: Service) -> ASGIApp:
         return Call(request, service).refusal(error.status_code, message)
 
     def failed(request: Request, _error: Exception) -> Response:
-        message = "recrawl has failed at this request. The terminal that runs it shows the cause."
+        message = "This is a fault in recrawl. The terminal that runs it shows the cause."
         return Call(request, service).refusal(500, message)
 
     handlers = {UsageError: refusing(400), RecrawlError: refusing(503), HTTPException: refused}

@@ -23,7 +23,7 @@ def environment() -> jinja2.Environment:
     templates = templating.environment(__package__).overlay(loader=loader, auto_reload=False)
     templates.filters.update(counted=counted, lines=_lines, sentence=_sentence, when=_when)
     templates.filters.update(side=_side, snippet=marked_snippet, spaced=_spaced)
-    templates.filters.update(shortened=shortened, duration=format_duration)
+    templates.filters.update(shortened=shortened, duration=format_duration, worded=_worded)
     # In the address of each static file, so that a browser may keep one until it changes.
     static = sorted((package / "static").iterdir(), key=lambda file: file.name)
     templates.globals["edition"] = zlib.crc32(b"".join(file.read_bytes() for file in static))
@@ -48,6 +48,12 @@ def _sentence(message: str) -> str:
     first, space, rest = message.partition(" ")
     start = first[:1].upper() + first[1:] if first.isalpha() else first
     return f"{start}{space}{rest}" + ("" if message.endswith((".", "?", "!")) else ".")
+
+
+def _worded(message: str) -> Markup:
+    """A message as a sentence, in which `this` is code."""
+    parts = enumerate(_lines(_sentence(message)).split("`"))
+    return Markup().join(Markup("<code>{}</code>").format(x) if n % 2 else x for n, x in parts)
 
 
 @jinja2.pass_context

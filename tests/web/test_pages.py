@@ -3,6 +3,7 @@
 import hashlib
 import shutil
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -10,8 +11,11 @@ import pytest
 import recrawl
 from recrawl.store.layout import Layout
 from recrawl.store.locks import Busy, is_held, sole_writer
+from recrawl.store.prune import prune
+from recrawl.store.retention import Retention
 from tests.support import pages
 from tests.support.serving import eventually, serving, texts
+from tests.support.web import Reply
 
 
 @pytest.fixture(scope="module")
@@ -26,6 +30,23 @@ def test_the_timeline_has_versions_and_the_time_in_which_the_page_went_unseen(re
     assert texts(life, ".pairs dt")[0] == "Next visit"
     plain = reader.api(ferry)
     assert [len(plain[key]) for key in ("versions", "events", "spells")] == [2, 2, 1]
+
+
+def test_a_version_whose_change_is_pruned_stands_in_the_timeline(schedule, ferry):
+    prune(schedule.parent / "data", Retention(versions_s=3600), time.time())
+    with serving(schedule) as visitor:
+        assert texts(visitor.page(ferry), ".timeline .kind") == ["Stored", "Failed"]
+
+
+def test_a_file_that_cannot_be_read_is_said_to_have_changed(crawler, site):
+    for size in (3, 4):
+        body = bytes(range(256)) * size
+        site.routes["/"] = Reply(body, headers={"Content-Type": "application/octet-stream"})
+        crawler.again()
+    with serving(data=crawler.data) as visitor:
+        (card,) = texts(visitor.page("/"), ".card")
+        assert "words cannot be read" in card and "hash" not in card
+        assert texts(visitor.page("/pages/1"), "main form[method=post]") == ["Visit now"]
 
 
 def test_any_two_versions_are_shown_whole(reader, ferry):
@@ -84,6 +105,20 @@ def test_visit_now_fetches_that_page_alone_and_waits_for_a_run(crawler, site):
         assert texts(visitor.page("/"), "ins") == ["ninety"]
         assert visitor.room.health().last_run.run_id == 1
     assert site.asked() == [path]
+
+
+@pytest.mark.slow
+def test_stopping_the_server_does_not_wait_for_a_page_that_hangs(crawler, site):
+    site.routes["/"] = pages.story("a")
+    crawler.run(timeout=120)
+    released = threading.Event()
+    site.routes["/"] = lambda _: released.wait(100) and None
+    site.log.clear()
+    with serving(data=crawler.data) as visitor:
+        visitor.submit("/pages/1/visit")
+        eventually(lambda: "/" in site.asked())
+    assert site.log[-1].ended is None
+    released.set()
 
 
 def test_a_run_waits_for_a_single_visit_but_not_for_another_run(tmp_path):
