@@ -21,7 +21,7 @@ serve: .venv/.web
 test: .venv/.dev
 	$(PYTEST)
 
-# The soak, the notebooks and the like.
+# Those that take over a second or so: the soak, the notebooks, browsers, kills and the demo.
 test-slow: .venv/.dev
 	$(PYTEST) -m slow
 

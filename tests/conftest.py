@@ -20,6 +20,14 @@ for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
     del os.environ[name]
 
 
+@pytest.hookimpl(tryfirst=True)  # before `-m` chooses
+def pytest_collection_modifyitems(items):
+    """Whatever needs the demo's fortnight or a browser is slow."""
+    for item in items:
+        if {"demo_data", "browser"}.intersection(item.fixturenames):
+            item.add_marker("slow")
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """Third-party pages, traces and format cases, which cannot be kept in this repository."""

@@ -41,6 +41,7 @@ def test_importing_is_light_and_a_query_needs_no_extractor(demo_data):
     assert subprocess.run([sys.executable, "-c", script, demo_data]).returncode == 0
 
 
+@pytest.mark.slow
 def test_the_guides_examples_run(data, site, monkeypatch):
     site.routes["/"] = pages.story("a")
     monkeypatch.chdir(data.parent)
@@ -52,6 +53,7 @@ def test_the_guides_examples_run(data, site, monkeypatch):
     assert Path("news-data/history.duckdb").exists()
 
 
+@pytest.mark.slow
 def test_a_pass_works_inside_a_running_loop(site, tmp_path):
     site.routes["/"] = pages.story("a")
 
@@ -62,6 +64,7 @@ def test_a_pass_works_inside_a_running_loop(site, tmp_path):
     assert recrawl.raw_body(tmp_path, site.url.removeprefix("http://")) == site.routes["/"].encode()
 
 
+@pytest.mark.slow
 def test_a_pass_makes_the_schedules_deliveries(site, tmp_path):
     site.routes["/"] = pages.story("a")
     file = tmp_path / "s.toml"

@@ -148,7 +148,7 @@ def test_where_a_phrase_appeared_first(ask):
 
 
 def test_how_long_after_publication(ask):
-    (row,) = ask("How long")
+    (row,) = ask("How long after")
     # In the demo's script, the median edit comes after 9 hours.
     assert 3 < row["median_hours_at_least"] <= 9 <= row["median_hours_at_most"] < 24
     assert row["edits"] >= 17

@@ -13,6 +13,7 @@ from tests.support.pages import story
 START = 1_800_000_000
 
 
+@pytest.mark.slow
 def test_days_pass_on_a_clock_that_stands_still_during_each_run(site, tmp_path):
     path, now = site.publish(2)[0], START
     with recrawl.Crawler(site.url, data=tmp_path, delay=0.02, clock=lambda: now) as crawler:

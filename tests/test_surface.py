@@ -8,7 +8,7 @@ import inspect
 import re
 import tempfile
 from enum import Enum, EnumType
-from functools import cache
+from functools import cache, cached_property
 from importlib import import_module
 from pathlib import Path
 from typing import Literal, get_args, get_origin
@@ -102,8 +102,9 @@ def class_lines(path, cls):
             yield f"{path}.{name}: {type_name(field_types(cls)[name])}"
         elif isinstance(member := getattr(cls, name), Enum):
             yield f"{path}.{name} = {member.value!r}"
-        elif isinstance(member, property):
-            yield f"{path}.{name}: {type_name(inspect.signature(member.fget).return_annotation)}"
+        elif isinstance(member, property | cached_property):
+            getter = member.fget if isinstance(member, property) else member.func
+            yield f"{path}.{name}: {type_name(inspect.signature(getter).return_annotation)}"
         else:
             yield from callable_lines(f"{path}.{name}", member)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from recrawl.extraction.blocks import BODY_SIZE, PROSE_SIZE
 from recrawl.extraction.embedded import DataStory, paragraphs_in
+from recrawl.extraction.furniture import Use
 from recrawl.extraction.locate import IsCommon, is_consent_banner
 from recrawl.extraction.page import HtmlPage
 from recrawl.extraction.prose import total_size
@@ -81,6 +82,10 @@ def doubt_about(
         return Doubt.READINGS_DIFFER
     if _unwatched_prose(page, reading, is_common) > max(watched, BODY_SIZE):
         return Doubt.UNWATCHED_PROSE
+    if not page.is_news and _unwatched_lines(page, reading, is_common) > max(
+        size(document.text), BODY_SIZE // 2
+    ):
+        return Doubt.UNWATCHED_PROSE
     is_short = 2 * document.words < page.metadata.declared_words
     if watched < _THIN and (is_short or page.metadata.is_locked):
         return Doubt.PARTIAL
@@ -122,6 +127,19 @@ def _unwatched_prose(page: HtmlPage, reading: Reading, is_common: IsCommon) -> i
         if block.index not in watched
         and block.index > centre
         and not block.box.is_declared_beside(centre)
+        and not is_common(block.text)
+        and not is_consent_banner(page, block)
+    )
+
+
+def _unwatched_lines(page: HtmlPage, reading: Reading, is_common: IsCommon) -> int:
+    """The size of all else that is left out, however short: a directory's rows, or buttons."""
+    watched, centre = {line.position for line in reading.lines}, page.headline.position
+    return total_size(
+        block
+        for block in page.blocks[centre + 1 :]
+        if not (block.index in watched or block.is_link or block.box.is_declared_beside(centre))
+        and all(x.use <= Use.MARGIN and x.tag != "form" for x in block.box.marks_beside(centre))
         and not is_common(block.text)
         and not is_consent_banner(page, block)
     )

@@ -106,7 +106,7 @@ _DOUBTS = {
         "it is unclear where the story is, so more of the page is watched",
         _LOOK,
     ),
-    Doubt.UNWATCHED_PROSE: ("most of the page's prose is outside what is stored", _LOOK),
+    Doubt.UNWATCHED_PROSE: ("most of the page's own text is outside what is stored", _LOOK),
     Doubt.GUESSED_FROM_DATA: (
         "the text comes from the page's scripts, and may not be its story",
         "see `recrawl show`, and watch the address that its data comes from if it is wrong",

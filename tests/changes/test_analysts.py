@@ -128,6 +128,7 @@ def test_hubs_that_lead_to_the_same_stories_are_one_community(crawler, site):
     assert len(query(crawler.data, recipe("different ground")).rows) == 2
 
 
+@pytest.mark.slow
 def test_the_hour_of_an_edit_is_that_of_the_zone_asked_for(crawler, site):
     for word in ("seven", "nine"):
         site.routes["/a"] = pages.story("a", word)

@@ -42,6 +42,7 @@ def life():
     yield {"/b": story("b")}
 
 
+@pytest.mark.slow
 def test_a_follower_sees_each_row_of_the_view_once(crawler, site, monkeypatch):
     monkeypatch.setattr("recrawl.crawler._FLUSH_PATIENCE_S", 0)
     follower, got = follow(crawler._data, 0, Wanted()), []
@@ -69,6 +70,7 @@ def test_a_follower_sees_each_row_of_the_view_once(crawler, site, monkeypatch):
     assert recrawl.events(crawler.data, read[1].seq, limit=2) == read[2:4]
 
 
+@pytest.mark.slow
 def test_the_callback_gets_what_each_commit_made_visible(crawler, site):
     heard = []
 
@@ -87,6 +89,7 @@ def test_the_callback_gets_what_each_commit_made_visible(crawler, site):
     assert "moved" in [event.kind for event in heard]
 
 
+@pytest.mark.slow
 def test_the_recipe_keeps_an_index_in_step(crawler, site):
     (recipe,) = re.findall(r"(?s)```python\n(import recrawl\n+def update.+?)```", GUIDE.read_text())
     exec(recipe, names := {})
@@ -166,6 +169,7 @@ def following(data):
             process.kill()
 
 
+@pytest.mark.slow
 def test_follow_ends_cleanly_on_a_signal_or_a_closed_pipe(crawler, site):
     visit(crawler, site, {"/a": story("a")})
     with following(crawler.data) as signalled, following(crawler.data) as left:
@@ -178,6 +182,7 @@ def test_follow_ends_cleanly_on_a_signal_or_a_closed_pipe(crawler, site):
         left.stdout.close()
 
 
+@pytest.mark.slow
 def test_exports_by_cursor_add_up_to_the_whole(crawler, site, tmp_path):
     cursor, parts = 0, {"events": 0, "changes": 0, "versions": 0, "visits": 0}
     for routes in list(life())[:5]:

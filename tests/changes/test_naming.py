@@ -3,11 +3,14 @@
 import json
 import re
 
+import pytest
+
 from recrawl.config.load import load_schedule
 from tests.support.command import recrawl
 from tests.support.pages import story
 
 
+@pytest.mark.slow
 def test_a_page_is_named_by_id_or_headline_and_a_version_alike_everywhere(crawler, site):
     site.routes["/b"] = story("b", title="Ferry fares rise again in spring")
     for word, title in (("one", "Ålesund ferry is late"), ("two", "Ferry fares rise")):

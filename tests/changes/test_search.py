@@ -98,6 +98,7 @@ def test_the_index_follows_a_merge(crawler, site, is_flushed):
     assert found(crawler, "zorvath", removed=True) == [("/new", 1)]
 
 
+@pytest.mark.slow
 def test_what_is_pruned_or_dropped_leaves_the_index(crawler, site, new_site):
     say(crawler, site, "The firm Zorvath has won.", "A local firm has won.")
     other = new_site()
@@ -119,6 +120,7 @@ def test_what_is_pruned_or_dropped_leaves_the_index(crawler, site, new_site):
     assert b"zorvath" not in index.read_bytes()
 
 
+@pytest.mark.slow
 def test_versions_lost_with_the_outbox_leave_the_index(crawler, site, monkeypatch):
     monkeypatch.setattr("recrawl.crawler._FLUSH_PATIENCE_S", 0)
     say(crawler, site, "A local firm has won.")
@@ -130,6 +132,7 @@ def test_versions_lost_with_the_outbox_leave_the_index(crawler, site, monkeypatc
         assert (found(crawler, "zorvath"), found(crawler, "quillon")) == ([], [("/a", 2)])
 
 
+@pytest.mark.slow
 def test_a_damaged_or_missing_index_is_made_anew(crawler, site):
     say(crawler, site, "The firm Zorvath has won.")
     index = crawler.data / "search.sqlite"

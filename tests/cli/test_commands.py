@@ -36,6 +36,7 @@ def on_a_terminal(*arguments):
     return seen.decode()
 
 
+@pytest.mark.slow
 def test_init_writes_a_schedule_whose_cron_line_works_from_anywhere(site, tmp_path):
     site.publish(2)
     folder = tmp_path / "my 100% news"
@@ -66,6 +67,7 @@ def test_every_commented_key_of_a_new_schedule_is_valid(tmp_path):
     assert [len(site.seeds) for site in load_schedule(file).sites] == [2, 1]
 
 
+@pytest.mark.slow
 def test_run_shows_a_bar_on_a_terminal_and_json_on_request(site, tmp_path):
     site.publish(2)
     flags = ("run", site.url, "--data", tmp_path, "--delay", "0")
@@ -95,6 +97,7 @@ def test_bad_usage_exits_with_2_and_writes_nothing(tmp_path, arguments, message)
     assert [file.name for file in tmp_path.iterdir()] == ["bad.toml"]
 
 
+@pytest.mark.slow
 def test_a_site_that_is_down_fails_the_run_only_when_it_is_the_only_one(site, new_site, tmp_path):
     site.publish(1)
     down = new_site("127.0.0.2")
@@ -175,6 +178,7 @@ def test_show_prints_the_extraction_now_then_raw_and_under_new_rules(
     assert ".gone matches nothing" in tried.stderr
 
 
+@pytest.mark.slow
 def test_show_fetches_an_unknown_page_politely_and_stores_nothing(site, tmp_path):
     site.routes |= {
         "/a": story("a"),

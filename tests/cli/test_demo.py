@@ -37,6 +37,7 @@ def test_the_demo_never_replaces_a_real_crawl(crawler, site):
     assert crawler.count("versions") == 1
 
 
+@pytest.mark.slow
 def test_the_demo_leaves_the_proxy_settings_as_they_were(tmp_path, monkeypatch):
     monkeypatch.setattr(fortnight, "PASSES", 1)
     monkeypatch.delenv("no_proxy", raising=False)

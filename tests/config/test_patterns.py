@@ -87,6 +87,7 @@ def test_a_slow_url_pattern_is_named_and_rested_and_keeps_no_page_out(crawler, s
 SLOW = r"(\w|\w\w|\W|\w\W)+\d{9}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "rule",
     [
@@ -112,6 +113,7 @@ def test_a_slow_selector_on_xml_hides_no_edit(tries, key):
     assert slow == {SLOW}
 
 
+@pytest.mark.slow
 def test_a_slow_watch_pattern_is_a_hit_and_a_slow_trial_says_so(crawler, site, tries):
     site.publish(1)
     text = f"[[site]]\nurl = '{site.url}/news/0'\n[[watch]]\nregex = '{SLOW}'\n"

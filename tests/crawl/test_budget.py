@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -49,6 +50,7 @@ def test_greedy_spending_never_exceeds_what_was_earned(steps):
         assert spent <= 100 + 100 * now / DAY + 1e-6
 
 
+@pytest.mark.slow
 def test_a_crawl_carries_its_budget_from_run_to_run(crawler, site):
     paths = [f"/news/{n}" for n in range(40)]
     site.routes.update({"/": front(paths), **{path: story(path) for path in paths}})

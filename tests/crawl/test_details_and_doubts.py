@@ -27,6 +27,7 @@ def details(crawler):
     )
 
 
+@pytest.mark.slow
 def test_details_are_an_event_with_a_version_or_part_of_an_edit(crawler, site):
     serve(crawler, site, by("A. Writer"), by("Staff"), by("B. Other", figure="four"))
     assert details(crawler) == [
@@ -133,6 +134,7 @@ def test_versions_keep_what_the_page_declares(crawler, site):
     assert crawler.page("/a")["section"] == "Local"
 
 
+@pytest.mark.slow
 def test_a_doubt_is_told_once_shown_everywhere_and_ends_with_its_cause(crawler, site):
     site.routes |= {"/a": story(), "/b": story(headline="Quay shut", figure="two " * 99)}
     report = crawler.run("/a", "/b", depth=0, ignore=".+")
@@ -148,6 +150,7 @@ def test_a_doubt_is_told_once_shown_everywhere_and_ends_with_its_cause(crawler, 
     assert "All is well" in recrawl("status", "--data", crawler.data).stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [[], ["--fetch"]])
 def test_show_says_why_each_block_is_stored_or_not(crawler, site, how):
     serve(crawler, site, story(after='<nav><a href="/">Home</a></nav>'))

@@ -1,5 +1,7 @@
 """A site with `paused = true` is left alone, and takes up where it left off."""
 
+import pytest
+
 from tests.crawl.test_spending import fetches
 from tests.support.command import recrawl
 from tests.support.pages import story
@@ -35,6 +37,7 @@ def test_no_request_is_made_until_the_pause_ends_and_then_all_is_caught_up(crawl
     assert set(crawler.events()) == {"edit"}
 
 
+@pytest.mark.slow
 def test_a_shared_budget_goes_to_the_other_sites(crawler, site, new_site):
     (other := new_site("127.0.0.2")).publish(60)
     site.publish(60)

@@ -51,6 +51,7 @@ def test_sites_share_a_budget_and_what_one_leaves_goes_to_the_other(crawler, sit
     assert abs(fetches(site) - fetches(big)) <= 2
 
 
+@pytest.mark.slow
 def test_an_endless_backlog_does_not_starve_revisits_on_frequent_runs(crawler, site):
     site.routes |= {"/": front([]), "*": lambda request: story(request.path)}
     site.routes["/sitemap.xml"] = sitemap([f"{site.url}/old/{n}" for n in range(500)])

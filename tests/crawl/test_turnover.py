@@ -38,6 +38,7 @@ class Paper:
         return Reply(f"<rss version='2.0' {space}><channel>{older}{items}</channel></rss>")
 
 
+@pytest.mark.slow
 def test_a_feed_that_overflows_is_told_with_what_was_missed_and_how_often_to_run(
     crawler, site, clock
 ):
@@ -51,6 +52,7 @@ def test_a_feed_that_overflows_is_told_with_what_was_missed_and_how_often_to_run
     assert len(site.asked("/feed?")) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("found_in", ["p", "paged", "sitemap", "section"])
 def test_what_a_feed_has_dropped_is_found_elsewhere(crawler, site, clock, found_in):
     paper = Paper(site, clock, found_in)

@@ -227,6 +227,7 @@ def test_a_schedule_that_never_wakes_is_refused(harness):
     assert "say when to wake" in done.stderr
 
 
+@pytest.mark.slow
 def test_the_command_crawls_again_and_again_until_sigterm(crawler, site, tmp_path):
     site.publish(1)
     file = tmp_path / "a.toml"

@@ -4,8 +4,10 @@ import json
 
 import pytest
 
+from recrawl import extract
 from recrawl.model.document import Doubt, Rules, Verdict
 from tests.detect.pages import HEADLINE, NEWS, Watch, article, first, page, paragraph, paragraphs
+from tests.support import pages
 
 
 def texts(word):
@@ -172,3 +174,14 @@ def test_a_pattern_that_swallows_the_page_is_a_doubt_until_it_is_narrowed(body):
 def test_every_doubt_says_what_is_wrong_and_what_to_do():
     assert len({doubt.wording for doubt in Doubt}) == len(Doubt)
     assert all(doubt.advice for doubt in Doubt)
+
+
+def test_a_page_whose_words_are_mostly_on_buttons_is_doubted():
+    rows = "".join(
+        f"<div><button aria-expanded='false'><b>GET</b><div>Find the {noun} by its number</div>"
+        "</button></div>"
+        for noun in pages.NOUNS
+    )
+    intro = f"<h1>Registry service</h1><p>{pages.paragraphs('a')[0]}</p>"
+    found = extract(pages.frame("Registry", intro + rows).encode(), url="https://a.example/")
+    assert found.doubt == Doubt.UNWATCHED_PROSE

@@ -1,10 +1,13 @@
 import csv
 import gzip
 
+import pytest
+
 from recrawl.detect.compare import compare
 from recrawl.model.document import Verdict
 
 
+@pytest.mark.slow
 def test_a_sample_of_labelled_pairs_is_judged_as_labelled(shared_data):
     folder = shared_data / "pairs"
     with (folder / "pairs.csv").open(newline="") as file:

@@ -184,6 +184,7 @@ def test_compare_gives_the_weight_and_the_places():
     ]
 
 
+@pytest.mark.slow
 def test_any_two_texts_get_a_weight_in_range():
     words = "not no twenty hundred million May said Smith the and l' n't ne plus und ß İ 十 万 不"
     marks = "1 0 -3 1,000 1.2.3 ²³ ٣ ½ ００７ $ % \" ' « » . , - – _ * : \u0301 \u0640 ﷺ \n"

@@ -143,9 +143,9 @@ def places_of(old, new):
 def test_each_place_has_its_words_and_its_sentence():
     old = "It rained. He is not guilty of 3 thefts. So.\nThis went."
     assert places_of(old, "It rained. He is guilty of 4 thefts. So.") == [
-        ("This went.", "", "This went."),
-        ("not", "", "He is guilty of 4 thefts."),
-        ("3", "4", "He is guilty of 4 thefts."),
+        ("This went.", "", "This went.", 0),
+        ("not", "", "He is guilty of 4 thefts.", 6),
+        ("3", "4", "He is guilty of 4 thefts.", 16),
     ]
 
 

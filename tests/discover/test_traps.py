@@ -84,6 +84,7 @@ def test_any_address_gets_an_answer(pieces):
     assert isinstance(trap("/" + "".join(pieces)), str | None)
 
 
+@pytest.mark.slow
 def test_no_link_of_a_real_page_is_cut(shared_data):
     with (shared_data / "pairs/pairs.csv").open(encoding="utf-8") as file:
         pages = {row["url"]: row["old"] for row in csv.DictReader(file)}

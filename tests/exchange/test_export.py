@@ -115,6 +115,7 @@ def test_graphml_has_each_page_once_and_no_loose_end(demo_data, tmp_path):
     assert any("feed.xml" in source and "council-admits" in target for source, target in edges)
 
 
+@pytest.mark.slow
 def test_content_that_asks_to_stay_out_does(crawler, site, tmp_path):
     def story(word):
         anchor = f"<a href='/elsewhere'>{word} link</a>"
@@ -160,6 +161,7 @@ def test_fetched_text_stays_text(crawler, site, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_one_site_alone(crawler, site, new_site, tmp_path):
     other = new_site()
     site.routes["/"], other.routes["/"] = pages.story("a", "mine"), pages.story("b", "theirs")

@@ -234,6 +234,7 @@ def test_a_damaged_watch_falls_back_on_the_backups_list(take):
     assert "a/watch.json: not valid JSON" in take.losses
 
 
+@pytest.mark.slow
 def test_no_secret_reaches_the_schedule_or_the_screen(take):
     more = take.folder / "more.yaml"
     more.write_text(
@@ -320,6 +321,7 @@ def test_no_text_breaks_out_of_its_value(tmp_path_factory, name, text, paused):
     }
 
 
+@pytest.mark.slow
 def test_an_imported_schedule_watches_what_was_watched(take, crawler, site):
     def shop(price, advert):
         return pages.frame("Shop", f"<p id='price'>{price}</p><p>{advert}</p><a href='/x'>X</a>")

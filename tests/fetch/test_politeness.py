@@ -152,6 +152,7 @@ def test_back_offs_double_with_jitter_and_end_with_one_success():
     assert (pace.failures, pace.backoffs, pace.problem) == (0, 0, None)
 
 
+@pytest.mark.slow
 def test_the_bandwidth_cap_slows_a_fetch_without_timing_it_out(crawler, site):
     crawler.executor = None
     site.routes["/a"] = Reply(b"\x00\x01" * 50_000, headers={"Content-Type": "application/x-thing"})

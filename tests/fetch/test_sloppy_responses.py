@@ -143,6 +143,7 @@ def mangled(rng, sent):
     return bytes(data)
 
 
+@pytest.mark.slow
 def test_a_mangled_response_ends_in_a_page_or_a_clear_error_in_bounded_time_and_memory():
     rng, limit = random.Random(15), 100_000
     quick_brotli = partial(brotli.compress, quality=1)

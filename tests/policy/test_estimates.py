@@ -126,6 +126,7 @@ STEPS = st.lists(
 )
 
 
+@pytest.mark.slow
 @given(STEPS, st.sampled_from([None, START - DAY, START + DAY]))
 def test_any_history_gives_a_small_memory_and_a_sound_forecast(steps, born_at):
     scheduler, at = Scheduler(), START

@@ -145,6 +145,7 @@ def test_in_a_section_that_needs_scripts_a_brief_page_is_rendered_too(crawler, s
     ]
 
 
+@pytest.mark.slow
 @browser
 def test_a_rule_chooses_pages_and_keeps_their_hash_routes(crawler, site):
     serve(site, "/app")
@@ -170,6 +171,7 @@ def test_a_missing_browser_or_extra_is_named_before_anything_is_fetched(crawler,
     assert site.log == []
 
 
+@pytest.mark.slow
 def test_a_crawl_that_renders_nothing_loads_none_of_it():
     modules = "recrawl.crawler, recrawl.workers.local, recrawl.workers.analyse"
     code = f"import sys, {modules}; print(*sys.modules)"

@@ -115,6 +115,7 @@ def serve_every_kind(site, host):
     }
 
 
+@pytest.mark.slow
 def test_no_kind_of_request_reaches_a_host_that_the_guard_refuses(crawler, site, elsewhere):
     serve_every_kind(site, elsewhere.host)
     crawler.run("/a", **ALONE)

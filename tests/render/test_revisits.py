@@ -17,6 +17,7 @@ ALONE = {"render": "auto", "depth": 0}
 slow = pytest.mark.slow
 
 
+@pytest.mark.slow
 def test_an_edit_behind_an_unchanged_shell_is_seen_and_nothing_else_is_rendered(crawler, site):
     serve(site, "/a", "/b")
     crawler.run("/a", "/b", **ALONE)

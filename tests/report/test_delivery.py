@@ -109,6 +109,7 @@ def test_mail_is_a_page_without_script_under_a_subject_that_sums_it_up(tmp_path,
     assert not archive.digest().has_news
 
 
+@pytest.mark.slow
 def test_a_failure_is_retried_and_neither_loses_nor_repeats_anything(tmp_path, mailbox, hook):
     archive, both = cannery(tmp_path), ({"to": "${MAIL}"}, {"to": "${HOOK}"})
     mailbox.answer = "451 try later"
@@ -154,6 +155,7 @@ def test_without_a_time_only_news_or_a_new_problem_is_sent(tmp_path, hook):
     assert ["PROBLEM" in post["title"] for post in hook.posts] == [False, True]
 
 
+@pytest.mark.slow
 def test_watch_hits_can_go_out_at_once_and_leave_the_rest_for_the_morning(tmp_path, hook):
     archive, alert = cannery(tmp_path), {"to": "${HOOK}", "only": "watch", "format": "json"}
     deliver(archive, 30, alert, watch=[{"words": "Roe"}])
@@ -201,6 +203,7 @@ def in_japanese(data, count):
     return archive
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["text", "html", "markdown"])
 def test_matrix_gets_one_event_within_its_limit_in_bytes(tmp_path, hook, form):
     hook.most_bytes = 65_536
@@ -224,6 +227,7 @@ def test_a_message_refused_as_too_large_is_sent_shorter(tmp_path, hook):
     assert "more: recrawl digest" in hook.messages[0]
 
 
+@pytest.mark.slow
 def test_a_digest_that_is_always_refused_is_given_up_and_status_says_so(tmp_path, mailbox):
     archive, table, seen = cannery(tmp_path), {"to": "${MAIL}"}, []
     mailbox.answer = "554 it looks like spam"
@@ -237,6 +241,7 @@ def test_a_digest_that_is_always_refused_is_given_up_and_status_says_so(tmp_path
     assert "fourteen" not in html_of(mailbox[0])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "more", [",gone@example.org", "&cc=gone@example.org", ", {}gone@example.org"]
 )
@@ -263,6 +268,7 @@ def test_mail_addresses_in_a_query_are_no_secret(place):
         Delivery(to="mailto://desk:12?34@host?to=me@example.org")
 
 
+@pytest.mark.slow
 def test_dated_files_never_replace_each_other_and_a_feed_keeps_its_week(tmp_path):
     archive, out = cannery(tmp_path / "data"), tmp_path / "out"
     tables = ({"file": out / "{date}.md"}, {"file": out / "feed.atom"})
@@ -286,6 +292,7 @@ def test_a_missing_variable_or_extra_is_named(tmp_path, monkeypatch):
     assert archive.digest().has_news
 
 
+@pytest.mark.slow
 def test_a_run_delivers_and_keeps_the_address_out_of_the_data_folder(tmp_path, site, hook):
     site.routes["/"] = pages.story("a")
     (tmp_path / "news.toml").write_text(

@@ -82,6 +82,7 @@ def test_new_articles_are_by_site_with_the_backlog_only_counted(tmp_path):
         archive.digest(Coverage(sites=("post",)))
 
 
+@pytest.mark.slow
 def test_a_live_blog_is_one_line_but_an_altered_post_is_still_an_edit(tmp_path):
     archive, posts = Archive(tmp_path), ["Sandbags are at the depot.", "Some 30 homes are dark."]
     with archive.run(0):

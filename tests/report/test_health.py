@@ -53,6 +53,7 @@ def test_a_short_budget_is_a_note(crawler, site):
     assert problems(crawler) == (True, ["budget"])
 
 
+@pytest.mark.slow
 def test_a_feed_that_stops_gaining_entries_is_unusually_quiet(crawler, site):
     site.routes["*"] = lambda request: story(request.path)
     for count in range(10):

@@ -120,6 +120,7 @@ def test_a_destination_gets_what_meets_all_its_conditions_once(archive, table, e
     assert archive.digest().has_news  # a part that was delivered is not all read
 
 
+@pytest.mark.slow
 def test_what_is_muted_or_not_chosen_is_no_reason_to_send(archive):
     table, settings = {"min_significance": 0.3}, {"echo": SPORT}
     assert "club" not in told(delivered(archive, 2, settings, **table))

@@ -26,6 +26,7 @@ def test_the_scheduler_saved_between_runs(name, policy):
     assert visits == simulate(trace, setup).visits
 
 
+@pytest.mark.slow
 def test_a_real_crawl_over_http(site, tmp_path):
     invented = world("poisson", pages=12, days=3, rate_per_day=0.7)
     paths = [f"/{'ab'[n % 2]}/{n}" for n in range(12)]

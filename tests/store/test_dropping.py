@@ -32,6 +32,7 @@ def tables_naming(data, word):
         }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["The Gazette", None])
 def test_no_table_names_a_dropped_site_or_its_host(crawler, site, new_site, name):
     other = new_site("127.0.0.2")

@@ -53,6 +53,7 @@ def test_events_keep_their_numbers_through_prunes(follower, crawler, site, new_s
     assert follower.news() == ["edit"]
 
 
+@pytest.mark.slow
 def test_rows_lost_with_the_outbox_leave_their_numbers_unused(follower, crawler, site, monkeypatch):
     monkeypatch.setattr("recrawl.crawler._FLUSH_PATIENCE_S", 0)
     with notebook(crawler, read_only=True):

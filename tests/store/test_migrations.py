@@ -89,6 +89,7 @@ with folder.open_folder(pathlib.Path(sys.argv[1])) as opened:
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "moment",
     [

@@ -54,6 +54,7 @@ def shown(data, columns_by_view):
     return found
 
 
+@pytest.mark.slow
 def test_every_view_shows_what_it_showed_before_and_after_an_upgrade(recorded, crawler):
     assert len(recorded["rows"]["changes"]) > 10
     assert shown(crawler.data, recorded["columns"]) == recorded["rows"]
@@ -80,6 +81,7 @@ def test_the_working_state_is_read_as_it_stands(recorded, crawler):
     assert done.returncode == 0, done.stderr
 
 
+@pytest.mark.slow
 def test_a_crawl_carries_on_and_finds_just_the_new_edit(recorded, crawler, site, monkeypatch):
     """The test's site stands in as a proxy, since the demo's port may be taken."""
     latest = """

@@ -62,6 +62,7 @@ def test_old_changes_get_what_a_crawl_would_have_given_them(edited, monkeypatch)
     assert [row[:5] for row in pruned] == [row[:5] for row in places]
 
 
+@pytest.mark.slow
 def test_every_change_of_a_released_folder_has_a_weight(crawler):
     with tarfile.open(SAMPLES / "format_1.tar.xz") as archive:
         archive.extractall(crawler.folder, filter="data")

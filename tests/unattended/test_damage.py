@@ -16,6 +16,8 @@ from tests.support.command import recrawl
 from tests.support.pages import front, story
 from tests.unattended.history import notebook
 
+pytestmark = pytest.mark.slow
+
 STORY = "page_id = (SELECT page_id FROM addresses WHERE url LIKE '%/news/0')"
 EDITS = "SELECT url, added_text FROM changes WHERE kind = 'edit' ORDER BY url, version"
 

@@ -20,6 +20,8 @@ from tests.support import pages
 from tests.support.command import COMMAND, recrawl
 from tests.support.web import Reply
 
+pytestmark = pytest.mark.slow
+
 PATIENCE_S = 60
 
 

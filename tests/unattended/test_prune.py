@@ -16,6 +16,8 @@ from tests.support.command import recrawl
 from tests.support.web import Reply, moved
 from tests.unattended.history import alter, four_editions, notebook
 
+pytestmark = pytest.mark.slow
+
 EVERYTHING = Retention(visits_s=0, bodies_s=0, versions_s=0)
 STORY = "FROM versions WHERE url LIKE '%/news/0' ORDER BY version"
 IDENTITY = """SELECT (FROM log.folder), (SELECT max(last_seq) FROM log.batches),

@@ -96,9 +96,9 @@ def test_behind_a_proxy_it_needs_the_password_and_keeps_to_its_path(schedule, mo
         for path in (
             "/news/",
             "/",
-            "/news/pages/8",
+            "/news/pages/1",
             "/news/search?q=the",
-            "/news/pages/8/diff/1/2",
+            "/news/pages/1/diff/1/1",
         ):
             ours = visitor.page(path).xpath("(//@href | //@src | //@action)[starts-with(., '/')]")
             assert [each for each in ours if not each.startswith("/news/")] == []
@@ -109,6 +109,7 @@ def test_behind_a_proxy_it_needs_the_password_and_keeps_to_its_path(schedule, mo
         visitor.page("/news/")  # whoever is in stays in
 
 
+@pytest.mark.slow
 def test_an_audience_reads_but_changes_nothing_and_sees_no_note(schedule):
     with serving(schedule) as owner:
         seq = owner.api("/changes")["changes"][0]["seq"]

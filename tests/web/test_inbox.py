@@ -58,6 +58,7 @@ def test_filters(reader, filters, expected):
     assert sorted(paths(reader, **filters)) == expected
 
 
+@pytest.mark.slow
 def test_each_count_is_what_its_choice_would_give(reader):
     eventually(lambda: paths(reader, rule="Resignations") == ["resigned"])
     for base in ({}, {"site": "Valley Echo"}, {"tag": "figure"}, {"kind": "edit", "since": "2d"}):

@@ -134,6 +134,7 @@ def test_a_kill_after_the_history_has_a_marking_does_not_apply_it_again(data, se
     assert in_the_file(data) == list((data / "marks").iterdir()) == []
 
 
+@pytest.mark.slow
 def test_marks_survive_a_killed_server_and_lost_state(schedule, data, seqs):
     command = [*COMMAND, "serve", "--data", data, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:

@@ -77,6 +77,7 @@ def test_a_removed_story_can_still_be_read(reader):
     assert texts(reader.page(link), "article p") == pages.paragraphs("f")
 
 
+@pytest.mark.slow
 def test_a_folder_of_format_1_is_shown_and_left_as_it_is(tmp_path):
     (sample,) = (Path(__file__).parents[1] / "store/samples").glob("*1*")
     data = tmp_path / "data"
@@ -91,6 +92,7 @@ def test_a_folder_of_format_1_is_shown_and_left_as_it_is(tmp_path):
     assert (data / "history.duckdb").read_bytes() == before
 
 
+@pytest.mark.slow
 def test_visit_now_fetches_that_page_alone_and_waits_for_a_run(crawler, site):
     site.publish(3)
     crawler.run_file(f'sitemaps = false\nlimit = 4\n[[site]]\nurl = "{site.url}/"')
@@ -141,6 +143,7 @@ def test_a_run_waits_for_a_single_visit_but_not_for_another_run(tmp_path):
     assert not is_held(layout)
 
 
+@pytest.mark.slow
 def test_the_server_runs_the_schedule_once_it_says_when(tmp_path, site):
     site.routes["/"] = pages.story("a")
     file = tmp_path / "news.toml"

@@ -15,6 +15,8 @@ from tests.support.pages import front, story
 from tests.support.web import Reply, moved, tagged
 from tests.workers.batches import check_reuse
 
+pytestmark = pytest.mark.slow
+
 HISTORY = [
     "SELECT url, status, kind, title, depth, versions FROM pages",
     "SELECT url, version, title, text, simhash, body_hash FROM versions",
