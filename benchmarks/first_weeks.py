@@ -23,6 +23,7 @@ from recrawl.sim.trace import Moments
 WAKES_S = (HOUR_S, 6 * HOUR_S, DAY_S)
 SHARES = (0.02, 0.1, 0.4)
 DAYS = (1, 3, 7)
+NEARLY_ALL = 0.9
 BUSY_CHANGES, BUSY_PAGES = 10, 20
 
 
@@ -62,7 +63,10 @@ def round_robin(course, setup):
 
 
 def delays_h(week, wake_s, share):
-    """The total delay by the end of each of DAYS: a row for recrawl, and one for round robin."""
+    """The total delay by the end of each of DAYS: a row for recrawl, and one for round robin.
+
+    Also the share of the budget that recrawl spent. Round robin is given no more than that.
+    """
     course, start = course_of(week, wake_s), week.appears_at.min()
     live = (course.end_at - course.first_at).sum() / (week.end - start)
     setup = Setup(max(share * live * DAY_S / wake_s, 1.0), wake_s)
@@ -75,10 +79,13 @@ def delays_h(week, wake_s, share):
         found_at = looks.at[np.searchsorted(looks.keys(), changes.keys())]
         return np.maximum(np.minimum(found_at, end) - changes.at, 0).sum() / HOUR_S
 
-    both = Replay(week, course, setup).run(), round_robin(course, setup)
-    return np.array(
-        [[until(course.first_at.min() + days * DAY_S, *each) for days in DAYS] for each in both]
-    )
+    ours = Replay(week, course, setup).run()
+    spent = max(len(ours[0]), 1) / (setup.budget_per_day * len(course.wakes) * wake_s / DAY_S)
+    if spent < NEARLY_ALL:
+        setup = replace(setup, budget_per_day=spent * setup.budget_per_day)
+    ends = [course.first_at.min() + days * DAY_S for days in DAYS]
+    both = ours, round_robin(course, setup)
+    return np.array([[until(end, *each) for end in ends] for each in both]), spent
 
 
 def weeks_of(trace, count, phase, least_changes):
@@ -100,9 +107,11 @@ def rows(files, count, phase):
 
 def cells(weeks, wake_s):
     for share in SHARES:
-        ours, even = np.swapaxes([delays_h(week, wake_s, share) for week in weeks], 0, 1) + 1e-9
+        delays, spent = zip(*(delays_h(week, wake_s, share) for week in weeks), strict=True)
+        ours, even = np.swapaxes(delays, 0, 1) + 1e-9
+        on = f" on {np.mean(spent):.0%}" if min(spent) < NEARLY_ALL else ""
         pooled = " ".join(f"{ratio:.2f}" for ratio in ours.sum(axis=0) / even.sum(axis=0))
-        yield f"{pooled} ({(ours / even)[:, -1].max():.2f})"
+        yield f"{pooled} ({(ours / even)[:, -1].max():.2f}){on}"
 
 
 if __name__ == "__main__":

@@ -9,7 +9,6 @@ CASES.csv has the columns case, trace, wake and budget; traces are found beside 
 
 import csv
 import sys
-import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,13 +16,14 @@ import numpy as np
 
 from recrawl.durations import DAY_S, HOUR_S, parse_duration
 from recrawl.model.revisit import Observation
+from recrawl.policy.catalogue import NAMES
 from recrawl.policy.scheduler import Scheduler
 from recrawl.sim import Hints, Setup, read_trace, simulate, world
 from recrawl.sim.course import course_of
 from recrawl.sim.replay import tracked_pages
 from recrawl.sim.trace import Trace, TraceRow, What
 
-RIVALS = ["nutch", "stormcrawler", "newsdiffs"]
+RIVALS = [name for name in (*NAMES, "true-rates") if name not in ("bayes", "uniform")]
 LATE_SHARE = 0.05  # of stories, that get one more edit 3 to 30 days after they appear
 
 
@@ -35,26 +35,24 @@ def table(header, rows):
 
 
 def against_uniform(trace, setup, policies):
-    """Delay, stale time and fetches as shares of round robin's, and CPU seconds."""
+    """Delay, stale time and fetches as shares of round robin's."""
     base = simulate(trace, replace(setup, policy="uniform")).score
     for policy in policies:
-        began = time.process_time()
         score = simulate(trace, replace(setup, policy=policy)).score
         yield (
             score.mean_delay_hours / base.mean_delay_hours,
             (1 - score.freshness) / (1 - base.freshness),
             score.revisits / base.revisits,
-            time.process_time() - began,
         )
 
 
 def compare(cases):
     def row(name, trace, setup):
-        (delay, stale, _, cpu_s), *rivals = against_uniform(trace, setup, ["bayes", *RIVALS])
-        others = [f"{d:.2f}" + f" ({spent:.0%})" * (spent < 0.95) for d, _, spent, _ in rivals]
-        return [name, f"**{delay:.2f}**", *others, f"{stale:.2f}", f"{cpu_s:.0f} s"]
+        (delay, stale, _), *rivals = against_uniform(trace, setup, ["bayes", *RIVALS])
+        others = [f"{d:.2f}" + f" ({spent:.0%})" * (spent < 0.95) for d, _, spent in rivals]
+        return [name, f"**{delay:.2f}**", *others, f"{stale:.2f}"]
 
-    table(["Case", "bayes", *RIVALS, "Stale time", "CPU"], (row(*case) for case in cases))
+    table(["Case", "bayes", *RIVALS, "Stale time"], (row(*case) for case in cases))
 
 
 def cases_in(file):

@@ -145,7 +145,7 @@ class Engine:
             return self.priority(pages, pages.last_visit_at + wait_s, terms) >= terms.price
 
         low, high = shortest_s, longest_s
-        for _ in range(10):
+        for _ in range(12):
             middle = np.sqrt(low * high)
             due = reached(middle)
             low, high = np.where(due, low, middle), np.where(due, middle, high)

@@ -16,7 +16,8 @@ HOUR, DAY = 3600.0, 86400.0
 def test_busy_pages_wait_no_longer_than_under_round_robin(wake_s, share):
     week = world("poisson", pages=80, days=7, rate_per_day=5, seed=1)
     kinds = tuple(Kind.ARTICLE if number % 40 == 0 else Kind.FEED for number in range(80))
-    ours, even = delays_h(replace(week, kinds=kinds), wake_s, share)
+    (ours, even), spent = delays_h(replace(week, kinds=kinds), wake_s, share)
+    assert spent > 0.9
     assert (ours < 1.05 * even).all()
 
 
