@@ -74,3 +74,10 @@ def test_freshness_is_of_the_pages_that_signposts_lead_to_if_there_are_any():
         return Scheduler().freshness(pages, START + DAY)["example.com"].expected_freshness
 
     assert fresh(front) < 0.1 < fresh(STEADY) == pytest.approx(fresh(STEADY, front))
+
+
+def test_stories_first_seen_under_a_clock_that_was_ahead_give_no_advice():
+    ahead = watched(page(), "x.", end=START + 365 * DAY)
+    pages = [*copies(replace(STEADY, signpost=True), [0]), *copies(ahead, [1])]
+    wake = Wake(START, HOUR, "pool", 1000, 0, 2)
+    assert Scheduler().survey(pages).advice({ahead.site: 2}, wake, None) is None
