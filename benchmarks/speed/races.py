@@ -63,7 +63,7 @@ def stage_sweep(bench: Bench) -> int:
     with closing(sqlite3.connect(bench.folder / "start" / "peer.sqlite")) as store, store:
         store.executescript(SCHEMA)
         for url in addresses:
-            sent = models[urls.path_of(url)][0].validators
+            sent = models[urls.path_of(url)][0].latest.validators
             assert sent
             store.execute(
                 "INSERT INTO pages VALUES (?, ?, ?, '')", (url, sent.etag, sent.last_modified)
