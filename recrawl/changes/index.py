@@ -15,6 +15,7 @@ import zstandard
 
 from recrawl.changes.terms import indexed_form
 from recrawl.errors import StoreError
+from recrawl.steps import Tell, step
 from recrawl.store import history, reader, tail
 from recrawl.store.history import Row
 from recrawl.store.layout import Layout, script
@@ -23,7 +24,6 @@ from recrawl.store.queries import indexing
 from recrawl.store.state import State
 
 T = TypeVar("T")
-Indexing = Callable[[int, int], None]  # told how many texts are done, and how many wait
 
 _WORDING = 1  # raise it with any change to `fold` or `indexed_form`
 _TEXTS_A_COMMIT = 2000
@@ -53,9 +53,7 @@ class _Outdated(sqlite3.DatabaseError):
     """The index cannot be brought level by adding to it."""
 
 
-def consult(
-    data: Path, question: Callable[[sqlite3.Connection], T], progress: Indexing | None = None
-) -> T:
+def consult(data: Path, question: Callable[[sqlite3.Connection], T]) -> T:
     """Bring the index level and ask it a question. Any thread or process may, at any time."""
     layout = reader.existing(data)
     with suppress(*_FAULTS), index_lock(layout, shared=True), _open(layout, "ro") as index:
@@ -63,7 +61,8 @@ def consult(
             return question(index)
 
     def answer(index: sqlite3.Connection) -> T:
-        _catch_up(index, data, progress)
+        with step("Indexing") as tell:
+            _catch_up(index, data, tell)
         return question(index)
 
     with suppress(OSError), index_lock(layout) as is_ours:
@@ -126,7 +125,7 @@ def _is_level(index: sqlite3.Connection, data: Path) -> bool:
     return not is_behind and not index.execute("SELECT 1 FROM unworded LIMIT 1").fetchone()
 
 
-def _catch_up(index: sqlite3.Connection, data: Path, progress: Indexing | None) -> None:
+def _catch_up(index: sqlite3.Connection, data: Path, tell: Tell) -> None:
     """Copy the new texts, and only then read their words, so that the history is held briefly."""
     if not index.execute("SELECT 1 FROM sqlite_schema").fetchone():
         index.executescript(f"BEGIN; {script('search')}")
@@ -143,7 +142,7 @@ def _catch_up(index: sqlite3.Connection, data: Path, progress: Indexing | None) 
         (level.folder_id, max(level.through, end.last_seq), end.stamp),
     )
     index.commit()
-    _read_words(index, progress)
+    _read_words(index, tell)
 
 
 def _copy_from_outbox(index: sqlite3.Connection, state: State, after: int) -> None:
@@ -186,11 +185,10 @@ def _set_owners(index: sqlite3.Connection, rows: Iterable[Row]) -> None:
     index.execute(_CHAIN, (str(sorted({owner[1] for owner in owners})),))
 
 
-def _read_words(index: sqlite3.Connection, progress: Indexing | None) -> None:
+def _read_words(index: sqlite3.Connection, tell: Tell) -> None:
     waiting = [seq for (seq,) in index.execute("SELECT seq FROM unworded ORDER BY seq")]
     for done in range(0, len(waiting), _TEXTS_A_COMMIT):
-        if progress and len(waiting) > _TEXTS_A_COMMIT:
-            progress(done, len(waiting) - done)
+        tell(done, len(waiting) - done)
         chunk = waiting[done : done + _TEXTS_A_COMMIT]
         worded = [(seq, indexed_form(text_of(index, seq))) for seq in chunk]
         index.executemany("INSERT INTO words (rowid, text) VALUES (?, ?)", worded)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from recrawl.changes.index import Indexing, consult, text_of
+from recrawl.changes.index import consult, text_of
 from recrawl.changes.rows import Keyed, moment
 from recrawl.changes.snippets import Mark, snippet_of
 from recrawl.changes.terms import Phrase, match_expression, parse_query
@@ -67,14 +67,7 @@ class Filters:
     pages: Container[int] | None = None  # by id
 
 
-def search(
-    data: Path,
-    query: str,
-    filters: Filters,
-    limit: int,
-    offset: int = 0,
-    progress: Indexing | None = None,
-) -> list[Hit]:
+def search(data: Path, query: str, filters: Filters, limit: int, offset: int = 0) -> list[Hit]:
     """One hit a page, newest first, and listings and feeds after all other pages."""
     phrases = parse_query(query)
     if filters.removed and filters.added:
@@ -90,7 +83,7 @@ def search(
         unknown = [name for name in filters.sites if not index.execute(has_site, [name]).fetchone()]
         return [_hit(index, *each, phrases) for each in best[offset:]], unknown
 
-    hits, unknown_sites = consult(data, question, progress)
+    hits, unknown_sites = consult(data, question)
     if unknown_sites:
         with reader.reading(data) as connection:
             lookup.check_sites(connection, unknown_sites)

@@ -4,7 +4,8 @@ import shlex
 import time
 from pathlib import Path
 
-from recrawl.cli.common import option, progress_bar, say, warn
+from recrawl.cli.common import option, say, warn
+from recrawl.steps import step
 
 _TOTALS = """
 SELECT (SELECT count(*) FROM visits), (SELECT count(*) FROM pages WHERE versions > 0),
@@ -21,7 +22,7 @@ def demo(
     from recrawl.store.reader import query
 
     warn(f"crawling a news site on loopback every {EVERY_H} hours for {DAYS} days of a fast clock")
-    with progress_bar("Runs") as progress:
+    with step("Runs") as progress:
         run_demo(data, progress)
     page = data / "digest.html"
     say(write_page(data, page, time.time()))

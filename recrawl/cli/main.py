@@ -14,6 +14,7 @@ import typer
 
 from recrawl._version import __version__
 from recrawl.cli.common import warn
+from recrawl.cli.progress import showing_steps
 from recrawl.errors import RecrawlError, UsageError
 from recrawl.workers.process import ONE_THREAD, collect_garbage_seldom
 
@@ -78,7 +79,7 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")  # cron's locale may be ASCII
     try:
         try:
-            with _tidying_up_on_signals():
+            with _tidying_up_on_signals(), showing_steps():
                 app(prog_name="recrawl")
         except SystemExit:
             with suppress(BrokenPipeError):

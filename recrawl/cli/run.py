@@ -12,11 +12,11 @@ from recrawl.cli.common import (
     flag,
     option,
     print_json,
-    progress_bar,
     say,
     stop_on_signals,
     warn,
 )
+from recrawl.steps import step
 
 
 def run(
@@ -60,7 +60,7 @@ def run(
         contact=contact,
         cluster=cluster,
     )
-    with stop_on_signals() as stop, progress_bar("Visits") as progress, crawler:
+    with stop_on_signals() as stop, step("Visits") as progress, crawler:
         report = crawler.run(visit_all, snapshot=snapshot, size=size, stop=stop, progress=progress)
     for message in report.messages:
         warn(message)

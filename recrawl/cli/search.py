@@ -1,21 +1,10 @@
 """`recrawl search`."""
 
 import time
-from contextlib import ExitStack
 from dataclasses import asdict
-from functools import cache
 from pathlib import Path
 
-from recrawl.cli.common import (
-    AS_JSON,
-    DATA,
-    SITES,
-    argument,
-    flag,
-    option,
-    print_json,
-    progress_bar,
-)
+from recrawl.cli.common import AS_JSON, DATA, SITES, argument, flag, option, print_json
 
 
 def search(
@@ -43,16 +32,7 @@ def search(
     source, now = source_of(data), time.time()
     start, end = (parse_moment(when, now, source.zone) if when else None for when in (since, until))
     filters = searching.Filters(tuple(sites or ()), start, end, removed, added)
-    with ExitStack() as stack:
-        bar = cache(lambda: stack.enter_context(progress_bar("indexing")))
-
-        def progress(done: int, waiting: int) -> None:
-            if show := bar():
-                show(done, waiting)
-
-        found = searching.search(
-            source.folder, " ".join(query), filters, limit + 1, offset, progress
-        )
+    found = searching.search(source.folder, " ".join(query), filters, limit + 1, offset)
     hits, next_offset = found[:limit], offset + limit if len(found) > limit else None
     if as_json:
         print_json({"hits": list(map(asdict, hits)), "next_offset": next_offset})

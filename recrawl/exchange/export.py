@@ -14,6 +14,7 @@ from recrawl.exchange import tables
 from recrawl.exchange.graphml import write_graphml
 from recrawl.extras import require
 from recrawl.report.files import check_target, replacing
+from recrawl.steps import counting, step
 from recrawl.store import reader
 from recrawl.store.history import Connection, first_line
 from recrawl.store.queries.selection import Selection, check_cursor, select, views_for
@@ -69,10 +70,10 @@ def export(
     for path in targets:
         check_target(path)
     files, lost = {}, 0
-    with _bounded(folder) as connection, ExitStack() as drafts:
+    with step("Exporting") as tell, _bounded(folder) as connection, ExitStack() as drafts:
         page_ids = [page_named(connection, str(page))[0] for page in listed(pages)]
         selection = select(connection, listed(sites), include_noarchive, page_ids, after)
-        for path, view in targets.items():
+        for path, view in counting(targets.items(), tell, len(targets)):
             files[path], lost = _write(selection, form, view, drafts.enter_context(replacing(path)))
         return ExportReport(files, *selection.withheld(), lost, selection.last_seq())
 

@@ -4,6 +4,7 @@ import csv
 from pathlib import Path
 
 from recrawl.report.tables import csv_cell, to_json_line
+from recrawl.steps import counting, step
 from recrawl.store.history import scalar
 from recrawl.store.queries.selection import Selection
 from recrawl.store.views import literal
@@ -20,10 +21,10 @@ def write_parquet(selection: Selection, view: str, path: Path) -> int:
 def write_csv(selection: Selection, view: str, path: Path) -> int:
     count = 0
     # Without the byte-order mark, Excel reads UTF-8 as a legacy code page.
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
+    with path.open("w", encoding="utf-8-sig", newline="") as file, step(f"Rows of {view}") as tell:
         writer = csv.writer(file)
         writer.writerow(_columns(selection, view))
-        for row in selection.rows(selection.query(view)):
+        for row in counting(selection.rows(selection.query(view)), tell):
             writer.writerow(map(csv_cell, row))
             count += 1
     return count
@@ -31,8 +32,8 @@ def write_csv(selection: Selection, view: str, path: Path) -> int:
 
 def write_jsonl(selection: Selection, view: str, path: Path) -> int:
     count, columns = 0, _columns(selection, view)
-    with path.open("w", encoding="utf-8") as file:
-        for row in selection.rows(selection.query(view)):
+    with path.open("w", encoding="utf-8") as file, step(f"Rows of {view}") as tell:
+        for row in counting(selection.rows(selection.query(view)), tell):
             file.write(to_json_line(dict(zip(columns, row, strict=True))))
             count += 1
     return count

@@ -14,6 +14,7 @@ from warcio.warcwriter import WARCWriter
 from recrawl._version import __version__
 from recrawl.errors import StoreError
 from recrawl.model.reasons import Code
+from recrawl.steps import counting, step
 from recrawl.store.queries import captures
 from recrawl.store.queries.captures import Capture
 from recrawl.store.queries.selection import Selection
@@ -31,12 +32,16 @@ _CONTROL = re.compile("[\x00-\x1f\x7f]")
 def write_warc(selection: Selection, path: Path) -> tuple[dict[str, int], int]:
     """The records written, by type, and how many versions were left out for want of a body."""
     counts, lost = Counter({"response": 0, "revisit": 0}), 0
-    with path.open("wb") as file, captures.beside(selection.connection) as bodies:
+    with (
+        path.open("wb") as file,
+        captures.beside(selection.connection) as bodies,
+        step("Visits") as tell,
+    ):
         writer = WARCWriter(file, gzip=path.suffix.lower() == ".gz", warc_version="1.1")
         about = {"software": f"recrawl/{__version__}", "format": "WARC File Format 1.1"}
         writer.write_record(writer.create_warcinfo_record(path.name, about))
         stored, original, identical = (0, 0), None, False
-        for capture in captures.selected(selection):
+        for capture in counting(captures.selected(selection), tell):
             rendered = None
             if capture.headers is not None:
                 try:

@@ -20,6 +20,7 @@ import duckdb
 
 from recrawl._version import __version__
 from recrawl.errors import StoreError
+from recrawl.steps import step
 from recrawl.store import migrations, outbox, views
 from recrawl.store.layout import script
 from recrawl.store.outbox import OutboxRow
@@ -278,16 +279,17 @@ def _upgrade(
     formats = migrations.formats_after(0 if fresh else format_of(connection, path), path)
     if not formats and has_our_views(connection):
         return
-    connection.begin()
-    for number in formats:
-        connection.execute(script(f"history_{number}"))
-        connection.execute("INSERT INTO log.formats VALUES (?, ?)", [number, __version__])
-    views.install(connection)
-    connection.execute("INSERT INTO log.view_sets VALUES (?)", [views.digest()])
-    if formats and not fresh:
-        for chunk in waiting_rows(connection, state):
-            _add_batch(connection, chunk)
+    with step("Creating the history" if fresh else "Migrating the history"):
+        connection.begin()
         for number in formats:
-            for backfill in migrations.BACKFILLS.get(number, ()):
-                backfill(connection)
-    connection.commit()
+            connection.execute(script(f"history_{number}"))
+            connection.execute("INSERT INTO log.formats VALUES (?, ?)", [number, __version__])
+        views.install(connection)
+        connection.execute("INSERT INTO log.view_sets VALUES (?)", [views.digest()])
+        if formats and not fresh:
+            for chunk in waiting_rows(connection, state):
+                _add_batch(connection, chunk)
+            for number in formats:
+                for backfill in migrations.BACKFILLS.get(number, ()):
+                    backfill(connection)
+        connection.commit()

@@ -13,6 +13,7 @@ from pathlib import Path
 import duckdb
 
 from recrawl.errors import StoreError
+from recrawl.steps import Tell, counting, step
 from recrawl.store import history, reader, sharing
 from recrawl.store.dropping import Dropped
 from recrawl.store.folder import Folder, open_folder
@@ -47,7 +48,7 @@ class Pruning:
 def preview(data: str | Path, retention: Retention, now: float) -> Pruning:
     """What `prune` would delete. It works whoever holds the folder."""
     layout = reader.existing(data)
-    with reader.reading(data) as connection:
+    with step("Counting what would go"), reader.reading(data) as connection:
         try:
             dropped = Dropped.of(connection, retention.sites)
             deleted = _losses(connection, kept_rows(connection, retention, dropped, now))
@@ -59,7 +60,7 @@ def preview(data: str | Path, retention: Retention, now: float) -> Pruning:
 def prune(data: str | Path, retention: Retention, now: float) -> Pruning:
     """Delete what `retention` does not keep. It needs the folder and the history to itself."""
     layout = reader.existing(data)
-    with open_folder(layout.root) as folder:
+    with step("Pruning"), open_folder(layout.root) as folder:
         pruning, dropped = _rewrite(folder, retention, now)
         if retention.sites:
             _renew_state(folder, dropped)
@@ -76,7 +77,8 @@ def _rewrite(folder: Folder, retention: Retention, now: float) -> tuple[Pruning,
             dropped = Dropped.of(connection, retention.sites)
             size, kept = path.stat().st_size, kept_rows(connection, retention, dropped, now)
             if deleted := _losses(connection, kept):
-                _write(connection, kept, draft)
+                with step("Tables copied") as tell:
+                    _write(connection, kept, draft, tell)
                 if retention.sites:
                     # It must not outlive the pages that it names. After a kill, a run rebuilds it.
                     folder.layout.state.unlink()
@@ -122,10 +124,11 @@ def _losses(connection: Connection, kept: dict[str, str]) -> dict[str, int]:
     return {table: count for table, count in losses.items() if count}
 
 
-def _write(connection: Connection, kept: dict[str, str], draft: Path) -> None:
+def _write(connection: Connection, kept: dict[str, str], draft: Path, tell: Tell) -> None:
     connection.execute(f"ATTACH {literal(draft)} AS draft (TYPE duckdb, {history.CREATE})")
     connection.execute("COPY FROM DATABASE history TO draft (SCHEMA)")
-    for schema, table, columns in connection.execute(_TABLES).fetchall():
+    tables = connection.execute(_TABLES).fetchall()
+    for schema, table, columns in counting(tables, tell, len(tables)):
         name = f"{_quoted(schema)}.{_quoted(table)}"
         if schema == "log" and table in kept:
             # The order is what lets a query skip most of a table by its times.

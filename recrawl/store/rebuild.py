@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from recrawl.model.work import Packed
+from recrawl.steps import counting, step
 from recrawl.store import history, outbox
 from recrawl.store.history import Connection, stream
 from recrawl.store.layout import Layout
@@ -52,7 +53,10 @@ def drafting(layout: Layout) -> Iterator[State]:
     """An empty working state under another name, inside a transaction."""
     remove_sqlite(layout.state_draft)
     try:
-        with closing(open_state(layout.state_draft)) as database:
+        with (
+            step("Rebuilding the working state"),
+            closing(open_state(layout.state_draft)) as database,
+        ):
             state = State(database)
             with state.transaction():
                 yield state
@@ -80,12 +84,17 @@ def derive(connection: Connection, state: State) -> None:
     """Fill an empty working state with all that follows from the history."""
     for url, page_id in stream(connection, "SELECT url, page_id FROM aliases"):
         state.point(url, page_id)
-    for (row,) in stream(connection, "SELECT to_json(p) FROM log.current_pages AS p"):
-        state.put(page_from(row), log=False)
-    for page_id, content_type, body_hash, data, key_hash, key in stream(connection, _BASELINES):
-        if key_hash:
-            state.put_body(page_id, Packed(key_hash, None, key), content_type)
-        state.put_body(page_id, Packed(body_hash, key_hash, data), content_type)
+    with step("Pages") as tell:
+        total = history.scalar(connection, "SELECT count(DISTINCT page_id) FROM log.pages")
+        pages = stream(connection, "SELECT to_json(p) FROM log.current_pages AS p")
+        for (row,) in counting(pages, tell, total):
+            state.put(page_from(row), log=False)
+    with step("Raw bodies") as tell:
+        baselines = counting(stream(connection, _BASELINES), tell)
+        for page_id, content_type, body_hash, data, key_hash, key in baselines:
+            if key_hash:
+                state.put_body(page_id, Packed(key_hash, None, key), content_type)
+            state.put_body(page_id, Packed(body_hash, key_hash, data), content_type)
     for topic, name, value in stream(
         connection, "SELECT topic, name, value FROM log.current_memos"
     ):

@@ -13,6 +13,7 @@ from recrawl.diff.significance.events import weighed
 from recrawl.extraction.reading import UNORDERED
 from recrawl.model.document import HTML_KINDS, Document, Edit, Kind
 from recrawl.model.records import Change, Event
+from recrawl.steps import counting, step
 from recrawl.store import codec
 
 _BATCH_WORDS = 500_000  # of the versions that are in memory at once
@@ -62,20 +63,20 @@ def weigh_old_changes(connection: Connection) -> None:
     """Fill in the changes that have no significance. No row is added, so nothing is told again."""
     connection.execute(_PLAN.format(least=_LEAST_WORDS, batch=_BATCH_WORDS))
     page: tuple[int | None, tuple[str, ...]] = (None, ())  # and what its edits have displaced
-    for (batch,) in connection.execute(
-        "SELECT DISTINCT batch FROM unweighed ORDER BY 1"
-    ).fetchall():
-        rows = []
-        for seq, page_id, kind, stored, old, new in _changes(connection, batch):
-            edit = stored and _described(stored, old, new)
-            if edit and old and new and kind == Event.EDIT:
-                displaced = page[1] if page[0] == page_id else ()
-                edit = reverts.with_revert(edit, new.text_hash, displaced)
-                page = page_id, reverts.displaced_after(edit, old.text_hash, displaced)
-            change = weighed(Change(page_id, 0, Event(kind), 0, 0, 0, None, edit))
-            names = ("significance", "tags", "places")
-            rows.append({"seq": seq} | {name: getattr(change, name) for name in names})
-        connection.execute(_KEEP, [codec.encode(rows)])
+    batches = connection.execute("SELECT DISTINCT batch FROM unweighed ORDER BY 1").fetchall()
+    with step("Batches of changes weighed") as tell:
+        for (batch,) in counting(batches, tell, len(batches)):
+            rows = []
+            for seq, page_id, kind, stored, old, new in _changes(connection, batch):
+                edit = stored and _described(stored, old, new)
+                if edit and old and new and kind == Event.EDIT:
+                    displaced = page[1] if page[0] == page_id else ()
+                    edit = reverts.with_revert(edit, new.text_hash, displaced)
+                    page = page_id, reverts.displaced_after(edit, old.text_hash, displaced)
+                change = weighed(Change(page_id, 0, Event(kind), 0, 0, 0, None, edit))
+                names = ("significance", "tags", "places")
+                rows.append({"seq": seq} | {name: getattr(change, name) for name in names})
+            connection.execute(_KEEP, [codec.encode(rows)])
     connection.execute(_FINISH)
 
 

@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from recrawl.errors import StoreError
+from recrawl.steps import step
 from recrawl.store import history, migrations
 from recrawl.store.history import Connection
 from recrawl.store.layout import Layout
@@ -112,9 +113,10 @@ def _attach(layout: Layout, state: sqlite3.Connection | None) -> Attachment:
                 if not migrations.formats_after(history.format_of(engine, path), path):
                     return Attachment(engine, stack.pop_all())
                 engine.execute("DETACH history")
-        copy = _scratch_copy(layout, stack)
-        with history.writing(copy, state, shown_as=path):
-            pass  # which migrates the copy
+        with step("Making a scratch copy of the history"):
+            copy = _scratch_copy(layout, stack)
+            with history.writing(copy, state, shown_as=path):
+                pass  # which migrates the copy
         history.attach(engine, copy, "READ_ONLY")
         return Attachment(engine, stack.pop_all(), is_copy=True)
 

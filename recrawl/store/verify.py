@@ -13,6 +13,7 @@ import duckdb
 
 from recrawl.errors import StoreError
 from recrawl.model.work import Packed
+from recrawl.steps import Tell, counting, step
 from recrawl.store import history, packing, patrol, reader
 from recrawl.store.history import Connection, stream
 from recrawl.store.layout import Layout
@@ -57,13 +58,14 @@ class Verification:
 def verify(data: str | Path) -> Verification:
     """Check all that is stored, the outbox included. It changes nothing, and works during a run."""
     layout = reader.existing(data)
-    with ExitStack() as stack:
+    with step("Verifying"), ExitStack() as stack:
         connection = stack.enter_context(reader.reading(data, frugal=True))
         connection.execute("SET threads = 1")
         # A nameless SQLite database spills to a temporary file, and so holds any number of keys.
         check = _Check(connection, stack.enter_context(closing(sqlite3.connect(""))))
         check.run()
-    damage = (*check.damage, *_state_damage(layout))
+    with step("Verifying the working state"):
+        damage = (*check.damage, *_state_damage(layout))
     return Verification(check.versions, check.without_body, damage)
 
 
@@ -80,27 +82,29 @@ class _Check:
         )
 
     def run(self) -> None:
-        self._attempt("log.bodies", self._bodies)
-        self._attempt("log.versions", self._versions)
+        with step("Raw bodies") as tell:
+            self._attempt("log.bodies", partial(self._bodies, tell))
+        with step("Versions") as tell:
+            self._attempt("log.versions", partial(self._versions, tell))
         self._attempt("log.pages", self._counts)
         for name in sorted(history.log_tables(self._connection).keys() - {"bodies", "versions"}):
             table = f"log.{name}"
             # DuckDB checks the checksum of every block that it reads.
             self._attempt(table, partial(self._all, f"SELECT max(hash(t)) FROM {table} AS t"))
 
-    def _attempt(self, table: str, step: Callable[[], object]) -> None:
+    def _attempt(self, table: str, check: Callable[[], object]) -> None:
         try:
-            step()
+            check()
         except duckdb.Error as error:
             damage = Damage(table, None, f"it cannot be read: {history.first_line(error)}")
             self.damage += [] if damage in self.damage else [damage]
 
-    def _bodies(self) -> None:
+    def _bodies(self, tell: Tell) -> None:
         """Unpack every body in the order of writing, in which a key comes before its deltas."""
         bases = "SELECT DISTINCT base_hash FROM log.bodies WHERE base_hash IS NOT NULL"
         for (base_hash,) in stream(self._connection, bases):
             self._scratch.execute("INSERT INTO keys VALUES (?, NULL)", (base_hash,))
-        for seq, row in self._rows("bodies", "body_hash, base_hash, data", _BODIES_AT_ONCE):
+        for seq, row in self._rows("bodies", "body_hash, base_hash, data", _BODIES_AT_ONCE, tell):
             if row:
                 packed = Packed(*row)
                 body_hash, fault = packed.body_hash, self._fault_of(packed)
@@ -128,9 +132,9 @@ class _Check:
             return f"the stored body {packed.body_hash} is damaged"
         return None
 
-    def _versions(self) -> None:
+    def _versions(self, tell: Tell) -> None:
         columns = "title, text, checksum, body_hash, served_hash"
-        for seq, row in self._rows("versions", columns, _VERSIONS_AT_ONCE):
+        for seq, row in self._rows("versions", columns, _VERSIONS_AT_ONCE, tell):
             self.versions += 1
             for fault in self._faults_of(*row) if row else ["it is in a damaged part of the file"]:
                 ((url, version),) = self._all(
@@ -159,7 +163,7 @@ class _Check:
         self.damage += [Damage(*row) for row in self._all(_MISCOUNTED)]
 
     def _rows(
-        self, table: str, columns: str, at_once: int
+        self, table: str, columns: str, at_once: int, tell: Tell
     ) -> Iterator[tuple[int, tuple[Any, ...] | None]]:
         """Each row's `seq` with its values, or with None where the file is damaged."""
         query = f"SELECT seq, {columns} FROM log.{table} WHERE seq BETWEEN ? AND ? ORDER BY seq"
@@ -177,12 +181,13 @@ class _Check:
             else:
                 yield from ((row[0], row[1:]) for row in rows)
 
-        for first, last in self._all(
+        lots = self._all(
             f"SELECT min(seq), max(seq) FROM (SELECT seq, row_number() OVER (ORDER BY seq) // ? "
             f"AS lot FROM log.{table}) GROUP BY lot ORDER BY lot",
             at_once,
-        ):
-            yield from between(first, last)
+        )
+        ((total,),) = self._all(f"SELECT count(*) FROM log.{table}")
+        return counting((row for lot in lots for row in between(*lot)), tell, total)
 
     def _all(self, query: str, *parameters: object) -> list[tuple[Any, ...]]:
         return self._connection.execute(query, parameters).fetchall()

@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import os
-import pty
 import re
 import shlex
 import subprocess
@@ -16,24 +15,10 @@ import pytest
 
 from tests.support.command import COMMAND, recrawl
 from tests.support.pages import front, story
+from tests.support.terminal import on_a_terminal, showing_steps_after
 from tests.support.web import Reply
 
 HOSTILE = "=SUM(A1) \x1b[31mred\x9b \u202eback"
-
-
-def on_a_terminal(*arguments):
-    reader, writer = pty.openpty()
-    command, seen = [*COMMAND, *map(str, arguments)], b""
-    environment = os.environ | {"TERM": "xterm", "COLUMNS": "60"}
-    with subprocess.Popen(command, stdout=writer, stderr=writer, env=environment):
-        os.close(writer)
-        try:
-            while chunk := os.read(reader, 4096):
-                seen += chunk
-        except OSError:
-            pass
-    os.close(reader)
-    return seen.decode()
 
 
 @pytest.mark.slow
@@ -71,7 +56,7 @@ def test_every_commented_key_of_a_new_schedule_is_valid(tmp_path):
 def test_run_shows_a_bar_on_a_terminal_and_json_on_request(site, tmp_path):
     site.publish(2)
     flags = ("run", site.url, "--data", tmp_path, "--delay", "0")
-    assert "Visits" in on_a_terminal(*flags)
+    assert "Visits" in on_a_terminal(*flags, command=showing_steps_after(0))
     done = recrawl(*flags, "--all", "--json")
     report = json.loads(done.stdout)
     assert (report["visits"], report["outcomes"]["unchanged"], done.stderr) == (3, 3, "")
