@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from recrawl._version import __version__
-from recrawl.errors import RecrawlError, StoreError, UsageError
+from recrawl.errors import RecrawlError, StoreError, UsageError, unsupported_system
 
 __all__ = [
     "Crawler",
@@ -56,6 +56,8 @@ else:
     def __getattr__(name: str) -> object:
         """Loaded on first use, so that `recrawl --help` does not pay for DuckDB."""
         if name in __all__:
+            if refusal := unsupported_system():
+                raise RecrawlError(refusal)
             module = "recrawl.crawler" if name == "Crawler" else "recrawl.api"
             return getattr(import_module(module), name)
         raise AttributeError(f"module 'recrawl' has no attribute {name!r}")

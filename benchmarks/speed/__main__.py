@@ -21,12 +21,14 @@ BENCHMARKS = {
 }
 ON_REQUEST = {"ten_million": growth.ten_million, "coordinator": coordinator.coordinator}
 TARGETS = {
-    "sweep_speedup": "at least 2.5",
-    "recrawl_speedup": "at least 5",
-    "first_crawl_speedup": "at least 1.3",
-    "growth_ratio": "at most 1.5",
-    "peak_rss_mb": "at most 1,000",
-    "storage_ratio": "at most 0.12",
+    "sweep_speedup": "at least 3",
+    "recrawl_vs_pool": "at least 3",
+    "first_crawl_vs_pool": "at least 1",
+    "coordinator_share_recrawl": "at most 0.12",
+    "coordinator_share_first_crawl": "at most 0.12",
+    "growth_ratio": "at most 1.3",
+    "peak_rss_mb": "at most 600",
+    "storage_ratio": "at most 0.08",
     "help_wall_s": "about 0.3",
     "idle_run_wall_s": "about 2",
     "cookbook_median_s": "about 1",

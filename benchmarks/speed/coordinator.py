@@ -11,6 +11,8 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+import psutil
+
 from benchmarks.speed import races
 from benchmarks.speed.measure import RECRAWL, measure
 from benchmarks.speed.races import Bench, Figures
@@ -23,27 +25,39 @@ _STAGES = {
 
 
 def coordinator(bench: Bench) -> Figures:
-    """The CPU time of `recrawl run --cluster` alone, start-up included, on the races' work."""
+    """The CPU time of `recrawl run --cluster` alone, start-up included, on the races' work.
+
+    Its share is of that and the worker's CPU time together. Dask's scheduler is in neither.
+    """
     figures = {}
-    with _cluster(bench.folder / "scheduler.json") as address:
+    with _cluster(bench.folder / "scheduler.json") as (address, worker):
         for name, (stage, status) in _STAGES.items():
             (folder := bench.folder / name).mkdir()
             pages, turn, costs = stage(replace(bench, folder=folder)), folder / "turn", []
+            shares = []
             for _ in range(bench.repeats):
                 shutil.rmtree(turn, ignore_errors=True)
                 shutil.copytree(folder / "start", turn)
                 bench.origin.served()
+                before = _cpu_s(worker)
                 run = measure(*RECRAWL, "run", turn / "s.toml", "--all", "--cluster", address)
                 costs.append(run.cpu_s)
+                shares.append(run.cpu_s / (run.cpu_s + _cpu_s(worker) - before))
                 if (served := bench.origin.served())[status] != pages:
                     raise SystemExit(f"{name}: expected {pages} x {status}, and got {served}")
             figures[f"coordinator_{name}_cpu_ms"] = 1000 * statistics.median(costs) / pages
+            figures[f"coordinator_share_{name}"] = statistics.median(shares)
     return figures
 
 
+def _cpu_s(root: psutil.Process) -> float:
+    """The CPU time so far of a process and all its children, running or ended."""
+    return sum(sum(each.cpu_times()[:4]) for each in (root, *root.children(recursive=True)))
+
+
 @contextmanager
-def _cluster(file: Path) -> Iterator[str]:
-    """A scheduler and one worker on loopback."""
+def _cluster(file: Path) -> Iterator[tuple[str, psutil.Process]]:
+    """A scheduler's address on loopback, and its one worker."""
     local = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
     with ExitStack() as stack:
         for role in (("scheduler", "--port", "0"), ("worker", "--nthreads", "1")):
@@ -54,4 +68,4 @@ def _cluster(file: Path) -> Iterator[str]:
                 if process.poll() is not None:
                     raise SystemExit("Dask did not start: install the dask extra")
                 time.sleep(0.1)
-        yield json.loads(file.read_text())["address"]
+        yield json.loads(file.read_text())["address"], psutil.Process(process.pid)

@@ -144,5 +144,9 @@ def _race(bench: Bench, name: str, status: int, pages: int) -> Figures:
         for side, measured in costs.items()
         for unit in ("wall_s", "cpu_s")
     }
-    speedup = figures[f"{name}_scrapy_wall_s"] / figures[f"{name}_recrawl_wall_s"]
-    return {f"{name}_speedup": speedup, f"{name}_pages": pages, **figures}
+    ratios = {
+        f"{name}_{key}": figures[f"{name}_{peer}_wall_s"] / figures[f"{name}_recrawl_wall_s"]
+        for peer, key in (("scrapy", "speedup"), ("scrapy_pool", "vs_pool"))
+        if peer in commands
+    }
+    return {**ratios, f"{name}_pages": pages, **figures}

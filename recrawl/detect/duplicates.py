@@ -8,7 +8,10 @@ look-up meets about 300.
 from functools import lru_cache
 from itertools import combinations
 
-from recrawl.extraction.fingerprint import distance, shingles
+import numpy as np
+from numpy.typing import NDArray
+
+from recrawl.extraction.fingerprint import distance
 from recrawl.model.document import Document, Kind
 from recrawl.parse.words import words_of
 
@@ -55,15 +58,22 @@ def similarity(a: Document, b: Document) -> float:
     if a.text == b.text:
         return 1.0
     first, second = _runs(a.text), _runs(b.text)
-    return len(first & second) / max(len(first), len(second))
+    return _shared(first, second) / max(len(first), len(second))
 
 
 def surviving_share(old: str, new: str) -> float:
     """How much of the old text is still in the new one."""
     before = _runs(old)
-    return len(before & _runs(new)) / len(before)
+    return _shared(before, _runs(new)) / len(before)
 
 
-@lru_cache(maxsize=2)  # a new text is held against several others in a row
-def _runs(text: str) -> set[str]:
-    return shingles(words_of(text), _RUN_WORDS)
+def _shared(first: NDArray[np.int64], second: NDArray[np.int64]) -> int:
+    return len(np.intersect1d(first, second, assume_unique=True))
+
+
+@lru_cache(maxsize=64)  # a story that many sites carry is held against each new copy
+def _runs(text: str) -> NDArray[np.int64]:
+    """Hashes of the distinct runs of five words, for this process only. A shorter text is one."""
+    words = words_of(text)
+    runs = zip(*(words[n:] for n in range(_RUN_WORDS)), strict=False)
+    return np.unique(np.array(list(map(hash, runs)) or [hash(tuple(words))], np.int64))

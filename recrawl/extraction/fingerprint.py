@@ -17,14 +17,14 @@ def full_hash(text: str) -> str:
     return xxhash.xxh3_128_hexdigest(text.encode())
 
 
-def shingles(words: Sequence[str], length: int) -> set[str]:
+def _shingles(words: Sequence[str], length: int) -> set[str]:
     """Every run of `length` words; a shorter text is one run."""
     runs = set(map(" ".join, zip(*(words[n:] for n in range(length)), strict=False)))
     return runs or {" ".join(words)}
 
 
 def simhash(words: Sequence[str]) -> int:
-    return int(Simhash(shingles(words, 3), hashfunc=xxhash.xxh3_64_digest).value)
+    return int(Simhash(_shingles(words, 3), hashfunc=xxhash.xxh3_64_digest).value)
 
 
 def distance(a: int, b: int) -> int:
