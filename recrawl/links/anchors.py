@@ -32,7 +32,6 @@ _LINKING = ("a", "area", "link", "frame", "iframe", "meta")
 _SHOWN_TEXT = XPath(".//text()[not(parent::script or parent::style)]", smart_strings=False)
 _FEED_TYPE = re.compile(r"(?:application|text)/(?:x[.-])?(?:rss|atom|rdf|feed)\b", re.IGNORECASE)
 _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(["']?)(.+?)\1?\s*$""", re.I | re.S)
-# Not the `none` of `max-image-preview: none`.
 _UNFILLED_TEMPLATE = re.compile(r"\{\{|\$\{|<%|\{%")
 
 _MIN_HEADLINE = 20  # characters

@@ -1,11 +1,9 @@
 """The HTML digest in headless Chromium."""
 
 import random
-import shutil
 from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from recrawl.parse.folding import fold
 from recrawl.report.digest.compose import digest_of
@@ -14,34 +12,13 @@ from recrawl.report.digest.marks import Coverage
 from recrawl.store.reader import query
 from tests.report.archive import Archive, busy_day, hostile
 from tests.report.newsday import REMOVED, WEIGHTY, newsday
-
-PHONE = {"width": 360, "height": 740}
-OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
-# The lowest WCAG contrast of any text against the nearest background behind it.
-LEAST_CONTRAST = """() => {
-  const light = (colour) => colour.match(/[\\d.]+/g).slice(0, 3).map((v) => v / 255)
-    .map((v) => (v <= 0.04045 ? v / 12.92 : ((v + 0.055) / 1.055) ** 2.4))
-    .reduce((sum, v, i) => sum + v * [0.2126, 0.7152, 0.0722][i], 0.05);
-  const behind = (e) => {
-    const colour = getComputedStyle(e).backgroundColor;
-    return colour.endsWith(", 0)") ? behind(e.parentElement) : colour;
-  };
-  return Math.min(...[...document.querySelectorAll(".page :not(svg *, input, option)")].map((e) => {
-    const [a, b] = [light(getComputedStyle(e).color), light(behind(e))];
-    return e.textContent.trim() ? Math.max(a / b, b / a) : 21;
-  }));
-}"""
+from tests.support.browser import LEAST_CONTRAST, OVERFLOW, PHONE, chromium
 
 
 @pytest.fixture(scope="module")
 def browser():
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
-    if not path:
-        pytest.skip("needs chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=path, args=["--host-resolver-rules=MAP * ~NOTFOUND"]
-        )
+    with chromium() as launched:
+        yield launched
 
 
 @pytest.fixture
