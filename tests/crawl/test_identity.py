@@ -196,3 +196,21 @@ def test_a_passing_error_does_not_end_the_rechecks_of_a_copy(crawler, site):
     site.routes[copy] = story(2)
     crawler.run(after="8d")
     assert (crawler.page(copy)["status"], crawler.page(copy)["versions"]) == ("live", 1)
+
+
+@pytest.mark.parametrize("title", [BEFORE, AFTER])
+@pytest.mark.parametrize("is_seen_first", [True, False])
+def test_each_edit_of_two_merged_pages_tells_its_own_pair_of_versions(
+    crawler, site, title, is_seen_first
+):
+    site.routes |= {OLD: story(7, title=BEFORE), NEW: story(7, title=title)}
+    crawler.run(OLD, NEW)
+    site.routes[NEW] = story(7, "nine", title=title)
+    if is_seen_first:
+        crawler.again()
+    site.routes[OLD] = moved(NEW)
+    crawler.again()
+    crawler.again()
+    edits = crawler.rows("SELECT version, added_text FROM changes WHERE kind = 'edit'")
+    assert sorted(edits) == [(2, "stay open")] * (title == AFTER) + [(3, "nine")]
+    assert crawler.rows(f"SELECT count(DISTINCT page_id), count(*) FROM {STORIES}") == [(1, 3)]

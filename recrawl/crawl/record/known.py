@@ -10,16 +10,29 @@ from recrawl.crawl.holding import Holding
 from recrawl.crawl.sites import ActiveSite, Sites
 from recrawl.crawl.terms import RunTerms
 from recrawl.detect.memory import remembered_document
-from recrawl.model.document import Document
+from recrawl.model.document import Document, Kind
 from recrawl.model.host import Host, RobotsFile
 from recrawl.model.page import Page
 from recrawl.model.reasons import Code
 from recrawl.store import queues, simhashes
+from recrawl.store.queries import life
+from recrawl.store.reader import reading
 from recrawl.store.state import PageLookup, State
 
 T = TypeVar("T")
 P = ParamSpec("P")
 Decider: TypeAlias = Callable[Concatenate["Known", P], Effects]
+
+_DOCUMENT_COLUMNS = (
+    "kind",
+    "title",
+    "text",
+    "text_hash",
+    "simhash",
+    "words",
+    "extractor",
+    "language",
+)
 
 
 @dataclass
@@ -112,6 +125,14 @@ class Known(PageLookup):
         """The content of a page's latest version."""
         memory = self._state.memory_of(page_id)
         return remembered_document(memory) if memory else None
+
+    def first_document_of(self, page: Page) -> Document | None:
+        """The content of a page's first version. This may read the history, which is slow."""
+        if page.version == 1:
+            return self.document_of(page.page_id)
+        with reading(self.terms.schedule.data) as connection:
+            row = life.first_version(connection, page.page_id, *_DOCUMENT_COLUMNS)
+        return Document(Kind(row.pop("kind")), **row) if row else None
 
     # The rest
 

@@ -20,6 +20,9 @@ from recrawl.crawl.record.known import Known
 from recrawl.detect import validators
 from recrawl.detect.old_copies import is_old_copy
 from recrawl.detect.trouble import directives
+from recrawl.diff.edits import describe_passages
+from recrawl.diff.passages import changed_passages
+from recrawl.extraction.reading import UNORDERED
 from recrawl.model.document import HTML_KINDS, XML_KINDS, Document, Kind
 from recrawl.model.page import SOURCE_KINDS, Page
 from recrawl.model.reasons import Code, Reason
@@ -178,15 +181,38 @@ def _joined(known: Known, page: Page, result: TaskResult, owner: Page) -> Effect
         yield decide.visit_of(page, result, known.terms, Outcome.UNCHANGED, reason)
         yield from identity.make_alias(page, owner, "moved" if page.version else "redirect", at)
         return
-    update = decide.after_sight(page, result, context_of(known, page, result))
+    context = context_of(known, page, result)
+    update = decide.after_sight(page, result, context)
+    # The new text is on record already, as the other page's, or will be at the next visit.
+    events = tuple(record for record in update.records if isinstance(record, Change))
+    old, first = known.document_of(page.page_id), known.first_document_of(owner)
+    if old and first and first.text_hash != update.page.latest.text_hash:
+        edit = decide.event_of(page, Event.EDIT, at, context, None)
+        events = _with_the_edit_between(old, first, replace(edit, version=page.version + 1), events)
     yield from identity.merge(known, update.page, page.version, owner, at)
     merged = known.page(page.page_id)
-    # The new text is on record already, as the other page's first version.
-    events = tuple(record for record in update.records if isinstance(record, Change))
     update = Update(merged, replace(update.visit, version=merged.version), update.trust, events)
     # Links are not followed from here, so the next visit must still find them new.
     analysis = result.analysis and replace(result.analysis, links=None)
     yield from recorded(known, update, replace(result, analysis=analysis))
+
+
+def _with_the_edit_between(
+    old: Document, first: Document, blank: Change, events: tuple[Change, ...]
+) -> tuple[Change, ...]:
+    """A merge's events, where the newer page has changed since its `first` version.
+
+    Those changes are events of their own, so the merge's edit must end at that version.
+    """
+    others = tuple(each for each in events if each.kind not in (Event.EDIT, Event.LISTING))
+    is_listing = first.kind in UNORDERED
+    passages = changed_passages(old.text, first.text, ordered=not is_listing)
+    edit = describe_passages(old, first, passages if is_listing else [(old.text, first.text)])
+    if not (edit.added_text or (edit.removed_text and not is_listing)):
+        return others
+    details = tuple(detail for each in events if each.edit for detail in each.details)
+    kind = Event.LISTING if is_listing else Event.EDIT
+    return (*others, replace(blank, kind=kind, edit=edit, details=details))
 
 
 def _copy(known: Known, page: Page, result: TaskResult, original: Page, how: str) -> Effects:

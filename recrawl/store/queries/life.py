@@ -83,6 +83,13 @@ def version(connection: Connection, seq: int, *columns: str) -> dict[str, Any]:
     return table_of(connection, query, seq).dicts()[0]
 
 
+def first_version(connection: Connection, page_id: int, *columns: str) -> dict[str, Any] | None:
+    """These columns of a page's first version, if the history has it."""
+    query = "SELECT max(seq) FROM log.versions WHERE page_id = ? AND version = 1"
+    seq = scalar(connection, query, page_id)
+    return None if seq is None else version(connection, seq, *columns)
+
+
 def fields(connection: Connection, ids: Ids, version: int) -> dict[str, str]:
     """The values that the named fields had in a version, in the order of their names."""
     rows = _numbered(connection, _FIELDS, ids)
