@@ -256,3 +256,40 @@ def test_a_listing_has_no_details():
     items = "".join(f'<li><h2><a href="/n/{n}">{HEADLINE} {n}</a></h2></li>' for n in range(12))
     old, new = (f"<title>{title}</title><ul>{items}</ul>".encode() for title in ("News", "Latest"))
     assert recrawl.compare(old, new, url=f"{SITE}/").details == ()
+
+
+@pytest.mark.parametrize("place", [link, frame, pictured])
+@pytest.mark.parametrize(
+    "queries",
+    [
+        "v=1709287200 v=1709290800",
+        "v=1709287200123 v=1709290800456",
+        "v=2024-03-01 v=2024-03-02",
+        "v=202403011000 v=202403011100",
+        "v=7 v=8",
+        "v=2.9.1 v=2.10.0-rc1",
+        "v=9f2c41d v=c07d5e1",
+        "build=412 build=413",
+        "bust=0.71 bust=0.29",
+    ],
+)
+def test_a_parameter_that_only_gets_past_caches_is_no_detail(place, queries):
+    old, new = queries.split()
+    assert changed(place(f"/fares?{old}"), place(f"/fares?{new}")) == []
+    assert changed(place(f"/fares?{old}"), place(f"/times?{old}"))
+
+
+@pytest.mark.parametrize(
+    "addresses",
+    [
+        "/watch?v=aB3dE6gH9jK /watch?v=zY8xW5vU2tS",
+        "/watch/?v=1709287200 /watch/?v=1709290800",
+        "/video.php?v=7 /video.php?v=8",
+        "/?v=aB3dE6gH9jK /?v=zY8xW5vU2tS",
+        "/show?v=4815162 /show?v=4815163",
+        "/show?v=7 /show?v=aB3dE6gH9jK",
+        "/fares?id=7&v=1 /fares?id=8&v=2",
+    ],
+)
+def test_a_parameter_that_names_a_video_is_a_detail(addresses):
+    assert changed(*map(link, addresses.split()))

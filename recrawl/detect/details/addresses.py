@@ -19,6 +19,11 @@ _INDEX = re.compile(r"(?:/index)?\.html?$")
 _HOST = re.compile(r"^(?:https?:)?//[^/?]*")
 _SERIAL = re.compile(r"\d{5,9}")
 _OPTIONS = re.compile(r"(?<=[\w-]{20})=.*")  # after a long name
+# A small count, a release, a time since 1970, a date with any time of day, or a hash.
+_VERSION = re.compile(
+    r"\d{1,4}|v?\d+(?:\.\d+)+[\w-]*|1\d{9}(?:\d{3})?|20\d\d-?[01]\d-?[0-3]\d[\dTZ:_-]*"
+    r"|(?=\d*[a-f])[\da-f]{7,64}"
+)
 _WEB = ("http://", "https://")
 _MAX_WRAPPINGS = 3
 
@@ -48,7 +53,7 @@ def picture_name(address: str) -> str:
     path = unquote(path).partition("?")[0].lower()
     if file := PICTURE_FILE.search(path):
         path = path[: file.start()]
-    elif named := [value for name, value in parameters if _is("identifier", name)]:
+    elif named := [value for name, value in parameters if _identifies(name, value, path)]:
         return " ".join(named)
     steps = [_without_rendition(step) for step in path.split("/") if step]
     names = [step for step in steps if not _is("nameless", step)] or steps
@@ -120,11 +125,22 @@ def _is_same_story(old: list[str], new: list[str]) -> bool:
 def _ask_the_same(old: str, new: str) -> bool:
     """Whether no parameter that both have, and that chooses the content, has another value."""
     first, second = (dict(parse_qsl(url.partition("?")[2])) for url in (old, new))
+    path = urlsplit(new).path
     return not any(
-        _is("identifier", name) or not (_is("incidental", name) or is_token(value))
+        _identifies(name, value, path)
+        or _identifies(name, second[name], path)
+        or not (_is("incidental", name) or is_token(value))
         for name, value in first.items()
         if second.get(name, value) != value
     )
+
+
+def _identifies(name: str, value: str, path: str) -> bool:
+    """Whether a parameter names what is asked for. `v` names a video, or only gets past caches."""
+    if name.lower() != "v":
+        return _is("identifier", name)
+    is_player = _is("player", path.rstrip("/").rpartition("/")[2])
+    return is_player or not _VERSION.fullmatch(value)
 
 
 def _is(kind: str, text: str) -> bool:
