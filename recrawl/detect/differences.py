@@ -5,6 +5,7 @@ from functools import cached_property
 
 from recrawl.detect import reasons
 from recrawl.detect.asides import reworded_asides
+from recrawl.detect.items import item_key
 from recrawl.detect.memory import Memory
 from recrawl.detect.template import Versions
 from recrawl.detect.wording import is_rewording, text_of, wording
@@ -53,13 +54,21 @@ class Difference:
         return _without_swapped_links(self.removed, self.added)
 
     def _lengthens_a_list(self) -> bool:
-        """Whether a document's list of links gained some and lost none, as no rail does."""
+        """Whether a document gained links or cards and lost none, as no rotating rail does."""
         old, new = self.versions.old, self.versions.new
         if self.removed or new.is_news or not self.is_extracted or self.versions.is_redesign:
             return False
         before, after = ({x.text for x in side.lines if x.role is Role.LINK} for side in (old, new))
+        links = [line for line in self.added if line.role is Role.LINK and line.text not in before]
+        is_back = {item_key(line.text) for line in links} <= set(self.memory.recent_items)
+        if is_back or not before <= after:
+            return False
+        targets = {line.href for line in links}
+        has_card = len(links) > len(targets)  # a heading and its text lead to one page
+        if has_card and (before or len(targets) == 1):  # several at once may be a rail that loads
+            return True
         beside = (self.added[0].position - 1, self.added[-1].position + 1)
-        return before <= after and any(x.position in beside and x.text in before for x in new.lines)
+        return any(x.position in beside and x.text in before for x in new.lines)
 
     @cached_property
     def streak(self) -> int:

@@ -121,6 +121,14 @@ def _labelled_figure(story: StoryPlace, block: Block) -> bool:
 # Where it stands, and what its box is called.
 
 
+@rule("a card within a document", Role.LINK)
+def _card(story: StoryPlace, block: Block) -> bool:
+    if story.page.is_news or not story.is_in_teaser(block) or story.is_beside(block):
+        return False
+    is_file = _FILE.search(story.page.cards[block.index].href)
+    return is_item(block) and not (is_file or _linked_section(story, block))
+
+
 @rule("unlinked words of a teaser near the story", Role.ASIDE)
 def _near_teaser(story: StoryPlace, block: Block) -> bool:
     """An icon or a link beside a standfirst or a paragraph can make it look like a teaser."""
