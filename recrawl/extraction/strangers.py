@@ -9,7 +9,7 @@ from recrawl.extraction.furniture import Use
 from recrawl.extraction.lexicon import pattern
 from recrawl.extraction.metadata import Metadata
 from recrawl.extraction.prose import is_prose, total_size
-from recrawl.extraction.stamps import CLOCK, TIME_OF_DAY, has_date, is_revision_date
+from recrawl.extraction.stamps import CLOCK, TIME_OF_DAY, has_date, is_notice, is_revision_date
 
 _SIGNATURE_DEPTH = 4  # boxes from the line that signs a comment out to the comment
 _COMMENT_TYPES = ("/Comment", "/UserComments")
@@ -139,7 +139,8 @@ def _plain_stories(
 
     A section or a live blog's post may stand there too, and no one sign tells a story from those.
     So it takes two of these: the page is news, its story's <article> has ended, the heading is set
-    as the headline is, and a byline or a date follows it. A lesser heading counts only on news.
+    as the headline is, and a byline or a date follows it. A lesser heading counts only on news,
+    and a correction is never another story.
     """
     below = {heading: box for heading, box in bodies.items() if box.start >= story.end}
     if not below or total_size(b for b in prose if story.holds(b.index)) < BODY_SIZE:
@@ -154,7 +155,7 @@ def _plain_stories(
         else:
             is_story = is_news and (is_closed or is_credited)
             is_story = is_story and not _is_post(heading, lead, blocks[headline.end :])
-        if is_story:
+        if is_story and not any(is_notice(b.text) for b in blocks[heading.start : heading.end + 1]):
             yield box
 
 

@@ -8,6 +8,7 @@ from tests.detect.pages import (
     NEWS,
     Watch,
     between,
+    first,
     listing,
     page,
     paragraphs,
@@ -64,6 +65,7 @@ def test_the_next_headline_may_be_known_by_its_class():
         ("article", "", H2),
         ("div", "", H2 + "<time>2 March 2024</time>"),
         ("article", NEWS, "<h2>Background</h2>"),
+        ("article", NEWS, "<h2>Correction: an earlier version misspelt the captain's name</h2>"),
         ("article", NEWS, "<time>10:15</time>" + H2 + BYLINE),
         ("div", NEWS, H2 + "<div class=time>5 minutes ago</div>"),
     ],
@@ -130,6 +132,7 @@ def test_teasers_may_rotate_beside_a_document():
 )
 def test_a_rail_may_grow(settings):
     assert not between(guidance([1, 2], **settings), guidance([1, 2, 3], **settings)).changed
+    assert sentence(("t", 1)) not in first(guidance([1, 2], **settings)).document.text
 
 
 def test_a_clock_may_tick_in_a_card():
