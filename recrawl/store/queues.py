@@ -15,6 +15,12 @@ def pending_hosts(state: State, site: str) -> dict[str, int]:
     return dict(state.select(query, site))
 
 
+def pending_counts(state: State) -> dict[tuple[str, str], int]:
+    """How many pages wait for their first fetch, by site and host."""
+    query = "SELECT site, host, pages FROM queue_sizes WHERE queue = 'new' AND pages"
+    return {(site, host): pages for site, host, pages in state.select(query)}
+
+
 def has_pending(state: State, site: str, tier: Tier) -> bool:
     query = "SELECT 1 FROM pages WHERE queue = 'new' AND site = ? AND tier = ? LIMIT 1"
     return state.select(query, site, tier).fetchone() is not None

@@ -13,6 +13,7 @@ from recrawl import urls
 from recrawl.crawl.effects import Close
 from recrawl.crawl.frontier.frontier import Frontier
 from recrawl.crawl.frontier.hosts import Hosts
+from recrawl.crawl.frontier.precedence import Workload, in_order
 from recrawl.crawl.terms import RunTerms
 from recrawl.durations import format_duration
 from recrawl.fetch import pacing
@@ -27,6 +28,7 @@ MAX_HOLD_S = 60.0
 FORCED_FAILURES_BEFORE_BACKOFF = 50
 # A rendered page's request may be made by its check and by its render, each after a robots.txt.
 _REQUESTS_PER_ERRAND = 2 * (2 + ROBOTS_MAX_REDIRECTS)
+_LEAST_FETCH_S = 0.1  # with its pause. Hosts that are quicker, or not yet timed, count as equal
 _POLL_S = 0.2
 # Visits in one commit. Hosts are lent out again between commits, so fetching goes on meanwhile.
 _MAX_COMMIT = 400
@@ -102,15 +104,19 @@ class Dispatcher:
             for host, lane in self._frontier.lanes.items()
             if lane and host not in away
         )
+        times = {host: ready_at for ready_at, _, host in ready_times}
+        ready = [host for host, ready_at in times.items() if ready_at <= now]
+        if 0 < self._terms.schedule.max_hosts - len(self._running) < len(ready):
+            ready = self._by_precedence(ready, now)
         closings = []
-        for ready_at, _, host in ready_times:
+        for host in (*ready, *list(times)[len(ready) :]):
             if len(self._running) >= self._terms.schedule.max_hosts:
                 break
             if host in self._lent:
                 continue
-            if ready_at <= now:
+            if times[host] <= now:
                 self._send(host, rivals=len(ready_times) + len(self._running))
-            elif reason := self._wait_for(hosts.pace(host), ready_at, now):
+            elif reason := self._wait_for(hosts.pace(host), times[host], now):
                 closings.append(Close(host, reason))
         return closings
 
@@ -140,6 +146,21 @@ class Dispatcher:
         out = [future for future in self._running if not future.done()]
         if len(out) >= _MANY_BATCHES and len(self._running) - len(out) < _MANY_BATCHES:
             wait(out, min(_GATHER_S_PER_BATCH * len(out), _POLL_S))
+
+    def _by_precedence(self, ready: list[str], now: float) -> list[str]:
+        """Only the first half of each limit can be spared: the rest is for taking turns."""
+        workloads = {}
+        for host, fetches in self._frontier.lengths().items():
+            pace, lane = self._hosts.pace(host), self._frontier.lanes[host]
+            each_s = max(pacing.pause_s(pace, lane.delay_s) + pace.last_seconds, _LEAST_FETCH_S)
+            workloads[host] = Workload(fetches, fetches * each_s, lane.may_grow)
+        schedule = self._terms.schedule
+        spare_fetches = min(
+            (schedule.limit or math.inf) / 2 - self.requests,
+            self._terms.mode.max_pages / 2 - self._pages_seen,
+        )
+        spare_s = self._deadline - schedule.time_limit_s / 2 - now
+        return in_order(ready, workloads, schedule.max_hosts, spare_fetches, spare_s)
 
     def _send(self, host: str, rivals: int) -> None:
         now, lane = self._clock(), self._frontier.lanes[host]

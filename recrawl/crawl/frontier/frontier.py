@@ -31,6 +31,7 @@ class Lane:
     last: deque[tuple[int, Purpose]] = field(default_factory=deque)
     sites_with_pending: set[str] = field(default_factory=set)
     discovery_turn: bool = False  # known pages first: they are the ones that show up a wall
+    may_grow: bool = False  # its next batch is of seeds, sources or other pages with new links
 
     def __len__(self) -> int:
         waiting = (self.resumed, self.urgent, self.planned, self.last, self.sites_with_pending)
@@ -66,6 +67,8 @@ class Frontier:
             self.want(page, urgent=is_sound_source and not self._afresh)
         self.ledger.share_out()
         self._reopen(self._sites)
+        for lane in self.lanes.values():
+            lane.may_grow |= any(self._follows_links(site) for site in lane.sites_with_pending)
 
     def share_again(self) -> bool:
         """Offer what is left of the budget to the sites that used up their share. True if any."""
@@ -84,7 +87,10 @@ class Frontier:
         elif page.condition.failures or not page.version:
             # Last, so that a few broken pages cannot back a host off before the rest is done.
             purpose, queue = Purpose.RETRY, lane.last
-        (lane.urgent if urgent or page.seed else queue).append((page.page_id, purpose))
+        if urgent or page.seed:
+            queue = lane.urgent
+            lane.may_grow |= page.is_source or self._follows_links(page.site)
+        queue.append((page.page_id, purpose))
 
     def audit(self, page: Page, issuer: str, outdated: Validators | None) -> None:
         """Fetch a page again to test the 304s of `issuer`: with no validators, or outdated ones."""
@@ -120,13 +126,24 @@ class Frontier:
         if url := self._newcomers.settled(page, text_hash):
             self.found(page.site, urls.host_of(url))  # others may have waited for it
 
+    def lengths(self) -> dict[str, int]:
+        """For each open host with work, about how many fetches wait, its pending pages included."""
+        pending = queues.pending_counts(self._state)
+        return {
+            host: len(lane) + sum(pending.get((site, host), 0) for site in lane.sites_with_pending)
+            for host, lane in self.lanes.items()
+            if lane and host not in self.closed
+        }
+
     def take(self, host: str, count: int) -> list[Task]:
         """The next batch. It is of one sort, and revisits take turns with discovery."""
         lane = self.lanes[host]
         if lane.resumed:
             resumed = (lane.resumed.popleft() for _ in range(min(count, len(lane.resumed))))
             return [self._planned_again(task) if task.render else task for task in resumed]
-        if tasks := self._take_from(lane.urgent, count):
+        tasks = self._take_from(lane.urgent, count)
+        lane.may_grow &= bool(lane.urgent)
+        if tasks:
             return tasks
         if lane.discovery_turn:
             tasks = self._take_pending(lane, host, count)
@@ -167,6 +184,9 @@ class Frontier:
         for site in sites:
             for host in queues.pending_hosts(self._state, site):
                 self.found(site, host)
+
+    def _follows_links(self, site: str) -> bool:
+        return self._sites[site].settings.max_depth > 0
 
     def _lane(self, site: str, host: str) -> Lane:
         lane = self.lanes.setdefault(host, Lane())
