@@ -22,13 +22,17 @@ Costs = dict[str, list[Cost]]
 
 def growth(bench: Bench) -> Figures:
     """5,000 due pages among 100,000 and among 1,000,000."""
-    busy, idle = _among(bench, {"small": 100_000, "large": 1_000_000}, bench.repeats)
-    wall_s = {name: statistics.median(cost.wall_s for cost in busy[name]) for name in busy}
+    busy, idle, status = _among(bench, {"small": 100_000, "large": 1_000_000}, bench.repeats)
+    wall_s, status_s = _median_wall_s(busy), _median_wall_s(status)
     return {
         "growth_ratio": wall_s["large"] / wall_s["small"],
         "peak_rss_mb": max(cost.rss_mb for cost in busy["large"]),
         "growth_small_wall_s": wall_s["small"],
         "growth_large_wall_s": wall_s["large"],
+        "status_growth_ratio": status_s["large"] / status_s["small"],
+        "status_small_wall_s": status_s["small"],
+        "status_large_wall_s": status_s["large"],
+        "status_rss_mb": max(cost.rss_mb for cost in status["large"]),
         "refit_run_wall_s": statistics.median(cost.wall_s for cost in idle["large"][::2]),
         "idle_run_wall_s": statistics.median(cost.wall_s for cost in idle["large"][1::2]),
         "help_wall_s": statistics.median(measure(*RECRAWL, "--help").wall_s for _ in range(5)),
@@ -37,21 +41,24 @@ def growth(bench: Bench) -> Figures:
 
 def ten_million(bench: Bench) -> Figures:
     """The same run among 10,000,000 pages, once. It needs 30 GB of disk."""
-    busy, idle = _among(bench, {"huge": 10_000_000}, repeats=1)
+    busy, idle, status = _among(bench, {"huge": 10_000_000}, repeats=1)
     data = bench.folder / "turn" / "data"
-    status = measure(*RECRAWL, "status", "--data", data)
     return {
         "ten_million_wall_s": busy["huge"][0].wall_s,
         "ten_million_rss_mb": busy["huge"][0].rss_mb,
         "ten_million_idle_wall_s": idle["huge"][1].wall_s,
-        "ten_million_status_wall_s": status.wall_s,
-        "ten_million_status_rss_mb": status.rss_mb,
+        "ten_million_status_wall_s": status["huge"][0].wall_s,
+        "ten_million_status_rss_mb": status["huge"][0].rss_mb,
         "ten_million_disk_mb": disk_used(data) / 1e6,
     }
 
 
-def _among(bench: Bench, sizes: dict[str, int], repeats: int) -> tuple[Costs, Costs]:
-    """By size, the runs with pages due, and two after each with nothing due: the first refits."""
+def _median_wall_s(costs: Costs) -> dict[str, float]:
+    return {name: statistics.median(cost.wall_s for cost in each) for name, each in costs.items()}
+
+
+def _among(bench: Bench, sizes: dict[str, int], repeats: int) -> tuple[Costs, Costs, Costs]:
+    """By size, the runs with pages due; two after each with none (the first refits); `status`."""
     paths = [f"/due/{number}" for number in range(bench.per_host(5000))]
     bodies = dict(zip(paths, cycle(bench.corpus.pages)))
     bench.origin.publish({(host, path): bodies[path] for path in paths for host in HOSTS})
@@ -74,6 +81,7 @@ def _among(bench: Bench, sizes: dict[str, int], repeats: int) -> tuple[Costs, Co
         multiply(start / "data", len(HOSTS), bench.per_host(known) - len(overdue) - 1)
     busy: Costs = {name: [] for name in sizes}
     idle: Costs = {name: [] for name in sizes}
+    status: Costs = {name: [] for name in sizes}
     turn = bench.folder / "turn"
     for left in reversed(range(repeats)):
         for name in sizes:
@@ -83,9 +91,10 @@ def _among(bench: Bench, sizes: dict[str, int], repeats: int) -> tuple[Costs, Co
             bench.origin.served()
             busy[name].append(measure(*RECRAWL, "run", turn / "s.toml"))
             idle[name] += [measure(*RECRAWL, "run", turn / "s.toml") for _ in range(2)]
+            status[name].append(measure(*RECRAWL, "status", "--data", turn / "data"))
             if (served := bench.origin.served())[304] != len(overdue) * len(HOSTS):
                 raise SystemExit(f"growth: not just the due pages were visited: {served}")
-    return busy, idle
+    return busy, idle, status
 
 
 def storage(bench: Bench) -> Figures:

@@ -11,64 +11,101 @@ WARNINGS = "warnings"  # the topic of a memo
 _RUNS = """
 SELECT run_id, started_at, finished_at, failure, stopped_by, expected_gap_seconds, visits, new,
     changed, errors, blocked
-FROM runs WHERE mode <> 'page' ORDER BY run_id DESC LIMIT 10
+FROM runs WHERE run_id >= ? AND mode <> 'page' ORDER BY run_id DESC
 """
-_SITES = """
+_TENTH_LAST_RUN = """
+SELECT min(run_id) FROM (
+    SELECT DISTINCT run_id FROM log.runs WHERE mode <> 'page' ORDER BY run_id DESC LIMIT 10
+)
+"""
+
+
+def _current(table: str, condition: str) -> str:
+    """The rows of a table that meet a condition and are their page's latest. Quick if few do."""
+    return f"""
+    FROM log.{table} WHERE {condition} AND seq IN (
+        SELECT max(seq) FROM log.{table}
+        WHERE page_id IN (SELECT page_id FROM log.{table} WHERE {condition}) GROUP BY page_id
+    )"""
+
+
+# All pages are gone through once, in `tallies`, which reads no long column and has few rows.
+_SITES = f"""
 WITH latest AS (
     FROM freshness JOIN budgets USING (site, run_id, measured_at)
     WHERE run_id = (SELECT max(run_id) FROM freshness)
-), known AS (
+), tallies AS MATERIALIZED (
+    SELECT site, status, guessed, version > 0 AS is_stored,
+        -- Content is what is stored for its own sake, and not only for where it leads.
+        version > 0 AND kind NOT IN ('feed', 'sitemap')
+            AND NOT (seed AND kind = 'listing') AS is_content,
+        if(NOT backlog, floor(first_seen_at / 600) * 600, NULL) AS news_at,
+        count(*) AS pages, count(*) FILTER (first_seen_at > $1 - 86400) AS of_today,
+        min(first_seen_at) AS known_since, min(next_visit_at) AS next_visit_at
+    FROM log.current_pages WHERE merged_into IS NULL GROUP BY ALL
+), counts AS (
     SELECT site,
-        count(*) FILTER (status = 'live') AS live,
-        count(*) FILTER (status = 'pending') AS pending,
-        count(*) FILTER (status IN ('blocked', 'failing') AND NOT guessed) AS troubled,
-        count(*) FILTER (status IN ('blocked', 'failing') AND version > 0) AS lost,
-        mode(reason) FILTER (status IN ('blocked', 'failing') AND NOT guessed) AS trouble,
-        count(*) FILTER (status = 'removed') AS removed,
-        count(*) FILTER (is_content AND status IN ('live', 'retired')) AS content,
-        count(*) FILTER (is_content) AS ever_content,
-        mode(reason) FILTER (status = 'excluded' AND NOT (seed OR guessed)) AS exclusion,
-        min(first_seen_at) AS known_since,
-        count(*) FILTER (seed) AS seeds,
+        coalesce(sum(pages) FILTER (status = 'live'), 0) AS live,
+        coalesce(sum(pages) FILTER (status = 'pending'), 0) AS pending,
+        coalesce(sum(pages) FILTER (status IN ('blocked', 'failing') AND NOT guessed), 0)
+            AS troubled,
+        coalesce(sum(pages) FILTER (status IN ('blocked', 'failing') AND is_stored), 0) AS lost,
+        coalesce(sum(pages) FILTER (status = 'removed'), 0) AS removed,
+        coalesce(sum(pages) FILTER (is_content AND status IN ('live', 'retired')), 0) AS content,
+        coalesce(sum(pages) FILTER (is_content), 0) AS ever_content,
+        min(known_since) AS known_since,
+        to_timestamp(min(next_visit_at) FILTER (status = 'live')) AS next_visit_at
+    FROM tallies GROUP BY site
+), reasons AS (
+    SELECT site, mode(reason) FILTER (status <> 'excluded') AS trouble,
+        mode(reason) FILTER (status = 'excluded' AND NOT seed) AS exclusion
+    FROM ({_current("pages", "status IN ('blocked', 'failing', 'excluded')")})
+    WHERE merged_into IS NULL AND NOT guessed GROUP BY site
+), seeded AS (
+    SELECT site, count(*) AS seeds,
         count(*) FILTER (
-            seed AND (failures >= $2 OR status IN ('excluded', 'removed') OR version = 0)
+            failures >= $2 OR status IN ('excluded', 'removed') OR version = 0
         ) AS dark_seeds,
         arg_max(url || ': ' || reason, failures) FILTER (
-            seed AND (failures > 0 OR status = 'excluded')
+            failures > 0 OR status = 'excluded'
         ) AS seed_trouble,
-        list(DISTINCT regexp_extract(url, '//([^/]*)', 1)) FILTER (seed) AS seed_hosts,
-        to_timestamp(min(next_visit_at) FILTER (status = 'live')) AS next_visit_at
-    FROM (
-        -- Content is what is stored for its own sake, and not only for where it leads.
-        SELECT *, version > 0 AND kind NOT IN ('feed', 'sitemap')
-            AND NOT (seed AND kind = 'listing') AS is_content
-        FROM log.current_pages WHERE merged_into IS NULL
-    ) GROUP BY site
+        list(DISTINCT regexp_extract(url, '//([^/]*)', 1)) AS seed_hosts
+    FROM ({_current("pages", "seed")}) WHERE merged_into IS NULL GROUP BY site
+), known AS (
+    SELECT * REPLACE (coalesce(seeds, 0) AS seeds, coalesce(dark_seeds, 0) AS dark_seeds)
+    FROM counts LEFT JOIN reasons USING (site) LEFT JOIN seeded USING (site)
 ), cut AS (
     -- Links that were too old would have been followed, and so will the next ones.
     SELECT site, arg_max(reason, links) AS reason FROM log.skipped
     WHERE site IN (SELECT site FROM known WHERE ever_content = 0) GROUP BY site
     HAVING NOT bool_or(reason IN ('older than backfill', 'too deep'))
+), changed AS (
+    -- As in log.owners, but only for the pages that have changed.
+    SELECT page_id, arg_max(coalesce(merged_into, page_id), seq) AS owner_id FROM log.identities
+    WHERE page_id IN (SELECT page_id FROM log.changes) GROUP BY page_id
+), owners AS (
+    SELECT page_id AS owner_id, arg_max(site, seq) AS site FROM log.identities
+    WHERE page_id IN (SELECT owner_id FROM changed) GROUP BY page_id
 ), news AS (
-    SELECT site, epoch(first_seen_at) AS at, false AS is_change
-    FROM pages WHERE NOT backlog AND status <> 'alias'
-    UNION ALL SELECT site, epoch(detected_at), true FROM changes
+    SELECT site, news_at AS at, of_today AS new_pages, 0 AS changes
+    FROM tallies WHERE news_at IS NOT NULL AND status <> 'alias'
+    UNION ALL SELECT site, floor(detected_at / 600) * 600, 0,
+        count(*) FILTER (detected_at > $1 - 86400)
+    FROM log.changes JOIN changed USING (page_id) JOIN owners USING (owner_id) GROUP BY ALL
 ), rhythm AS (
     SELECT site, count(*) AS events, max("at") AS last_at, quantile_cont(gap, 0.95) AS usual_gap_s
     FROM (
         SELECT site, "at", "at" - lag("at") OVER (PARTITION BY site ORDER BY "at") AS gap
-        FROM (SELECT DISTINCT site, floor("at" / 600) * 600 AS "at" FROM news)
+        FROM (SELECT DISTINCT site, "at" FROM news)
     ) GROUP BY site
 ), today AS (
-    SELECT site, count(*) FILTER (NOT is_change) AS new_pages,
-        count(*) FILTER (is_change) AS changes
-    FROM news WHERE "at" > $1 - 86400 GROUP BY site
+    SELECT site, sum(new_pages) AS new_pages, sum(changes) AS changes FROM news GROUP BY site
 )
 SELECT latest.* EXCLUDE (pending), known.* EXCLUDE (site), rhythm.* EXCLUDE (site),
     coalesce(new_pages, 0) AS new_pages, coalesce(changes, 0) AS changes,
     coalesce(exclusion, (SELECT reason FROM cut WHERE cut.site = known.site)) AS skipped,
     (
-        SELECT arg_max({'host': host, 'failures': failures, 'problem': problem}, failures)
+        SELECT arg_max(struct_pack(host, failures, problem), failures)
         FROM hosts WHERE list_contains(seed_hosts, host) AND failures > 0
     ) AS sick_host
 FROM latest JOIN known USING (site) LEFT JOIN rhythm USING (site) LEFT JOIN today USING (site)
@@ -78,7 +115,7 @@ ORDER BY site
 
 def recent_runs(connection: Connection) -> list[Row]:
     """The last ten runs, latest first."""
-    return table_of(connection, _RUNS).rows
+    return table_of(connection, _RUNS, scalar(connection, _TENTH_LAST_RUN)).rows
 
 
 def sites(connection: Connection, now: float, failures_to_blind: int) -> list[dict[str, Any]]:
@@ -88,9 +125,10 @@ def sites(connection: Connection, now: float, failures_to_blind: int) -> list[di
 
 def doubts(connection: Connection) -> list[Row]:
     """For each site and doubt about its live pages: those two, how many pages, and one address."""
-    query = """
-    SELECT site, doubt, count(*), arg_min(url, (NOT seed, page_id)) FROM pages
-    WHERE status = 'live' AND doubt IS NOT NULL GROUP BY ALL ORDER BY ALL
+    query = f"""
+    SELECT site, doubt, count(*), arg_min(url, (NOT seed, page_id))
+    FROM ({_current("pages", "doubt IS NOT NULL")})
+    WHERE status = 'live' AND merged_into IS NULL GROUP BY ALL ORDER BY ALL
     """
     return table_of(connection, query).rows
 
