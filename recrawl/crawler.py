@@ -15,10 +15,10 @@ from recrawl.config.settings import Schedule
 from recrawl.crawl import preflight
 from recrawl.crawl.clock import RunClock
 from recrawl.crawl.guest import as_guest
-from recrawl.crawl.run import Progress, crawl
+from recrawl.crawl.run import crawl
 from recrawl.crawl.terms import Mode
 from recrawl.errors import UsageError
-from recrawl.model.report import RunReport
+from recrawl.model.report import Progress, RunReport
 from recrawl.store import failure
 from recrawl.store.folder import Folder, Mended, open_folder
 from recrawl.store.locks import Busy

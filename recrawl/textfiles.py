@@ -34,7 +34,7 @@ def unreadable(text: str) -> str | None:
     return None
 
 
-class Row(NamedTuple):
+class TextRow(NamedTuple):
     """One record of a CSV file."""
 
     line: int  # on which it starts
@@ -46,23 +46,23 @@ class Row(NamedTuple):
         """The cells as headings: without case, spaces, punctuation or a unit in brackets."""
         return [re.sub(r"\(.*\)|[\W_]", "", cell.lower()) for cell in self.cells]
 
-    def overflow(self, header: "Row") -> str | None:
+    def overflow(self, header: "TextRow") -> str | None:
         """What to tell the user, if it has cells beyond the header's."""
         if any(self.cells[len(header.cells) :]):
             return f'has too many cells: quote any that holds "{self.delimiter}"'
         return None
 
 
-def possible_headers(lines: Sequence[str]) -> Iterator[Row]:
+def possible_headers(lines: Sequence[str]) -> Iterator[TextRow]:
     """Each of the first lines, split by each delimiter: titles may stand above a header."""
     for number, line in enumerate(lines[:_HEADER_WITHIN_LINES], 1):
         start = [line[:_HEADER_WITHIN_CHARACTERS]]
         for delimiter in DELIMITERS:
             cells = next(csv.reader(start, delimiter=delimiter, skipinitialspace=True), [])
-            yield Row(number, [cell.strip() for cell in cells], delimiter)
+            yield TextRow(number, [cell.strip() for cell in cells], delimiter)
 
 
-def rows_below(lines: Sequence[str], header: Row) -> Iterator[Row]:
+def rows_below(lines: Sequence[str], header: TextRow) -> Iterator[TextRow]:
     """The rows under a header, less the copies of it that joining files leaves."""
     names = header.names
     for row in rows(lines, header.delimiter, after_line=header.line):
@@ -70,7 +70,7 @@ def rows_below(lines: Sequence[str], header: Row) -> Iterator[Row]:
             yield row
 
 
-def rows(lines: Sequence[str], delimiter: str, after_line: int = 0) -> Iterator[Row]:
+def rows(lines: Sequence[str], delimiter: str, after_line: int = 0) -> Iterator[TextRow]:
     """The rows after a line, less blank ones and the line in which Excel is told the delimiter."""
     source = (f"{line}\n" for line in lines[after_line:])
     reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
@@ -81,7 +81,7 @@ def rows(lines: Sequence[str], delimiter: str, after_line: int = 0) -> Iterator[
             if any("\n" in cell for cell in cells) and '"' not in lines[last - 1]:
                 raise UsageError(f"line {first} opens a quote that is never closed")
             if any(cells) and not re.fullmatch("sep=.", lines[first - 1]):
-                yield Row(first, cells, delimiter)
+                yield TextRow(first, cells, delimiter)
             first = last + 1
     except csv.Error as error:
         raise UsageError(f"line {first}: {error}") from None

@@ -8,13 +8,12 @@ from pathlib import Path
 
 from recrawl.changes.rows import Keyed, moment
 from recrawl.errors import StoreError
+from recrawl.model.report import Progress
 from recrawl.store import bodies, outbox, reader, tail
 from recrawl.store.history import Connection, Row
 from recrawl.store.queries import events as queries
 from recrawl.store.queries.selection import check_cursor, select
 from recrawl.store.state import State
-
-Progress = Callable[[int, int], None]
 
 # Events at one opening of the history.
 _BATCH = 50_000

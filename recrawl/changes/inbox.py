@@ -15,7 +15,7 @@ from recrawl.config.watch import KINDS
 from recrawl.errors import UsageError
 from recrawl.store.history import Connection
 from recrawl.store.queries import inbox as queries
-from recrawl.store.queries.inbox import Choice
+from recrawl.store.queries.inbox import EventChoice
 from recrawl.store.queries.life import former_addresses
 
 SHOWS = ("unread", "all", "starred", "noted")
@@ -25,7 +25,7 @@ Cursor = tuple[float, int]  # the weight and `seq` of the last event of a stretc
 
 
 @dataclass(frozen=True, slots=True)
-class Filter:
+class InboxFilter:
     """Which events. Several choices of one sort are alternatives.
 
     With no kind chosen, new pages and the routine changes of listings are left out, unless the
@@ -75,7 +75,7 @@ class Inbox:
         self,
         connection: Connection,
         schedule: Schedule | None,
-        wanted: Filter,
+        wanted: InboxFilter,
         limit: int,
         below: Cursor | None = None,
         zone: tzinfo | None = None,
@@ -103,13 +103,15 @@ class Inbox:
         self,
         connection: Connection,
         schedule: Schedule | None,
-        wanted: Filter,
+        wanted: InboxFilter,
         column: Literal["seq", "page_id"] = "seq",
     ) -> list[int]:
         """The `seq` of all the events that pass, or the ids of their pages."""
         return queries.passing(connection, self._choice(connection, schedule, wanted), column)
 
-    def _choice(self, connection: Connection, schedule: Schedule | None, wanted: Filter) -> Choice:
+    def _choice(
+        self, connection: Connection, schedule: Schedule | None, wanted: InboxFilter
+    ) -> EventChoice:
         hits = self.rule_index.hits(schedule.watches if schedule else ())
         for name in (name for name in wanted.rules if name not in hits):
             raise UsageError(f'no watch rule is called "{name}"')

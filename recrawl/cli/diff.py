@@ -11,7 +11,7 @@ from recrawl.cli.common import AS_JSON, DATA, PAGE, VERSION_NAMES, argument, fla
 from recrawl.errors import UsageError
 from recrawl.report.spans import local
 
-Form = Literal["text", "json", "html"]
+DiffFormat = Literal["text", "json", "html"]
 
 
 def diff(
@@ -25,7 +25,7 @@ def diff(
     data: Path = DATA,
     full: bool = flag("--full", "Print the whole text, not only changed sentences."),
     as_json: bool = AS_JSON,
-    form: Form | None = option(
+    form: DiffFormat | None = option(
         None,
         "html is one page to cite, with both versions whole, their dates and their hashes. "
         "By default text, or what the output's suffix says.",

@@ -8,12 +8,12 @@ from typing import Literal
 from recrawl.cli.common import DATA, SITES, flag, option, warn
 from recrawl.errors import UsageError
 
-Form = Literal["text", "markdown", "json", "atom", "html"]
+FormatOption = Literal["text", "markdown", "json", "atom", "html"]
 
 
 def digest(
     data: Path = DATA,
-    form: Form | None = option(
+    form: FormatOption | None = option(
         None, "By default text, or what the output's suffix says.", "--format", case_sensitive=False
     ),
     output: Path | None = option("FILE", "Write it to this file.", "--output", "-o"),

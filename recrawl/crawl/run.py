@@ -2,7 +2,6 @@
 
 import threading
 import time
-from collections.abc import Callable
 from itertools import chain
 
 from recrawl.config.patterns import noting_overruns, overruns
@@ -24,11 +23,9 @@ from recrawl.crawl.sites import activate
 from recrawl.crawl.tally import Tally
 from recrawl.crawl.terms import Mode
 from recrawl.model.records import Outcome
-from recrawl.model.report import RunReport
+from recrawl.model.report import Progress, RunReport
 from recrawl.store.folder import Folder
 from recrawl.workers.executor import Executor
-
-Progress = Callable[[int, int], None]
 
 _FLUSH_EVERY_S = 30.0
 

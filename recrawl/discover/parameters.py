@@ -56,7 +56,7 @@ class Action(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Advice:
+class FetchAdvice:
     """Whether to fetch an address, wait, or take it for a copy of another."""
 
     action: Action
@@ -64,8 +64,8 @@ class Advice:
     is_probe: bool = False  # the fetch is to learn whether its parameters matter
 
 
-_WAIT = Advice(Action.WAIT)
-_PROBE = Advice(Action.FETCH, is_probe=True)
+_WAIT = FetchAdvice(Action.WAIT)
+_PROBE = FetchAdvice(Action.FETCH, is_probe=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,7 +112,7 @@ class ParameterBook:
         for stem, entry in (json.loads(saved) if saved else {}).items():
             self._paths[stem] = self._restore(stem, entry)
 
-    def advise(self, url: str) -> Advice:
+    def advise(self, url: str) -> FetchAdvice:
         """Whether an address that has never been fetched needs to be."""
         stem, query = self._split(url)
         advice = self._consider(url, query, self._path(stem), self._out.get(stem, {}))
@@ -153,17 +153,19 @@ class ParameterBook:
                 entries[stem], room = entry, room - size
         return json.dumps(dict(reversed(entries.items()))).encode()
 
-    def _consider(self, url: str, query: _Query, path: _Path, out: dict[str, _Request]) -> Advice:
+    def _consider(
+        self, url: str, query: _Query, path: _Path, out: dict[str, _Request]
+    ) -> FetchAdvice:
         samples = [sample for sample in path.samples if sample.url != url]
         for sample in samples:
             if sample.query == query:  # but for dropped parameters, or their order
-                return Advice(Action.COPY, sample.url)
+                return FetchAdvice(Action.COPY, sample.url)
         if any(request.query == query for request in out.values()):
             return _WAIT
         alike = [sample for sample in samples if self._may_be_same(path, query, sample.query)]
         awaited = sum(self._may_be_same(path, query, request.query) for request in out.values())
         if len({sample.text_hash for sample in alike}) > 1 or not (alike or awaited):
-            return Advice(Action.FETCH)
+            return FetchAdvice(Action.FETCH)
         original = self._original(path, query, alike)
         if original is None:
             busy = sum(request.is_probe for request in out.values()) >= _PROBES
@@ -173,10 +175,10 @@ class ParameterBook:
             return _WAIT
         path.copies += 1
         if path.copies % _SPOT_CHECK == 0:
-            return Advice(Action.FETCH)
+            return FetchAdvice(Action.FETCH)
         names = sorted(_differences(query, original.query))
         path.ignored.update(names[: _MAX_NAMES - len(path.ignored)])
-        return Advice(Action.COPY, original.url)
+        return FetchAdvice(Action.COPY, original.url)
 
     def _original(self, path: _Path, query: _Query, alike: list[_Sample]) -> _Sample | None:
         for sample in alike:

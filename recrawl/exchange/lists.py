@@ -9,7 +9,7 @@ from recrawl import textfiles
 from recrawl.durations import parse_duration
 from recrawl.errors import UsageError
 from recrawl.exchange.entry import Contents, Entry, texts
-from recrawl.textfiles import Row
+from recrawl.textfiles import TextRow
 
 SCOPES = ("list", "host", "domain", "prefix")
 
@@ -80,7 +80,7 @@ def _read_line(number: int, line: str, scope: str) -> Iterator[Entry]:
 def _read_cells(lines: list[str], scope: str) -> Iterator[Entry]:
     """Read a table that has no header, taking the first address in each row."""
 
-    def rows_by(delimiter: str) -> list[Row]:
+    def rows_by(delimiter: str) -> list[TextRow]:
         return _uncommented(textfiles.rows(lines, delimiter), lines)
 
     def fit(delimiter: str) -> tuple[int, bool]:
@@ -98,7 +98,7 @@ def _read_cells(lines: list[str], scope: str) -> Iterator[Entry]:
             yield Entry(f"line {number}", "", refusal=_NO_ADDRESS)
 
 
-def _read_table(lines: list[str], header: Row, scope: str) -> Contents:
+def _read_table(lines: list[str], header: TextRow, scope: str) -> Contents:
     rows = _uncommented(textfiles.rows_below(lines, header), lines)
     if len(header.cells) == 1:
         rows = [row._replace(cells=[row.delimiter.join(row.cells)]) for row in rows]
@@ -145,7 +145,7 @@ def _entry(place: str, row: dict[str, str], scope: str) -> Entry:
         return replace(entry, losses=(*entry.losses, f"the interval, since {error}"))
 
 
-def _header(lines: list[str]) -> Row | None:
+def _header(lines: list[str]) -> TextRow | None:
     splits = list(textfiles.possible_headers(lines))
     first_data = next((row.line for row in splits if any(map(_is_address, row.cells))), inf)
     found = [
@@ -159,7 +159,7 @@ def _header(lines: list[str]) -> Row | None:
     return max(found, key=lambda h: (sum(map(bool, h.cells)), h.line, len(h.cells)), default=None)
 
 
-def _columns(names: list[str], rows: list[Row]) -> dict[str, int]:
+def _columns(names: list[str], rows: list[TextRow]) -> dict[str, int]:
     """The column of each setting. The address is in the candidate that most often holds one."""
 
     def addresses_in(n: int) -> int:
@@ -174,7 +174,7 @@ def _columns(names: list[str], rows: list[Row]) -> dict[str, int]:
     return columns
 
 
-def _uncommented(rows: Iterable[Row], lines: list[str]) -> list[Row]:
+def _uncommented(rows: Iterable[TextRow], lines: list[str]) -> list[TextRow]:
     """The rows that are not comments, though a cell may begin with `#`, as a selector does."""
     return [
         row

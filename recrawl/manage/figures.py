@@ -20,8 +20,8 @@ from recrawl.store.queries import sites as queries
 DAYS = 30
 RECENT_DAYS = 14
 
-Condition = Literal["blind", "doubtful", "well", "waiting", "paused", "former"]
-_BY_URGENCY: tuple[Condition, ...] = ("blind", "doubtful", "waiting", "well", "paused")
+SiteCondition = Literal["blind", "doubtful", "well", "waiting", "paused", "former"]
+_BY_URGENCY: tuple[SiteCondition, ...] = ("blind", "doubtful", "waiting", "well", "paused")
 _TO_FOLLOW = {
     OUT_OF_SCOPE: "To watch these, widen “What to watch”, or add them as a site of their own.",
     TOO_OLD: "To watch these, read feeds and sitemaps further back, under “Which pages”.",
@@ -39,7 +39,7 @@ class SiteStanding:
     problems: tuple[Problem, ...]
 
     @property
-    def condition(self) -> Condition:
+    def condition(self) -> SiteCondition:
         if (source := self.settings or self.health) and source.paused:
             return "paused"
         if not source:

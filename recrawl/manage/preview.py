@@ -14,6 +14,7 @@ from recrawl.manage.figures import Skip
 from recrawl.manage.saving import check_sites
 from recrawl.model.document import Doubt
 from recrawl.store.queries import sites as queries
+from recrawl.store.queries.neighbours import Fields
 from recrawl.store.reader import reading
 
 MAX_REQUESTS = 8  # robots.txt and redirects included
@@ -99,7 +100,7 @@ def _findings(site: Site, folder: Path, messages: tuple[str, ...]) -> Preview:
     found = [row for row in rows if not row["seed"]]
     pages = [row for row in found if row["kind"] not in ("feed", "sitemap")]
 
-    def sample(row: queries.Fields) -> Sample:
+    def sample(row: Fields) -> Sample:
         doubt = row["doubt"] and Doubt(row["doubt"])
         return Sample(row["url"], row["kind"], row["title"] or "", row["text"] or "", doubt)
 

@@ -1,8 +1,11 @@
 """What one run did."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+
+Progress = Callable[[int, int], None]  # told the visits made so far, and the pages that wait
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,7 +23,7 @@ _SHRINKAGE_PAGES = 25.0  # a site's share of restless pages leans on the others'
 
 
 @dataclass(frozen=True, slots=True)
-class _Level:
+class _FamilyLevel:
     """One level of the tree of kinds, sites, sections and subsections."""
 
     groups: list[Group]
@@ -62,17 +62,17 @@ def learn(evidence: Evidence, before: Pooled, rounds: int = 1) -> Pooled:
     return Pooled(_places(groups), priors, sizes, kinds_on_sites, habits, _places(sites), trust)
 
 
-def _tree(families: Records) -> list[_Level]:
-    levels: list[_Level] = []
+def _tree(families: Records) -> list[_FamilyLevel]:
+    levels: list[_FamilyLevel] = []
     members, of_page = list(families), np.arange(len(families))
     for depth in (4, 3, 2, 1):
         members, parents = numbered(member[:depth] for member in members)
         of_page = parents[of_page]
-        levels.insert(0, _Level(members, parents, of_page))
+        levels.insert(0, _FamilyLevel(members, parents, of_page))
     return levels
 
 
-def _typical_rates(levels: list[_Level], from_pages: Floats) -> tuple[list[Floats], Floats]:
+def _typical_rates(levels: list[_FamilyLevel], from_pages: Floats) -> tuple[list[Floats], Floats]:
     """Belief propagation, up the tree and down again.
 
     Returns the belief about each group's typical rate, level by level, and for each page the
@@ -95,7 +95,7 @@ def _typical_rates(levels: list[_Level], from_pages: Floats) -> tuple[list[Float
 
 
 def _priors(
-    levels: list[_Level], typical: list[Floats], habits: Records
+    levels: list[_FamilyLevel], typical: list[Floats], habits: Records
 ) -> tuple[list[Group], Floats, Floats]:
     groups: list[Group] = []
     priors, sizes = [], []
@@ -172,7 +172,7 @@ def _rhythms(
     evidence: Evidence,
     looks: rates.Likelihood,
     posterior: Floats,
-    levels: list[_Level],
+    levels: list[_FamilyLevel],
     habits: Records,
     clock: ageing.AgeClock,
 ) -> Floats:

@@ -23,7 +23,7 @@ from recrawl.config.watch import Delivery, format_for
 from recrawl.durations import DAY_S, HOUR_S
 from recrawl.errors import RecrawlError
 from recrawl.report.digest import marks
-from recrawl.report.digest.marks import Coverage, Deliveries, Mark, destination_of
+from recrawl.report.digest.marks import Coverage, Deliveries, DigestMark, destination_of
 from recrawl.report.settings import zone_of
 from recrawl.report.spans import local
 from recrawl.store import failure
@@ -84,13 +84,13 @@ def _deliver_all(schedule: Schedule, now: float) -> list[str]:
 
 def _serve(
     schedule: Schedule, delivery: Delivery, positions: Deliveries, now: float
-) -> Iterator[tuple[str, Mark]]:
+) -> Iterator[tuple[str, DigestMark]]:
     """Deliver to each recipient that is due, and update `positions`.
 
     Yields each new mark, with the words that tell its recipient from the destination's others.
     """
 
-    def is_owed(mark: Mark) -> bool:
+    def is_owed(mark: DigestMark) -> bool:
         return bool(mark.failures) or is_due(delivery, mark.served_at, now, zone_of(schedule))
 
     key = position_key(delivery)
@@ -135,7 +135,7 @@ def _senders(schedule: Schedule, delivery: Delivery, now: float) -> dict[str, _S
     }
 
 
-def _positions(schedule: Schedule, saved: Deliveries, read: Mark) -> Deliveries:
+def _positions(schedule: Schedule, saved: Deliveries, read: DigestMark) -> Deliveries:
     """Each destination's position in the history.
 
     A new destination may be an old one with its address put right, so it takes over from that.
@@ -144,7 +144,7 @@ def _positions(schedule: Schedule, saved: Deliveries, read: Mark) -> Deliveries:
     former = [mark for key, mark in saved.items() if key == destination_of(key) not in keys]
     oldest = min(former, key=lambda mark: mark.seq, default=read)
     kept = {key: mark for key, mark in saved.items() if destination_of(key) in keys}
-    return dict.fromkeys(keys, Mark(oldest.seq, oldest.at, oldest.alarms)) | kept
+    return dict.fromkeys(keys, DigestMark(oldest.seq, oldest.at, oldest.alarms)) | kept
 
 
 def position_key(delivery: Delivery) -> str:
@@ -165,16 +165,16 @@ def _hash(text: str) -> str:
 
 def _deliver(
     delivery: Delivery,
-    mark: Mark,
+    mark: DigestMark,
     digest_after: Callable[[Coverage], "Digest"],
     send: _Send,
     now: float,
-) -> Mark:
+) -> DigestMark:
     """Send one recipient what it has not had, if that is worth sending. Returns its new mark."""
     from recrawl.report.digest.gather import mark_after
     from recrawl.report.notify import Refused
 
-    digest = digest_after(Coverage(Mark(mark.seq, mark.at, mark.alarms)))
+    digest = digest_after(Coverage(DigestMark(mark.seq, mark.at, mark.alarms)))
     reached = replace(mark_after(digest), served_at=now)
     if delivery.wants_hits_alone:
         is_news = bool(digest.hits)
@@ -200,7 +200,7 @@ def _deliver(
     return reached
 
 
-def _failed(mark: Mark, error: RecrawlError) -> Mark:
+def _failed(mark: DigestMark, error: RecrawlError) -> DigestMark:
     return replace(mark, failures=mark.failures + 1, problem=f"{error}; the next run tries again")
 
 

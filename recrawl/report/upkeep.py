@@ -26,7 +26,7 @@ def schedule_on_file(connection: Connection, data: Path) -> Schedule | None:
 
 def failing_destinations(
     connection: Connection, *schedules: Schedule | None
-) -> Iterator[tuple[int, marks.Mark]]:
+) -> Iterator[tuple[int, marks.DigestMark]]:
     """The mark of each failing recipient in these schedules, with its destination's number."""
     numbers = {
         position_key(delivery): number

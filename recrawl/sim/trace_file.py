@@ -78,7 +78,7 @@ def _rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:
         yield line, named
 
 
-def _header(lines: list[str]) -> tuple[textfiles.Row, dict[str, int]]:
+def _header(lines: list[str]) -> tuple[textfiles.TextRow, dict[str, int]]:
     """The header row, and the place of each column in it."""
     problem = 'no header row: a trace starts with "url,event,time"'
     for row in textfiles.possible_headers(lines):

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from starlette.datastructures import QueryParams
 
 from recrawl.changes import search
-from recrawl.changes.inbox import Cursor, Filter
+from recrawl.changes.inbox import Cursor, InboxFilter
 from recrawl.errors import UsageError
 from recrawl.moments import parse_moment
 from recrawl.web.calls import Call, whole_number
@@ -15,7 +15,7 @@ from recrawl.web.calls import Call, whole_number
 FILTER_KEYS = ("show", "site", "kind", "tag", "rule", "since", "until", "order")
 
 
-def filter_of(call: Call, given: QueryParams | None = None, show: str = "unread") -> Filter:
+def filter_of(call: Call, given: QueryParams | None = None, show: str = "unread") -> InboxFilter:
     """From the request's query, or from `given`. `show` is its default."""
     query = call.request.query_params if given is None else given
     sites, kinds, tags, rules = (_all(query, name) for name in ("site", "kind", "tag", "rule"))
@@ -28,7 +28,7 @@ def filter_of(call: Call, given: QueryParams | None = None, show: str = "unread"
         for name in ("after", "through")
     )
     shown, order = query.get("show") or show, query.get("order") or "weight"
-    return Filter(shown, sites, kinds, tags, rules, since, until, after or 0, through, order)
+    return InboxFilter(shown, sites, kinds, tags, rules, since, until, after or 0, through, order)
 
 
 def search_filters_of(call: Call) -> search.Filters:

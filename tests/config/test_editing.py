@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from recrawl.config.editing import permitted
 from recrawl.config.editing.file import Outdated, ScheduleFile
-from recrawl.config.editing.source import Source
+from recrawl.config.editing.source import TomlSource
 from recrawl.config.load import load_schedule
 from recrawl.config.mistakes import keys_of
 from recrawl.config.patterns import exactly, first_match
@@ -299,7 +299,7 @@ _STEP = st.tuples(
 @given(st.lists(_STEP, max_size=6), st.booleans())
 def test_edits_to_the_text_are_those_to_its_values(steps, is_dense):
     start = NEWS.replace("\n\n", "\n") if is_dense else NEWS
-    source, expected = Source(start), tomllib.loads(start)
+    source, expected = TomlSource(start), tomllib.loads(start)
     for action, number, key, value in steps:
         index = number % len(sites := expected["site"])
         values = {} if value is None else {key: value}

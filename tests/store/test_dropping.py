@@ -50,7 +50,7 @@ def test_no_table_names_a_dropped_site_or_its_host(crawler, site, new_site, name
             folder.state.log(Notice(each, 0.0, "wall", "a wall"))
             folder.state.remember("told", f"wall {each} ", 0.0, log=True)
     for seq in (5, 9):
-        mark = marks.Mark(seq, alarms=(f"blind {name}", f"blind {site.host}"))
+        mark = marks.DigestMark(seq, alarms=(f"blind {name}", f"blind {site.host}"))
         marks.save(crawler.data, mark, {"mail": mark})
     assert {"log.memos", "memos", "log.pages"} <= tables_naming(crawler.data, name)
     others = tables_naming(crawler.data, site.host) - {"readings"}  # which are learned again
@@ -63,7 +63,7 @@ def test_no_table_names_a_dropped_site_or_its_host(crawler, site, new_site, name
         assert not [file for file in crawler.data.iterdir() if word.encode() in file.read_bytes()]
     assert tables_naming(crawler.data, site.host) == others
     with reading(crawler.data) as connection:
-        left = marks.Mark(9, alarms=(f"blind {site.host}",))
+        left = marks.DigestMark(9, alarms=(f"blind {site.host}",))
         assert (marks.read_mark(connection), marks.delivery_marks(connection)) == (
             left,
             {"mail": left},

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from recrawl import textfiles, urls
 from recrawl.config.editing import permitted
-from recrawl.config.editing.source import Source, TablePath, Value
+from recrawl.config.editing.source import TablePath, TomlSource, Value
 from recrawl.config.load import ENCODING, parse_toml, schedule_of
 from recrawl.config.muting import mutes
 from recrawl.config.patterns import exactly, first_match
@@ -32,7 +32,7 @@ class Draft:
     """
 
     def __init__(self, text: str, path: Path, *, is_shared: bool = False) -> None:
-        self._source = Source(text)
+        self._source = TomlSource(text)
         self._path = path
         self._is_shared = is_shared
         self._parsed: tuple[str, dict[str, Any]] = ("", {})
@@ -78,7 +78,7 @@ class Draft:
 
     def add_written(self, text: str) -> None:
         """Add a `[[site]]` table as it is written, with its comments and any `[[watch]]`."""
-        added = Source(text)
+        added = TomlSource(text)
         for name, tables in parse_toml(text, self._path).items():
             if name not in ("site", "watch"):
                 raise UsageError(f"{name}: this can be set only in the schedule file")

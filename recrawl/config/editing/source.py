@@ -44,7 +44,7 @@ class _Statement:
         return not self.is_code and "#" in self.text
 
 
-class Source:
+class TomlSource:
     """The text of a TOML file, without its byte-order mark."""
 
     def __init__(self, text: str) -> None:

@@ -19,11 +19,11 @@ from recrawl.report.digest.edits import ItemValues, add_edit, item_values, text_
 from recrawl.report.digest.model import (
     Changes,
     DetailChange,
-    Hit,
     Incident,
     NewPage,
     Removal,
     TextChange,
+    WatchHit,
 )
 from recrawl.report.spans import Span, local
 from recrawl.store.history import Connection
@@ -74,7 +74,7 @@ def find_changes(connection: Connection, zone: tzinfo | None, watches: Sequence[
     _fold_moves(found)
     for seq, hits in hits_of(connection, steps, watches).items():
         found.hits.extend(
-            Hit(*places[seq], x.rule, x.term, x.event, x.cause, x.excerpts) for x in hits
+            WatchHit(*places[seq], x.rule, x.term, x.event, x.cause, x.excerpts) for x in hits
         )
     return found
 

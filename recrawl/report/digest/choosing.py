@@ -6,7 +6,6 @@ from recrawl.config.watch import Delivery
 from recrawl.report.digest.model import (
     Changes,
     DetailChange,
-    Hit,
     Incident,
     Item,
     Muted,
@@ -14,6 +13,7 @@ from recrawl.report.digest.model import (
     Removal,
     Rewrite,
     TextChange,
+    WatchHit,
 )
 
 
@@ -33,7 +33,7 @@ def chosen_by(delivery: Delivery, found: Changes) -> Changes:
 
     def kinds_of(item: Item) -> set[str]:
         match item:
-            case Hit():
+            case WatchHit():
                 return {item.cause, *["headline"] * (item.seq in rewritten)}
             case Rewrite():
                 beside = ["details"] * bool(item.details) + ["moved"] * bool(item.moved_from)
@@ -48,7 +48,7 @@ def chosen_by(delivery: Delivery, found: Changes) -> Changes:
     def is_chosen(item: Item) -> bool:
         if delivery.kinds and kinds_of(item).isdisjoint(delivery.kinds):
             return False
-        if isinstance(item, Hit):  # the rule says that it matters
+        if isinstance(item, WatchHit):  # the rule says that it matters
             return not delivery.watch or item.rule in delivery.watch
         if delivery.wants_hits_alone:
             return False

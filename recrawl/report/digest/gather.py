@@ -14,8 +14,8 @@ from recrawl.config.settings import Schedule
 from recrawl.config.watch import Delivery
 from recrawl.report.digest.changes import find_changes
 from recrawl.report.digest.choosing import chosen_by, conditions_of, wants_new_pages, without_muted
-from recrawl.report.digest.marks import Coverage, Mark
-from recrawl.report.digest.model import BlindSpot, Digest, Hit, Item, Totals
+from recrawl.report.digest.marks import Coverage, DigestMark
+from recrawl.report.digest.model import BlindSpot, Digest, Item, Totals, WatchHit
 from recrawl.report.digest.ranking import leading, weightiest_first
 from recrawl.report.digest.trend import trend
 from recrawl.report.health import Health, assess
@@ -95,15 +95,15 @@ def gather(
     )
 
 
-def mark_after(digest: Digest) -> Mark:
+def mark_after(digest: Digest) -> DigestMark:
     """Where the next digest begins, once this one has been read."""
-    return Mark(digest.last_seq, digest.until.timestamp(), digest.alarms)
+    return DigestMark(digest.last_seq, digest.until.timestamp(), digest.alarms)
 
 
 def _addressed(item: T, sort: str, web_url: str | None) -> T:
     """The item with its anchor and its links."""
     anchor = f"{sort}-{item.seq}"
-    if isinstance(item, Hit):  # an event may give several
+    if isinstance(item, WatchHit):  # an event may give several
         anchor += "-" + xxhash.xxh32_hexdigest(ascii((item.rule, item.term, item.event)).encode())
     link = web_url and f"{web_url}changes/{item.seq}"
     page_link = web_url and f"{web_url}pages/{item.page_id}"

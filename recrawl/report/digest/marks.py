@@ -22,7 +22,7 @@ KEEPS_FAILING = 2  # failures in a row, from which a destination is a serious pr
 
 
 @dataclass(frozen=True, slots=True)
-class Mark:
+class DigestMark:
     seq: int = 0  # every row up to this one has been told
     at: float | None = None
     alarms: tuple[str, ...] = ()  # the serious problems that stood then
@@ -31,38 +31,38 @@ class Mark:
     refusals: int = 0  # of those, the ones in which it found fault with the message
     problem: str | None = None  # of the latest
 
-    def without_failures(self) -> "Mark":
-        return Mark(self.seq, self.at, self.alarms, self.served_at)
+    def without_failures(self) -> "DigestMark":
+        return DigestMark(self.seq, self.at, self.alarms, self.served_at)
 
 
 @dataclass(frozen=True, slots=True)
 class Coverage:
     """The part of the history that one digest covers."""
 
-    after: Mark = Mark()
+    after: DigestMark = DigestMark()
     since: float | None = None
     until: float | None = None
     sites: tuple[str, ...] = ()  # all of them, if empty
 
 
 # By the key of the destination. Where it has several recipients, each adds a space and its own.
-Deliveries = dict[str, Mark]
+Deliveries = dict[str, DigestMark]
 
 
 def destination_of(key: str) -> str:
     return key.partition(" ")[0]
 
 
-def read_mark(connection: Connection) -> Mark:
+def read_mark(connection: Connection) -> DigestMark:
     """The end of the latest digest that was delivered or marked read."""
-    return codec.decode(Mark, memo(connection, _TOPIC, "read") or "{}")
+    return codec.decode(DigestMark, memo(connection, _TOPIC, "read") or "{}")
 
 
 def delivery_marks(connection: Connection) -> Deliveries:
     return codec.decode(Deliveries, memo(connection, _TOPIC, "deliveries") or "{}")
 
 
-def save(data: Path, read: Mark | None, deliveries: Deliveries | None = None) -> None:
+def save(data: Path, read: DigestMark | None, deliveries: Deliveries | None = None) -> None:
     """Without the folder's lock, so that this and a run never keep each other out."""
 
     def write(folder: Folder) -> None:

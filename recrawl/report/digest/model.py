@@ -27,7 +27,7 @@ class Item:
 
 
 @dataclass(frozen=True, slots=True)
-class Hit(Item):
+class WatchHit(Item):
     rule: str
     term: str  # the words, the selector or the sort of detail
     event: str  # appeared or disappeared; for a detail, changed; for a pattern, ran out of time
@@ -83,7 +83,7 @@ class Incident(Item):
 class Changes:
     """The items of a digest while they are gathered, in the order of the history."""
 
-    hits: list[Hit] = field(default_factory=list)
+    hits: list[WatchHit] = field(default_factory=list)
     removed: list[Removal] = field(default_factory=list)
     headlines: list[Rewrite] = field(default_factory=list)
     edits: list[TextChange] = field(default_factory=list)
@@ -150,7 +150,7 @@ class Digest:
     ok: bool
     health: str
     alarms: tuple[str, ...]  # a short name for each serious problem
-    hits: tuple[Hit, ...]
+    hits: tuple[WatchHit, ...]
     removed: tuple[Removal, ...]
     headlines: tuple[Rewrite, ...]
     edits: tuple[TextChange, ...]

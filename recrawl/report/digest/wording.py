@@ -13,13 +13,13 @@ from recrawl.diff.significance.scale import Tag
 from recrawl.report.digest.model import (
     DetailChange,
     Digest,
-    Hit,
     Incident,
     Item,
     NewPage,
     Removal,
     Rewrite,
     TextChange,
+    WatchHit,
 )
 from recrawl.report.plain import counted
 from recrawl.report.spans import Span, span_text
@@ -71,7 +71,7 @@ class NoteWriter:
 
     def note(self, item: Item) -> Note:
         match item:
-            case Hit():
+            case WatchHit():
                 rule = "" if item.term in item.rule.split(", ") else f"{item.rule}: "
                 verdict = f"{rule}“{item.term}” {item.event}{_CAUSES.get(item.cause, '')}"
                 note = self._note(item, "hit", verdict, item.excerpts)

@@ -7,7 +7,7 @@ from typing import Any
 from recrawl.store.history import Connection, Row, scalar
 from recrawl.store.reader import table_of
 
-Choice = dict[str, object]
+EventChoice = dict[str, object]
 
 _IN = "IN (SELECT unnest(from_json({}, '[\"BIGINT\"]')))"
 
@@ -97,7 +97,7 @@ LEFT JOIN log.current_marks AS m USING (seq)
 """
 
 
-def choice(hits: Collection[int] | None, muted: Collection[int], **filters: object) -> Choice:
+def choice(hits: Collection[int] | None, muted: Collection[int], **filters: object) -> EventChoice:
     """The values of the variables in `_CHOSEN`."""
     lists = {"hits": None if hits is None else json.dumps([*hits]), "muted": json.dumps([*muted])}
     return filters | lists
@@ -105,7 +105,7 @@ def choice(hits: Collection[int] | None, muted: Collection[int], **filters: obje
 
 def stretch(
     connection: Connection,
-    chosen: Choice,
+    chosen: EventChoice,
     hits: Mapping[str, Collection[int]],
     by_weight: bool,
     below: tuple[float, int] | None,
@@ -123,7 +123,7 @@ def stretch(
     return events, [row[:3] for row in rows if row[0] != "event" and row[2]]
 
 
-def passing(connection: Connection, chosen: Choice, column: str) -> list[int]:
+def passing(connection: Connection, chosen: EventChoice, column: str) -> list[int]:
     """The `seq` or the `page_id` of every event that passes."""
     query = f"{_CHOSEN} SELECT to_json(coalesce(list(DISTINCT {column}), [])) {_PASSING}"
     return list(json.loads(connection.execute(query, chosen).fetchall()[0][0]))

@@ -1,11 +1,8 @@
 """One site at a time: its news by date, and what it cannot see or skips."""
 
-from typing import Any
-
 from recrawl.store.history import Connection, Row
+from recrawl.store.queries.neighbours import Fields
 from recrawl.store.reader import table_of
-
-Fields = dict[str, Any]
 
 _BY_AGE = """
 SELECT o.site, floor(greatest($1 - c.detected_at, 0) / 86400)::INTEGER AS age, count(*)

@@ -19,7 +19,7 @@ _KEY = re.compile(r"(\w+)(?: \d+)?(: )?")
 
 
 @dataclass(frozen=True, slots=True)
-class Field:
+class FormField:
     key: str
     label: str
     kind: Literal["text", "whole", "number", "lines", "patterns", "choice", "flag", "several"]
@@ -59,16 +59,16 @@ class Field:
 
 
 @dataclass(frozen=True, slots=True)
-class Section:
+class Fieldset:
     title: str
-    fields: Sequence[Field]
+    fields: Sequence[FormField]
     is_folded: bool = False  # unless one of its fields has a value or a fault
 
 
 class Form:
     """A form's fields, with what the table holds and, on top of that, what the user has changed."""
 
-    def __init__(self, sections: Sequence[Section], table: Mapping[str, object]) -> None:
+    def __init__(self, sections: Sequence[Fieldset], table: Mapping[str, object]) -> None:
         self.sections = sections
         self.fields = {each.key: each for section in sections for each in section.fields}
         self.texts = {key: each.texts_of(table.get(key)) for key, each in self.fields.items()}
@@ -99,7 +99,7 @@ class Form:
             cause = line[found.end() :] if found and key and found[2] else line
             self.causes[key] = f"{self.causes[key]}; {cause}" if key in self.causes else cause
 
-    def is_open(self, section: Section) -> bool:
+    def is_open(self, section: Fieldset) -> bool:
         return any(self.texts[each.key] or each.key in self.causes for each in section.fields)
 
 

@@ -11,9 +11,9 @@ from recrawl.store import lookup
 from recrawl.store.queries.life import former_addresses
 from recrawl.web.calls import Call, get, post
 from recrawl.web.manage.desk import Desk
-from recrawl.web.manage.forms import Field, Form, Section
+from recrawl.web.manage.forms import Fieldset, Form, FormField
 
-_PATTERN = Field("pattern", "Regular expression", "text", "As Python reads them. Case counts.")
+_PATTERN = FormField("pattern", "Regular expression", "text", "As Python reads them. Case counts.")
 _LISTED = 8  # past changes, before the rest are folded away
 
 
@@ -32,7 +32,7 @@ def _ignore(call: Call) -> Response:
     proposals = [] if is_detail else change.proposals_for(place)
     pattern = str(asked.get("pattern", proposals[0].pattern if proposals else ""))
     rules = Rules(ignore_details=(place.part,)) if is_detail else Rules(ignore=(pattern,))
-    form, found = Form([Section("", [_PATTERN])], {"pattern": pattern}), None
+    form, found = Form([Fieldset("", [_PATTERN])], {"pattern": pattern}), None
     try:
         found = ignoring.consequences(changes, rules)
     except UsageError as error:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from recrawl.config.editing import permitted
 from recrawl.model.document import DetailName
-from recrawl.web.manage.forms import Field, Section
+from recrawl.web.manage.forms import Fieldset, FormField
 
 _YES_NO = {"true": "Yes", "false": "No"}
 DETAILS = {name.value: name.value.capitalize() for name in DetailName} | {
@@ -23,7 +23,7 @@ SCOPES = {
     "list": "Only its addresses",
 }
 
-_RENDER = Field(
+_RENDER = FormField(
     "render",
     "Run the pages' scripts",
     "choice",
@@ -33,19 +33,19 @@ _RENDER = Field(
 )
 
 TOP = (
-    Section(
+    Fieldset(
         "Runs",
         (
-            Field("every", "Look for changes every", "text", "Like 15m, 1h or 1 day."),
-            Field(
+            FormField("every", "Look for changes every", "text", "Like 15m, 1h or 1 day."),
+            FormField(
                 "budget",
                 "Fetches a day, for all sites together",
                 "whole",
                 "Sites with a budget of their own take it out of this.",
                 "1,000 for each site",
             ),
-            Field("timezone", "Time zone", "text", "Like Europe/Paris.", "the server's"),
-            Field(
+            FormField("timezone", "Time zone", "text", "Like Europe/Paris.", "the server's"),
+            FormField(
                 "contact",
                 "Contact",
                 "text",
@@ -57,11 +57,11 @@ TOP = (
 )
 
 _NEW_SITE = (
-    Section(
+    Fieldset(
         "",
         (
-            Field("url", "Address", "text", "A front page, a section, one page or a feed."),
-            Field(
+            FormField("url", "Address", "text", "A front page, a section, one page or a feed."),
+            FormField(
                 "reach",
                 "What to watch",
                 "choice",
@@ -72,18 +72,18 @@ _NEW_SITE = (
                     "page": "Just this page",
                 },
             ),
-            Field("name", "Name", "text", usual="its host name"),
+            FormField("name", "Name", "text", usual="its host name"),
             _RENDER,
         ),
     ),
 )
 
 UPLOAD = (
-    Section(
+    Fieldset(
         "",
         (
-            Field("addresses", "Or paste addresses", "lines", "One a line."),
-            Field(
+            FormField("addresses", "Or paste addresses", "lines", "One a line."),
+            FormField(
                 "scope",
                 "For each address of a list, watch",
                 "choice",
@@ -99,15 +99,15 @@ UPLOAD = (
 )
 
 _SITE = (
-    Section(
+    Fieldset(
         "The site",
         (
-            Field("name", "Name", "text", usual="its host name"),
-            Field(
+            FormField("name", "Name", "text", usual="its host name"),
+            FormField(
                 "url", "Addresses", "lines", "Pages, feeds or sitemaps to start from, one a line."
             ),
-            Field("scope", "What to watch", "choice", usual="host", options=SCOPES),
-            Field(
+            FormField("scope", "What to watch", "choice", usual="host", options=SCOPES),
+            FormField(
                 "mute",
                 "Muted",
                 "flag",
@@ -117,75 +117,79 @@ _SITE = (
             ),
         ),
     ),
-    Section(
+    Fieldset(
         "How often",
         (
-            Field("budget", "Fetches a day", "whole", "The most that this site may cost.", "1,000"),
-            Field(
+            FormField(
+                "budget", "Fetches a day", "whole", "The most that this site may cost.", "1,000"
+            ),
+            FormField(
                 "min_interval",
                 "Visit no page more often than every",
                 "text",
                 "Like 15m or 6h.",
                 "15m",
             ),
-            Field(
+            FormField(
                 "max_interval",
                 "Visit each page at least every",
                 "text",
                 "If the budget allows.",
                 "30d",
             ),
-            Field("weight", "Weight", "number", "At 2, a change here is worth twice as much.", "1"),
+            FormField(
+                "weight", "Weight", "number", "At 2, a change here is worth twice as much.", "1"
+            ),
         ),
     ),
-    Section(
+    Fieldset(
         "Which pages",
         (
-            Field("depth", "Links away from its addresses", "whole", usual="3"),
-            Field("exclude", "Leave out addresses like", "lines", ADDRESSES_HINT),
-            Field("include", "Watch only addresses like", "lines", ADDRESSES_HINT),
-            Field("max_pages", "Most pages", "whole", usual="no limit"),
-            Field(
+            FormField("depth", "Links away from its addresses", "whole", usual="3"),
+            FormField("exclude", "Leave out addresses like", "lines", ADDRESSES_HINT),
+            FormField("include", "Watch only addresses like", "lines", ADDRESSES_HINT),
+            FormField("max_pages", "Most pages", "whole", usual="no limit"),
+            FormField(
                 "backfill",
                 "Read feeds and sitemaps back",
                 "text",
                 "Like 30 days, or all.",
                 "7 days",
             ),
-            Field(
+            FormField(
                 "retire_after",
                 "Leave a quiet story alone after",
                 "text",
                 "Like 90d, or never.",
                 "90d",
             ),
-            Field("feeds", "Look for feeds", "flag", usual="true", options=_YES_NO),
-            Field("sitemaps", "Look for sitemaps", "flag", usual="true", options=_YES_NO),
+            FormField("feeds", "Look for feeds", "flag", usual="true", options=_YES_NO),
+            FormField("sitemaps", "Look for sitemaps", "flag", usual="true", options=_YES_NO),
         ),
         is_folded=True,
     ),
-    Section(
+    Fieldset(
         "Which text",
         (
-            Field("select", "Watch only these elements", "lines", _SELECTORS),
-            Field("drop", "Leave out these elements", "lines", _SELECTORS),
-            Field(
+            FormField("select", "Watch only these elements", "lines", _SELECTORS),
+            FormField("drop", "Leave out these elements", "lines", _SELECTORS),
+            FormField(
                 "ignore",
                 "Text that may change unreported",
                 "patterns",
                 "Regular expressions, one a line. A change's “Ignore” writes one for you.",
             ),
-            Field(
+            FormField(
                 "ignore_details", "Details that may change unreported", "several", options=DETAILS
             ),
         ),
         is_folded=True,
     ),
-    Section(
+    Fieldset(
         "Requests",
         (
-            Field("delay", "Seconds between requests", "number", usual="1"),
-            Field("timeout", "Seconds to wait for a page", "number", usual="30"),
+            FormField("delay", "Seconds between requests", "number", usual="1"),
+            FormField("timeout", "Seconds to wait for a page", "number", usual="30"),
             _RENDER,
         ),
         is_folded=True,
@@ -193,11 +197,11 @@ _SITE = (
 )
 
 
-def for_site(top: Mapping[str, object], is_shared: bool, *, is_new: bool = False) -> list[Section]:
+def for_site(top: Mapping[str, object], is_shared: bool, *, is_new: bool = False) -> list[Fieldset]:
     """What an empty field stands for depends on the `top` of the file."""
     barred = permitted.UNLESS_SHARED if is_shared else frozenset()
 
-    def inheriting(field: Field) -> Field:
+    def inheriting(field: FormField) -> FormField:
         if field.key not in top:
             return field
         if field.key == "budget":
