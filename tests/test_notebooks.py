@@ -49,7 +49,7 @@ def test_it_is_saved_without_outputs_and_starts_with_the_one_variable(number):
 @pytest.mark.slow
 def test_exploring_the_history(demo_data, tmp_path):
     plots, printed = execute("1", demo_data, tmp_path)
-    assert plots == 3
+    assert plots == 4
     assert "+Water main burst shuts the infant school" in "".join(printed)
 
 
