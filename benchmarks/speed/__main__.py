@@ -26,6 +26,7 @@ TARGETS = {
     "first_crawl_vs_pool": "at least 1",
     "coordinator_share_recrawl": "at most 0.12",
     "coordinator_share_first_crawl": "at most 0.12",
+    "status_growth_ratio": "at most 2",
     "growth_ratio": "at most 1.3",
     "peak_rss_mb": "at most 600",
     "storage_ratio": "at most 0.08",
