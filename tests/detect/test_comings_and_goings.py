@@ -50,6 +50,13 @@ def test_the_next_story_may_come_in_a_plain_box(own, head, heading, tag):
     assert between(visits[0], edited).edit.added_text == "It sailed."
 
 
+@pytest.mark.parametrize(("tag", "is_edit"), [("section", True), ("article", False)])
+def test_a_rewording_below_the_story_counts_unless_it_is_marked_as_another_article(tag, is_edit):
+    below = box(H2, tag=tag).replace("</p>", " It will carry @ cars.</p>", 1)
+    old, new = (story("article", NEWS, below.replace("@", x)) for x in ("forty", "fourteen"))
+    assert between(old, new).changed == is_edit
+
+
 def test_the_next_headline_may_be_known_by_its_class():
     heading = "<h2 class=headline>{}</h2>"
     old, new = (story("div", NEWS, below, heading=heading) for below in ("", box(heading)))

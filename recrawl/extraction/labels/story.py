@@ -62,6 +62,14 @@ def _comment(story: StoryPlace, block: Block) -> bool:
     return block.index in story.page.comments
 
 
+@rule("prose that only seems to be another story", Role.ASIDE)
+def _seeming_story(story: StoryPlace, block: Block) -> bool:
+    """With no <article> to say so, it may be a section of this one."""
+    if block.index not in story.page.other_stories or block.index in story.page.cards:
+        return False
+    return is_prose(block) and all(box.tag != "article" for box in block.box.outwards())
+
+
 @rule("another story, appended", Role.FURNITURE)
 def _other_story(story: StoryPlace, block: Block) -> bool:
     return block.index in story.page.other_stories
