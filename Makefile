@@ -1,9 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --editable
-# One process more than there are cores, since tests also wait for pauses and deadlines.
-JOBS := $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
-PYTEST := $(BIN)/pytest -q -n $(JOBS) --maxprocesses 8 --dist worksteal
+PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 8 --dist worksteal
 
 .PHONY: run serve test test-slow lint bench
 

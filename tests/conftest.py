@@ -1,4 +1,5 @@
 import os
+import shutil
 from contextlib import closing
 from pathlib import Path
 
@@ -39,15 +40,21 @@ def shared_data():
 
 @pytest.fixture(scope="session")
 def demo_data(tmp_path_factory, worker_id):
-    """The demo's data folder, made once for all test processes. Copy it before writing to it."""
-    base = tmp_path_factory.getbasetemp()
-    base = base if worker_id == "master" else base.parent
+    """The demo's data folder, which is made once. Copy it before writing to it.
+
+    Each test process has its own copy, since even reading makes SQLite's files come and go.
+    """
+    own = tmp_path_factory.getbasetemp()
+    base = own if worker_id == "master" else own.parent
     with FileLock(base / "demo.lock"):
         if not (base / "demo.txt").exists():
             done = recrawl("demo", "--data", base / "demo")
             assert done.returncode == 0, done.stderr
             (base / "demo.txt").write_text(done.stdout)
-    return base / "demo"
+    if own != base:
+        shutil.copytree(base / "demo", own / "demo")
+        shutil.copy(base / "demo.txt", own)
+    return own / "demo"
 
 
 @pytest.fixture(scope="session")

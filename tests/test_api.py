@@ -161,6 +161,7 @@ def test_a_faulty_trial_names_its_cause(demo_data, rule, cause):
         recrawl.try_rules(demo_data, **rule)
 
 
+@pytest.mark.slow
 def test_run_and_query_mean_the_same_by_data(site, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.chdir(tmp_path)

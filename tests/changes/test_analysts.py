@@ -30,6 +30,7 @@ def front(crawler, site):
     return show
 
 
+@pytest.mark.slow
 def test_a_story_has_a_stay_for_each_place_and_headline(crawler, front):
     first, second = pages.headline("/a"), "Council gives way on the viaduct at last"
     front("/a", "/b")

@@ -122,6 +122,7 @@ def test_a_version_that_no_event_announces_reaches_a_mirror(crawler, site):
     assert all("Valley Trust" in event.text for event in quiet)
 
 
+@pytest.mark.slow
 def test_text_comes_on_request_unless_the_page_forbids_it(crawler, site):
     visit(
         crawler,

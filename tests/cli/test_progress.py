@@ -57,6 +57,7 @@ def test_a_reader_shows_its_migration_and_leaves_stdout_alone(old_data, tmp_path
     assert json.loads((tmp_path / "out").read_text())["ok"]
 
 
+@pytest.mark.slow
 def test_short_work_shows_nothing(data):
     shown = on_a_terminal("verify", "--data", data, command=showing_steps_after(600))
     assert shown == f"{data}: 3 versions checked: all sound\r\n"

@@ -42,6 +42,7 @@ def test_nothing_remains_of_a_page_that_brings_out_a_bug(
     assert crawler.again().outcomes["new"] == 2
 
 
+@pytest.mark.slow
 def test_short_undated_pages_are_committed_while_the_run_goes_on(crawler, site, new_site, clock):
     slow, seen = new_site("127.0.0.2"), threading.Event()
     paths = [f"/note/{n}" for n in range(12)]
@@ -63,6 +64,7 @@ def test_short_undated_pages_are_committed_while_the_run_goes_on(crawler, site, 
     assert seen.is_set()
 
 
+@pytest.mark.slow
 def test_only_one_module_gives_a_page_its_status():
     def sets_a_condition(call):
         is_made = getattr(call.func, "id", "") == "Condition" and (call.args or call.keywords)

@@ -9,6 +9,7 @@ from tests.support.pages import sitemap, story
 HOUR = 3600
 
 
+@pytest.mark.slow
 def test_a_trusted_sitemap_is_read_at_every_run_and_its_news_fetched_in_the_same_one(crawler, site):
     paths, terms = site.publish(12), {"every": "1h", "budget": 100}
     dates = {site.url + path: crawler.clock() - HOUR for path in paths}
@@ -30,6 +31,7 @@ def test_a_visit_that_came_a_little_late_does_not_cost_the_next_wake(crawler, si
     assert len(site.asked("/a")) == 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("stories_a_day", "least", "most"), [(0, 0, 2), (2, 6, 6)])
 def test_spare_budget_looks_over_old_pages_only_where_there_is_news(
     crawler, site, stories_a_day, least, most
@@ -55,6 +57,7 @@ def edit_daily(crawler, site, days, budget):
     return report
 
 
+@pytest.mark.slow
 def test_a_budget_that_does_harm_is_told_of_with_what_would_halve_the_delay(crawler, site):
     edit_daily(crawler, site, 1, budget=12)
     (advice,) = edit_daily(crawler, site, 8, budget=3).advice

@@ -117,6 +117,7 @@ def test_a_nightly_404_is_nothing(crawler, site):
     assert (crawler.count("visits"), crawler.events()) == (5, [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "gone",
     [

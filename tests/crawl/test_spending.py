@@ -79,6 +79,7 @@ def test_the_minimum_interval_always_holds(crawler, site):
     assert len(site.asked("/a")) == 2
 
 
+@pytest.mark.slow
 def test_what_a_run_does_not_reach_in_its_time_stays_due(crawler, site):
     paths = site.publish(3)
     crawler.run()

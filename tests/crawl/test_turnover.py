@@ -1,12 +1,13 @@
 """A source that shows less than was published between two visits."""
 
+import random
 from email.utils import formatdate
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
 from recrawl.durations import HOUR_S
-from tests.support.pages import front, sitemap, story
+from tests.support.pages import NOUNS, front, sitemap, story
 from tests.support.web import Reply
 
 STORIES = "pages WHERE url LIKE '%/news/story%' AND status = 'live'"
@@ -72,12 +73,17 @@ def test_what_a_feed_has_dropped_is_found_elsewhere(crawler, site, clock, found_
     assert not site.asked("/feed?")
 
 
+def unlike_others(url):
+    """A headline. The usual ones share so many phrases that some would seem to have stayed."""
+    return " ".join(random.Random(urlsplit(url).path).sample(NOUNS, 8)).capitalize()
+
+
 @pytest.mark.parametrize("has_sitemap", [False, True])
 def test_a_front_page_that_turns_over_matters_only_without_a_sitemap(
     crawler, site, clock, has_sitemap
 ):
     paper = Paper(site, clock)
-    site.routes["/"] = lambda _: front(list(paper.out())[:PER_PAGE])
+    site.routes["/"] = lambda _: front(list(paper.out())[:PER_PAGE], headline=unlike_others)
     if has_sitemap:
         site.routes["/sitemap.xml"] = lambda _: sitemap(paper.out())
     crawler.run(depth=1)

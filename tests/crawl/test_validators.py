@@ -92,6 +92,7 @@ def test_an_audit_that_the_limit_cut_off_is_made_by_the_next_run(crawler, site):
     assert crawler.column("SELECT run_id FROM visits WHERE purpose = 'audit'") == [3]
 
 
+@pytest.mark.slow
 def test_a_host_whose_304s_are_false_is_fetched_whole_until_it_has_long_been_honest(crawler, site):
     def stuck(path, word):
         full = Reply(story(path, word), headers={"ETag": '"stuck"'})

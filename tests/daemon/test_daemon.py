@@ -183,6 +183,7 @@ def test_no_failure_ends_the_daemon(harness, error):
         assert "no room" in harness.hear("after the run")
 
 
+@pytest.mark.slow
 def test_a_process_that_crashes_outright_is_only_an_error(site, tmp_path):
     file, stop, messages = tmp_path / "a.toml", threading.Event(), []
     file.write_text(f'every = "1h"\ndelay = 0\n[[site]]\nurl = "{site.url}"')

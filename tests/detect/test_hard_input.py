@@ -28,6 +28,7 @@ soup = st.lists(st.sampled_from(PIECES), max_size=25).map(lambda parts: "".join(
 bodies = st.one_of(soup, st.binary(max_size=30), st.just(article().encode()))
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(bodies, bodies, st.sampled_from([Rules(), Rules(select=("p", "//@href"), drop=("li",))]))
 def test_any_two_bodies_get_a_verdict_that_a_repeat_does_not_change(old, new, rules):
@@ -48,6 +49,7 @@ def test_a_story_under_many_unclosed_elements_is_still_read():
     assert between(old, new).verdict is Verdict.EDIT
 
 
+@pytest.mark.slow
 def test_one_word_is_found_in_a_text_too_long_for_an_exact_alignment():
     lines = [f"line {n}" for n in range(25_000)]
     edit = between("\n".join(lines), "\n".join(lines).replace("line 17000", "mine 17000")).edit

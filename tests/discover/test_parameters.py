@@ -47,6 +47,7 @@ def crawl(urls, text_of, book=None, shuffle=None):
     return fetched, lost
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(st.none() | shuffles)
 def test_the_gallery_costs_few_fetches_in_any_order(shuffle):

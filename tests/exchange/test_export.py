@@ -74,6 +74,7 @@ def test_warc_holds_every_version_and_every_confirmation(demo_data, tmp_path):
         assert original["WARC-Date"] == revisit["WARC-Refers-To-Date"] < revisit["WARC-Date"]
 
 
+@pytest.mark.slow
 def test_warc_says_truly_why_a_revisit_has_no_body(crawler, site, tmp_path):
     story = pages.story("a")
     zipped = Reply(gzip.compress(story.encode()), headers={"Content-Encoding": "gzip"})
@@ -228,6 +229,7 @@ main()
 """
 
 
+@pytest.mark.slow
 def test_sigterm_leaves_no_draft(crawler, site, tmp_path):
     site.publish(1)
     crawler.run()

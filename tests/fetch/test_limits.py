@@ -73,6 +73,7 @@ def test_a_faulty_reply_is_an_error_and_never_a_version(crawler, site, fault):
     assert report.failure is None
 
 
+@pytest.mark.slow
 def test_the_timeout_spans_a_chain_of_redirects_but_not_our_own_pauses(crawler, site):
     def slowly(reply):
         return lambda _: time.sleep(0.2) or reply

@@ -17,6 +17,7 @@ def gaps(site):
     return [b.began - a.ended for a, b in itertools.pairwise(site.log)]
 
 
+@pytest.mark.slow
 def test_one_request_at_a_time_with_a_pause_between_also_across_runs(crawler, site):
     site.publish(2)
     site.routes |= {"/news/0": moved("/news/0b"), "/news/0b": story(0)}
@@ -42,6 +43,7 @@ def test_a_slow_host_holds_up_no_other(crawler, site, new_site):
     assert crawler.run("/", slow.url).outcomes["new"] == 7
 
 
+@pytest.mark.slow
 def test_crawl_delay_wins_when_it_is_longer(crawler, site):
     site.publish(2)
     site.routes["/robots.txt"] = "User-agent: recrawl\nCrawl-delay: 0.2\n"
@@ -84,6 +86,7 @@ def test_retry_after_pauses_that_host_across_runs_and_no_other(
     assert crawler.count("pages WHERE status = 'live'") == 8
 
 
+@pytest.mark.slow
 def test_a_short_retry_after_is_waited_out_within_the_run(crawler, site):
     answers = iter([Reply(status=429, headers={"Retry-After": "1"}), story("a")])
     site.routes["/a"] = lambda _: next(answers)
@@ -114,6 +117,7 @@ def test_retry_after_values(status, value, wait_s):
     assert pacing.retry_after_s(response) == wait_s
 
 
+@pytest.mark.slow
 def test_a_redirect_is_followed_once_its_retry_after_is_over(crawler, site):
     site.routes["/a"] = Reply(status=307, headers={"Location": "/b", "Retry-After": "1"})
     site.routes["/b"] = story("b")
@@ -300,6 +304,7 @@ class TestTwins:
         site.routes["*"] = lambda request: story(request.headers["Host"] + request.path)
         return [f"http://{name}:{site.port}" for name in names]
 
+    @pytest.mark.slow
     def test_they_take_turns_under_the_crawl_delay_of_either(self, crawler, site, twins):
         def robots(request):
             is_bare = request.headers["Host"].startswith("paper")

@@ -75,6 +75,7 @@ def impatient(monkeypatch):
     monkeypatch.setattr(http, "MAX_DISCARDING_S", 0.1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("secure", [False, True])
 def test_sloppy_responses_are_read_whether_or_not_the_server_closes(secure):
     scripts = {name: [sent] for name, sent in SLOPPY.items()}

@@ -168,6 +168,7 @@ def test_watch_hits_can_go_out_at_once_and_leave_the_rest_for_the_morning(tmp_pa
     assert len(archive.digest().edits) == 1
 
 
+@pytest.mark.slow
 def test_a_huge_digest_is_cut_to_fit_with_the_whole_page_attached(tmp_path, mailbox):
     assert deliver(busy_day(tmp_path, 400), 24, {"to": "${MAIL}"}) == []
     (message,) = mailbox

@@ -41,6 +41,7 @@ def sha256(text):
     return hashlib.sha256(text.encode()).hexdigest()
 
 
+@pytest.mark.slow
 def test_each_version_has_the_address_and_the_hash_of_what_was_served(crawler, site, tmp_path):
     bodies = [pages.story("a", figure) for figure in ("seven", "nine")]
     site.routes["/1-old"] = Reply(bodies[0])

@@ -27,6 +27,7 @@ def digest(day):
     return day.digest(watch=[{"words": "desiree nautique"}], web_url=WEB)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", FOR_PEOPLE)
 def test_hits_come_first_and_then_the_weightiest_of_all_sites_with_their_tags(digest, form):
     said = render(digest, form).partition("<main>")[2] or render(digest, form)
@@ -118,6 +119,7 @@ def test_a_tickers_figures_do_not_lead_but_its_lost_not_does(tmp_path):
     assert len(digest.edits) == 6 and all(edit.routine for edit in digest.edits)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("hours", "is_routine"),
     [

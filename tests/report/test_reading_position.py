@@ -3,6 +3,7 @@
 import json
 
 import duckdb
+import pytest
 
 from recrawl.report.digest import marks
 from recrawl.report.digest.gather import mark_after
@@ -18,6 +19,7 @@ def mark_read(archive):
     marks.save(archive.data, mark_after(archive.digest()))
 
 
+@pytest.mark.slow
 def test_a_look_moves_nothing_and_marking_read_does(tmp_path):
     cannery(tmp_path)
     for flags in ((), ("--mark-read",)):
@@ -36,6 +38,7 @@ def test_an_event_committed_later_with_an_earlier_time_is_not_lost(tmp_path):
     assert "{+glad+}" in text and "{+fourteen+}" not in text
 
 
+@pytest.mark.slow
 def test_the_position_survives_the_loss_of_the_working_state(tmp_path):
     archive = cannery(tmp_path)
     mark_read(archive)
@@ -49,6 +52,7 @@ def test_the_position_survives_the_loss_of_the_working_state(tmp_path):
     assert not archive.digest().has_news
 
 
+@pytest.mark.slow
 def test_marking_works_during_a_run_and_while_a_notebook_holds_the_history(tmp_path):
     archive = cannery(tmp_path)
     with open_folder(tmp_path), duckdb.connect(tmp_path / "history.duckdb"):
@@ -63,6 +67,7 @@ def test_watch_rules_are_found_again_without_the_working_state(crawler, site):
     assert last_schedule(crawler.data).watches[0].words == ("Roe",)
 
 
+@pytest.mark.slow
 def test_the_output_file_chooses_the_format_and_a_failure_marks_nothing(tmp_path):
     archive = cannery(tmp_path)
     done = recrawl("digest", "--data", tmp_path, "--output", tmp_path / "out" / "d.html")

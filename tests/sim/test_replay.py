@@ -61,11 +61,13 @@ def test_on_a_poisson_site_the_default_comes_near_the_true_rates():
     assert oracle < bayes < min(1.2 * oracle, 0.9 * uniform)
 
 
+@pytest.mark.slow
 def test_on_a_news_site_the_default_follows_young_articles():
     trace, setup = world("ageing", pages=150, days=6, rate_per_day=0.1), Setup(100)
     assert delay(trace, setup) < 0.5 * delay(trace, setup, policy="uniform")
 
 
+@pytest.mark.slow
 def test_each_objective_wins_on_its_own_measure():
     trace = world("poisson", pages=100, days=60, rate_per_day=0.3)
     for_delay, for_freshness, for_age = (

@@ -39,6 +39,7 @@ def follower(crawler, site):
     return follower
 
 
+@pytest.mark.slow
 def test_events_keep_their_numbers_through_prunes(follower, crawler, site, new_site):
     edit(crawler, site, "two")
     assert follower.news() == ["edit"]
@@ -67,6 +68,7 @@ def test_rows_lost_with_the_outbox_leave_their_numbers_unused(follower, crawler,
     assert crawler.column("SELECT added_text FROM changes") == ["four"]
 
 
+@pytest.mark.slow
 def test_a_history_restored_from_a_backup_repeats_no_number(follower, crawler, site, tmp_path):
     (tmp_path / "backup").mkdir()
     shutil.copy(crawler.data / "history.duckdb", tmp_path / "backup")

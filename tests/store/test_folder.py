@@ -48,6 +48,7 @@ def crawled(crawler, site):
     return crawler
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("read_only", [False, True])
 def test_a_held_history_blocks_neither_the_crawl_nor_our_readers(crawled, site, read_only):
     with notebook(crawled, read_only):
@@ -58,6 +59,7 @@ def test_a_held_history_blocks_neither_the_crawl_nor_our_readers(crawled, site, 
     assert plain(crawled, "SELECT added_text FROM changes") == [("two",)]
 
 
+@pytest.mark.slow
 def test_a_history_held_by_this_very_process_keeps_its_lock_and_shows_its_own_tables(crawled, site):
     file = crawled.data / "history.duckdb"
     with duckdb.connect(file) as database:
@@ -97,6 +99,7 @@ def working_state(data):
         return pages, bodies, state.database.execute("SELECT * FROM addresses").fetchall()
 
 
+@pytest.mark.slow
 def test_the_working_state_is_rebuilt_from_the_history_alone(crawled, site, tmp_path):
     site.routes |= {"/": front(["/news/0", "/new", "/copy", "/dead"]), "/news/1": moved("/new")}
     site.routes |= {"/new": story("/news/1", "nine"), "/copy": story("/news/0", "two")}

@@ -50,6 +50,7 @@ def contents(data):
     return [(data / name).read_bytes() for name in ("history.duckdb", "state.sqlite")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("held", [False, True])
 def test_old_rows_get_their_codes_wherever_they_are_and_readers_change_nothing(old, held):
     before = contents(old.data)

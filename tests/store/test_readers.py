@@ -80,6 +80,7 @@ def test_one_readers_settings_do_not_reach_the_next(crawler):
         assert query(crawler.data, settings).rows == usual
 
 
+@pytest.mark.slow
 def test_no_sql_outside_the_store_names_the_schema_log():
     root = Path(recrawl.__file__).parent
     naming = {

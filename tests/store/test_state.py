@@ -26,6 +26,7 @@ class Undo(Exception):
     pass
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("held", [2, 4000])
 @given(st.lists(transactions, max_size=4))
 def test_pages_counts_and_outbox_agree_whatever_is_undone(held, story):

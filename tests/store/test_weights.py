@@ -53,6 +53,7 @@ def refilled(data, *statements):
     return query(data, WEIGHTS).rows, query(data, PLACES).rows
 
 
+@pytest.mark.slow
 def test_old_changes_get_what_a_crawl_would_have_given_them(edited, monkeypatch):
     weights, places = query(edited.data, WEIGHTS).rows, query(edited.data, PLACES).rows
     monkeypatch.setattr(reweighing, "_BATCH_WORDS", 1)

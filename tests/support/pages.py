@@ -1,6 +1,7 @@
 """Pages, sitemaps and feeds of an imaginary paper. The same key always gives the same text."""
 
 import random
+import re
 from datetime import UTC, datetime
 from html import escape
 
@@ -23,12 +24,17 @@ def _sentence(rng):
     return f"The {first} near the {second} was {rng.choice(VERBS)} {rng.choice(TAILS)}."
 
 
+def _seeded(key):
+    """A key may be an address, whose port differs from run to run."""
+    return random.Random(re.sub(r"(?<=\d):\d{4,5}\b", "", key))
+
+
 def headline(key):
-    return _sentence(random.Random(f"title {key}"))[:-1]
+    return _sentence(_seeded(f"title {key}"))[:-1]
 
 
 def paragraphs(key, word="seven", count=7):
-    rng = random.Random(f"text {key}")
+    rng = _seeded(f"text {key}")
     texts = [" ".join(_sentence(rng) for _ in range(4)) for _ in range(count)]
     texts[min(3, count - 1)] += f" Officials counted {word} complaints in all."
     return texts
@@ -48,7 +54,7 @@ def story(key, word="seven", *, title=None, head="", before="", after="", count=
     return frame(title, f"<article><h1>{escape(title)}</h1>{before}{body}</article>{after}", head)
 
 
-def front(links, head=""):
+def front(links, head="", headline=headline):
     items = (f"<li><h3><a href='{escape(link)}'>{headline(link)}</a></h3></li>" for link in links)
     return frame("Today", f"<h1>Today</h1><ul>{''.join(items)}</ul>", head)
 

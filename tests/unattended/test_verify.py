@@ -67,6 +67,7 @@ def test_a_flipped_bit_on_the_disk_is_traced_to_its_version(crawler, site):
     assert ("/blob", 1) in damaged(crawler)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("read_only", [True, False])
 def test_rows_that_wait_behind_a_notebook_are_checked_too(crawler, site, read_only):
     site.publish(1)

@@ -24,6 +24,7 @@ def every_route():
             yield "POST" if "POST" in route.methods else "GET", re.sub(r"\{.*?\}", "1", route.path)
 
 
+@pytest.mark.slow
 def test_no_route_answers_a_stranger(reader):
     with reader.stranger() as stranger:
         for method, path in every_route():
@@ -80,6 +81,7 @@ def test_every_answer_forbids_loading_from_elsewhere(reader):
         assert "default-src 'none'" in reader.get(path).headers["content-security-policy"]
 
 
+@pytest.mark.slow
 def test_behind_a_proxy_it_needs_the_password_and_keeps_to_its_path(schedule, monkeypatch):
     monkeypatch.setenv("RECRAWL_PASSWORD", PASSWORD)
     with serving(schedule, public=PUBLIC) as visitor:

@@ -185,6 +185,7 @@ def test_a_schedule_that_breaks_is_told_of_and_the_last_good_one_serves(visitor,
     assert len(paths(visitor)) == 9
 
 
+@pytest.mark.slow
 def test_a_new_rule_is_tried_on_old_changes_and_the_work_is_kept(schedule, monkeypatch):
     monkeypatch.setattr("recrawl.changes.rule_index._SLICE", 5)
     schedule.write_text(f'{schedule.read_text()}[[watch]]\nname = "Quay"\nwords = ["rejects"]\n')
@@ -199,6 +200,7 @@ def test_a_new_rule_is_tried_on_old_changes_and_the_work_is_kept(schedule, monke
         assert visitor.said == []
 
 
+@pytest.mark.slow
 def test_a_site_that_cannot_be_seen_is_told_of_on_every_page_and_in_feeds(crawler, site):
     site.routes["/"] = pages.story("a")
     crawler.run(depth=0)

@@ -61,6 +61,7 @@ def test_the_list_and_a_site_s_page_give_its_figures(reader):
     assert "No site is called a/b" in texts(reader.page("/sites/a%2Fb", 404), "main")[0]
 
 
+@pytest.mark.slow
 def test_doubts_blind_spots_and_skipped_links_come_with_what_to_do(crawler, site):
     shell = "<html><body><div id='root'></div><script src='/app.js'></script></body></html>"
     site.routes = {
@@ -148,6 +149,7 @@ def test_a_form_older_than_the_file_is_refused_and_then_keeps_both_edits(visitor
     assert (site.depth, site.weight) == (1, 2)
 
 
+@pytest.mark.slow
 def test_pause_resume_and_remove(visitor, schedule):
     before = schedule.read_text()
     assert texts(send(visitor, ECHO, paused="1"), ".condition") == ["Paused"]
@@ -179,6 +181,7 @@ def test_a_site_is_previewed_and_then_added(visitor, schedule, site):
     assert (added.seeds, added.scope) == ((f"{site.url}/",), "list")
 
 
+@pytest.mark.slow
 def test_with_no_file_the_first_page_asks_for_an_address(tmp_path):
     with serving(file := tmp_path / "news.toml") as visitor:
         for path in ("/", "/sites", "/rules"):
@@ -217,6 +220,7 @@ def test_import_from_a_file_or_from_pasted_lines(visitor, schedule):
     ]
 
 
+@pytest.mark.slow
 def test_a_search_becomes_a_watch_rule_that_can_be_changed_and_removed(visitor, schedule):
     send(visitor, "/rules/new?words=second+quay&words=ferry&site=Harbour+Post")
     rule = load_schedule(schedule).watches[1]
@@ -229,6 +233,7 @@ def test_a_search_becomes_a_watch_rule_that_can_be_changed_and_removed(visitor, 
     visitor.page("/rules/2", 404)
 
 
+@pytest.mark.slow
 def test_a_delivery_is_tested_and_its_address_never_shown(visitor, schedule):
     with webhook() as hook:
         to = f"json://127.0.0.1:{hook.server_port}/hunter2"
@@ -292,6 +297,7 @@ def test_mute_and_unmute(visitor, schedule):
     assert visitor.submit("/pages/999/mute", muted="1").status_code == 404
 
 
+@pytest.mark.slow
 def test_a_pages_own_mute_follows_it_when_it_moves_and_a_sections_does_not(crawler, site):
     text = f'[[site]]\nurl = "{site.url}/"\n[[site.rule]]\nmatch = "/sport/"\nmute = true\n'
     text += f'[[site.rule]]\nmatch = "{site.url}/a$"\nmute = true\n'
@@ -324,6 +330,7 @@ def test_read_only_screens_only_show(schedule):
         send(visitor, SETTINGS, 403, depth="1")
 
 
+@pytest.mark.slow
 def test_a_folder_without_its_file_says_why_nothing_can_be_edited(schedule):
     schedule.unlink()
     with serving(data=schedule.parent / "data") as visitor:
@@ -332,6 +339,7 @@ def test_a_folder_without_its_file_says_why_nothing_can_be_edited(schedule):
         assert visitor.submit("/pages/3/mute", muted="1").status_code == 409
 
 
+@pytest.mark.slow
 def test_a_file_that_breaks_is_not_edited_and_its_secrets_are_not_quoted(visitor, schedule):
     append(schedule, "[[deliver]]\nto = slack://T0/B0/hunter2")
     for path in ("/sites", "/rules", SETTINGS):

@@ -49,6 +49,7 @@ def submit(visitor, page, words):
     return visitor.parsed(answer)
 
 
+@pytest.mark.slow
 def test_one_change_is_starred_and_all_are_read_and_that_is_undone(visitor, data, seqs):
     page = submit(visitor, visitor.page("/").cssselect(".card")[0], "Star")
     assert texts(page, "[data-said]") == ["Starred 1 change."]
@@ -67,6 +68,7 @@ def test_marking_all_keeps_to_the_filter_and_to_what_had_been_shown(visitor, seq
     assert unread == {"Harbour Post": 3, "Valley Echo": 1}
 
 
+@pytest.mark.slow
 def test_a_note_keeps_its_lines_and_stays_text(visitor, seqs):
     note = "Ring the <b>clerk</b> </textarea>\r\nשלום"
     visitor.submit("/marks", act="note", seq=seqs[:2], note=note)
@@ -101,6 +103,7 @@ def test_a_form_leads_back_only_to_this_server(visitor, seqs):
         )
 
 
+@pytest.mark.slow
 def test_marks_agree_with_a_model_however_they_are_undone_and_delivered(data, seqs):
     rng, acts = random.Random(4), {}
     for _ in range(14):
@@ -163,6 +166,7 @@ def test_a_prune_keeps_a_starred_change_whole_and_drops_a_dropped_sites_notes(da
     assert b"did not know" in recrawl.raw_body(data, url, 1)
 
 
+@pytest.mark.slow
 def test_a_notebook_that_holds_the_history_blocks_neither_pages_nor_marks(schedule, data, seqs):
     script = "import duckdb, sys; c = duckdb.connect(sys.argv[1]); print(flush=True); input()"
     command = [sys.executable, "-c", script, data / "history.duckdb"]

@@ -31,6 +31,7 @@ def test_a_pause_is_kept_in_real_time_when_the_clock_is_set_back(crawler, site, 
     assert min(b.began - a.ended for a, b in itertools.pairwise(site.log)) >= 0.199
 
 
+@pytest.mark.slow
 def test_a_fetching_process_that_died_is_replaced(site, clock):
     asked = threading.Event()
     site.routes["/slow"] = lambda _: asked.set() or time.sleep(5)
