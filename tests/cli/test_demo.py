@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 from urllib.request import getproxies
 
 import pytest
@@ -25,8 +26,9 @@ def test_the_demo_finds_what_its_site_did_and_nothing_else(demo_data):
 def test_the_demo_ends_with_its_digest_and_the_path_of_the_page(demo_data):
     printed = (demo_data.parent / "demo.txt").read_text()
     assert "[-forty-] {+fourteen+}" in printed
-    assert printed.rstrip().endswith(str(demo_data / "digest.html"))
-    assert (demo_data / "digest.html").stat().st_size > 0
+    page = Path(printed.split()[-1])
+    assert page.name == "digest.html"
+    assert page.read_text() == (demo_data / "digest.html").read_text() != ""
 
 
 def test_the_demo_never_replaces_a_real_crawl(crawler, site):
