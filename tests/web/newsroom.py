@@ -59,7 +59,7 @@ def _post(later):
 def build(folder, executor=None, clock=None):
     """Fill a folder with schedule.toml and its data."""
     clock = clock or Clock()
-    clock.skip(-2 * 86400)
+    clock.skipped_s = -2 * 86400  # whatever an earlier test has skipped
     with (
         closing(Site(clock=clock)) as echo,
         closing(Site("127.0.0.2", clock=clock)) as post,
