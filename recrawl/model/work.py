@@ -164,6 +164,8 @@ class Task:
     hops: tuple[Response, ...] = ()  # the redirects that led to `url`
     was_rendered: bool = False  # the stored version
     render: RenderPlan | None = None  # None where the page is never rendered
+    is_light: bool = False  # a 304 is expected, so `stored` was left behind
+    fetched: tuple[Response, bytes] | None = None  # what it got while light: see `Analysis.unread`
 
     @property
     def way(self) -> list[Response]:
@@ -238,6 +240,7 @@ class Analysis:
     is_new_basis: bool = False
     rendering: Rendering | None = None
     served: Packed | None = None  # what the server sent, where `packed` is a rendered body
+    unread: bytes | None = None  # a light task's new body as a zstd frame, in place of a finding
 
 
 Answer = tuple[Response, Analysis | None]
