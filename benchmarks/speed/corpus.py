@@ -12,6 +12,11 @@ PYTHON_DOCS = Path("/usr/share/doc/python3/html")
 # What the consecutive fetches of real sites looked like, in percent.
 MIX = {"same": 29, "markup": 24, "visible": 37, "edit": 10}
 _MARKUP_KINDS = {"nonce", "cachebuster", "class_churn", "whitespace", "real_markup_only"}
+_NOISE = {
+    "same": b"",
+    "markup": b"<script>token = 1</script>",
+    "visible": b"<footer>Served in 12 ms</footer>",
+}
 _PLAIN_WORD = re.compile(rb"(<p[ >][^<]{100,}? )[a-z]{5,}( [^<]{40,})")
 
 
@@ -32,11 +37,20 @@ class Corpus:
 
 
 def load() -> Corpus:
-    if PAIRS.is_dir():
-        return _from_pairs()
-    if PYTHON_DOCS.is_dir():
-        return _from_python_docs()
-    raise SystemExit("the benchmarks need real pages: install Debian's python3-doc")
+    return _from_pairs() if PAIRS.is_dir() else _from_python_docs()
+
+
+def python_docs() -> list[bytes]:
+    if not PYTHON_DOCS.is_dir():
+        raise SystemExit("the benchmarks need real pages: install Debian's python3-doc")
+    return [file.read_bytes() for file in sorted(PYTHON_DOCS.rglob("*.html"))]
+
+
+def changed(page: bytes, kind: str) -> bytes:
+    """The page with a made-up change of one of the kinds in MIX."""
+    if kind == "edit":
+        return with_word(page, "altered")
+    return page.replace(b"</body>", _NOISE[kind] + b"</body>")
 
 
 def with_word(page: bytes, word: str) -> bytes:
@@ -56,16 +70,7 @@ def _from_pairs() -> Corpus:
 
 
 def _from_python_docs() -> Corpus:
-    pages = [file.read_bytes() for file in sorted(PYTHON_DOCS.rglob("*.html"))]
-
-    def ending(markup: bytes) -> list[Pair]:
-        return [Pair(page, page.replace(b"</body>", markup + b"</body>")) for page in pages]
-
-    edited = (Pair(page, with_word(page, "altered")) for page in pages)
-    pairs = {
-        "same": ending(b""),
-        "markup": ending(b"<script>token = 1</script>"),
-        "visible": ending(b"<footer>Served in 12 ms</footer>"),
-        "edit": [pair for pair in edited if pair.old != pair.new],
-    }
-    return Corpus("Python documentation", pairs)
+    pages = python_docs()
+    pairs = {kind: [Pair(page, changed(page, kind)) for page in pages] for kind in MIX}
+    edits = [pair for pair in pairs["edit"] if pair.old != pair.new]
+    return Corpus("Python documentation", pairs | {"edit": edits})
