@@ -13,6 +13,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, Self
 from weakref import WeakSet
 
+import zstandard
+
 from recrawl.detect.trouble import has_page
 from recrawl.fetch import pacing
 from recrawl.fetch.fetcher import Fetched, Fetcher
@@ -91,6 +93,10 @@ class LocalExecutor:
             async with asyncio.timeout(batch.deadline - clock()) as deadline:
                 self._deadlines.add(deadline)
                 for place, task in enumerate(batch.tasks):
+                    if task.fetched:  # while it was light: only the analysis is left
+                        earlier = Fetched(task.fetched[0], zstandard.decompress(task.fetched[1]))
+                        pending[place] = await self._answer(task, earlier, batch.profile)
+                        continue
                     if (fetched := await turn.fetch(task)) is None:
                         forbidden.append(place)
                         continue
@@ -142,6 +148,8 @@ class LocalExecutor:
         body = fetched.body if has_page(response) else None
         analysis = None if body is None else Analysis(hash_body(body))
         is_new = analysis and response.mark_of(analysis.body_hash) != task.body_hash
+        if body is not None and is_new and task.is_light:  # it lacks what to compare the body with
+            return _done((response, Analysis("", unread=zstandard.compress(body, level=1))))
         if is_new or (task.reread and (analysis or (response.status == 304 and task.stored))):
             await self._room.acquire()
             is_new_basis = task.was_rendered and sniff(body or b"") == "html"
