@@ -31,7 +31,8 @@ _CHAT_MESSAGES = 4
 _PLAIN_BYTES = {"Matrix": 40_000, "ntfy": 4_000}
 _FORMATTED_BYTES = _PLAIN_BYTES | {"Matrix": 16_000}
 _SHARES_TRIED = (1, 1 / 4, 1 / 16)  # of the limit, while the service refuses the message
-_RECIPIENT_LISTS = ("targets", "rooms", "users")  # the attributes in which plugins keep them
+# The attributes in which apprise's plugins keep their recipients.
+_RECIPIENT_LISTS = ("targets", "rooms", "users", "channels", "topics")
 # In apprise's log: the answers of HTTP and SMTP that find fault with the message itself.
 _REFUSAL = re.compile(r"error=(?:400|413|422)\b|Exception: \((?:552|554),|too (?:large|long|big)")
 _SMTP_ANSWER = re.compile(r"Socket Exception: .*\(\d{3}, .*")
@@ -52,7 +53,7 @@ class Recipient:
 
 
 def recipients_of(template: str, public_only: bool = False) -> list[Recipient]:
-    """This and `send` raise RecrawlError, in words that hold no part of the address."""
+    """Those to whom a `to` leads. Errors here and in `send` hold no part of the address."""
     require("apprise", "notify", "sending")
     addresses = re.split(r"[\s,]+(?=\w+://)", expand("to", template, secret=False).strip())
     return [
@@ -83,17 +84,20 @@ def send(digest: Digest, recipient: Recipient, form: DigestFormat | None) -> Non
 
 
 def _one_for_each(address: str) -> Iterator[tuple["NotifyBase", str]]:
-    """A service for each recipient in the address: apprise cannot say which of several failed."""
+    """A service for each recipient in the address, since apprise cannot say which one failed.
+
+    It stays whole if it has recipients outside the lists that we know: each part would repeat them.
+    """
     whole = _service_at(address)
-    lists = {
-        key: found
-        for key in _RECIPIENT_LISTS
-        if isinstance(found := getattr(whole, key, None), list)
-    }
-    members = [(key, member) for key, found in lists.items() for member in found]
-    if is_mail := _is_mail(whole):
-        members += [("targets", (False, copied)) for copied in sorted(whole.cc | whole.bcc)]
-    if len(members) < 2:
+    lists = [key for key in _RECIPIENT_LISTS if isinstance(getattr(whole, key, None), list)]
+    members = [(key, member) for key in lists for member in getattr(whole, key)]
+    copied = sorted({*getattr(whole, "cc", ()), *getattr(whole, "bcc", ())})
+    is_mail = _is_mail(whole)
+    is_divisible = len(members) == len(whole) and (is_mail or not copied)
+    if is_mail:
+        named = {mailbox for _, mailbox in whole.targets}
+        members += [("targets", (False, mailbox)) for mailbox in copied if mailbox not in named]
+    if len(members) < 2 or not is_divisible:
         yield whole, address
         return
     for key, member in members:

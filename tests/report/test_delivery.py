@@ -15,6 +15,7 @@ from aiosmtpd.controller import Controller
 from recrawl.config.watch import Delivery
 from recrawl.report.delivery import after_run, position_key
 from recrawl.report.health import assess
+from recrawl.report.notify import recipients_of
 from recrawl.store.reader import reading
 from recrawl.store.rebuild import remove_sqlite
 from tests.report.archive import STORY, Archive, at, busy_day, cannery, hostile
@@ -334,3 +335,17 @@ def test_a_position_keeps_the_key_of_the_first_release_whatever_settings_are_add
 def test_two_choices_of_what_to_send_to_one_address_have_positions_of_their_own():
     choices = ({}, {"later_sites": ["a"]}, {"later_sites": ["b"]}, {"later_least": 0.5})
     assert len({position_key(LaterDelivery(to="${MAIL}", **each)) for each in choices}) == 4
+
+
+@pytest.mark.parametrize(
+    ("address", "reached"),
+    [
+        ("rocket://one/two@chat.example/#desk/@ann/@bo", [1, 1, 1]),
+        ("ntfys://push.example/desk/night?mode=private", [1, 1]),
+        ("mailto://mail.example?from=a@b.example&to=c@d.example&cc=c@d.example", [1]),
+        ("mailgun://me@mail.example/key/a@b.example/c@d.example?cc=e@f.example", [2]),
+        ("sns://key/secret/us-west-2/15555550100/desk/night", [3]),
+    ],
+)
+def test_an_address_is_divided_so_that_nobody_is_reached_twice(address, reached):
+    assert [len(each.service) for each in recipients_of(address)] == reached
