@@ -2,19 +2,18 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from recrawl.config.settings import Schedule
 from recrawl.crawler import visit_page
+from recrawl.daemon.apart import process_for, run_in
 from recrawl.daemon.daemon import Daemon
 from recrawl.errors import RecrawlError, UsageError
 from recrawl.model.report import RunReport
 from recrawl.report.delivery import after_run
 from recrawl.store.locks import Busy
-from recrawl.workers.process import ChildProcess
 
 _POLL_S = 0.5
 _BUSY_RETRY_S = 2.0
@@ -113,7 +112,8 @@ class Attendant:
                 continue
             page_id = self.waiting[0]
             try:
-                report = self._visit(page_id)
+                with process_for("visit") as child:
+                    report = run_in(child, self._stop, visit_page, self._room.schedule, page_id)
                 if not report.requests:
                     raise RecrawlError(next(iter(report.messages), "it may not be fetched now"))
             except Busy:
@@ -123,14 +123,6 @@ class Attendant:
             except Exception as error:
                 self.visit_problems[page_id] = str(error)
             self.waiting.pop(0)
-
-    def _visit(self, page_id: int) -> RunReport:
-        with closing(ChildProcess("visit", threading.Event, "its process crashed ({})")) as child:
-            visit: Future[RunReport] = child.call(_start_visit, self._room.schedule, page_id)
-            while not wait([visit], _POLL_S / 5).done:
-                if self._stop.is_set():
-                    child.call(threading.Event.set)
-            return visit.result()
 
     def _do_chores(self) -> None:
         while not self._stop.is_set():
@@ -148,8 +140,3 @@ class Attendant:
                 self._last_complaint = str(error)
                 with suppress(OSError):
                     self._listeners.on_message(str(error) or repr(error))
-
-
-def _start_visit(stop: threading.Event, schedule: Schedule, page_id: int) -> Future[RunReport]:
-    """In the visit's process. On a thread, so that a later call can set `stop`."""
-    return ThreadPoolExecutor(1).submit(visit_page, stop, schedule, page_id)

@@ -1,16 +1,14 @@
 """Running schedules until told to stop.
 
 Each schedule is one APScheduler job with a thread to itself, so its runs never overlap and none
-waits for another's. Each run has a process of its own: one that opens DuckDB again and again keeps
-a little more memory each time, and native code can crash. Neither may matter to the daemon.
+waits for another's. Each run has a process of its own.
 """
 
 import logging
 import threading
 import traceback
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import closing, suppress
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -20,21 +18,20 @@ from recrawl.config.load import load_schedule
 from recrawl.config.settings import Schedule
 from recrawl.crawl import preflight
 from recrawl.crawler import Crawler
+from recrawl.daemon.apart import process_for, run_in
 from recrawl.daemon.timetable import Cron, Timetable, timetable_of
 from recrawl.errors import RecrawlError, UsageError
 from recrawl.model.report import RunReport
 from recrawl.store.queries.health import last_whole_run_at
 from recrawl.store.reader import reading
-from recrawl.workers.process import ChildProcess
 
 AfterRun = Callable[[Schedule], list[str]]
 
 POLL_S = 1.0
 _POLLS_TO_LOAD = 3
-_STOP_POLL_S = 0.1
 
 
-class _ScheduleFile:
+class _ScheduledFile:
     """One schedule file, and the last valid schedule that it held."""
 
     def __init__(self, path: Path, data: Path | None) -> None:
@@ -51,7 +48,7 @@ class _ScheduleFile:
         return schedule, timetable_of(schedule, self.woke_at)
 
     def has_changed(self) -> bool:
-        """True once for each change, when it has lasted two looks: half a file may be valid."""
+        """Whether there is a new text that has lasted two polls: half a file may be valid."""
         before, self._seen = self._seen, self._content()
         if self._seen != before or self._seen == self._tried:
             return False
@@ -65,8 +62,9 @@ class _ScheduleFile:
 
 
 class Daemon:
-    """`on_report` gets each finished run and `on_message` all else, one call at a time.
+    """Runs some schedule files, each when it is due, and follows edits to them.
 
+    `on_report` gets each finished run and `on_message` all else, one call at a time.
     `after_run` is called after every run, failed ones too, and returns more messages. It is called
     in the run's own process, so it must be a module's function.
     """
@@ -92,14 +90,14 @@ class Daemon:
         )
         # It would warn of each wake that comes during a run, and `serve` offers those again.
         logging.getLogger("apscheduler.scheduler").setLevel(logging.ERROR)
-        self._files: list[_ScheduleFile] = []
+        self._files: list[_ScheduledFile] = []
         for path in paths:
-            file = _ScheduleFile(path, data)
+            file = _ScheduledFile(path, data)
             self._check_folder(file, file.schedule)
             self._files.append(file)
 
     def serve(self, stop: threading.Event) -> None:
-        """Returns once `stop` is set and the runs under way have committed what they have."""
+        """Make runs until `stop` is set and those under way have committed what they have."""
         self._stop, looked_at = stop, _now()
         self._scheduler.start()
         try:
@@ -107,10 +105,8 @@ class Daemon:
                 self._plan(file, at_once=self._is_owed_a_run(file))
             while not stop.wait(POLL_S):
                 before, looked_at = looked_at, _now()
-                polls, self._wanted_in_polls = (
-                    self._wanted_in_polls,
-                    max(self._wanted_in_polls - 1, 0),
-                )
+                if polls := self._wanted_in_polls:
+                    self._wanted_in_polls -= 1
                 for file in self._files:
                     if file.has_changed():
                         self._reload(file)
@@ -129,7 +125,7 @@ class Daemon:
         """Make a run of each schedule within moments, once an edit just made has been loaded."""
         self._wanted_in_polls = _POLLS_TO_LOAD
 
-    def _plan(self, file: _ScheduleFile, at_once: bool = False) -> None:
+    def _plan(self, file: _ScheduledFile, at_once: bool = False) -> None:
         at = file.timetable.after(now := _now()).astimezone()
         file.due_at = now if at_once or file.due_at <= now else at
         self._scheduler.add_job(
@@ -142,7 +138,7 @@ class Daemon:
         )
         self._tell(f"{file.path}: wakes {file.timetable}, next at {at:%Y-%m-%d %H:%M:%S %Z}")
 
-    def _reload(self, file: _ScheduleFile) -> None:
+    def _reload(self, file: _ScheduledFile) -> None:
         try:
             schedule, timetable = file.read()
             self._check_folder(file, schedule)
@@ -153,8 +149,8 @@ class Daemon:
         self._tell(f"{file.path}: reloaded")
         self._plan(file)
 
-    def _check_folder(self, file: _ScheduleFile, schedule: Schedule) -> None:
-        """Two schedules in one folder would each exclude the other's pages."""
+    def _check_folder(self, file: _ScheduledFile, schedule: Schedule) -> None:
+        """Refuse two schedules in one folder, since each would exclude the other's pages."""
         for other in self._files:
             if other is not file and other.schedule.data.resolve() == schedule.data.resolve():
                 raise UsageError(
@@ -162,8 +158,8 @@ class Daemon:
                     "give each its own, or put their sites in one schedule"
                 )
 
-    def _is_owed_a_run(self, file: _ScheduleFile) -> bool:
-        """An interval starts with a run. Cron makes up a wake missed while the daemon was down."""
+    def _is_owed_a_run(self, file: _ScheduledFile) -> bool:
+        """Whether to start with a run: always under `every`, and under cron for a missed wake."""
         if not isinstance(file.timetable, Cron):
             return True
         try:
@@ -173,7 +169,7 @@ class Daemon:
             return False  # a new folder; or a broken one, which the next run will report
         return file.timetable.after(datetime.fromtimestamp(started_at, UTC)) <= _now()
 
-    def _run(self, file: _ScheduleFile) -> None:
+    def _run(self, file: _ScheduledFile) -> None:
         """The job: one run for all the wakes that have come since the last one began."""
         schedule, timetable, now = file.schedule, file.timetable, _now()
         if self._stop.is_set() or now < file.due_at:
@@ -182,14 +178,11 @@ class Daemon:
         if isinstance(timetable, Cron):
             gap_s = (file.due_at - now).total_seconds()
             schedule = schedule.model_copy(update={"every_s": gap_s})
-        with closing(ChildProcess("run", threading.Event, "its process crashed ({})")) as child:
+        with process_for("run") as child:
             try:
-                report = child.call(_start_crawl, schedule)
-                while not wait([report], _STOP_POLL_S).done:
-                    if self._stop.is_set():
-                        child.call(threading.Event.set)
+                report = run_in(child, self._stop, _crawl, schedule)
                 with self._telling, suppress(OSError):
-                    self._on_report(report.result())
+                    self._on_report(report)
             except Exception as error:
                 self._tell(f"{file.path}: the run failed: {_cause(error)}")
             try:
@@ -204,12 +197,7 @@ class Daemon:
             self._on_message(message)
 
 
-def _start_crawl(stop: threading.Event, schedule: Schedule) -> Future[RunReport]:
-    """In the run's process. On a thread, so that a later call can set `stop`."""
-    return ThreadPoolExecutor(1).submit(_crawl, schedule, stop)
-
-
-def _crawl(schedule: Schedule, stop: threading.Event) -> RunReport:
+def _crawl(stop: threading.Event, schedule: Schedule) -> RunReport:
     with Crawler(schedule.model_copy(update={"deliveries": ()})) as crawler:
         return crawler.run(stop=stop)
 

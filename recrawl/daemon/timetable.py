@@ -20,14 +20,14 @@ from recrawl.errors import UsageError
 class Timetable(BaseTrigger):  # type: ignore[misc]
     @property
     def max_step_back(self) -> timedelta:
-        """If the clock is set back further, wakes follow the new time. Three hours, as in cron."""
+        """How far the clock may be set back before wakes follow it. Three hours, as in cron."""
         return timedelta(hours=3)
 
     def after(self, moment: datetime) -> datetime:
         raise NotImplementedError
 
     def get_next_fire_time(self, previous_fire_time: datetime | None, now: datetime) -> datetime:
-        """Never in the past, so however many wakes a sleep has swallowed, one is made up."""
+        """The next wake, never in the past: of all that a sleep has swallowed, one is made up."""
         return self.after(max(previous_fire_time or now, now))
 
 

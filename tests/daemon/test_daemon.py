@@ -7,7 +7,7 @@ from queue import Queue
 
 import pytest
 
-from recrawl.daemon import daemon
+from recrawl.daemon import apart, daemon
 from recrawl.errors import StoreError, UsageError
 from tests.support.command import COMMAND, recrawl
 from tests.unattended.history import die
@@ -51,7 +51,7 @@ class Harness:
                 return datetime.now(tz) + harness.ahead
 
         monkeypatch.setattr(daemon, "_crawl", self._crawl)
-        monkeypatch.setattr(daemon, "ChildProcess", lambda *_: InThisProcess(self.stop))
+        monkeypatch.setattr(apart, "ChildProcess", lambda *_: InThisProcess(self.stop))
         monkeypatch.setattr(daemon, "POLL_S", 0.01)
         monkeypatch.setattr(daemon, "datetime", WallClock)
         monkeypatch.setattr("apscheduler.schedulers.base.datetime", WallClock)
@@ -85,7 +85,7 @@ class Harness:
         self.stop.wait(0.2)
         return self.runs.qsize()
 
-    def _crawl(self, schedule, stop):
+    def _crawl(self, stop, schedule):
         self.runs.put(schedule)
         self.during_run(schedule)
 
