@@ -145,7 +145,7 @@ def _measure_pages(client: httpx.Client, page: str) -> None:
             "/search?q=council",
             "/search?q=the&tag=name",
         ),
-        *("/sites", "/sites/site3.example", "/rules", f"/changes/{seq}/ignore?place=1"),
+        *("/sites", "/site?site=site3.example", "/rules", f"/changes/{seq}/ignore?place=1"),
         *("/feed.atom", "/api/events?after=5000000", f"/api/news?after={seq}"),
     ]
     for path in filter(lambda path: re.search(os.environ.get("ONLY", ""), path), paths):

@@ -62,7 +62,7 @@ def extract(
 
 
 def _markdown(document: Document, body: bytes, url: str, content_type: str, rules: Rules) -> str:
-    """Reads the body again, so that an `Extraction` need not keep a tree that is seldom wanted."""
+    """The Markdown of a body. It is read again, so that an `Extraction` need keep no tree."""
     source = reader.open_body(body, url, content_type, rules)
     if isinstance(source, HtmlPage):
         return page_markdown(*reader.read(source, HostProfile()))

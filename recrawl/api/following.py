@@ -53,7 +53,7 @@ def search(
 
 
 def _seconds(when: str | datetime | None, data: Data) -> float | None:
-    """A time that is written out is in the schedule's time zone."""
+    """A time in seconds since the epoch. One that is written out is in the schedule's zone."""
     if when is None or isinstance(when, datetime):
         return when.timestamp() if when else None
     zone = zone_of(schedule_in(data) or last_schedule(data_folder(data)))

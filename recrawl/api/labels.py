@@ -16,7 +16,7 @@ from recrawl.store.lookup import inspecting
 def stored_blocks(
     folder: Path, shown: Shown, body: bytes, site: Site | None, site_name: str | None
 ) -> list[LabelledBlock]:
-    """Without `site`, the rules are those that the latest run had for the site of that name."""
+    """Label a body's blocks under the rules of `site`, or else the latest run's for that name."""
     profile = b""
     with suppress(RecrawlError), inspecting(folder) as inspection:  # there may be no folder yet
         profile = inspection.state.blob("profile", urls.host_of(shown.url)) or b""

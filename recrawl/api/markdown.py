@@ -13,7 +13,7 @@ from recrawl.report.settings import last_schedule
 
 
 def markdown_writer(data: Data) -> Callable[[PageEvent, RawBody | None], str]:
-    """It takes the structure from the raw body, if that still reads as the text that was stored."""
+    """A function that writes an event's Markdown: from its raw body, if that reads the same."""
     schedule = schedule_in(data) or last_schedule(data_folder(data))
     sites = {site.name: site for site in schedule.sites} if schedule else {}
 

@@ -4,16 +4,15 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from pathlib import Path
 from typing import Any, Literal
 
 from recrawl.config.data import Data, data_folder, listed, schedule_in
 from recrawl.config.patterns import compile_regex, first_match, noting_overruns, overrun_message
-from recrawl.config.settings import Site
 from recrawl.detect.examine import examine
 from recrawl.errors import RecrawlError, StoreError
 from recrawl.extraction.rules import check_selector
 from recrawl.model.document import Baseline, Finding, Rules
+from recrawl.report.settings import last_schedule
 from recrawl.store import lookup, reader
 from recrawl.store.bodies import raw_body
 from recrawl.store.history import Connection
@@ -84,7 +83,8 @@ def try_rules(
         changes = list(chosen)[:limit]
     for pattern in slow:
         warnings.warn(overrun_message(pattern), stacklevel=2)
-    named = {each.name: each for each in (schedule.sites if schedule else _latest_sites(folder))}
+    schedule = schedule or last_schedule(folder)
+    named = {site.name: site for site in schedule.sites} if schedule else {}
     trials = []
     for start in range(0, len(changes), _BATCH):
         with reader.reading(folder) as connection:
@@ -99,14 +99,6 @@ def try_rules(
                 judged = _judged(trial, bodies, rules, extra)
             trials.append(replace(judged, reason=overrun_message(min(slow))) if slow else judged)
     return trials
-
-
-def _latest_sites(folder: Path) -> tuple[Site, ...]:
-    try:
-        with lookup.inspecting(folder) as inspection:
-            return inspection.schedule.sites
-    except StoreError:  # a history alone keeps no settings
-        return ()
 
 
 def _bodies(connection: Connection, versions: list[tuple[Any, Any]]) -> list[Baseline]:

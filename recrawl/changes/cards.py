@@ -4,11 +4,12 @@ A card is made from what the change itself keeps, so no version's text is read f
 """
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime, tzinfo
 from typing import Any
 
 from recrawl.changes.details import detail_excerpt, detail_of
+from recrawl.changes.rows import EventRow
 from recrawl.diff.edits import GAP
 from recrawl.diff.marking import Excerpt, Piece, Place, remarked
 from recrawl.moments import Span, local
@@ -29,13 +30,9 @@ class MarkedSentence:
 
 
 @dataclass(frozen=True, slots=True)
-class Card:
-    seq: int
-    kind: str
-    page_id: int
-    url: str
-    site: str
-    version: int
+class Card(EventRow):
+    """An event as a list shows it."""
+
     title: str
     span: Span
     significance: float | None  # a new page has none
@@ -57,7 +54,7 @@ class Card:
 def cards_of(
     connection: Connection, seqs: Collection[int], zone: tzinfo | None, places: int = FEW_PLACES
 ) -> list[Card]:
-    """In the order given. An event that is not there is left out."""
+    """The cards of these events, in the order given. One that is not there is left out."""
     rows = inbox.cards(connection, "seq", seqs, places, places * _LISTING_CHARS)
     by_seq = {row["seq"]: _card(row, zone) for row in rows}
     return [by_seq[seq] for seq in seqs if seq in by_seq]
@@ -82,7 +79,7 @@ def _card(row: dict[str, Any], zone: tzinfo | None) -> Card:
         row[name] and local(row[name], zone) for name in ("not_before", "detected_at", "changed_at")
     )
     return Card(
-        **{name: row[name] for name in ("seq", "kind", "page_id", "url", "site", "version")},
+        **{each.name: row[each.name] for each in fields(EventRow)},
         title=row["title"] or "",
         span=Span(start or end, end, exact),
         significance=row["significance"],

@@ -13,12 +13,12 @@ _ABOUT_CHARS = 60
 
 
 def detail_of(stored: dict[str, str]) -> Detail:
-    """From an element of `changes.details`."""
+    """The detail that an element of `changes.details` holds."""
     return Detail(DetailName(stored["name"]), stored["old"], stored["new"], stored["about"])
 
 
 def detail_excerpt(detail: Detail) -> Excerpt:
-    """`byline: [-A. Writer-] {+Staff+}`"""
+    """A detail as a word diff, like `byline: [-A. Writer-] {+Staff+}`."""
     about = f" “{marking.clipped(detail.about, _ABOUT_CHARS)}”" if detail.about else ""
     label = Piece("same", f"{detail.name}{about}: ")
     if detail.name in _PROSE:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
-from recrawl.changes.rows import Keyed, moment
+from recrawl.changes.rows import EventRow, moment
 from recrawl.errors import StoreError
 from recrawl.model.report import Progress
 from recrawl.store import bodies, outbox, reader, tail
@@ -21,15 +21,9 @@ _BATCH_WITH_TEXT = 500
 
 
 @dataclass(frozen=True, slots=True)
-class PageEvent(Keyed):
+class PageEvent(EventRow):
     """A row of the view `events` and, on request, the content of its version."""
 
-    seq: int
-    kind: str
-    page_id: int
-    url: str
-    site: str
-    version: int
     detected_at: datetime
     title: str | None = None
     text: str | None = None
@@ -76,7 +70,7 @@ def batches(
 
 
 def follow(data: Path, after: int, wanted: Wanted) -> Iterator[list[PageEvent]]:
-    """`batches` without end. An empty batch means that there is no more yet: wait, then go on."""
+    """The events past `after`, without end. After an empty batch, wait before going on."""
     check_cursor(after)
     read_at = None  # how the folder stood when the history was last read
     while True:

@@ -8,7 +8,7 @@ from datetime import tzinfo
 from typing import Literal
 
 from recrawl.changes.cards import Card, cards_of
-from recrawl.changes.muting import is_muted
+from recrawl.changes.muting import is_muted, muting_sites
 from recrawl.changes.rule_index import RuleIndex
 from recrawl.config.settings import Schedule
 from recrawl.config.watch import KINDS
@@ -80,6 +80,7 @@ class Inbox:
         below: Cursor | None = None,
         zone: tzinfo | None = None,
     ) -> Stretch:
+        """The first `limit` events that pass, or the first that follow the cursor `below`."""
         last_seq = queries.last_event(connection)
         watches = schedule.watches if schedule else ()
         hits = self.rule_index.hits(watches)
@@ -130,10 +131,8 @@ class Inbox:
         )
 
     def _muted_pages(self, connection: Connection, schedule: Schedule | None) -> frozenset[int]:
-        """Only the pages that have come or moved since the last time are put to the rules."""
-        every = schedule.sites if schedule else ()
-        sites = [site.name for site in every if site.mute or any(r.mute for r in site.rules)]
-        if not sites:
+        """The ids of the muted pages. Only those that have come or moved are tried again."""
+        if not (sites := [site.name for site in muting_sites(schedule)]):
             return frozenset()
         with self._lock:
             known_for, seq, known = self._muted

@@ -38,7 +38,7 @@ class Spell:
 
 @dataclass(frozen=True, slots=True)
 class PageState:
-    """As in the view `pages`."""
+    """How a page stands now: its row of the view `pages`."""
 
     page_id: int
     url: str
@@ -69,7 +69,7 @@ class Life:
     spells: list[Spell]
 
     def timeline(self) -> list[Card | Spell | VersionStub]:
-        """Newest first. A version stands in it where no event tells of it."""
+        """Events, spells, and the versions that no event tells of, newest first."""
         told = {card.version for card in self.events if card.kind in _MAKING_A_VERSION}
         quiet = [
             (each.first_seen_at, 0, each) for each in self.versions if each.version not in told
@@ -86,7 +86,7 @@ _MAKING_A_VERSION = ("new", "edit", "details", "listing")
 
 
 def life_of(connection: Connection, page_id: int, zone: tzinfo | None) -> Life:
-    """`page_id` is one that a page has now: see `lookup.page_by_id`."""
+    """The life of a page, by the id that it has now: see `lookup.page_by_id`."""
     ids = queries.logged_ids(connection, page_id)
     row = queries.page(connection, page_id)
     row |= {name: at and local(at, zone) for name, at in row.items() if name.endswith("_at")}

@@ -3,13 +3,14 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import accumulate
 
 from recrawl.changes.terms import BY_ITSELF, folded
 from recrawl.config.patterns import Pattern, compile_regex
+from recrawl.diff.marking import Excerpt, Piece
 from recrawl.parse.words import plain, tidy
 
 _SPACED_LETTER = rf"[^\W{BY_ITSELF}]"  # of a script in which spaces show where a word ends
@@ -44,6 +45,15 @@ def sought(words: tuple[str, ...], expressions: tuple[str, ...]) -> list[Sought]
         *(Sought(_word_pattern(word), word) for word in words),
         *(Sought(compile_regex(expression)) for expression in expressions),
     ]
+
+
+def highlighted(text: str, spans: Iterable[tuple[int, int]]) -> Excerpt:
+    """The text with each of these spans marked as a match."""
+    pieces, done = [], 0
+    for start, end in spans:
+        pieces += [Piece("same", text[done:start]), Piece("match", text[start:end])]
+        done = end
+    return (*pieces, Piece("same", text[done:]))
 
 
 @lru_cache(maxsize=8)  # each word of each rule is looked for in the same two texts

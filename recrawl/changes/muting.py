@@ -11,20 +11,21 @@ _PAGES = "SELECT page_id, site, url FROM pages WHERE versions > 0 AND list_conta
 
 
 def is_muted(schedule: Schedule | None, site: str, url: str, former: Sequence[str] = ()) -> bool:
-    """`url` is the page's current address. A site that the schedule does not have is not muted."""
-    own = (each for each in _muting_sites(schedule) if each.name == site)
+    """Whether the page now at `url` is muted. One of a site that the schedule lacks is not."""
+    own = (each for each in muting_sites(schedule) if each.name == site)
     return any(mutes(each, url, former) for each in own)
 
 
 def muted_pages(connection: Connection, schedule: Schedule | None) -> set[int]:
     """The ids of the muted pages that have a version. It costs nothing where nothing is muted."""
-    sites = {site.name: site for site in _muting_sites(schedule)}
+    sites = {site.name: site for site in muting_sites(schedule)}
     if not sites:
         return set()
     former, rows = former_addresses(connection), stream(connection, _PAGES, list(sites))
     return {page for page, site, url in rows if mutes(sites[site], url, former.get(page, ()))}
 
 
-def _muting_sites(schedule: Schedule | None) -> list[Site]:
+def muting_sites(schedule: Schedule | None) -> list[Site]:
+    """The sites that mute any of their pages."""
     sites = schedule.sites if schedule else ()
     return [site for site in sites if site.mute or any(rule.mute for rule in site.rules)]

@@ -33,6 +33,8 @@ class Copy:
 
 @dataclass(frozen=True, slots=True)
 class Revision:
+    """One change of a page, with the versions before and after it."""
+
     seq: int
     page_id: int
     url: str
@@ -52,7 +54,7 @@ class Revision:
     details: tuple[Detail, ...] = ()
 
     def headline(self) -> Excerpt:
-        """Empty unless the headline was rewritten."""
+        """The word diff of the headline; empty unless it was rewritten."""
         if self.old is None or tokens(self.old.title) == tokens(self.new.title):
             return ()
         if not self.old.title and self.new.kind not in HTML_KINDS:  # it was stored by its hash
@@ -60,7 +62,7 @@ class Revision:
         return marking.marked(Passage(self.old.title, self.new.title))
 
     def passages(self) -> list[Passage]:
-        """Without a clock or a teaser that moved along with the real change."""
+        """The passages that changed, less a clock or a teaser that moved along with them."""
         if self.old is None:
             return []
         reported = set(tokens(self.changed_text))

@@ -1,6 +1,6 @@
-"""What events and search hits share."""
+"""What events, cards and search hits share."""
 
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -16,6 +16,18 @@ class Keyed:
         if key not in {each.name for each in fields(self)}:  # type: ignore[arg-type]
             raise KeyError(key)
         return getattr(self, key)
+
+
+@dataclass(frozen=True, slots=True)
+class EventRow(Keyed):
+    """What every event has: which it is, and to which version of which page it happened."""
+
+    seq: int
+    kind: str
+    page_id: int
+    url: str
+    site: str
+    version: int
 
 
 def moment(at: float) -> datetime:

@@ -34,7 +34,7 @@ class _Tried:
 
 
 class RuleIndex:
-    """One thread calls `advance`; any may ask."""
+    """The hits found so far. One thread calls `advance`, and any may ask."""
 
     def __init__(self) -> None:
         self._folder = ""  # its id, and the release that did the trying
@@ -46,6 +46,7 @@ class RuleIndex:
         return {name: tried.get(_key(same), none).hits for name, same in _by_name(watches).items()}
 
     def covers(self, watches: Sequence[Watch], last_seq: int) -> bool:
+        """Whether every rule has been tried on every event."""
         each = (self._tried.get(_key(same)) for same in _by_name(watches).values())
         return all(tried and not tried.low and tried.high >= last_seq for tried in each)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from recrawl.changes.details import detail_excerpt
 from recrawl.changes.entries import page_of
-from recrawl.changes.mentions import Sought, sought
+from recrawl.changes.mentions import Sought, highlighted, sought
 from recrawl.changes.revisions import Copy, Revision
 from recrawl.config.patterns import TooSlow, noting_overruns
 from recrawl.config.watch import Watch
@@ -23,6 +23,8 @@ from recrawl.model.records import Event
 from recrawl.parse.charset import decode
 from recrawl.parse.tree import parse_html
 from recrawl.parse.words import plain
+
+_Found = Iterator[tuple[str, str, list[Excerpt]]]  # each a term, its event and its excerpts
 
 _EXCERPTS = 3
 _UNCHECKED = "ran out of time"
@@ -57,7 +59,7 @@ class RuleHit:
 
 
 def transition_of(revision: Revision, echo: bool) -> Transition | None:
-    """None for a change that no rule can hit, such as a move."""
+    """The page before and after a change; None if no rule can hit it, as with a move."""
     place = revision.seq, revision.url, revision.site, revision.kind
     if revision.kind is Event.REMOVED:
         return Transition(*place, revision.new, None)
@@ -71,6 +73,7 @@ def transition_of(revision: Revision, echo: bool) -> Transition | None:
 def hits(
     step: Transition, watches: Sequence[Watch], body_of: Callable[[str | None], bytes]
 ) -> Iterator[RuleHit]:
+    """The hits of these rules in one event. `body_of` gives a raw body by its hash."""
     for watch in watches:
         is_feed = step.new is not None and step.new.kind == Kind.FEED and not watch.select
         if step.echo and not watch.match and not is_feed:
@@ -82,7 +85,7 @@ def hits(
             yield RuleHit(watch.name, term, event, step.cause, tuple(excerpts[:_EXCERPTS]))
 
 
-def _found(step: Transition, watch: Watch, body_of: Callable[[str | None], bytes]) -> "_Found":
+def _found(step: Transition, watch: Watch, body_of: Callable[[str | None], bytes]) -> _Found:
     try:
         old, new = (_watched(copy, watch, body_of) for copy in (step.old, step.new))
     except RecrawlError:  # the body has been pruned, or cannot be parsed
@@ -117,11 +120,8 @@ def _watched(copy: Copy | None, watch: Watch, body_of: Callable[[str | None], by
     return [line for _, text in fields if text != "False" for line in text.split("\n")]
 
 
-_Found = Iterator[tuple[str, str, list[Excerpt]]]
-
-
 def _in_details(watch: Watch, details: tuple[Detail, ...]) -> _Found:
-    """A rule with terms looks for them in the values; one without takes any change of its sorts."""
+    """The hits in changed details: a rule's terms or, if it has none, any change of its sorts."""
     for detail in () if watch.select else details:
         excerpts = [detail_excerpt(detail)]
         if watch.details and detail.name not in watch.details:
@@ -144,7 +144,7 @@ def _elements(selector: str, old: list[str], new: list[str]) -> _Found:
 
 
 def _terms(watch: Watch, old: list[str], new: list[str], scrolls: bool) -> _Found:
-    """A term appears when it gains a mention, and disappears when it loses one."""
+    """The terms that appeared, by gaining a mention, or disappeared, by losing one."""
     before, after = set(old), set(new)
     went, came = [x for x in old if x not in after], [x for x in new if x not in before]
     for each in sought(watch.words, watch.regex):
@@ -175,18 +175,16 @@ def _quoted(
     quoted, kinds = defaultdict[str, list[Excerpt]](list), ("removed", "added")
     for passage in passages:
         line, other = passage[::-1] if appeared else passage
-        pieces, done = [], 0
-        for start, end in wanted.spans(line):
-            pieces += [Piece("same", line[done:start]), Piece("match", line[start:end])]
-            done = end
-        if pieces and other:
+        if not (spans := wanted.spans(line)):
+            continue
+        if other:
             for excerpt in marking.excerpts([passage]):
                 texts = (" ".join(marking.without(kind, excerpt).split()) for kind in kinds)
                 new, old = (wanted.mentions([text]) for text in texts)
                 for term in new - old if appeared else old - new:
                     quoted[term].append(excerpt)
-        elif pieces:
-            for excerpt in marking.in_context((*pieces, Piece("same", line[done:]))):
+        else:
+            for excerpt in marking.in_context(highlighted(line, spans)):
                 for term in {wanted.word or plain(x.text) for x in excerpt if x.kind == "match"}:
                     quoted[term].append(excerpt)
     return quoted

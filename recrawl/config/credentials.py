@@ -14,7 +14,7 @@ _OURS = {"host", "accept-encoding", "if-none-match", "if-modified-since", "range
 
 
 def headers_of(site: Site) -> tuple[tuple[str, str], ...]:
-    """Errors name the setting and the variable, never a value."""
+    """The site's headers, with variables filled in. Errors never hold a value."""
     headers = []
     for name, template in site.headers.items():
         if not _HEADER_NAME.fullmatch(name):
@@ -36,6 +36,7 @@ def headers_of(site: Site) -> tuple[tuple[str, str], ...]:
 
 
 def expand(key: str, template: str, secret: bool) -> str:
+    """The template with each `${NAME}` filled in from the environment. A `secret` needs one."""
     names = _VARIABLE.findall(template)
     if secret and not names:
         raise UsageError(

@@ -49,7 +49,7 @@ def schedules_here() -> list[Path]:
 
 
 def _names_a_site(file: Path) -> bool:
-    """Unlike pyproject.toml. A faulty schedule counts, so that its mistake is told."""
+    """Whether a TOML file is meant as a schedule. A faulty one counts, so its mistake is told."""
     from recrawl import textfiles
 
     try:

@@ -30,7 +30,7 @@ _REPEATS = {"MAX_REPEAT": "", "MIN_REPEAT": "?", "POSSESSIVE_REPEAT": "+"}
 
 
 def for_regex(expression: str) -> str:
-    """Raises `re.error` for whatever `re` refuses."""
+    """The same pattern as `regex` must be given it. Raises `re.error` if `re` refuses it."""
     re.compile(expression)
     tree = _parser.parse(expression)
     return f"(?V1-f){_scoped(tree, tree.state.flags, 1)}"  # version 1 has sets within sets

@@ -75,7 +75,7 @@ def _problem(item: "ErrorDetails", in_site: bool) -> str:
 
 
 def _misplaced(key: str, table: type[BaseModel] | None) -> str:
-    """`table` is the one that the key stands in; None is the top of the file."""
+    """What to say of a key that `table` does not have. None is the top of the file."""
     top = keys_of(RunOptions) | keys_of(SiteOptions) | {"site"}
     here = keys_of(table) if table else top
     if key == "defaults":

@@ -7,7 +7,7 @@ from recrawl.config.settings import Site
 
 
 def mutes(site: Site, url: str, former: Sequence[str] = ()) -> bool:
-    """By the last rule that sets `mute` for the page, or else by the site.
+    """Whether the page is muted: by the last rule that sets `mute` for it, or else by the site.
 
     A rule for exactly one of the page's `former` addresses was meant for the page, and follows it.
     Any other pattern is for a part of the site, which a page can leave.

@@ -52,7 +52,7 @@ _END = """
 
 
 def schedule_text(sites: Sequence[Sequence[str]], data: str, every: str, contact: str) -> str:
-    """`sites` holds the seeds of each site."""
+    """The text of a new schedule. `sites` holds the seeds of each site."""
     contact_line = f"contact = {toml(contact)}" if contact else '# contact = "you@example.org"'
     text = _TOP.format(data=toml(data), every=toml(every), contact=contact_line)
     for number, seeds in enumerate(sites):
@@ -61,15 +61,26 @@ def schedule_text(sites: Sequence[Sequence[str]], data: str, every: str, contact
     return text + _END
 
 
+def blank_schedule_text(file: Path) -> str:
+    """What a schedule file begins with when sites are first added to it."""
+    return schedule_text([], f"{file.stem}-data", "1h", "")
+
+
 def toml(value: str | list[str]) -> str:
-    """JSON's strings and arrays are also TOML's."""
+    """A text or a list of texts as TOML, whose strings and arrays are also JSON's."""
     text = json.dumps(value, ensure_ascii=False)
     # TOML forbids the first, and loading would not take the others for text.
     return re.sub("[\x7f\ufeff\ufffd]", lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
+def legible_toml(text: str) -> str:
+    """A text as a TOML string, in single quotes where that saves escaping."""
+    saves_escapes = re.search(r'["\\]', text) and not re.search("['\ufffd]", text)
+    return f"'{text}'" if saves_escapes and text.isprintable() else toml(text)
+
+
 def cron_line(command: Sequence[str], schedule: Path, every_s: float, minute: int) -> str:
-    """`minute` spreads users over the hour, where all would pick its start."""
+    """The crontab line that runs a schedule. `minute` spreads users over the hour."""
     minutes, hours = every_s / MINUTE_S, every_s / HOUR_S
     if minutes in (1, 2, 3, 4, 5, 6, 10, 12, 15, 20, 30):
         when = "* * * * *" if minutes == 1 else f"*/{minutes:g} * * * *"

@@ -32,7 +32,7 @@ def _horizon(value: object, info: ValidationInfo) -> float:
 
 
 def _seconds(value: object, info: ValidationInfo) -> float:
-    """Where the flag takes seconds, so does a bare number."""
+    """A duration for which a bare number means seconds, as it does in the flag."""
     if isinstance(value, str):
         try:
             return float(value)
@@ -72,7 +72,7 @@ def _lower(value: object) -> object:
 
 
 def _detail_names(value: object) -> tuple[str, ...]:
-    """`true` or "all" stands for every sort, and `false` for none."""
+    """The sorts of detail that are named. `true` or "all" is every sort, and `false` none."""
     given = ["all"] * value if isinstance(value, bool) else value
     names = [name.strip().lower() for name in _strings(given)]
     for name in (name for name in names if name not in ("all", *DetailName)):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 from recrawl import urls
-from recrawl.config.template import toml
+from recrawl.config.template import legible_toml, toml
 from recrawl.durations import DAY_S, HOUR_S, MINUTE_S
 from recrawl.exchange.entry import Entry
 
@@ -99,13 +99,8 @@ def _settings(entry: Entry, min_interval_s: float) -> Iterator[str]:
 
 
 def _strings(values: Sequence[str]) -> str:
-    """The values as TOML, in single quotes where that saves escaping."""
-    quoted = [
-        f"'{value}'"
-        if re.search(r'["\\]', value) and not re.search("['\ufffd]", value) and value.isprintable()
-        else toml(value)
-        for value in values
-    ]
+    """The values as a TOML list, or the only one as a string."""
+    quoted = list(map(legible_toml, values))
     return quoted[0] if len(quoted) == 1 else f"[{', '.join(quoted)}]"
 
 

@@ -9,7 +9,7 @@ from recrawl import textfiles
 from recrawl.config.load import ENCODING, load_schedule, parse_toml
 from recrawl.config.paths import check_schedule_name
 from recrawl.config.settings import RunOptions, SiteOptions
-from recrawl.config.template import schedule_text
+from recrawl.config.template import blank_schedule_text
 from recrawl.decoding import encoding_and_text
 from recrawl.errors import UsageError
 from recrawl.exchange.blocks import SiteTable, group, spelt
@@ -19,7 +19,6 @@ from recrawl.exchange.sources import read_source
 from recrawl.exchange.vetting import vet
 from recrawl.report.files import check_target, replacing
 
-_EVERY = "1h"
 _RULES = ("select", "drop", "ignore")
 _COMMENTED_ADDRESS = re.compile(r'^\s*#[#\s]*(?:url\s*=\s*\[?\s*)?"(https?://[^"]+)"', re.MULTILINE)
 
@@ -164,7 +163,7 @@ def _existing(schedule: Path) -> _Existing:
     except OSError as error:
         raise UsageError(f"cannot read {schedule}: {error.strerror}") from None
     if not body.strip():
-        body = schedule_text([], f"{schedule.stem}-data", _EVERY, "").encode()
+        body = blank_schedule_text(schedule).encode()
     encoding, _ = encoding_and_text(body, f"charset={ENCODING}")
     text = textfiles.decode(body, ENCODING)
     table = parse_toml(text, schedule)

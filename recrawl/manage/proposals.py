@@ -25,7 +25,7 @@ class Proposal:
 
 
 def proposals(place: EditPlace, old_text: str, new_text: str) -> list[Proposal]:
-    """The narrowest first. Each has been tried on the place, between the texts that it is from."""
+    """The patterns that hide this place of an edit between these texts, the narrowest first."""
     if not (place.removed.strip() or place.added.strip()):
         return []
     before, after = _around(place, old_text, new_text)

@@ -44,7 +44,7 @@ def check_sites(before: Schedule | None, after: Schedule) -> None:
 
 
 def _check_browser(schedule: Schedule) -> None:
-    """Without one, every run would stop before its first fetch."""
+    """Refuse rendering without a browser, since every run would stop before its first fetch."""
     try:
         find_browser(schedule.browser)
     except UsageError as error:

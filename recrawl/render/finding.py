@@ -13,7 +13,7 @@ _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable
 
 
 def find_browser(given: Path | None) -> str:
-    """The one in the schedule, or else one on the PATH, or else Playwright's own."""
+    """The path of Chromium: the schedule's, or else one on the PATH, or else Playwright's own."""
     for module in ("playwright", "psutil"):
         require(module, "render", "rendering")
     if given:

@@ -14,7 +14,7 @@ _MAX_SECOND_LOOKS = 4
 
 @dataclass
 class RecipeWriter:
-    """For one render. `old` is the recipe of the render before it."""
+    """Writes the recipe of one render. `old` is that of the render before it."""
 
     supply: Supply
     document: Fetched
@@ -48,7 +48,7 @@ class RecipeWriter:
         )
 
     def _may_matter(self, use: Subrequest) -> bool:
-        """Not a style sheet, nor a report such as a counter's, which must not be made again."""
+        """Whether a request is an ingredient. A style sheet is not, nor a report to a counter."""
         request, fetched = use.request, use.fetched
         if use.sort == "Stylesheet" or request.method == "OPTIONS":
             return False
@@ -86,7 +86,7 @@ class RecipeWriter:
     async def _restless(
         self, ingredient: Ingredient, fetched: Fetched, before: Ingredient
     ) -> tuple[int, ...]:
-        """Ask again at once: what differs so soon, and is not shown, is noise of the request."""
+        """The places that differ when it is asked again at once, if the page shows none."""
         is_wanted = self.was_needless or before.restless
         may_ask = ingredient.is_repeatable and self.second_looks < _MAX_SECOND_LOOKS
         if not (is_wanted and may_ask and ingredient.is_sound) or before.needless:
@@ -101,7 +101,7 @@ class RecipeWriter:
 
 
 def without_lessons(recipe: Recipe) -> Recipe:
-    """For a page that has changed although all that was checked had not: check all of it again."""
+    """The recipe with every ingredient to be checked again, after a check has missed a change."""
     return replace(recipe, ingredients=tuple(replace(x, needless=0) for x in recipe.ingredients))
 
 

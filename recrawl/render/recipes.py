@@ -28,7 +28,7 @@ _PHRASE_WORDS = 3
 
 
 def digest(fetched: Fetched, restless: Sequence[int] = ()) -> str:
-    """Equal for two answers that differ at most in the tokens at these places."""
+    """A hash of an answer, less the tokens at the `restless` places."""
     response, body = fetched.response, fetched.body
     if response.error or fetched.host_failed:
         return NO_ANSWER

@@ -27,7 +27,7 @@ class Script:
 
 
 class Scripts:
-    """By site and address: one site never gets what another has fetched."""
+    """A bounded cache by site and address, so that no site gets what another has fetched."""
 
     def __init__(self) -> None:
         self._kept: dict[tuple[str, str], Script] = {}  # the longest unconfirmed first

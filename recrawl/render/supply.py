@@ -13,7 +13,7 @@ from recrawl.render.scripts import Script, Scripts
 
 
 class Supply:
-    """Gives each request its site's rights and no more, and spares those that it can."""
+    """Makes one visit's further requests, with its site's rights, and spares those that it can."""
 
     def __init__(
         self, task: Task, plan: RenderPlan, errands: Errands, scripts: Scripts, clock: Clock
@@ -121,8 +121,9 @@ class Supply:
         return script.is_fresh(self._plan.run, self._clock())
 
     def _access(self, url: str, *, is_read: bool) -> Access:
-        """A page may read a private host that another site names, as a redirect could: no more.
+        """What a request of the page's may reach, and the credentials that it carries.
 
+        A page may read a private host that another site names, as a redirect could: no more.
         Only a page that was itself given its site's credentials can use them at the other seeds.
         """
         own, plan = self._task.access, self._plan

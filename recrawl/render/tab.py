@@ -86,7 +86,7 @@ class Tab:
     async def render(
         self, url: str, document: Fetched, traffic: Traffic, limits: RenderLimits, most_memory: int
     ) -> Rendered:
-        """Raises RenderFailed."""
+        """Show a document, and read it once it has settled. Raises RenderFailed."""
         self._showing = showing = _Showing(url, document, traffic)
         self.is_clean = False
         settling = asyncio.create_task(self._settle(showing))
@@ -160,7 +160,7 @@ class Tab:
     async def _read_in_time(
         self, showing: _Showing, limits: RenderLimits, is_late: bool
     ) -> Rendered:
-        """A page that is out of time is read as it stands, if its scripts leave a moment."""
+        """Read the page. One that is out of time is read as it stands, if its scripts yield."""
         late = f"it took longer than {limits.timeout_s:g} s (render_timeout)"
         for url in showing.traffic.awaited[:1]:
             late += f", waiting for {url.partition('?')[0]}"
@@ -183,7 +183,7 @@ class Tab:
         raise RenderFailed(f"it grew to more than {limits.bytes:,} bytes (render_max_size)")
 
     async def _call(self, call: str) -> Any:
-        """One of the calls of tab.js. Playwright's own `evaluate` would count as a click."""
+        """Make one of the calls of tab.js. Playwright's `evaluate` would count as a click."""
         reply = await self._session.send(
             "Runtime.evaluate",
             {"expression": f"__recrawl.{call}", "awaitPromise": True, "returnByValue": True},

@@ -53,6 +53,8 @@ class Subrequest:
 
 
 class Traffic:
+    """The requests of one render."""
+
     def __init__(self, supply: Supply, limits: RenderLimits) -> None:
         self._supply = supply
         self._limits = limits
@@ -83,7 +85,7 @@ class Traffic:
         return bool(self._waiting) and not self._supply.is_sending
 
     async def answer(self, ask: Ask) -> Fetched | None:
-        """None where the browser is to hear that the request failed."""
+        """The answer to one of the page's requests. None tells the browser that it failed."""
         url = urls.resolve(ask.url, None)
         if not url or urls.has_credentials(url) or not _is_wanted(ask):
             return None

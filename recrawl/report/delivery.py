@@ -22,10 +22,10 @@ from recrawl.config.settings import Schedule
 from recrawl.config.watch import Delivery, format_for
 from recrawl.durations import DAY_S, HOUR_S
 from recrawl.errors import RecrawlError
+from recrawl.moments import local
 from recrawl.report.digest import marks
 from recrawl.report.digest.marks import Coverage, Deliveries, DigestMark, destination_of
 from recrawl.report.settings import zone_of
-from recrawl.report.spans import local
 from recrawl.store import failure
 from recrawl.store.reader import reading
 

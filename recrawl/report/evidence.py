@@ -9,8 +9,8 @@ from recrawl.changes.life import VersionStub, versions_of
 from recrawl.diff.marking import Excerpt, each_side
 from recrawl.errors import StoreError
 from recrawl.model.document import Doubt
+from recrawl.moments import local
 from recrawl.report.history import compare_versions
-from recrawl.report.spans import local
 from recrawl.report.templating import environment
 from recrawl.store.bodies import raw_body
 from recrawl.store.history import Connection
@@ -53,6 +53,7 @@ def evidence_page(
     It requests nothing and runs nothing. A version that is not stored raises UsageError.
     """
     found = compare_versions(connection, page_id, (str(old), str(new)), 0, zone, whole=False)
+    old, new = found.old.version, found.new.version  # a number like 20260301 names a day
     ids = life.logged_ids(connection, page_id)
     stubs = {stub.version: stub for stub in versions_of(connection, ids, zone)}
     events = [
@@ -85,7 +86,7 @@ def evidence_page(
         "software": __version__,
         "in_full": _in_full,
     }
-    return environment(__package__).get_template("evidence.html").render(values)
+    return environment().get_template("evidence.html").render(values)
 
 
 def _exhibit(connection: Connection, stub: VersionStub, url: str, zone: tzinfo | None) -> Exhibit:
@@ -123,7 +124,7 @@ def _is_marked(excerpt: Excerpt) -> bool:
 
 
 def _in_full(moment: datetime) -> str:
-    """`2 March 2026, 19:00:00 CET (UTC+01:00)`"""
+    """A time in full, like `2 March 2026, 19:00:00 CET (UTC+01:00)`."""
     name, offset = f"{moment:%Z}", f"UTC{moment.isoformat()[19:]}"
     zone = name if name == "UTC" else f"{name} ({offset})" if name.isalpha() else offset
     return f"{moment.day} {moment:%B %Y, %H:%M:%S} {zone}"

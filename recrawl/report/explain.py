@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
-from datetime import UTC, datetime
 from typing import Any
 
 from recrawl.durations import DAY_S, format_duration
 from recrawl.model.page import Page, Queue
+from recrawl.moments import local
 from recrawl.policy.explanation import Explanation, Prior
 from recrawl.report.plain import counted, format_time
-from recrawl.report.spans import local
 
 _WINDOWS_SHOWN = 5
 _TIMES = ("_at", "start", "end")
@@ -123,4 +122,4 @@ def _when(at: float, now: float) -> str:
 
 
 def _time(at: float) -> str:
-    return format_time(datetime.fromtimestamp(at, UTC))
+    return format_time(local(at, None))

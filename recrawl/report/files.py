@@ -53,7 +53,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_whole(file: Path, text: str) -> None:
-    """A feed reader or a browser that opens the file meanwhile sees the old one or the new."""
+    """Write a text so that whoever opens the file meanwhile sees the old one or the new."""
     if file.is_fifo() or file.is_char_device():  # such as /dev/stdout, which must not be replaced
         try:
             file.write_text(text, encoding="utf-8")

@@ -176,7 +176,7 @@ def _run_problems(runs: list[LastRun], now: float, zone: tzinfo | None) -> list[
 
 
 def _why_nothing_is_stored(row: dict[str, Any], follows_links: bool) -> str | None:
-    """For a site that has no readable page beside those that only lead to others."""
+    """Why a site has no readable page beside those that only lead to others, if that is so."""
     if row["content"]:
         return None
     if row["troubled"] > row["pending"] and (follows_links or not row["live"]):

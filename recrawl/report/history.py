@@ -14,9 +14,10 @@ from recrawl.diff.passages import Passage, changed_passages
 from recrawl.errors import UsageError
 from recrawl.extraction.reading import UNORDERED
 from recrawl.model.document import Detail
+from recrawl.moments import Span, local
 from recrawl.report.markup import diff_text, line, styled
 from recrawl.report.plain import counted
-from recrawl.report.spans import Span, local, moment_text, span_text
+from recrawl.report.spans import moment_text, span_text
 from recrawl.store.history import Connection
 from recrawl.store.lookup import page_by_id
 from recrawl.store.queries import life, revisions

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
+from recrawl.changes.mentions import highlighted
 from recrawl.changes.search import Hit
-from recrawl.diff.marking import Excerpt, Piece
 from recrawl.report.markup import diff_text, line, styled
 from recrawl.report.plain import counted
 from recrawl.report.spans import moment_text
@@ -20,14 +20,6 @@ def hit_lines(
             facts.append(f"replaced {moment_text(hit.replaced_at, now)}")
         yield from [styled(line(hit.title), "strong", colour)] if hit.title else ()
         yield from (line(hit.url), styled(", ".join(facts), "faint", colour))
-        yield from (f"  {diff_text(marked_snippet(hit), colour)}", "")
+        yield from (f"  {diff_text(highlighted(hit.snippet, hit.marks), colour)}", "")
     more = f" For more, add --offset {next_offset}." if next_offset else ""
     yield f"{counted(len(hits), 'page')}.{more}" if hits else "No page matches."
-
-
-def marked_snippet(hit: Hit) -> Excerpt:
-    pieces, done = [], 0
-    for start, end in hit.marks:
-        pieces += [Piece("same", hit.snippet[done:start]), Piece("match", hit.snippet[start:end])]
-        done = end
-    return (*pieces, Piece("same", hit.snippet[done:]))

@@ -34,7 +34,7 @@ class _Style(NamedTuple):
 
 
 def plain_markdown(title: str, lines: Iterable[str]) -> str:
-    """For a text without markup: a heading, and a paragraph for each line."""
+    """The Markdown of a text without markup: a heading, and a paragraph for each line."""
     heading = [f"# {_escaped(title)}"] if title else []
     return "\n\n".join([*heading, *map(_escaped, lines)])
 
@@ -115,7 +115,7 @@ class _Writer:
         return [fence, *(one_line(row.expandtabs(4)) for row in rows), fence]
 
     def _table(self, lines: list[Line]) -> list[str]:
-        """Empty if it has only one column."""
+        """The rows of a Markdown table; none if it has only one column."""
         cells = [_around(self._block(line).box, *_CELLS) for line in lines]
         columns = [_column_of(cell.element) if cell else 0 for cell in cells]
         if not (last := max(columns)):
@@ -206,7 +206,7 @@ def _shared(a: _Style, b: _Style) -> _Style:
 
 
 def _with_valid_edges(text: str, styles: list[_Style]) -> list[_Style]:
-    """Markdown cannot begin or end emphasis on a punctuation mark that touches a word outside."""
+    """The styles, less emphasis on punctuation that touches a word, which Markdown cannot set."""
     styles = list(styles)
     for step, places in ((1, range(1, len(text))), (-1, range(len(text) - 2, -1, -1))):
         is_touching = False

@@ -22,7 +22,7 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
 def line(text: str) -> str:
-    """On one line, with any control code spelt out. Every format begins with this."""
+    """The text on one line, with any control code spelt out. Every format begins with this."""
     return for_terminal(_NOT_IN_XML.sub("\ufffd", _BREAK.sub(" ", text)))
 
 
@@ -37,7 +37,7 @@ def styled(text: str, style: str, colour: bool) -> str:
 
 
 def diff_text(excerpt: Excerpt, colour: bool = False) -> str:
-    """`agreed that [-forty-] {+fourteen+} workers`"""
+    """A word diff as text, like `agreed that [-forty-] {+fourteen+} workers`."""
     parts, last = [], ""
     for piece in excerpt:
         start, end = _BRACKETS.get(piece.kind, (_MOVED * (piece.kind == "moved"), ""))

@@ -10,11 +10,12 @@ _NUMBER = re.compile(r"[+-]?[\d.,]+%?")
 
 
 def for_terminal(text: str) -> str:
+    """The text with its control codes spelt out."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def for_spreadsheet(text: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from running the text as a formula."""
+    """The text, after an apostrophe if a spreadsheet would run it as a formula."""
     risky = _FORMULA.match(text) and not _NUMBER.fullmatch(text)
     return for_terminal(f"'{text}" if risky else text)
 
@@ -28,7 +29,7 @@ def format_size(size: float) -> str:
 
 
 def format_time(moment: datetime, zone: tzinfo | None = None) -> str:
-    """To the minute, and by default in the process's time zone."""
+    """A time to the minute, by default in the process's time zone."""
     return f"{moment.astimezone(zone):%Y-%m-%d %H:%M}"
 
 

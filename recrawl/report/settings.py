@@ -14,7 +14,7 @@ from recrawl.store.reader import reading
 
 
 def last_schedule(data: Path) -> Schedule | None:
-    """That of the latest run or, without working state, the file that it named, if still there."""
+    """The latest run's schedule or, without working state, that in the file which it named."""
     with suppress(RecrawlError), inspecting(data) as inspection:
         return inspection.schedule
     with reading(data) as connection:
@@ -25,5 +25,5 @@ def last_schedule(data: Path) -> Schedule | None:
 
 
 def zone_of(schedule: Schedule | None) -> tzinfo | None:
-    """None stands for the machine's own zone."""
+    """The schedule's time zone. None stands for the machine's own."""
     return ZoneInfo(schedule.timezone) if schedule and schedule.timezone else None

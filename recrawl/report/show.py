@@ -27,6 +27,8 @@ _STORED = (
 
 @dataclass(frozen=True, slots=True)
 class Shown:
+    """One version of a page, with what is known about it."""
+
     url: str
     version: int
     kind: str
@@ -78,6 +80,7 @@ def version_of(
 
 
 def reread(shown: Shown, body: bytes, rules: Rules) -> Shown:
+    """The version as these rules would read its body."""
     from recrawl.detect.examine import examine
 
     finding = examine(body, url=shown.url, content_type=shown.content_type, rules=rules)
@@ -97,7 +100,7 @@ def reread(shown: Shown, body: bytes, rules: Rules) -> Shown:
 
 
 def shown_text(shown: Shown, blocks: Sequence["LabelledBlock"] | None = None) -> str:
-    """With `blocks`, those are listed in place of the text, and a + marks each that is stored."""
+    """A version's facts, and then its text or else its `blocks`, with + on the stored ones."""
     seen = f"{format_time(shown.first_seen_at)} to {format_time(shown.last_seen_at)}"
     doubt = Doubt(shown.doubt) if shown.doubt else None
     facts = [

@@ -23,7 +23,7 @@ class Fitted:
 
 
 def size_of(text: str) -> int:
-    """Its bytes as a string in JSON, which is how most services get it."""
+    """A text's bytes as a string in JSON, which is how most services get it."""
     return len(json.dumps(text, ensure_ascii=False).encode(errors="replace")) - len('""')
 
 

@@ -20,7 +20,7 @@ _RAW_CONTROL = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")  # json escap
 
 
 def write_table(table: Table, out: TextIO) -> None:
-    """Cells are cut only as far as it takes to fit a terminal, and never for a pipe."""
+    """Write aligned columns. Cells are cut only to fit a terminal, and never for a pipe."""
     cells = [list(table.columns), *([_shown(value) for value in row] for row in table.rows)]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     if out.isatty():
@@ -56,7 +56,7 @@ def to_json(value: object) -> str:
 
 
 def to_json_line(value: object) -> str:
-    """With its newline, and without the two other characters at which some readers end a line."""
+    """A line of JSON Lines, with the two characters escaped at which some readers end one."""
     return to_json(value).replace("\u2028", "\\u2028").replace("\u2029", "\\u2029") + "\n"
 
 

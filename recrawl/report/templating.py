@@ -9,10 +9,11 @@ from recrawl.report import markup
 
 
 @cache
-def environment(package: str) -> jinja2.Environment:
-    """For the `templates` folder of a package."""
+def environment(*packages: str) -> jinja2.Environment:
+    """The environment for the `templates` folders of these packages, and of this one."""
     made = jinja2.Environment(
-        loader=jinja2.PackageLoader(package),
+        loader=jinja2.ChoiceLoader(list(map(jinja2.PackageLoader, (*packages, __package__)))),
+        auto_reload=False,
         autoescape=jinja2.select_autoescape(("html", "xml")),
         finalize=lambda value: markup.line(value) if type(value) is str else value,
         undefined=jinja2.StrictUndefined,

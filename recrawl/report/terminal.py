@@ -13,7 +13,7 @@ _ESCAPE = re.compile(r"\x1b\[[\d;]*m")
 
 
 def print_lines(lines: Callable[[bool], Iterable[str]]) -> None:
-    """`lines` is told whether to use colour. A pipe gets whole lines, so that grep finds them."""
+    """Print `lines(colour)`. They are wrapped only on a terminal, so that grep finds them."""
     terminal = sys.stdout.isatty()
     colour = terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     width = min(shutil.get_terminal_size().columns, _WIDEST)
@@ -22,7 +22,7 @@ def print_lines(lines: Callable[[bool], Iterable[str]]) -> None:
 
 
 def wrapped(text: str, width: int) -> str:
-    """Broken at spaces alone, since a terminal makes no link of an address in two parts."""
+    """The text wrapped at spaces alone: a terminal makes no link of an address in two parts."""
     indent = len(text) - len(text.lstrip(" "))
     rows, used = [" " * indent], indent
     for number, word in enumerate(text[indent:].split(" ")):

@@ -21,7 +21,7 @@ class ReplayCourse:
 
 
 def course_of(trace: Trace, wake_s: float) -> ReplayCourse:
-    """Wakes fall on whole multiples of the interval since the epoch, as cron's do."""
+    """A trace's course under wakes at whole multiples of the interval, as cron's are."""
     first_at = np.ceil(trace.appears_at / wake_s) * wake_s
     end_at = np.maximum(np.minimum(trace.gone_at, trace.end // wake_s * wake_s), first_at)
     watched = first_at < end_at

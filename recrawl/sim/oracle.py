@@ -25,7 +25,7 @@ class TrueRates:
 
 
 def true_rates(trace: Trace, course: ReplayCourse, gain: Gain, page_ids: int) -> TrueRates:
-    """A real trace has no true rates, so each page gets the one that it turned out to have."""
+    """The policy for a trace. In a real one, each page gets the rate that it proved to have."""
     rates = trace.rates_per_day
     if rates is None:
         counts = np.bincount(course.changes.pages, minlength=len(trace.urls))

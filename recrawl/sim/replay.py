@@ -50,13 +50,13 @@ def tracked_pages(trace: Trace, setup: Setup) -> list[Tracked]:
 
 
 def _site(url: str) -> str:
-    """A trace may name its pages in any way, so this asks less of them than `urls.site_of`."""
+    """The site of a trace's page. Unlike `urls.site_of`, it takes a name of any form."""
     host = url.partition("://")[2] if "://" in url else url if "/" in url else ""
     return host.partition("/")[0].lower().removeprefix("www.")
 
 
 class Replay:
-    """Keeps each page's belief until new evidence comes, where the crawler works it out anew."""
+    """One replay. Unlike the crawler, it keeps each page's belief until new evidence comes."""
 
     def __init__(self, trace: Trace, course: ReplayCourse, setup: Setup) -> None:
         self._course, self._setup = course, setup
@@ -130,7 +130,7 @@ class Replay:
         self._observe(rows, now, changed, changed_at)
 
     def _read_sitemap(self, sitemap: int, live: Rows, now: float) -> Rows:
-        """Returns the pages whose dates have moved."""
+        """Visit a sitemap, and return the pages whose dates have moved."""
         pages = live[live < self._count]
         listed = pages[self._sitemap[pages] == sitemap]
         dates, record = self._dates.of(listed, now), self._evidence.memory

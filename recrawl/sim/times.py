@@ -71,7 +71,7 @@ def _in_iso(
 def _years_may_come_first(
     numeric: Mapping[str, re.Match[str]], others: list[dict[str, date | None]]
 ) -> bool:
-    """Days taken for years spread a trace over decades, so the shorter reading is the likelier."""
+    """Whether the dates lie closest together with the year first, which is then the likeliest."""
 
     def span(days: Iterable[date | None]) -> timedelta:
         known = [day for day in days if day]

@@ -67,7 +67,7 @@ class Trace:
     def from_events(
         cls, events: Iterable[TraceRow], kinds: Mapping[str, Kind] | None = None
     ) -> "Trace":
-        """A page born at the first instant, or never born, is of unknown age."""
+        """Make a trace. A page born at the first instant, or never born, is of unknown age."""
         ordered = sorted(events, key=lambda event: (event.at, event.url))
         if not ordered:
             raise UsageError("the trace has no events")
@@ -91,6 +91,6 @@ class Trace:
 
 
 def kind_by_address(url: str) -> Kind:
-    """A crawler learns a page's kind from its first fetch. A replay has only the address."""
+    """Guess a page's kind from its address, which is all that a replay has."""
     address = url.lower()
     return next((kind for kind, form in _KINDS_BY_ADDRESS if form.search(address)), Kind.ARTICLE)

@@ -10,6 +10,8 @@ from recrawl.config.settings import check_web_url
 
 @dataclass(frozen=True, slots=True)
 class Address:
+    """The host that a server listens on, and its public address if it has one."""
+
     host: str
     public: str | None = None  # as visitors see it through a reverse proxy
 
@@ -30,12 +32,13 @@ class Address:
         return (self.public or "").startswith("https:")
 
     def to_open(self, port: int) -> str:
+        """The address to give to a browser."""
         ip = _as_ip(self.host)
         name = socket.gethostname() if ip and ip.is_unspecified else self.host
         return self.public or f"http://{f'[{name}]' if ':' in name else name}:{port}/"
 
     def answers_to(self, host_header: str) -> bool:
-        """Any other name may be a stranger's, which its DNS has pointed at this machine."""
+        """Whether a name is this server's own, and not a stranger's that points at this machine."""
         try:
             name = urlsplit(f"//{host_header}").hostname or ""
         except ValueError:

@@ -11,14 +11,14 @@ from recrawl.changes import marks
 from recrawl.changes.cards import Card
 from recrawl.changes.events import Wanted, batches
 from recrawl.changes.life import life_of
-from recrawl.changes.naming import page_named as page_called
+from recrawl.changes.naming import page_named
 from recrawl.changes.search import search
 from recrawl.errors import UsageError
 from recrawl.store.queries import inbox as queries
 from recrawl.web.calls import Call, get, post
-from recrawl.web.filters import cursor_of, cursor_text, filter_of, search_filters_of
-from recrawl.web.inbox import card_named
-from recrawl.web.pages import comparison_named, page_named, version_named
+from recrawl.web.filters import cursor_text, filter_of, search_filters_of, stretch_of
+from recrawl.web.inbox import card_in_path
+from recrawl.web.pages import comparison_in_path, page_in_path, version_in_path
 
 T = TypeVar("T")
 _Number = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
@@ -49,11 +49,7 @@ def _events(call: Call) -> Response:
 
 
 def _changes(call: Call) -> Response:
-    room, wanted, limit = call.room, filter_of(call, show="all"), call.number("limit", 50, _MOST)
-    with call.reading() as connection:
-        found = room.inbox.stretch(
-            connection, room.schedule, wanted, limit, cursor_of(call), room.zone
-        )
+    found = stretch_of(call, filter_of(call, show="all"), call.number("limit", 50, _MOST))
     changes = [_plain(call, card) | {"rules": found.rules[card.seq]} for card in found.cards]
     rest = {"total": found.total, "counts": found.counts, "next": cursor_text(found.next)}
     return call.json({"changes": changes, **rest, "last_seq": found.last_seq})
@@ -77,27 +73,27 @@ def _search(call: Call) -> Response:
 
 def _find_page(call: Call) -> Response:
     with call.reading() as connection:
-        page_id, url = page_called(connection, call.query("name"))
+        page_id, url = page_named(connection, call.query("name"))
     return call.json({"page_id": page_id, "url": url})
 
 
 def _page(call: Call) -> Response:
     with call.reading() as connection:
-        life = life_of(connection, page_named(call, connection), call.room.zone)
+        life = life_of(connection, page_in_path(call, connection), call.room.zone)
     events = [_plain(call, card) for card in sorted(life.events, key=lambda card: card.seq)]
     return call.json(asdict(replace(life, events=[])) | {"events": events})
 
 
 def _version(call: Call) -> Response:
     with call.reading() as connection:
-        shown = version_named(call, connection, page_named(call, connection))
+        shown = version_in_path(call, connection, page_in_path(call, connection))
     return call.json(asdict(shown))
 
 
 def _diff(call: Call) -> Response:
     whole = bool(call.number("whole", most=1))
     with call.reading() as connection:
-        found = comparison_named(call, connection, page_named(call, connection), whole)
+        found = comparison_in_path(call, connection, page_in_path(call, connection), whole)
     return call.json(asdict(found))
 
 
@@ -136,7 +132,7 @@ def _plain(call: Call, card: Card) -> dict[str, Any]:
 ROUTES = [
     get("/api/events", _events),
     get("/api/changes", _changes),
-    get("/api/changes/{seq}", lambda call: call.json(_plain(call, card_named(call)))),
+    get("/api/changes/{seq}", lambda call: call.json(_plain(call, card_in_path(call)))),
     get("/api/news", _news),
     get("/api/search", _search),
     get("/api/pages", _find_page),

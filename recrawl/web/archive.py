@@ -9,7 +9,7 @@ from recrawl.report.inert import inert_html
 from recrawl.report.show import Shown
 from recrawl.store.bodies import raw_body
 from recrawl.web.calls import Call, get
-from recrawl.web.pages import page_named, version_named
+from recrawl.web.pages import page_in_path, version_in_path
 
 # `sandbox` alone would still load styles, pictures and frames.
 _POLICY = (
@@ -20,8 +20,8 @@ _POLICY = (
 
 def _framed(call: Call) -> Response:
     with call.reading() as connection:
-        page_id = page_named(call, connection)
-        shown = version_named(call, connection, page_id)
+        page_id = page_in_path(call, connection)
+        shown = version_in_path(call, connection, page_id)
     return call.page("archive.html", page_id=page_id, shown=shown, is_html=shown.kind in HTML_KINDS)
 
 
@@ -43,16 +43,13 @@ def _raw(call: Call) -> Response:
 
 
 def _body(call: Call, as_served: bool) -> tuple[int, Shown, bytes]:
-    """Of a rendered page, either what was served or what its scripts made of that."""
+    """The page, version and body in the path. A rendered page's is as served only if asked."""
     with call.reading() as connection:
-        page_id = page_named(call, connection)
-        shown = version_named(call, connection, page_id)
+        page_id = page_in_path(call, connection)
+        shown = version_in_path(call, connection, page_id)
+        body_hash = shown.served_hash if as_served else shown.body_hash
         try:
-            return (
-                page_id,
-                shown,
-                raw_body(connection, shown.served_hash if as_served else shown.body_hash),
-            )
+            return page_id, shown, raw_body(connection, body_hash)
         except StoreError as error:
             raise HTTPException(404, str(error)) from None
 

@@ -6,8 +6,8 @@ A screen is a plain function from a `Call` to a response, which runs on a thread
 
 import json
 import re
-from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractContextManager, asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Any
@@ -17,7 +17,8 @@ import jinja2
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.formparsers import MultiPartException
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 from starlette.types import Message
@@ -53,6 +54,8 @@ class Service:
 
 
 class Call:
+    """One request: what it asks, and the ways to answer it."""
+
     def __init__(self, request: Request, service: Service) -> None:
         self.request = request
         self.service = service
@@ -89,20 +92,22 @@ class Call:
         accepted = self.request.headers.get("accept", "")
         return self.request.scope["path"].startswith("/api/") or accepted == "application/json"
 
-    async def read_body(self, max_bytes: int = MAX_FORM_BYTES) -> None:
-        """Fill in `body` and `form`, or refuse a request that is too large."""
-        received = bytearray()
-        async for chunk in self.request.stream():
-            received += chunk
-            if len(received) > max_bytes:
-                limit = format_size(max_bytes)
-                raise HTTPException(413, f"That is too much to send here: the limit is {limit}.")
-        self.body = bytes(received)
+    @asynccontextmanager
+    async def receiving(self, max_bytes: int) -> AsyncIterator[None]:
+        """Fill in `body` and `form` for the block, or refuse what is too large or malformed."""
 
         async def again() -> Message:
             return {"type": "http.request", "body": self.body}
 
-        self.form = await Request(self.request.scope, again).form(max_part_size=max_bytes)
+        try:
+            self.body = await _body_of(self.request, max_bytes)
+            self.form = await Request(self.request.scope, again).form(max_part_size=max_bytes)
+        except (ClientDisconnect, MultiPartException):
+            raise HTTPException(400, "The form was cut short or is malformed.") from None
+        try:
+            yield
+        finally:
+            await self.form.close()
 
     def reading(self) -> AbstractContextManager[Connection]:
         """The history. Leave it before rendering: a run's rows wait while it is open."""
@@ -129,7 +134,7 @@ class Call:
         return given if _OWN_PATH.fullmatch(given) else "/"
 
     def page(self, template: str, status: int = 200, **values: object) -> Response:
-        """Templates also get `call`, `room`, `url`, `now`, `health` and what was `told`."""
+        """Render a template, which also gets `call`, `room`, `url`, `now`, `health` and `told`."""
         is_admitted = getattr(self.request.state, "is_admitted", False)
         health, told = None, self._told() if is_admitted else {}
         with suppress(RecrawlError):  # the page that says what is wrong with the folder must open
@@ -186,11 +191,17 @@ def whole_number(text: str, name: str, most: int = _MAX_NUMBER) -> int:
 def _route(path: str, screen: Screen, method: str, max_bytes: int) -> Route:
     async def endpoint(request: Request) -> Response:
         call = Call(request, request.app.state.service)
-        try:
-            if max_bytes:
-                await call.read_body(max_bytes)
+        async with call.receiving(max_bytes) if max_bytes else nullcontext():
             return await run_in_threadpool(screen, call)
-        finally:
-            await call.form.close()
 
     return Route(path, endpoint, methods=[method], name=f"{method} {path}")
+
+
+async def _body_of(request: Request, max_bytes: int) -> bytes:
+    received = bytearray()
+    async for chunk in request.stream():
+        received += chunk
+        if len(received) > max_bytes:
+            limit = format_size(max_bytes)
+            raise HTTPException(413, f"That is too much to send here: the limit is {limit}.")
+    return bytes(received)

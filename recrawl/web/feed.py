@@ -7,15 +7,15 @@ from starlette.responses import Response
 
 from recrawl.store.history import folder_id
 from recrawl.web.calls import Call, get
-from recrawl.web.filters import Chosen, filter_of
+from recrawl.web.filters import Chosen, filter_of, stretch_of
 
 _ENTRIES = 100
 
 
 def _feed(call: Call) -> Response:
     room, wanted = call.room, replace(filter_of(call, show="all"), order="time")
+    found = stretch_of(call, wanted, _ENTRIES)
     with call.reading() as connection:
-        found = room.inbox.stretch(connection, room.schedule, wanted, _ENTRIES, zone=room.zone)
         folder = uuid.UUID(folder_id(connection))
     feed = call.service.templates.get_template("feed.xml").render(
         found=found,

@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Iterable
+from typing import Literal
 from urllib.parse import urlencode
 
 from starlette.datastructures import QueryParams
 
 from recrawl.changes import search
-from recrawl.changes.inbox import Cursor, InboxFilter
+from recrawl.changes.inbox import Cursor, InboxFilter, Stretch
 from recrawl.errors import UsageError
 from recrawl.moments import parse_moment
 from recrawl.web.calls import Call, whole_number
@@ -16,7 +17,7 @@ FILTER_KEYS = ("show", "site", "kind", "tag", "rule", "since", "until", "order")
 
 
 def filter_of(call: Call, given: QueryParams | None = None, show: str = "unread") -> InboxFilter:
-    """From the request's query, or from `given`. `show` is its default."""
+    """The filter in the request's query, or in `given`. `show` is the default of that key."""
     query = call.request.query_params if given is None else given
     sites, kinds, tags, rules = (_all(query, name) for name in ("site", "kind", "tag", "rule"))
     since, until = (
@@ -32,18 +33,32 @@ def filter_of(call: Call, given: QueryParams | None = None, show: str = "unread"
 
 
 def search_filters_of(call: Call) -> search.Filters:
-    """A kind, tag, rule or mark keeps the pages that have had such an event."""
+    """The filters of a search. A kind, tag, rule or mark keeps pages that had such an event."""
     wanted, pages, words = filter_of(call, show="all"), None, call.query("words")
     if words not in ("", "removed", "added"):
         raise UsageError(f'words cannot be "{words}": use removed or added')
     if wanted.kinds or wanted.tags or wanted.rules or wanted.show != "all":
-        with call.reading() as connection:
-            pages = set(call.room.inbox.every(connection, call.room.schedule, wanted, "page_id"))
+        pages = set(passing(call, wanted, "page_id"))
     times = wanted.since, wanted.until
     return search.Filters(wanted.sites, *times, words == "removed", words == "added", pages)
 
 
-def cursor_of(call: Call) -> Cursor | None:
+def stretch_of(call: Call, wanted: InboxFilter, limit: int) -> Stretch:
+    """The first events that pass a filter, or those that follow the query's `below`."""
+    room, below = call.room, _cursor_of(call)
+    with call.reading() as connection:
+        return room.inbox.stretch(connection, room.schedule, wanted, limit, below, room.zone)
+
+
+def passing(
+    call: Call, wanted: InboxFilter, column: Literal["seq", "page_id"] = "seq"
+) -> list[int]:
+    """The `seq` of all the events that pass a filter, or the ids of their pages."""
+    with call.reading() as connection:
+        return call.room.inbox.every(connection, call.room.schedule, wanted, column)
+
+
+def _cursor_of(call: Call) -> Cursor | None:
     if not (text := call.query("below")):
         return None
     weight, _, seq = text.partition("_")
@@ -75,7 +90,7 @@ class Chosen:
         return next(iter(self.values(key)), "")
 
     def url(self, path: str, **changes: object) -> str:
-        """With these keys set anew, or left out where the value is empty."""
+        """The address of `path` under this filter, with some keys set anew or emptied."""
         return self._call.url(path, **{key: self.values(key) for key, _ in self.pairs} | changes)
 
     def toggled(self, path: str, key: str, value: str) -> str:

@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from urllib.parse import urlencode
+from urllib.parse import quote, unquote, urlencode
 
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
@@ -11,7 +11,7 @@ from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from recrawl.web.address import Address
-from recrawl.web.calls import Call, Service
+from recrawl.web.calls import MAX_FORM_BYTES, Call, Service
 from recrawl.web.keys import PASSWORD_VARIABLE, SESSION_S, same
 
 MAX_ADDRESS_CHARS = 8000
@@ -27,10 +27,10 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "X-DNS-Prefetch-Control": "off",
-    "Cache-Control": "no-store",
 }
 _PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 _GUESSES_A_MINUTE = 10
+_STATIC = "/static/"
 
 
 class Gate:
@@ -44,15 +44,18 @@ class Gate:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        prefix = self._service.address.prefix  # a proxy may pass it on, or take it off
+        prefix = unquote(self._service.address.prefix)  # a proxy may pass it on, or take it off
         if prefix and f"{scope['path']}/".startswith(f"{prefix}/"):
             scope["path"] = scope["path"].removeprefix(prefix) or "/"
+        # A browser may keep a static file, if it asks each time whether that has changed.
+        caching = "no-cache" if scope["path"].startswith(_STATIC) else "no-store"
 
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 for name, value in _HEADERS.items():
                     headers.setdefault(name, value)
+                headers["Cache-Control"] = caching
             await send(message)
 
         call = Call(Request(scope, receive), self._service)
@@ -68,7 +71,7 @@ class Gate:
         request, keys = call.request, self._service.keys
         path, is_reading = request.scope["path"], request.method in ("GET", "HEAD")
         _check_route(request, self._service.address)
-        if path.startswith("/static/"):
+        if path.startswith(_STATIC):
             return None
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer":
@@ -81,7 +84,7 @@ class Gate:
                 return await self._log_in(call)
             if is_reading and self._is_secret_in_address(request):
                 rest = [pair for pair in request.query_params.multi_items() if pair[0] != "token"]
-                return self._with_session(call, f"{path}?{urlencode(rest)}".rstrip("?"))
+                return self._with_session(call, f"{quote(path)}?{urlencode(rest)}".rstrip("?"))
             has_session = keys.is_session(request.cookies.get(keys.cookie_name, ""))
             is_feed = path == "/feed.atom" and same(call.query("key"), keys.feed_key)
             if not (has_session or is_feed):
@@ -92,7 +95,7 @@ class Gate:
         return None
 
     def _is_secret_in_address(self, request: Request) -> bool:
-        """A password is never taken from an address, since proxies log those."""
+        """Whether the address holds the token. A password does not count: proxies log those."""
         token = request.query_params.get("token")
         return token is not None and not self._service.keys.has_password and self._is_secret(token)
 
@@ -105,10 +108,11 @@ class Gate:
         return is_right
 
     async def _log_in(self, call: Call) -> Response:
-        await call.read_body()
-        if self._is_secret(call.field("secret")):
-            return self._with_session(call, call.field("next"))
-        return self._ask_for_the_secret(call, call.field("next"), was_wrong=True)
+        async with call.receiving(MAX_FORM_BYTES):
+            secret, then = call.field("secret"), call.field("next")
+        if self._is_secret(secret):
+            return self._with_session(call, then)
+        return self._ask_for_the_secret(call, then, was_wrong=True)
 
     def _ask_for_the_secret(self, call: Call, then: str, was_wrong: bool = False) -> Response:
         if call.wants_json:
@@ -144,7 +148,7 @@ def _check_route(request: Request, address: Address) -> None:
 
 
 def _check_origin(request: Request, address: Address) -> None:
-    """Another port of this host is another origin, though it shares our cookie."""
+    """Refuse a post from another origin, such as another port, which shares our cookie."""
     headers = request.headers
     if site := headers.get("sec-fetch-site"):
         is_own = site == "same-origin"

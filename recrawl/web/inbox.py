@@ -5,7 +5,7 @@ from starlette.responses import Response
 
 from recrawl.changes.cards import MANY_PLACES, Card, cards_of
 from recrawl.web.calls import Call, get
-from recrawl.web.filters import Chosen, cursor_of, cursor_text, filter_of
+from recrawl.web.filters import Chosen, cursor_text, filter_of, stretch_of
 
 _PER_PAGE = 40
 
@@ -16,24 +16,20 @@ def _inbox(call: Call) -> Response:
         return call.redirect("/welcome")
     if not room.has_history:
         return call.page("waiting.html")
-    wanted, schedule = filter_of(call), room.schedule
-    with call.reading() as connection:
-        found = room.inbox.stretch(
-            connection, schedule, wanted, _PER_PAGE, cursor_of(call), room.zone
-        )
+    found = stretch_of(call, wanted := filter_of(call), _PER_PAGE)
     return call.page(
         "inbox.html", found=found, wanted=wanted, chosen=Chosen(call), below=cursor_text(found.next)
     )
 
 
 def _change(call: Call) -> Response:
-    card, schedule = card_named(call), call.room.schedule
+    card, schedule = card_in_path(call), call.room.schedule
     hits = call.room.inbox.rule_index.hits(schedule.watches if schedule else ())
     rules = [name for name, seqs in hits.items() if card.seq in seqs]
     return call.page("change.html", card=card, rules=rules)
 
 
-def card_named(call: Call) -> Card:
+def card_in_path(call: Call) -> Card:
     """The event whose `seq` is in the path, with all its places."""
     with call.reading() as connection:
         cards = cards_of(connection, [call.part("seq")], call.room.zone, MANY_PLACES)

@@ -17,7 +17,7 @@ _TOKEN_BYTES = 24
 
 
 class Keys:
-    """With a password, the token only salts the derived keys, and opens nothing by itself."""
+    """Checks secrets and makes sessions. With a password, the token is only a salt."""
 
     def __init__(self, token: str, password: str | None) -> None:
         self.token = token

@@ -7,7 +7,7 @@ from recrawl.changes import marks
 from recrawl.errors import UsageError
 from recrawl.report.plain import counted
 from recrawl.web.calls import Call, post, whole_number
-from recrawl.web.filters import filter_of
+from recrawl.web.filters import filter_of, passing
 
 # What each button sets, and how that is told.
 _ACTS = {
@@ -36,13 +36,11 @@ def _mark(call: Call) -> Response:
 
 
 def _chosen(call: Call) -> list[int]:
-    """Those ticked; or with `matching`, all that passed that filter when the page was made."""
+    """The events ticked or, with `matching`, all that passed that filter when it was shown."""
     if "matching" not in call.form:
         return [whole_number(str(each), "seq") for each in call.form.getlist("seq")]
-    wanted = filter_of(call, QueryParams(call.field("matching")))
-    with call.reading() as connection:
-        if seqs := call.room.inbox.every(connection, call.room.schedule, wanted):
-            return seqs
+    if seqs := passing(call, filter_of(call, QueryParams(call.field("matching")))):
+        return seqs
     raise UsageError("no change passes that filter any more")
 
 

@@ -22,7 +22,7 @@ _TIMELINE_ENTRIES = 100
 
 def _life(call: Call) -> Response:
     with call.reading() as connection:
-        life = life_of(connection, page_named(call, connection), call.room.zone)
+        life = life_of(connection, page_in_path(call, connection), call.room.zone)
         former = former_addresses(connection, life.page.page_id)
     page, attendant, skip = life.page, call.service.attendant, call.number("skip")
     entries = life.timeline()
@@ -39,7 +39,7 @@ def _life(call: Call) -> Response:
 
 def _visit(call: Call) -> Response:
     with call.reading() as connection:
-        page_id = page_named(call, connection)
+        page_id = page_in_path(call, connection)
     if call.room.schedule is None:
         raise UsageError("this folder's schedule is not known: serve it by its schedule file")
     call.service.attendant.visit_soon(page_id)
@@ -48,25 +48,23 @@ def _visit(call: Call) -> Response:
 
 def _version(call: Call) -> Response:
     with call.reading() as connection:
-        page_id = page_named(call, connection)
-        shown, versions = (
-            version_named(call, connection, page_id),
-            _stubs(call, connection, page_id),
-        )
+        page_id = page_in_path(call, connection)
+        shown = version_in_path(call, connection, page_id)
+        versions = _stubs(call, connection, page_id)
     doubt = shown.doubt and Doubt(shown.doubt)
     return call.page("version.html", page_id=page_id, shown=shown, versions=versions, doubt=doubt)
 
 
 def _choose_versions(call: Call) -> Response:
-    """Where the form with two lists of versions leads, to give the result a lasting address."""
+    """Redirect the form that chooses two versions to the lasting address of their diff."""
     path = f"/pages/{call.part('page_id')}/diff/{call.number('old', 1)}/{call.number('new', 1)}"
     return call.redirect(path + "?view=sides" * (call.query("view") == "sides"))
 
 
 def _diff(call: Call) -> Response:
     with call.reading() as connection:
-        page_id = page_named(call, connection)
-        found = comparison_named(call, connection, page_id, whole=True)
+        page_id = page_in_path(call, connection)
+        found = comparison_in_path(call, connection, page_id, whole=True)
         versions = _stubs(call, connection, page_id)
     sides = call.query("view") == "sides"
     paragraphs = (found.headline, *found.excerpts)
@@ -78,7 +76,7 @@ def _diff(call: Call) -> Response:
 def _evidence(call: Call) -> Response:
     old, new = call.part("old"), call.part("new")
     with call.reading() as connection:
-        page_id = page_named(call, connection)
+        page_id = page_in_path(call, connection)
         html = evidence_page(connection, page_id, old, new, call.room.zone)
     name = f"evidence-{page_id}-v{old}-v{new}.html"
     return Response(
@@ -86,14 +84,14 @@ def _evidence(call: Call) -> Response:
     )
 
 
-def page_named(call: Call, connection: Connection) -> int:
+def page_in_path(call: Call, connection: Connection) -> int:
     """The id that the page in the path has now. An address lasts when two pages become one."""
     if found := page_by_id(connection, call.part("page_id")):
         return found[0]
     raise HTTPException(404, "There is no such page. Its site may have been pruned.")
 
 
-def version_named(call: Call, connection: Connection, page_id: int) -> Shown:
+def version_in_path(call: Call, connection: Connection, page_id: int) -> Shown:
     name = call.request.path_params["version"]
     try:
         return version_of(connection, page_id, name, time.time(), call.room.zone)
@@ -101,7 +99,7 @@ def version_named(call: Call, connection: Connection, page_id: int) -> Shown:
         raise HTTPException(404, str(error)) from None
 
 
-def comparison_named(call: Call, connection: Connection, page_id: int, whole: bool) -> Comparison:
+def comparison_in_path(call: Call, connection: Connection, page_id: int, whole: bool) -> Comparison:
     names = call.request.path_params["old"], call.request.path_params["new"]
     try:
         return compare_versions(connection, page_id, names, time.time(), call.room.zone, whole)

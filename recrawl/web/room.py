@@ -50,7 +50,7 @@ class Room:
 
     @property
     def schedule(self) -> Schedule | None:
-        """The last that the file held and that loads; without a file, that of the latest run."""
+        """The last valid schedule that the file held or, without a file, that of the latest run."""
         with self._lock:
             source = _content(self.file) if self.file else self._tail()
             if source != self._source:
@@ -84,9 +84,9 @@ class Room:
         return local(time.time(), self.zone)
 
     def health(self) -> Health | None:
-        """As of the last `check_health`, so that no page waits for it. None before any run."""
+        """The crawl's health as last assessed, so that no page waits. None before any run."""
         if self._health is None:
-            self.check_health()
+            self._check_health()
         return self._health and self._health[2]
 
     def do_chores(self, is_last_time: bool) -> None:
@@ -100,14 +100,14 @@ class Room:
             marks.deliver(layout)
         if is_last_time:
             return
-        self.check_health()
+        self._check_health()
         watches = schedule.watches if (schedule := self.schedule) else ()
         state, until = (self._tail(), watches), time.monotonic() + _CHORE_S
         while self._rules_tried != state and time.monotonic() < until and not self.is_crawling:
             if not self.inbox.rule_index.advance(self.data, watches):
                 self._rules_tried = state
 
-    def check_health(self) -> None:
+    def _check_health(self) -> None:
         """Assess the crawl again after a run, an edit of the schedule, or some time."""
         if not self.has_history:
             return

@@ -32,7 +32,7 @@ def serve_until(
     announce: Callable[[str], None],
     crawls: bool,
 ) -> None:
-    """`announce` gets the address to open, before any run is reported."""
+    """Serve until `stop` is set. `announce` gets the address to open, before any run's report."""
     password = _password(address)
     with _listening(address.host, port) as listener, sharing.keeping_copies():
         keys = Keys(stored_token(Layout(room.data).web_token), password)
@@ -61,7 +61,7 @@ def serve_until(
 
 
 def _password(address: Address) -> str | None:
-    """A server that only this machine can reach has a token instead."""
+    """The password of a shared server. One that only this machine can reach has none."""
     if not address.is_shared:
         return None
     if len(password := os.environ.get(PASSWORD_VARIABLE, "")) < MIN_PASSWORD_CHARS:

@@ -1,32 +1,25 @@
 """The templates of the pages, and the filters that they may use."""
 
-import zlib
 from datetime import datetime
-from importlib.resources import files
 
 import jinja2
 from markupsafe import Markup, escape
 
+from recrawl.changes.mentions import highlighted
 from recrawl.diff.marking import Excerpt, shortened
 from recrawl.durations import format_duration
 from recrawl.moments import Span
 from recrawl.report import markup, templating
-from recrawl.report.hits import marked_snippet
 from recrawl.report.plain import counted
 from recrawl.report.spans import moment_text, span_text
 
 
 def environment() -> jinja2.Environment:
-    """A template is named by its path in this package, or by its name alone in `templates/`."""
-    package = files(__package__)
-    loader = jinja2.FileSystemLoader([str(package / "templates"), str(package)])
-    templates = templating.environment(__package__).overlay(loader=loader, auto_reload=False)
+    """The reports' environment, with the screens' templates and filters added."""
+    templates = templating.environment(__package__, f"{__package__}.manage")
     templates.filters.update(counted=counted, lines=_lines, sentence=_sentence, when=_when)
-    templates.filters.update(side=_side, snippet=marked_snippet, spaced=_spaced)
+    templates.filters.update(side=_side, highlighted=highlighted, spaced=_spaced)
     templates.filters.update(shortened=shortened, duration=format_duration, worded=_worded)
-    # In the address of each static file, so that a browser may keep one until it changes.
-    static = sorted((package / "static").iterdir(), key=lambda file: file.name)
-    templates.globals["edition"] = zlib.crc32(b"".join(file.read_bytes() for file in static))
     return templates
 
 

@@ -4,8 +4,8 @@ from datetime import UTC
 import pytest
 
 from recrawl.errors import UsageError
+from recrawl.moments import local
 from recrawl.report.history import compare_versions, comparison_lines
-from recrawl.report.spans import local
 from recrawl.store.reader import reading
 from tests.report.archive import at, cannery
 from tests.support import pages

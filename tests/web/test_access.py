@@ -20,7 +20,7 @@ PROXY = {"Host": "desk.example", "X-Forwarded-For": "192.0.2.1"}
 
 def every_route():
     for route in ROUTES:
-        if not route.path.startswith("/static/") and route.path != "/login":
+        if not route.path.startswith("/static") and route.path != "/login":
             yield "POST" if "POST" in route.methods else "GET", re.sub(r"\{.*?\}", "1", route.path)
 
 
@@ -79,6 +79,25 @@ def test_a_server_on_every_address_answers_to_numbers_and_its_own_name():
 def test_every_answer_forbids_loading_from_elsewhere(reader):
     for path in ("/", "/nothing", "/api/events", "/static/app.js"):
         assert "default-src 'none'" in reader.get(path).headers["content-security-policy"]
+
+
+def test_only_a_static_file_may_be_kept_and_is_then_checked(reader):
+    first = reader.get("/static/app.js")
+    again = reader.get("/static/app.js", headers={"If-None-Match": first.headers["etag"]})
+    assert (first.headers["cache-control"], again.status_code) == ("no-cache", 304)
+    assert reader.get("/").headers["cache-control"] == "no-store"
+
+
+@pytest.mark.parametrize("path", ["/login", "/marks"])
+def test_a_malformed_form_is_bad_input(reader, path):
+    headers = {"Sec-Fetch-Site": "same-origin", "Content-Type": "multipart/form-data"}
+    assert reader.post(path, content=b"x", headers=headers).status_code == 400
+
+
+def test_a_proxy_may_pass_on_a_path_that_is_percent_encoded(schedule, monkeypatch):
+    monkeypatch.setenv("RECRAWL_PASSWORD", PASSWORD)
+    with serving(schedule, public="https://desk.example/caf%C3%A9/") as visitor:
+        assert visitor.get("/caf%C3%A9/static/app.js", headers=PROXY).status_code == 200
 
 
 @pytest.mark.slow

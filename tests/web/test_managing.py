@@ -16,7 +16,7 @@ from tests.support.serving import serving, texts
 from tests.support.web import moved
 from tests.support.webhook import webhook
 
-ECHO = "/sites/Valley%20Echo"
+ECHO = "/site?site=Valley%20Echo"
 SETTINGS = "/site/settings?site=Valley+Echo"
 SCREENS = ("/sites", ECHO, SETTINGS, "/site/remove?site=Valley+Echo", "/site/new", "/site/import")
 SCREENS += ("/settings", "/rules", "/rules/new", "/rules/1", "/deliveries/new")
@@ -54,11 +54,11 @@ def append(schedule, text):
 
 def test_the_list_and_a_site_s_page_give_its_figures(reader):
     assert sorted(texts(reader.page("/sites"), "tbody th")) == ["Harbour Post", "Valley Echo"]
-    page = reader.page("/sites/Harbour%20Post")
+    page = reader.page("/site?site=Harbour%20Post")
     assert texts(page, ".tally dd")[0] == "4"
     assert texts(page, ".key")[0] == "3 changes"
     assert "1,000 fetches a day" in texts(page, ".pairs dd")[0]
-    assert "No site is called a/b" in texts(reader.page("/sites/a%2Fb", 404), "main")[0]
+    assert "No site is called a/b" in texts(reader.page("/site?site=a%2Fb", 404), "main")[0]
 
 
 @pytest.mark.slow
@@ -80,10 +80,19 @@ def test_doubts_blind_spots_and_skipped_links_come_with_what_to_do(crawler, site
     """)
     with serving(crawler.data.parent / "schedule.toml") as visitor:
         assert texts(visitor.page("/sites"), "tbody th") == ["Gone", "a/b"]
-        assert "change the address" in texts(visitor.page("/sites/Gone"), ".notice.bad")[0]
-        (main,) = texts(visitor.page("/sites/a%2Fb"), "main")
+        assert "change the address" in texts(visitor.page("/site?site=Gone"), ".notice.bad")[0]
+        (main,) = texts(visitor.page("/site?site=a%2Fb"), "main")
     assert f"{site.url}/app" in main
     assert f"Excluded by /tag/ · 1 link {site.url}/tag/a To watch these" in main
+
+
+@pytest.mark.parametrize("name", ["..", "a/../b?c#d"])
+def test_a_site_of_any_name_is_reached_by_its_link(visitor, schedule, name):
+    append(schedule, f'[[site]]\nname = "{name}"\nurl = "https://odd.example/"')
+    (link,) = (
+        x for x in visitor.page("/sites").cssselect("tbody th a") if x.text_content() == name
+    )
+    assert texts(visitor.page(link.get("href")), "h1") == [name]
 
 
 def test_an_untouched_form_changes_nothing(visitor, schedule):
@@ -168,7 +177,7 @@ def test_a_resumed_site_is_not_called_paused_for_its_last_run(crawler, site):
     for more in ("", "paused = true"):
         crawler.run_file(f'[[site]]\nname = "a"\nurl = "{site.url}/"\n{more}')
     with serving(crawler.data.parent / "schedule.toml") as visitor:
-        assert texts(send(visitor, "/sites/a", paused="0"), ".condition") == ["All is well"]
+        assert texts(send(visitor, "/site?site=a", paused="0"), ".condition") == ["All is well"]
 
 
 def test_a_site_is_previewed_and_then_added(visitor, schedule, site):

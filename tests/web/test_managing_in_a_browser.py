@@ -109,7 +109,7 @@ def test_text_is_ignored_from_a_change_and_its_page_muted(browser, visitor, sche
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_every_screen_fits_a_phone_is_legible_and_has_labels(browser, reader, scheme):
     ((seq,),) = query(reader.room.data, "SELECT seq FROM changes WHERE url LIKE '%/figure'").rows
-    screens = ["/sites", "/sites/Valley Echo", "/site/settings?site=Valley Echo", "/site/new"]
+    screens = ["/sites", "/site?site=Valley Echo", "/site/settings?site=Valley Echo", "/site/new"]
     screens += ["/site/import", "/rules", "/rules/1", "/deliveries/new", f"/changes/{seq}/ignore"]
     with tab(browser, reader, PHONE, color_scheme=scheme) as page:
         for path in screens:

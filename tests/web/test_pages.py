@@ -63,6 +63,12 @@ def test_any_two_versions_are_shown_whole(reader, ferry):
     assert {"kind": "added", "text": "fourteen"} in excerpt
 
 
+def test_the_evidence_takes_a_day_for_a_version_as_the_diff_does(reader, ferry):
+    by_day, by_number = (reader.get(f"{ferry}/evidence/1/{new}") for new in (20990101, 1))
+    assert (by_day.status_code, by_number.status_code) == (200, 200)
+    assert "versions 1 and" in by_day.text
+
+
 def test_the_evidence_holds_the_hash_of_the_very_bytes(reader, ferry):
     raw, evidence = (reader.get(f"{ferry}/{path}") for path in ("versions/1/raw", "evidence/1/2"))
     assert hashlib.sha256(raw.content).hexdigest() in evidence.text

@@ -168,9 +168,7 @@ class Draft:
             values = plus(getattr(rule, key))
             if index >= inherited:
                 self._set((*path, "rule", index - inherited), values)
-            elif (
-                rule.match not in own_matches
-            ):  # the other sites must keep the file's rule as it is
+            elif rule.match not in own_matches:  # other sites must keep the top's rule as it is
                 self._add(path, "rule", {"match": _few(list(rule.match)), **values}, first=True)
         return None
 

@@ -9,6 +9,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +17,11 @@ from recrawl import textfiles
 from recrawl.config.editing.draft import Draft
 from recrawl.config.load import ENCODING, parse_toml, schedule_of
 from recrawl.config.settings import Schedule
-from recrawl.config.template import schedule_text
+from recrawl.config.template import blank_schedule_text
 from recrawl.decoding import encoding_and_text
 from recrawl.errors import RecrawlError, UsageError
 
 _BOM = "\ufeff"
-_FIRST_EVERY = "1h"
 
 
 class Outdated(RecrawlError):
@@ -52,14 +52,12 @@ class ScheduleFile:
         self.path = path
         self.is_shared = is_shared
         self._lock = threading.Lock()
-        self._latest: Edition | None = None
+        self._edition = lru_cache(maxsize=1)(self._parse)
         self._key = secrets.token_bytes()  # so that a stamp says nothing about the file's secrets
 
     def read(self) -> Edition:
-        body = self._body()
-        if self._latest is None or self._latest.stamp != self._stamp(body):
-            self._latest = self._edition(body)
-        return self._latest
+        """What the file holds now."""
+        return self._edition(self._body())
 
     def draft(self) -> Draft:
         """A draft that is only to be looked at."""
@@ -93,7 +91,7 @@ class ScheduleFile:
     def _stamp(self, body: bytes) -> str:
         return hmac.digest(self._key, body, "sha256").hex()[:32]
 
-    def _edition(self, body: bytes) -> Edition:
+    def _parse(self, body: bytes) -> Edition:
         stamp, text = self._stamp(body), textfiles.decode(body, ENCODING)
         if not text.strip():
             return Edition(stamp, {}, None)
@@ -104,13 +102,10 @@ class ScheduleFile:
             return Edition(stamp, {}, None, str(error).replace(f"{self.path}: ", ""))
 
     def _draft(self, body: bytes) -> Draft:
-        edition = self._latest
-        if edition is None or edition.stamp != self._stamp(body):
-            edition = self._edition(body)
-        if edition.fault:
+        if (edition := self._edition(body)).fault:
             raise UsageError(f"{self.path.name} must first be mended: {edition.fault}")
         if edition.is_blank:
-            text = schedule_text([], f"{self.path.stem}-data", _FIRST_EVERY, "")
+            text = blank_schedule_text(self.path)
         else:
             text = body.decode(_encoding_and_mark(body)[0]).removeprefix(_BOM)
         return Draft(text, self.path, is_shared=self.is_shared)

@@ -91,7 +91,7 @@ def service_at(address: str) -> str | None:
 
 
 def _check_destination(address: str) -> None:
-    """Its errors hold no part of the address, which may be a secret."""
+    """Refuse an address that a browser may not give, in words that hold no part of it."""
     if address.count("://") > 1 or re.search(r"\s", address):
         raise UsageError("to: give one address, without spaces; a second needs its own delivery")
     if "://" not in address or not service_at(address):

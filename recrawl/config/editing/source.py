@@ -9,13 +9,13 @@ import tomllib
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import tomlkit
 from tomlkit.items import Array, Item
 
-from recrawl.config.template import toml
+from recrawl.config.template import legible_toml
 from recrawl.errors import UsageError
 
 # The way to a table: () for the top of the file, ("site", 0, "rule", 2) for a site's third rule.
@@ -143,9 +143,7 @@ class TomlSource:
     def _splice(self, start: int, end: int, text: str) -> None:
         new = list(_statements(text.replace("\n", self._newline)))
         if start and not (last := self._statements[start - 1]).text.endswith(("\n", "\r")):
-            self._statements[start - 1] = _Statement(
-                last.text + self._newline, last.header, last.key
-            )
+            self._statements[start - 1] = replace(last, text=last.text + self._newline)
         self._statements[start:end] = new
 
 
@@ -194,10 +192,7 @@ def _item(value: Value) -> Item:
         if len(text := f"[{', '.join(items)}]") > _MAX_LINE - 20:
             text = "[\n" + "".join(f"    {item},\n" for item in items) + "]"
         return tomlkit.value(text)
-    if not isinstance(value, str):
-        return tomlkit.item(value)
-    saves_escapes = re.search(r'["\\]', value) and not re.search("['\ufffd]", value)
-    return tomlkit.value(f"'{value}'" if saves_escapes and value.isprintable() else toml(value))
+    return tomlkit.value(legible_toml(value)) if isinstance(value, str) else tomlkit.item(value)
 
 
 def _rewritten(statement: str, key: str, value: Value | None) -> str:

@@ -15,6 +15,7 @@ from recrawl.diff.passages import Passage
 from recrawl.durations import DAY_S
 from recrawl.model.document import Kind
 from recrawl.model.records import Event
+from recrawl.moments import Span, local
 from recrawl.report.digest.edits import ItemValues, add_edit, item_values, text_change
 from recrawl.report.digest.model import (
     Changes,
@@ -25,7 +26,6 @@ from recrawl.report.digest.model import (
     TextChange,
     WatchHit,
 )
-from recrawl.report.spans import Span, local
 from recrawl.store.history import Connection
 from recrawl.store.queries import coverage, revisions
 

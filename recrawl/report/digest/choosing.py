@@ -60,13 +60,13 @@ def chosen_by(delivery: Delivery, found: Changes) -> Changes:
 
 
 def wants_new_pages(delivery: Delivery) -> bool:
-    """They have no significance, so a destination that asks for some must name their kind."""
+    """Whether a destination gets new pages. If it asks for significance, it must name them."""
     unasked = not (delivery.kinds or delivery.min_significance)
     return not delivery.wants_hits_alone and (unasked or "new" in delivery.kinds)
 
 
 def conditions_of(delivery: Delivery) -> tuple[str, ...]:
-    """In words, so that a reader knows that this is not all."""
+    """A destination's conditions in words, so that a reader knows that this is not all."""
     said = (
         (delivery.wants_hits_alone, f"hits of {', '.join(delivery.watch) or 'watch rules'}"),
         (delivery.kinds, f"the kind{'s' * (len(delivery.kinds) > 1)} {', '.join(delivery.kinds)}"),

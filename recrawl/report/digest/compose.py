@@ -18,7 +18,7 @@ from recrawl.store.reader import reading
 def digest_of(
     data: Path, scope: Coverage, schedule: Schedule | None, now: float, *, unread: bool = False
 ) -> Digest:
-    """With `unread`, it begins where the last digest that was delivered or read ended."""
+    """A folder's digest. With `unread`, it begins where the last one delivered or read ended."""
     with reading(data) as connection:
         check_sites(connection, scope.sites)
         if unread:

@@ -14,8 +14,8 @@ from recrawl.diff.significance.scale import Tag, Weight, combined
 from recrawl.diff.significance.signs import NEGATED
 from recrawl.diff.significance.weighing import LISTING_MOST, weigh
 from recrawl.model.document import Detail, Kind
+from recrawl.moments import Span
 from recrawl.report.digest.model import Changes, Rewrite, TextChange
-from recrawl.report.spans import Span
 
 T = TypeVar("T", Rewrite, TextChange)
 
@@ -31,7 +31,7 @@ def item_values(revision: Revision, weight: Weight | None = None) -> ItemValues:
 
 
 def add_edit(found: Changes, revision: Revision, *, is_live: bool, is_ticker: bool) -> None:
-    """Add its parts. Of a live blog the posts and headlines are routine; of a ticker, all."""
+    """Add an edit's parts. Of a live blog the posts and headline are routine; of a ticker, all."""
     assert revision.old
     headline, passages, details = revision.headline(), revision.passages(), revision.details
     updates = [passage for passage in passages if not passage.old]
@@ -72,7 +72,7 @@ def add_edit(found: Changes, revision: Revision, *, is_live: bool, is_ticker: bo
 def text_change(
     revision: Revision, excerpts: Sequence[Excerpt], weight: Weight | None = None
 ) -> TextChange:
-    """With the sentences whose figures changed first."""
+    """The item for a change of text, with the sentences whose figures changed first."""
     ranked = sorted(excerpts, key=marking.changes_a_figure, reverse=True)
     return TextChange(
         *item_values(revision, weight),
@@ -107,7 +107,7 @@ def _stands_out(part: Rewrite | TextChange) -> bool:
 
 
 def _as_routine(part: T) -> T:
-    """The page is meant to change, so this counts for no more than a listing's change."""
+    """The part marked routine, and weighing no more than a listing's change."""
     return replace(part, significance=min(part.significance or 0, LISTING_MOST), routine=True)
 
 

@@ -30,8 +30,9 @@ _LAST_FOLDING = 0x2300  # no later character folds otherwise than by its decompo
 def render(
     digest: Digest, form: DigestFormat, limit: int | None = None, *, unfold: bool = False
 ) -> str:
-    """With a `limit` of entries for each section, HTML is made for a mail: no script or plots.
+    """A digest as text in one of its formats.
 
+    With a `limit` of entries for each section, HTML is made for a mail: no script or plots.
     `unfold` makes text and Markdown list what they would fold. Atom and the page hold it anyway.
     """
     if form == "json":

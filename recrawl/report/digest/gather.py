@@ -12,6 +12,7 @@ import xxhash
 from recrawl.changes.muting import muted_pages
 from recrawl.config.settings import Schedule
 from recrawl.config.watch import Delivery
+from recrawl.moments import local
 from recrawl.report.digest.changes import find_changes
 from recrawl.report.digest.choosing import chosen_by, conditions_of, wants_new_pages, without_muted
 from recrawl.report.digest.marks import Coverage, DigestMark
@@ -21,7 +22,7 @@ from recrawl.report.digest.trend import trend
 from recrawl.report.health import Health, assess
 from recrawl.report.plain import counted
 from recrawl.report.settings import zone_of
-from recrawl.report.spans import local, moment_text
+from recrawl.report.spans import moment_text
 from recrawl.report.status import disk_used
 from recrawl.store import history
 from recrawl.store.history import Connection
@@ -62,7 +63,7 @@ def gather(
         return weightiest_first(_addressed(item, sort, web_url) for item in items)
 
     def current(items: Iterable[T], sort: str) -> tuple[T, ...]:
-        """Under the latest headline, so that a page is the same in every section."""
+        """`told`, under each page's latest headline, so that it is the same in every section."""
         return told((replace(i, title=titles.get(i.page_id, i.title)) for i in items), sort)
 
     return Digest(
@@ -148,7 +149,7 @@ def _blind_spots(
     notices: list[tuple[str, str, str, int]],
     unseen: list[tuple[str, int, str]],
 ) -> tuple[BlindSpot, ...]:
-    """One for each site, however many of its pages are affected."""
+    """One blind spot for each site, however many of its pages are affected."""
     messages: dict[str | None, list[str]] = defaultdict(list)
     serious = {problem.site for problem in health.problems if problem.serious}
     for problem in health.problems:

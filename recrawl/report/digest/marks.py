@@ -63,7 +63,7 @@ def delivery_marks(connection: Connection) -> Deliveries:
 
 
 def save(data: Path, read: DigestMark | None, deliveries: Deliveries | None = None) -> None:
-    """Without the folder's lock, so that this and a run never keep each other out."""
+    """Store these positions. It takes no lock, so that it and a run never keep each other out."""
 
     def write(folder: Folder) -> None:
         with folder.state.transaction():

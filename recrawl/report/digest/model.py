@@ -6,7 +6,7 @@ from datetime import datetime
 
 from recrawl.diff.marking import Excerpt
 from recrawl.model.document import Detail
-from recrawl.report.spans import Span
+from recrawl.moments import Span
 
 
 @dataclass(frozen=True, slots=True)

@@ -95,7 +95,7 @@ def outline(digest: Digest, limit: int | None = None, *, unfold: bool = False) -
 
 
 def _sections(d: Digest, words: NoteWriter) -> list[Section]:
-    """Each item stands in one of them, apart from the hits that it gives."""
+    """The sections in order. Each item stands in one, apart from the hits that it gives."""
     tickers, leading = [each for each in d.headlines if each.routine], set(d.leading)
     kinds: dict[tuple[str, str], Sequence[Item]] = {
         ("removed", "Removed"): d.removed,

@@ -19,7 +19,7 @@ _AFTER_ITS_TAG, _AFTER_ITS_TAG_AND_SITE, _AFTER_ITS_PAGE = 0.97, 0.93, 0.8
 
 
 def weightiest_first(items: Iterable[T]) -> tuple[T, ...]:
-    """Among equals, the latest comes first."""
+    """The items by significance and, among equals, the latest first."""
     return tuple(sorted(items, key=lambda item: (-_significance(item), -item.seq)))
 
 

@@ -4,8 +4,8 @@ from datetime import datetime, time, timedelta, tzinfo
 from itertools import pairwise
 
 from recrawl.durations import DAY_S, HOUR_S
+from recrawl.moments import local
 from recrawl.report.digest.model import Period
-from recrawl.report.spans import local
 from recrawl.store.history import Connection
 from recrawl.store.queries import coverage, health
 
@@ -30,7 +30,7 @@ def trend(
 
 
 def _edges(start: float, until: float, zone: tzinfo | None) -> list[float]:
-    """Round times on the user's clock, so that a day is a day even when the clocks change."""
+    """The periods' edges: round times on the user's clock, even when the clocks change."""
     needed_h = (until - start) / HOUR_S / _MAX_PERIODS
     step = timedelta(hours=next((h for h in _STEPS_H if h >= needed_h), _STEPS_H[-1]))
     edge, edges = datetime.combine(local(start, zone).date(), time(), zone), list[float]()

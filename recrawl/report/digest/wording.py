@@ -10,6 +10,7 @@ from recrawl.changes.details import detail_excerpt
 from recrawl.config.paths import DEFAULT_DATA
 from recrawl.diff.marking import Excerpt, shortened
 from recrawl.diff.significance.scale import Tag
+from recrawl.moments import Span
 from recrawl.report.digest.model import (
     DetailChange,
     Digest,
@@ -22,7 +23,7 @@ from recrawl.report.digest.model import (
     WatchHit,
 )
 from recrawl.report.plain import counted
-from recrawl.report.spans import Span, span_text
+from recrawl.report.spans import span_text
 
 _Versioned = TextChange | Rewrite | DetailChange
 

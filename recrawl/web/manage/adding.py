@@ -9,7 +9,6 @@ from starlette.responses import Response
 from recrawl.config.editing.draft import Values
 from recrawl.errors import UsageError
 from recrawl.manage import preview
-from recrawl.manage.saving import saving
 from recrawl.manage.uploads import MAX_ADDRESSES, import_upload
 from recrawl.report.plain import format_size
 from recrawl.web.calls import MAX_UPLOAD_BYTES, Call, get, post
@@ -41,7 +40,7 @@ def _add(call: Call) -> Response:
         if call.field("do") != "add":
             found = preview.preview(desk.file, values)
             return desk.page("add.html", form=form, preview=found, **shared)
-        with saving(desk.file, desk.stamp) as draft:
+        with desk.saving() as draft:
             name = draft.add_site(values)
         return call.redirect(site_path(name), f"{name} is added. {_start_crawling(call)}")
 
@@ -67,7 +66,7 @@ def _import(call: Call) -> Response:
         name, body = _upload(call, form)
         done = import_upload(desk.file, desk.stamp, name, body, "".join(form.texts["scope"]))
         then = _start_crawling(call) if done.blocks else ""
-        return desk.page("imported.html", done=done, then=then, site_path=site_path)
+        return desk.page("imported.html", done=done, then=then)
 
     limits = f"{format_size(MAX_UPLOAD_BYTES)} and {MAX_ADDRESSES:,} addresses"
     return desk.answer("import.html", form, act, limits=limits)

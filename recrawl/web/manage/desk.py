@@ -1,7 +1,7 @@
 """The schedule file as one request finds it: whether it can be edited, and the posts that do."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import cache
 from pathlib import Path
 
@@ -24,6 +24,8 @@ _LOOK_AGAIN = "Below are its present values with your changes on top: check them
 
 
 class Desk:
+    """The schedule file as one request finds it."""
+
     def __init__(self, call: Call) -> None:
         self.call = call
         room = call.room
@@ -44,40 +46,34 @@ class Desk:
 
     @property
     def file(self) -> ScheduleFile:
-        """For an edit, which is refused here if there is an obstacle."""
+        """The file to edit. Refuses the request if there is an obstacle."""
         if self.obstacle or not self._file:
             raise HTTPException(409, self.obstacle)
         return self._file
 
     @property
     def schedule(self) -> Schedule:
-        """For a form, which is refused here unless the file holds a schedule."""
+        """The schedule that the file holds. Refuses the request if it holds none."""
         if not self.edition.schedule:
             raise HTTPException(409, self.obstacle or "There is no schedule yet: first add a site.")
         return self.edition.schedule
 
     @property
     def stamp(self) -> str:
-        """That of the edition from which the posted form was made."""
+        """The stamp of the edition from which the posted form was made."""
         return self.call.field("stamp")
 
     def page(self, template: str, status: int = 200, **values: object) -> Response:
-        name = f"manage/templates/{template}"
-        return self.call.page(name, status, desk=self, **values)
+        return self.call.page(template, status, desk=self, **values)
 
-    @contextmanager
-    def saving(self) -> Iterator[Draft]:
-        """For the post of a lone button, whose refusal gets a page of its own."""
-        try:
-            with saving(self.file, self.stamp) as draft:
-                yield draft
-        except Outdated as error:
-            raise HTTPException(409, f"{error}. Go back, reload the page and try again.") from None
+    def saving(self) -> AbstractContextManager[Draft]:
+        """A draft to edit, which is saved unless the file has changed since the form was made."""
+        return saving(self.file, self.stamp)
 
     def answer(
         self, template: str, form: Form, act: Callable[[], Response], **values: object
     ) -> Response:
-        """Show a form. For its post `act`, or if that is refused show it again with the cause."""
+        """Show a form or, for its post, call `act`. If that fails, show the form with the cause."""
         if self.call.request.method != "POST":
             return self.page(template, 200, form=form, **values)
         form.take(self.call)
@@ -93,5 +89,5 @@ class Desk:
 
 @cache
 def _file_at(path: Path, is_shared: bool) -> ScheduleFile:
-    """One for all requests, since it holds the lock and the key of the stamps."""
+    """The one `ScheduleFile` that all requests share: it holds the lock and the stamps' key."""
     return ScheduleFile(path, is_shared=is_shared)

@@ -28,7 +28,7 @@ class FormField:
     options: Mapping[str, str] = field(default_factory=dict)  # labels, by value
 
     def texts_of(self, value: object) -> Texts:
-        """As a browser is shown the value, and so as it sends an untouched field back."""
+        """A value as the texts that a browser is shown, and sends back if they are untouched."""
         items = [] if value is None else value if isinstance(value, list | tuple) else [value]
         texts = [markup.line(str(item)) for item in items]
         return self.tidied([t.lower() for t in texts] if self.kind in ("choice", "flag") else texts)

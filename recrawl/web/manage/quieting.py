@@ -42,7 +42,7 @@ def _ignore(call: Call) -> Response:
         if found is None:
             raise UsageError("nothing was saved")
         url = change.url if page_only else None
-        with saving(desk.file, desk.stamp) as draft:
+        with desk.saving() as draft:
             if is_detail:
                 draft.ignore(change.site, "ignore_details", place.part, url)
             else:

@@ -8,7 +8,6 @@ from starlette.responses import Response
 
 from recrawl.errors import RecrawlError, UsageError
 from recrawl.manage import sending
-from recrawl.manage.saving import saving
 from recrawl.web.calls import Call, get, post
 from recrawl.web.manage import rule_fields
 from recrawl.web.manage.desk import Desk
@@ -59,7 +58,7 @@ def _watch(call: Call) -> Response:
         form.texts["sites"] = tuple(filter(None, asked.getlist("site")))
 
     def save() -> Response:
-        with saving(desk.file, desk.stamp) as draft:
+        with desk.saving() as draft:
             if not any(form.texts[key] for key in ("words", "regex", "select", "details")):
                 raise UsageError("words: give a word or a phrase to watch for")
             draft.save_watch(number, form.changes())
@@ -74,7 +73,7 @@ def _delivery(call: Call) -> Response:
     form = Form(sections, table | {"to": None})  # it may hold a secret
 
     def save() -> Response:
-        with saving(desk.file, desk.stamp) as draft:
+        with desk.saving() as draft:
             if not (number or form.texts["to"]):
                 raise UsageError("to: give the address that the digest goes to")
             draft.save_delivery(number, form.changes())

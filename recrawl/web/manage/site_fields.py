@@ -198,7 +198,7 @@ _SITE = (
 
 
 def for_site(top: Mapping[str, object], is_shared: bool, *, is_new: bool = False) -> list[Fieldset]:
-    """What an empty field stands for depends on the `top` of the file."""
+    """The fields of a site's form. An empty one stands for what the `top` of the file gives."""
     barred = permitted.UNLESS_SHARED if is_shared else frozenset()
 
     def inheriting(field: FormField) -> FormField:

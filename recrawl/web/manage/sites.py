@@ -1,14 +1,13 @@
 """The list of sites, one site's page, and its settings."""
 
 import time
-from urllib.parse import quote
+from urllib.parse import urlencode
 
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from recrawl.config.editing import permitted
 from recrawl.manage import figures
-from recrawl.manage.saving import saving
 from recrawl.web.calls import MAX_UPLOAD_BYTES, Call, get, post
 from recrawl.web.manage import site_fields
 from recrawl.web.manage.desk import Desk
@@ -17,8 +16,9 @@ from recrawl.web.manage.forms import Form
 _A_PAGE = 100  # sites
 
 
-def site_path(name: str) -> str:
-    return f"/sites/{quote(name, safe='')}"
+def site_path(name: str, screen: str = "/site") -> str:
+    """A site's screen. The name is in the query, since a browser would resolve `..` in a path."""
+    return f"{screen}?{urlencode({'site': name})}"
 
 
 def _sites(call: Call) -> Response:
@@ -37,12 +37,11 @@ def _sites(call: Call) -> Response:
         sites=found[start : start + _A_PAGE],
         later=start + _A_PAGE if start + _A_PAGE < len(found) else None,
         changes=changes,
-        site_path=site_path,
     )
 
 
 def _site(call: Call) -> Response:
-    desk, room, name = Desk(call), call.room, call.request.path_params["name"]
+    desk, room, name = Desk(call), call.room, call.request.query_params.get("site", "")
     standings = figures.standings(room.schedule, room.health())
     standing = next((each for each in standings if each.name == name), None)
     found = figures.SiteFigures()
@@ -71,7 +70,7 @@ def _settings(call: Call) -> Response:
     form = Form(site_fields.for_site(desk.edition.table, call.room.is_shared), table | spelt_out)
 
     def save() -> Response:
-        with saving(desk.file, desk.stamp) as draft:
+        with desk.saving() as draft:
             new_name = draft.change_site(name, form.changes())
         return call.redirect(site_path(new_name), "Saved. The next run uses the new settings.")
 
@@ -86,7 +85,7 @@ def _remove_rule(call: Call) -> Response:
     _, name = _index(desk := Desk(call))
     with desk.saving() as draft:
         draft.remove_rule(name, call.part("number"))
-    return call.redirect(f"/site/settings?site={quote(name, safe='')}", "The rule is removed.")
+    return call.redirect(site_path(name, "/site/settings"), "The rule is removed.")
 
 
 def _top_settings(call: Call) -> Response:
@@ -95,7 +94,7 @@ def _top_settings(call: Call) -> Response:
     form = Form(site_fields.TOP, desk.edition.table)
 
     def save() -> Response:
-        with saving(desk.file, desk.stamp) as draft:
+        with desk.saving() as draft:
             draft.change_top(form.changes())
         return call.redirect("/sites", "Saved. The next run uses the new settings.")
 
@@ -122,7 +121,7 @@ def _remove(call: Call) -> Response:
     _, name = _index(desk := Desk(call))
 
     def remove() -> Response:
-        with saving(desk.file, desk.stamp) as draft:
+        with desk.saving() as draft:
             draft.remove_site(name)
         return call.redirect("/sites", f"{name} is no longer watched. Its history is kept.")
 
@@ -132,10 +131,9 @@ def _remove(call: Call) -> Response:
     )
 
 
-# A site's name may be anything, so nothing else stands under /sites/.
 ROUTES = [
     get("/sites", _sites),
-    get("/sites/{name:path}", _site),
+    get("/site", _site),
     get("/site/settings", _settings),
     post("/site/settings", _settings, MAX_UPLOAD_BYTES),  # it may list thousands of addresses
     post("/site/rules/{number}/remove", _remove_rule),
