@@ -1,6 +1,7 @@
 """What the commands share: options, output and signals. Heavy imports wait until needed."""
 
 import os
+import shutil
 import signal
 import sys
 import threading
@@ -46,7 +47,7 @@ def _given_or_found(context: typer.Context, data: Path) -> Path:
     return default_data() if source and source.name == "DEFAULT" else data
 
 
-PAGE = argument(None, "The page's address, even an old or loose one; its id; or headline words.")
+PAGE = argument("PAGE", "The page's address, even an old or loose one; its id; or headline words.")
 VERSION_NAMES = 'A number, "first", "previous", "last", or a time like "yesterday 18:00".'
 _DATA_HELP = "The data folder, or a schedule file that names it."
 DATA_TO_CHANGE = option("DIR", _DATA_HELP, default=DEFAULT_DATA)
@@ -70,6 +71,17 @@ def warn(text: str) -> None:
     """Print a message on stderr."""
     for line in for_terminal(text).splitlines():
         print(f"recrawl: {line}", file=sys.stderr)
+
+
+def own_command(*, whole_path: bool = False) -> list[str]:
+    """The words that start this recrawl: its bare name only if that is what the PATH finds."""
+    script = Path(sys.argv[0])
+    if script.name != "recrawl":
+        return [sys.executable, "-m", "recrawl"]
+    if whole_path:
+        return [str(script.absolute())]
+    found = shutil.which("recrawl")
+    return ["recrawl" if found and script.samefile(found) else sys.argv[0]]
 
 
 def use_zone(name: str) -> None:

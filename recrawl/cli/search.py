@@ -2,9 +2,14 @@
 
 import time
 from dataclasses import asdict
+from datetime import tzinfo
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from recrawl.cli.common import AS_JSON, DATA, SITES, argument, flag, option, print_json
+
+if TYPE_CHECKING:
+    from recrawl.changes.search import Hit
 
 
 def search(
@@ -21,13 +26,10 @@ def search(
     offset: int = option("N", "Leave out the first N pages.", default=0, min=0),
     as_json: bool = AS_JSON,
 ) -> None:
-    """Find words in the headline or text of any version, whatever their case or accents."""
+    """Find words in any version of any page. Case and accents do not count."""
     from recrawl.changes import search as searching
     from recrawl.cli.source import source_of
     from recrawl.moments import parse_moment
-    from recrawl.report.hits import hit_lines
-    from recrawl.report.spans import local
-    from recrawl.report.terminal import print_lines
 
     source, now = source_of(data), time.time()
     start, end = (parse_moment(when, now, source.zone) if when else None for when in (since, until))
@@ -37,4 +39,12 @@ def search(
     if as_json:
         print_json({"hits": list(map(asdict, hits)), "next_offset": next_offset})
     else:
-        print_lines(lambda colour: hit_lines(hits, next_offset, local(now, source.zone), colour))
+        print_hits(hits, next_offset, now, source.zone)
+
+
+def print_hits(hits: "list[Hit]", next_offset: int | None, now: float, zone: tzinfo | None) -> None:
+    from recrawl.report.hits import hit_lines
+    from recrawl.report.spans import local
+    from recrawl.report.terminal import print_lines
+
+    print_lines(lambda colour: hit_lines(hits, next_offset, local(now, zone), colour))

@@ -24,7 +24,7 @@ DAYS = 14
 EVERY_H = 2
 BUDGET = 80
 PASSES = DAYS * 24 // EVERY_H + 1
-_WATCH = {"words": ["Riverside Ratepayers' Alliance", "asbestos"]}
+_WATCH = {"words": ["admit*", "resign*"]}
 _MARKER = "made-by-the-demo"
 
 

@@ -25,11 +25,11 @@ def article(story: Story, others: list[Story], now: float) -> str:
     head = (
         f'<meta property="article:published_time" content="{_iso(story.published_at)}">'
         f'<meta property="article:modified_time" content="{_iso(story.modified_at)}">'
-        '<meta name="author" content="News desk">'
+        f'<meta name="author" content="{escape(story.byline)}">'
     )
     main = (
-        f'<article><h1>{escape(story.headline)}</h1><div class="byline">News desk · <time>{ago}'
-        f"</time> · {int(3 * age_h**0.5)} comments</div>"
+        f'<article><h1>{escape(story.headline)}</h1><div class="byline">{escape(story.byline)} · '
+        f"<time>{ago}</time> · {int(3 * age_h**0.5)} comments</div>"
         + "".join(f"<p>{escape(text)}</p>" for text in shown)
         + f"{_OFFER if story.paywalled else ''}</article><aside><h2>Most read</h2><ol>"
         + "".join(f"<li>{_link(other)}</li>" for other in rail)

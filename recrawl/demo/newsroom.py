@@ -16,6 +16,7 @@ class Story:
     number: int
     section: str
     headline: str
+    byline: str
     paragraphs: tuple[str, ...]
     published_at: float
     modified_at: float
@@ -46,10 +47,11 @@ class Newsroom:
 
 def _story(number: int, script: dict[str, Any], published_at: float, now: float) -> Story:
     age_h, modified_h = (now - published_at) / HOUR_S, 0
-    headline, text = script["headline"], script["text"]
+    headline, byline, text = script["headline"], script.get("byline", "News desk"), script["text"]
     for edit in script.get("edit", ()):
         if edit["after"] <= age_h:
-            headline, text = (each.replace(edit["old"], edit["new"]) for each in (headline, text))
+            parts = (headline, byline, text)
+            headline, byline, text = (each.replace(edit["old"], edit["new"]) for each in parts)
             text += f"\n{edit['notice']}" if "notice" in edit else ""
             modified_h = edit["after"]
     for update in script.get("updates", ())[: int(age_h / _LIVE_UPDATE_EVERY_H)]:
@@ -59,6 +61,7 @@ def _story(number: int, script: dict[str, Any], published_at: float, now: float)
         number=number,
         section=script["section"],
         headline=headline,
+        byline=byline,
         paragraphs=tuple(text.splitlines()),
         published_at=published_at,
         modified_at=published_at + modified_h * HOUR_S,

@@ -1,4 +1,7 @@
+import re
+import shlex
 import shutil
+import subprocess
 from pathlib import Path
 from urllib.request import getproxies
 
@@ -13,7 +16,7 @@ from tests.support.command import recrawl
 def test_the_demo_finds_what_its_site_did_and_nothing_else(demo_data):
     events = dict(query(demo_data, "SELECT kind, count(*) FROM changes GROUP BY kind").rows)
     assert (events["moved"], events["removed"], events["paywalled"]) == (3, 1, 1)
-    assert events.keys() == {"edit", "listing", "moved", "removed", "paywalled"}
+    assert events.keys() == {"edit", "details", "listing", "moved", "removed", "paywalled"}
     edits = query(
         demo_data, "SELECT removed_text, added_text FROM changes WHERE kind = 'edit'"
     ).rows
@@ -29,6 +32,20 @@ def test_the_demo_ends_with_its_digest_and_the_path_of_the_page(demo_data):
     page = Path(printed.split()[-1])
     assert page.name == "digest.html"
     assert page.read_text() == (demo_data / "digest.html").read_text() != ""
+
+
+def test_the_demo_opens_with_a_weighty_edit_and_shows_a_byline_and_a_search(demo_data):
+    printed = (demo_data.parent / "demo.txt").read_text()
+    assert re.search(r"\[-(.*?)-]", printed)[1] == "denies"
+    assert "byline: [-Business desk-] {+Advertising team+}" in printed
+    assert "Riverside *Ratepayers*" in printed.partition("--removed")[2]
+
+
+def test_the_commands_that_the_demo_offers_run_as_printed(demo_data):
+    offered = re.findall(r"(?m)^  (\S+ -m recrawl .*)", (demo_data.parent / "demo.txt").read_text())
+    sql, serve = map(shlex.split, offered)
+    assert "fourteen" in subprocess.run(sql, capture_output=True, text=True).stdout
+    assert serve[3:] == ["serve", *sql[-2:]]
 
 
 def test_the_demo_never_replaces_a_real_crawl(crawler, site):
