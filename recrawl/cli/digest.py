@@ -23,9 +23,10 @@ def digest(
     unfold: bool = flag("--unfold", "In text or Markdown, list all cosmetic edits and tickers."),
     mark_read: bool = flag("--mark-read", "Begin the next digest where this one ends."),
 ) -> None:
-    """Show what changed since the last digest that was delivered or marked read.
+    """Show what changed, with what matters most first.
 
-    With a schedule file as --data, its watch rules and muting apply as they are now.
+    It begins after the last digest that was delivered or marked read. With a schedule file as
+    --data, its watch rules and muting apply as they are now.
     """
     from recrawl.cli.source import source_of
     from recrawl.config.watch import format_for

@@ -34,7 +34,10 @@ def events(
         "--include-noarchive", "Also the content of pages marked noindex or noarchive."
     ),
 ) -> None:
-    """Print new pages and changes as JSON Lines, in order of seq."""
+    """Print new pages and changes as JSON Lines.
+
+    Each has a rising number, its seq. Keep the last, and give it as --after next time.
+    """
     from recrawl.changes import events as feed
 
     writer = None

@@ -30,7 +30,7 @@ def export(
         "--include-noarchive", "Also the content of pages marked noindex or noarchive."
     ),
 ) -> None:
-    """Write the history as Parquet, CSV, JSON Lines or WARC, or its links as GraphML."""
+    """Write Parquet, CSV, JSON Lines, WARC or GraphML."""
     from recrawl.exchange.export import export as write
 
     done = write(

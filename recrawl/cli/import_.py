@@ -25,7 +25,10 @@ def import_(
         default="list",
     ),
 ) -> None:
-    """Add what another program watches to a schedule, and list what could not be carried over."""
+    """Add lists, OPML or other watchers' jobs to a schedule.
+
+    It fetches nothing, and lists what could not be carried over.
+    """
     from recrawl.exchange.importing import import_files
 
     done = import_files(files, output, scope.lower())

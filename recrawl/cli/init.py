@@ -1,10 +1,10 @@
 """`recrawl init`."""
 
-import sys
+import shlex
 import zlib
 from pathlib import Path
 
-from recrawl.cli.common import CONTACT, argument, option, warn
+from recrawl.cli.common import CONTACT, argument, option, own_command, warn
 from recrawl.config.paths import check_schedule_name
 from recrawl.errors import RecrawlError, UsageError
 
@@ -18,14 +18,15 @@ def init(
     every: str = option("DURATION", "How often cron runs it.", default="1h"),
     contact: str | None = CONTACT,
 ) -> None:
-    """Write a commented schedule for some sites, and print its line for crontab."""
+    """Write a schedule for some sites, and print its cron line."""
     from recrawl.config.load import schedule_for
     from recrawl.config.template import cron_line, schedule_text
 
     check_schedule_name(output)
     schedule = schedule_for(urls, every=every, contact=contact)
     minute = zlib.crc32(schedule.sites[0].name.encode()) % 60
-    line = cron_line(_command(), output.absolute(), schedule.every_s or 0.0, minute)
+    command = own_command(whole_path=True)  # cron's PATH is short
+    line = cron_line(command, output.absolute(), schedule.every_s or 0.0, minute)
     folder = str(data.expanduser().absolute()) if data else f"{output.stem}-data"
     text = schedule_text([site.seeds for site in schedule.sites], folder, every, schedule.contact)
     try:
@@ -39,15 +40,6 @@ def init(
         raise RecrawlError(
             f"cannot write {output}: {error.strerror}. Name another place with --output"
         ) from None
-    warn(
-        f"wrote {output}. Try it with `recrawl run {output}`, then add this line with `crontab -e`:"
-    )
+    trial = shlex.join([*own_command(), "run", str(output)])
+    warn(f"wrote {output}. Try it with `{trial}`, then add this line with `crontab -e`:")
     print(line)
-
-
-def _command() -> list[str]:
-    """The command that starts recrawl, by its whole path, since cron's PATH is short."""
-    script = Path(sys.argv[0])
-    return (
-        [str(script.absolute())] if script.name == "recrawl" else [sys.executable, "-m", "recrawl"]
-    )

@@ -3,18 +3,22 @@
 import errno
 import io
 import os
+import shlex
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from keyword import iskeyword
+from typing import Any
 
 import typer
+from typer.core import TyperCommand
 
 from recrawl._version import __version__
 from recrawl.cli.common import warn
 from recrawl.cli.progress import showing_steps
+from recrawl.config.paths import is_schedule_name
 from recrawl.errors import RecrawlError, UsageError
 from recrawl.workers.process import ONE_THREAD, collect_garbage_seldom
 
@@ -24,7 +28,31 @@ COMMANDS = (
     *("show", "search", "events", "explain", "simulate", "export", "verify", "prune", "demo"),
 )
 
+
+class _Command(TyperCommand):
+    """A command that points to --data when a schedule or a folder is given without it.
+
+    `run` and `serve` take their schedule bare, so people try the same with the others.
+    """
+
+    allow_extra_args = True
+
+    def invoke(self, ctx: Any) -> Any:
+        if ctx.args:
+            typed = [ctx.params.get("query"), ctx.params.get("url"), *ctx.args]
+            if "data" in ctx.params and (place := next(filter(_holds_data, typed), None)):
+                ctx.fail(f"Too many arguments: write --data {shlex.quote(place)}")
+            ctx.fail(f"Too many arguments ({shlex.join(ctx.args)})")
+        return super().invoke(ctx)
+
+
+def _holds_data(word: object) -> bool:
+    # Path.is_dir raises for a query that is too long to be a name.
+    return isinstance(word, str) and (is_schedule_name(word) or os.path.isdir(word))  # noqa: PTH112
+
+
 app = typer.Typer(
+    epilog="To begin: `recrawl demo`, or `recrawl init URL` for a site of your own.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -33,7 +61,7 @@ app = typer.Typer(
 )
 for name in COMMANDS:
     function = f"{name}_" if iskeyword(name) else name
-    app.command(name)(getattr(import_module(f"recrawl.cli.{function}"), function))
+    app.command(name, cls=_Command)(getattr(import_module(f"recrawl.cli.{function}"), function))
 
 
 def _print_version(asked: bool) -> None:

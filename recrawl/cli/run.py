@@ -40,7 +40,7 @@ def run(
     size: int | None = option("N", "With --snapshot: its pages (default 1,000).", min=1),
     as_json: bool = AS_JSON,
 ) -> None:
-    """Fetch what is due, follow what that discovers, store it and exit. Made for cron.
+    """Visit what is due, follow its links, and exit: made for cron.
 
     A flag wins over the schedule's key of the same name.
     """

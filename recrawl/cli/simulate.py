@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from recrawl.cli.common import AS_JSON, argument, flag, option, say, warn
+from recrawl.config.paths import is_schedule_name
 from recrawl.durations import format_duration, parse_duration
 from recrawl.errors import UsageError
 
@@ -39,7 +40,7 @@ def simulate(
     visits: Path | None = option("FILE", "Write url,time for every revisit."),
     as_json: bool = AS_JSON,
 ) -> None:
-    """Replay page changes against revisit policies, and compare the results."""
+    """Compare revisit policies and budgets, with no network."""
     from recrawl import sim
     from recrawl.report.files import refuse_data_files
 
@@ -66,6 +67,8 @@ def simulate(
         raise UsageError("--visits needs one policy, one budget and one wake interval")
     if [trace, world, data].count(None) != 2:
         raise UsageError("name one thing to replay: a trace file, --world poisson, or --data DIR")
+    if trace and (is_schedule_name(trace) or trace.is_dir()):
+        raise UsageError(f"{trace} is no trace file: to replay its history, write --data {trace}")
     if trace and visits and trace.resolve() == visits.resolve():
         raise UsageError(f"--visits would overwrite the trace {trace}")
     if visits:

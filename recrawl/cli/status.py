@@ -17,7 +17,7 @@ def status(
     ),
     as_json: bool = AS_JSON,
 ) -> None:
-    """Show the last run, each site's pages, freshness and budget, and anything that is wrong."""
+    """Show the last run, each site, and anything that is wrong."""
     from recrawl.cli.source import source_of
     from recrawl.report.health import assess
     from recrawl.report.status import status_text

@@ -13,6 +13,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from recrawl.cli.main import COMMANDS
 from tests.support.command import COMMAND, recrawl
 from tests.support.pages import front, story
 from tests.support.terminal import on_a_terminal, showing_steps_after
@@ -72,6 +73,10 @@ def test_run_shows_a_bar_on_a_terminal_and_json_on_request(site, tmp_path):
         ("init localhost --every 7h", "divide an hour or a day"),
         ("status", "bad.toml: site 1, dept"),  # the only schedule here stands for --data
         ("status --data recrawl-data", "there is no history in recrawl-data"),
+        ("digest bad.toml", "write --data bad.toml"),
+        ("sql . 'FROM pages'", "write --data ."),
+        ("sql FROM pages", "Too many arguments (pages)"),
+        ("simulate bad.toml", "write --data bad.toml"),
     ],
 )
 def test_bad_usage_exits_with_2_and_writes_nothing(tmp_path, arguments, message):
@@ -96,6 +101,20 @@ def test_a_site_that_is_down_fails_the_run_only_when_it_is_the_only_one(site, ne
     assert [(p["kind"], p["site"]) for p in json.loads(status.stdout)["problems"]] == [
         ("blind", down.host)
     ]
+
+
+def test_help_gives_each_command_a_whole_sentence():
+    listed = recrawl("--help").stdout.partition("Commands:\n")[2].partition("\n\n")[0].splitlines()
+    assert len(listed) == len(COMMANDS)
+    assert [line for line in listed if line.endswith("...")] == []
+
+
+def test_explain_takes_a_page_by_its_id_or_headline(crawler, site):
+    site.routes["/"] = story("a")
+    crawler.run(depth=0)
+    page = crawler.page("/")
+    for name in (page["page_id"], page["title"]):
+        assert recrawl("explain", name, "--data", crawler.data).stdout.startswith(page["url"])
 
 
 def test_a_folder_that_cannot_be_made_is_named(tmp_path):
