@@ -84,7 +84,7 @@ def _handshake(error: ssl.SSLError) -> str:
 def _chain(fault: BaseException) -> Iterator[BaseException]:
     seen: list[BaseException] = []
     link: BaseException | None = fault
-    while link is not None and link not in seen and not isinstance(link, ssl.SSLWantReadError):
+    while link is not None and link not in seen:
         seen.append(link)
         yield link
         link = link.__cause__ or link.__context__

@@ -6,6 +6,7 @@ from http.cookiejar import CookieJar, DefaultCookiePolicy
 import httpx
 
 from recrawl import urls
+from recrawl.fetch.network import PageError
 from recrawl.model.work import Response
 
 # The least that RFC 6265 asks a browser to hold.
@@ -22,10 +23,10 @@ def cookie_header(url: str, hops: Sequence[Response], configured: str | None) ->
         # The jar does not know that `co.uk` is no site.
         if (lines := hop.headers_named("set-cookie")) and _domain(hop.url) == _domain(url):
             kept = [line for line in lines[:_MAX_COOKIES] if len(line) <= _MAX_COOKIE_BYTES]
-            reply = httpx.Response(200, request=httpx.Request("GET", hop.url))
+            reply = httpx.Response(200, request=_request(hop.url))
             reply.headers = httpx.Headers([("set-cookie", line) for line in kept], "latin-1")
             httpx.Cookies(jar).extract_cookies(reply)
-    request = httpx.Request("GET", url)
+    request = _request(url)
     request.headers.encoding = "latin-1"
     httpx.Cookies(jar).set_cookie_header(request)
     return overlaid(configured, request.headers.get("cookie"))
@@ -36,6 +37,13 @@ def overlaid(older: str | None, newer: str | None) -> str:
     fresh = _pairs(newer)
     names = set(map(_name, fresh))
     return "; ".join([*(each for each in _pairs(older) if _name(each) not in names), *fresh])
+
+
+def _request(url: str) -> httpx.Request:
+    try:
+        return httpx.Request("GET", url)
+    except httpx.InvalidURL as fault:
+        raise PageError(f"the address cannot be requested: {fault}") from None
 
 
 def _domain(url: str) -> str:

@@ -10,15 +10,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import httpcore
-import httpx
 
 from recrawl import urls
-from recrawl.fetch.body import ACCEPT_ENCODING, Body, TooLarge
+from recrawl.fetch.body import Body, TooLarge
 from recrawl.fetch.causes import cause_of, lacks_issuer
-from recrawl.fetch.cookies import cookie_header, overlaid
 from recrawl.fetch.fetcher import Clock, Fetched, Request, access_for
 from recrawl.fetch.mending import Garbled
 from recrawl.fetch.network import Channel, FetchError, Network, PageError
+from recrawl.fetch.outgoing import on_the_wire
 from recrawl.fetch.stream import Presented
 from recrawl.fetch.tls import peeking_context, tls_context
 from recrawl.model.work import Response
@@ -27,7 +26,6 @@ from recrawl.parse.sniff import sniff
 if TYPE_CHECKING:
     from recrawl.fetch.chains import Chains
 
-ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 # A short error page is read to keep the connection; a long or slow one is not worth it.
 MAX_DISCARDED_BYTES = 256 * 1024
 MAX_DISCARDING_S = 1.0
@@ -39,10 +37,6 @@ MAX_CERTIFICATE_BYTES = 64 * 1024
 CERTIFICATE_TIMEOUT_S = 5.0
 MAX_CERTIFICATE_REDIRECTS = 2
 
-# Headers that a page's request does not get to choose.
-_OUR_OWN = frozenset(
-    ("host", "user-agent", "accept-encoding", "connection", "content-length", "transfer-encoding")
-)
 _FAULTS = (httpcore.NetworkError, httpcore.ProtocolError, httpcore.ProxyError, Garbled, OSError)
 
 
@@ -94,7 +88,7 @@ class HttpFetcher:
             error, host_failed = f"timeout: no whole response in {access.timeout_s:g} s", True
         except FetchError as fault:
             error, host_failed = str(fault), not isinstance(fault, PageError)
-        except (httpx.InvalidURL, UnicodeError) as fault:
+        except UnicodeError as fault:
             error = f"the address cannot be requested: {fault}"
         except _FAULTS as fault:
             error = cause_of(fault, answered=bool(got.status), has_ca_file=bool(self._ca_file))
@@ -119,7 +113,7 @@ class HttpFetcher:
         self, got: _Exchange, key: tuple[str, bool], may_complete: bool
     ) -> httpcore.Response:
         """Send on the kept connection, or else on a new one."""
-        origin, sent = key[0], _on_the_wire(got.request)
+        origin, sent = key[0], on_the_wire(got.request)
         if kept := self._idle.pop(key, None):
             if kept.is_reusable():
                 got.connection, got.reused = kept, True
@@ -229,33 +223,3 @@ class HttpFetcher:
                 surplus = self._idle.pop(next(iter(self._idle)))
         if surplus:
             await surplus.aclose()
-
-
-def _on_the_wire(request: Request) -> httpcore.Request:
-    url = httpx.URL(request.url)
-    headers = {
-        "host": url.netloc.decode(),
-        "user-agent": request.access.user_agent,
-        "accept": ACCEPT,
-        "accept-encoding": ACCEPT_ENCODING,
-        **{name: value for name, value in request.headers if name not in _OUR_OWN},
-    }
-    from_the_page = headers.get("cookie")
-    headers |= {name.lower(): value for name, value in request.access.headers}
-    if from_the_page or any(hop.cookies for hop in request.hops):
-        given = cookie_header(request.url, request.hops, headers.pop("cookie", None))
-        if cookies := overlaid(given, from_the_page):
-            headers["cookie"] = cookies
-    if request.body is not None:
-        headers["content-length"] = str(len(request.body))
-    if (validators := request.validators) and validators.url == request.url:
-        if validators.etag:
-            headers["if-none-match"] = validators.etag
-        if validators.last_modified:
-            headers["if-modified-since"] = validators.last_modified
-    return httpcore.Request(
-        request.method,
-        httpcore.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path),
-        headers=[(name.title().encode(), text.encode("latin-1")) for name, text in headers.items()],
-        content=request.body,
-    )

@@ -7,23 +7,21 @@ import ssl
 import time
 import urllib.request
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
+from importlib.util import find_spec
 from typing import Any
 
 import httpcore
-import httpx
 
 from recrawl import urls
-from recrawl.fetch.stream import MendedStream
+from recrawl.fetch.stream import MendedStream, dial
 
 Resolver = Callable[[str], Awaitable[list[str]]]
 
 DNS_TTL_S = 300.0
 # Longer than any adaptive pause, since a TLS handshake costs more than the request.
 KEEPALIVE_S = 45.0
-# With several addresses to try, one that swallows packets must not use up the fetch's deadline.
-CONNECT_ATTEMPT_S = 5.0
 
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
@@ -98,11 +96,6 @@ class Network:
         return proxy if "://" in proxy else f"http://{proxy}"
 
 
-class _Dialler(httpcore.AnyIOBackend):
-    async def connect_tcp(self, *args: Any, **named: Any) -> MendedStream:
-        return MendedStream(await super().connect_tcp(*args, **named))
-
-
 class _Direct:
     """Dials the very addresses that the guard has checked: a second look-up could give others."""
 
@@ -114,10 +107,12 @@ class _Direct:
     async def send(self, request: httpcore.Request) -> httpcore.Response:
         if self._http is None:
             origin = request.url.origin
-            stream = await self._dial(origin.host.decode(), origin.port)
+            stream = await dial(await self._guard(origin.host.decode()), origin.port)
             if origin.scheme == b"https":
                 stream = await stream.start_tls(self._tls, origin.host.decode())
             self._http = httpcore.AsyncHTTP11Connection(origin, stream, KEEPALIVE_S)
+            # One request has it at a time, and the lock would cost two turns of the event loop.
+            self._http._state_lock = nullcontext()  # type: ignore[assignment]
         return await self._http.handle_async_request(request)
 
     def is_reusable(self) -> bool:
@@ -127,17 +122,14 @@ class _Direct:
         if self._http:
             await self._http.aclose()
 
-    async def _dial(self, hostname: str, port: int) -> MendedStream:
-        addresses, faults = await self._guard(hostname), list[Exception]()
-        for address in addresses:
-            patience_s = None if address == addresses[-1] else CONNECT_ATTEMPT_S
-            try:
-                return await _Dialler().connect_tcp(address, port, patience_s)
-            except httpcore.ConnectTimeout:
-                faults.append(httpcore.ConnectError(f"no answer from {address}"))
-            except httpcore.ConnectError as fault:
-                faults.append(fault)
-        raise faults[0]  # the later addresses are often of a kind that this machine cannot reach
+
+class _ProxyDialler(httpcore.AsyncNetworkBackend):
+    async def connect_tcp(self, host: str, port: int, *_: Any, **__: Any) -> MendedStream:
+        try:
+            addresses = await system_resolver(host)
+        except OSError:
+            raise FetchError(f"cannot find the proxy {host}: check its spelling, and DNS") from None
+        return await dial(addresses, port)
 
 
 class _Proxied:
@@ -145,15 +137,13 @@ class _Proxied:
 
     def __init__(self, proxy: str, tls: ssl.SSLContext, guard: Resolver) -> None:
         self._guard = guard
-        limits = httpx.Limits(max_connections=1, keepalive_expiry=KEEPALIVE_S)
-        try:
-            self._pool = httpx.AsyncHTTPTransport(verify=tls, limits=limits, proxy=proxy)._pool
-        except (ValueError, ImportError, httpx.InvalidURL):
-            raise FetchError(
-                "the proxy variable must be an http or https address (for SOCKS, install "
-                "httpx[socks])"
-            ) from None
-        self._pool._network_backend = _Dialler()  # httpx has no argument for it
+        self._pool = httpcore.AsyncConnectionPool(
+            tls,
+            _parse_proxy(proxy),
+            max_connections=1,
+            keepalive_expiry=KEEPALIVE_S,
+            network_backend=_ProxyDialler(),
+        )
 
     async def send(self, request: httpcore.Request) -> httpcore.Response:
         try:
@@ -169,6 +159,18 @@ class _Proxied:
 
     async def aclose(self) -> None:
         await self._pool.aclose()
+
+
+def _parse_proxy(address: str) -> httpcore.Proxy:
+    import httpx  # slow to import, and seldom needed
+
+    with suppress(ValueError, httpx.InvalidURL):
+        proxy = httpx.Proxy(address)
+        if proxy.url.scheme in ("http", "https") or find_spec("socksio"):
+            return httpcore.Proxy(str(proxy.url), proxy.raw_auth)
+    raise FetchError(
+        "the proxy variable must be an http or https address (for SOCKS, install httpx[socks])"
+    )
 
 
 Channel = _Direct | _Proxied
