@@ -1,5 +1,7 @@
 """`recrawl run`."""
 
+import shlex
+import sys
 from dataclasses import asdict
 from pathlib import Path
 
@@ -11,6 +13,7 @@ from recrawl.cli.common import (
     argument,
     flag,
     option,
+    own_command,
     print_json,
     say,
     stop_on_signals,
@@ -71,3 +74,6 @@ def run(
     if report.failure:
         warn(f"the run failed: {report.failure}")
         raise typer.Exit(1)
+    if report.run_id == 1 and sys.stdout.isatty() and not as_json:
+        digest = shlex.join([*own_command(), "digest", "--data", str(report.data)])
+        warn(f"these are first versions. Run it again later, and `{digest}` shows what changed")

@@ -63,6 +63,15 @@ def test_run_shows_a_bar_on_a_terminal_and_json_on_request(site, tmp_path):
     assert (report["visits"], report["outcomes"]["unchanged"], done.stderr) == (3, 3, "")
 
 
+@pytest.mark.slow
+def test_only_a_first_run_at_a_terminal_says_what_to_do_next(site, tmp_path):
+    site.publish(1)
+    flags = ("run", site.url, "--delay", "0", "--data")
+    assert f"digest --data {tmp_path}/a" in on_a_terminal(*flags, tmp_path / "a")
+    assert "digest" not in on_a_terminal(*flags, tmp_path / "a")
+    assert recrawl(*flags, tmp_path / "b").stderr == ""
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
