@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ import typer
 from recrawl.cli.main import COMMANDS, app
 from recrawl.config.load import load_schedule
 from recrawl.store.reader import query
+from tests.support.command import recrawl
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -76,3 +78,11 @@ def test_schedules_are_valid(text, tmp_path):
 )
 def test_queries_outside_the_cookbook_run(sql, demo_data):
     assert query(demo_data, sql).columns
+
+
+def test_the_commands_shown_on_the_demo_run(demo_data, tmp_path):
+    shutil.copytree(demo_data, tmp_path / "demo-data")
+    manual = "".join(page.read_text() for page in PAGES)
+    lines = re.findall(r"(?m)^recrawl ((?!serve).* --data demo-data.*)", manual)
+    runs = {line: recrawl(*shlex.split(line, comments=True), cwd=tmp_path) for line in lines}
+    assert runs and {line: done.stderr for line, done in runs.items() if done.returncode} == {}
