@@ -14,6 +14,7 @@ from recrawl.crawl.effects import Close
 from recrawl.crawl.frontier.frontier import Frontier
 from recrawl.crawl.frontier.hosts import Hosts
 from recrawl.crawl.frontier.precedence import Workload, in_order
+from recrawl.crawl.frontier.unread import Sequel, sequel_of
 from recrawl.crawl.terms import RunTerms
 from recrawl.durations import format_duration
 from recrawl.fetch import pacing
@@ -58,6 +59,7 @@ class Dispatcher:
             self._deadline, terms.started_at + 0.9 * (terms.schedule.every_s or math.inf)
         )
         self._running: dict[Future[BatchReport], Batch] = {}
+        self._sequels: dict[Future[BatchReport], Sequel] = {}  # those that only analyse
         self._lent: set[str] = set()  # the hosts of those batches, and their twins
         # By host: twice the answers of its last turn, if that was cut short.
         self._reach: dict[str, int] = {}
@@ -132,6 +134,11 @@ class Dispatcher:
         turns, visits = [], 0
         for future in [future for future in self._running if future.done()]:
             batch, report = self._running.pop(future), future.result()
+            if sequel := self._sequels.pop(future, None):
+                report = sequel.whole_report(report)
+            elif sequel := sequel_of(batch, report, self._frontier.loaded):
+                self._send_sequel(sequel)
+                continue
             turns.append((batch, report))
             self._lent -= _with_twins(batch.host, *batch.borrowed)
             self.requests += report.requests
@@ -209,6 +216,12 @@ class Dispatcher:
         )
         self._running[self._executor.submit(batch)] = batch
         self._lent |= _with_twins(host, *borrowed)
+
+    def _send_sequel(self, sequel: Sequel) -> None:
+        """Its host stays lent meanwhile, so results are recorded in the order of their fetches."""
+        deadline = self._clock() if self._interrupted else self._deadline
+        future = self._executor.submit(sequel.to_analyse(deadline))
+        self._running[future], self._sequels[future] = sequel.batch, sequel
 
     def _requests_left(self) -> float:
         reserved = sum(batch.max_requests for batch in self._running.values())

@@ -11,7 +11,7 @@ from recrawl.crawl.frontier.renders import Renders
 from recrawl.crawl.plan.budget import Ledger
 from recrawl.crawl.sites import Sites
 from recrawl.crawl.terms import RunTerms
-from recrawl.detect.memory import is_unchecked
+from recrawl.detect.memory import is_unchecked, rested
 from recrawl.detect.validators import AUDIT_EVERY
 from recrawl.model.host import Host
 from recrawl.model.page import Page, Status, Validators
@@ -155,6 +155,10 @@ class Frontier:
             or self._take_from(lane.last, count)
         )
 
+    def loaded(self, task: Task) -> Task:
+        """A light task with what is stored of its page."""
+        return replace(task, stored=self._state.stored(task.page_id), is_light=False)
+
     def take_copies(self) -> list[tuple[Page, str]]:
         """Pending pages that were passed over as copies, each with the address of its original."""
         copies, self._newcomers.copies = self._newcomers.copies, []
@@ -216,7 +220,6 @@ class Frontier:
     def _task(self, page: Page, purpose: Purpose) -> Task:
         self._taken.add(page.page_id)
         site, latest = self._sites[page.site], page.latest
-        stored = self._state.stored(page.page_id) if page.version else None
         issuer = urls.host_of(latest.validators.url if latest.validators else page.url)
         trust = self._hosts[issuer].trust
         plan = self.renders.plan(page, site, trust)
@@ -226,6 +229,9 @@ class Frontier:
         )
         follows_links = page.depth < site.settings.max_depth
         is_outdated = latest.settings_key != site.settings_key or extras.is_answered(latest.doubt)
+        is_plain = purpose is Purpose.REVISIT and not (plan or is_outdated or self._afresh)
+        is_light = bool(is_plain and sent and self._expects_304(page, sent))
+        stored = self._state.stored(page.page_id) if page.version and not is_light else None
         is_outdated |= is_unchecked(stored.memory if stored else None)
         return Task(
             page_id=page.page_id,
@@ -243,7 +249,18 @@ class Frontier:
             reread=bool(stored) and (is_outdated or self._afresh),
             was_rendered=bool(stored and latest.rendered),
             render=plan,
+            is_light=is_light,
         )
+
+    def _expects_304(self, page: Page, sent: Validators) -> bool:
+        """Whether no revisit has yet brought a body, or the last did not; and a 304 would do."""
+        latest = page.latest
+        is_first_revisit = latest.version == 1 and latest.read_at == latest.changed_at
+        was_304 = latest.read_at != latest.confirmed_at
+        if not ((sent.etag or sent.last_modified) and (is_first_revisit or was_304)):
+            return False
+        memory = self._state.memory_of(page.page_id)
+        return not (is_unchecked(memory) or rested(memory))
 
     def _planned_again(self, task: Task) -> Task:
         """A task that has waited, under what has been spent and learned meanwhile."""
