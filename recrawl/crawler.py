@@ -15,7 +15,6 @@ from recrawl.config.settings import Schedule
 from recrawl.crawl import preflight
 from recrawl.crawl.clock import RunClock
 from recrawl.crawl.guest import as_guest
-from recrawl.crawl.run import crawl
 from recrawl.crawl.terms import Mode
 from recrawl.errors import UsageError
 from recrawl.model.report import Progress, RunReport
@@ -102,8 +101,11 @@ class Crawler:
         """The schedule that was run, and its report."""
         schedule = self.schedule
         try:
-            if not schedule.data.exists():  # a cluster that is out of reach must leave no folder
-                self._workers_for(schedule)
+            # Work is then certain. And a cluster that is out of reach must leave no folder.
+            if mode.visit_all or not schedule.data.exists():
+                self._workers_for(schedule).warm_up(sum(len(s.seeds) for s in schedule.sites))
+            from recrawl.crawl.run import crawl  # slow to import: the workers start meanwhile
+
             opening = partial(open_folder, schedule.data, briefly=bool(mode.page_id))
             folder = self._folder.get(schedule.data, opening)
             if not mode.is_guest and (guest := as_guest(schedule, folder.state)):

@@ -50,6 +50,9 @@ class DaskExecutor:
         self._threads = ThreadPoolExecutor(schedule.max_hosts)
         self._connect()
 
+    def warm_up(self, pages: int) -> None:
+        """The workers are running already."""
+
     def submit(self, batch: Batch) -> Future[BatchReport]:
         if self._client.status == "closed":  # an earlier pass lost the scheduler
             self._connect()

@@ -26,6 +26,9 @@ _DIED = "the fetching process died ({}); what was committed is safe, and the res
 
 
 class Executor(Protocol):
+    def warm_up(self, pages: int) -> None:
+        """About this many pages are sure to come: get ready while the coordinator plans."""
+
     def submit(self, batch: Batch) -> Future[BatchReport]: ...
 
     def interrupt(self) -> None:
@@ -63,12 +66,15 @@ def executor_for(schedule: "Schedule", clock: Clock) -> AbstractContextManager[E
 class ProcessExecutor:
     """Visits in a child process, so that fetching has a core and no commit delays a request.
 
-    The child starts with the first batch, so a run with nothing due does not pay for it.
+    The child starts when it is first needed, so a run with nothing due does not pay for it.
     """
 
     def __init__(self, capacity: Capacity, clock: Clock) -> None:
         self._child = ChildProcess("fetching", partial(_local_executor, capacity), _DIED)
         self._clock = clock
+
+    def warm_up(self, pages: int) -> None:
+        self._child.call(methodcaller("warm_up", pages))
 
     def submit(self, batch: Batch) -> Future[BatchReport]:
         # The monotonic clock is the same in every process of a machine.

@@ -34,6 +34,9 @@ if TYPE_CHECKING:
     from recrawl.workers.rendering import RenderingTurn
 
 _MAX_DEFAULT_WORKERS = 8
+# Workers that start before a body has come may be in vain, and each costs as much as 20 pages.
+_PAGES_PER_EARLY_WORKER = 32
+_MAX_EARLY_WORKERS = 2
 _BODIES_PER_WORKER = 4
 
 
@@ -72,6 +75,9 @@ class LocalExecutor:
         self._thread.join()
         self._loop.close()
         self._pool.close()
+
+    def warm_up(self, pages: int) -> None:
+        self._pool.warm_up(min(pages // _PAGES_PER_EARLY_WORKER, _MAX_EARLY_WORKERS))
 
     def submit(self, batch: Batch, clock: Clock | None = None) -> Future[BatchReport]:
         """A batch from another process brings its own `clock`, set by its coordinator's."""

@@ -5,10 +5,13 @@ concurrent.futures' own pool cannot do that: it has no time limit, and one death
 
 import resource
 import signal
+import threading
+from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import suppress
-from queue import LifoQueue
+from functools import partial
+from importlib import import_module
 from typing import Any
 
 from recrawl.errors import RecrawlError
@@ -23,45 +26,67 @@ class ExtractionFailed(Exception):
 
 
 def load_analyse() -> Callable[..., object]:
-    """A worker's setup. Only workers pay for this import, and outside any page's time limit."""
+    """A worker's setup. Only workers pay for these imports, and outside any page's time limit."""
+    import_module("trafilatura")
     from recrawl.workers.analyse import analyse
 
     return analyse
 
 
 class Pool:
-    """Calls the function that `setup` returns, in up to `size` workers that start when needed."""
+    """Calls the function that `setup` returns, in up to `size` workers that start when needed.
+
+    It has no thread of its own: whichever hears a worker's answer gives it the next call.
+    """
 
     def __init__(self, setup: ChildSetup, size: int, timeout_s: float) -> None:
         self._timeout_s = timeout_s
-        self._threads = ThreadPoolExecutor(size, thread_name_prefix="recrawl-pool")
-        self._idle: LifoQueue[ChildProcess] = LifoQueue()  # the latest used is the warmest
         self._all = [ChildProcess("extraction", setup, _CRASHED, quiet=True) for _ in range(size)]
-        for worker in self._all:
-            self._idle.put(worker)
+        self._idle = list(self._all)  # the last is the latest used, and so the warmest
+        self._waiting = deque[tuple[object, Future[Any]]]()
+        self._lock = threading.RLock()
+
+    def warm_up(self, count: int) -> None:
+        """Start some of the workers before their first call."""
+        with self._lock:
+            for worker in self._idle[::-1][:count]:
+                worker.warm_up()
 
     def submit(self, argument: object) -> Future[Any]:
-        return self._threads.submit(self._call, argument)
+        with self._lock:
+            self._waiting.append((argument, future := Future[Any]()))
+            self._feed()
+        return future
 
     def close(self) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
+        with self._lock:
+            while self._waiting:
+                self._waiting.pop()[1].cancel()
         for worker in self._all:
             worker.close(patience_s=0)
-        self._threads.shutdown()
-        for worker in self._all:  # a call that was just beginning may have started one again
-            worker.close(patience_s=0)
 
-    def _call(self, argument: object) -> Any:
-        worker = self._idle.get()
-        try:
-            answer = worker.call(_within_limits, argument, self._timeout_s)
-            if not (error := answer.exception()):
-                return answer.result()
+    def _feed(self) -> None:
+        while self._idle and self._waiting:
+            argument, future = self._waiting.popleft()
+            if not future.set_running_or_notify_cancel():
+                continue
+            try:
+                answer = self._idle[-1].call(_within_limits, argument, self._timeout_s)
+            except Exception as error:
+                future.set_exception(error)
+            else:
+                answer.add_done_callback(partial(self._hear, self._idle.pop(), future))
+
+    def _hear(self, worker: ChildProcess, future: Future[Any], answer: Future[Any]) -> None:
+        is_late = not worker.process and worker.exit_status == -signal.SIGALRM
+        with self._lock:
+            self._idle.append(worker)
+            self._feed()
+        if error := answer.exception():
             late = f"extraction took longer than the limit of {self._timeout_s:g} s"
-            is_late = not worker.process and worker.exit_status == -signal.SIGALRM
-            raise ExtractionFailed(late if is_late else str(error))
-        finally:
-            self._idle.put(worker)
+            future.set_exception(ExtractionFailed(late if is_late else str(error)))
+        else:
+            future.set_result(answer.result())
 
 
 def _within_limits(

@@ -30,6 +30,8 @@ ChildSetup = Callable[[], object]
 
 # numpy's threads would spin while they wait for work, and our arrays are too small to give any.
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
+# glibc would hand the memory of each page back to the system, and fault it in again for the next.
+_KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**22), "MALLOC_TRIM_THRESHOLD_": str(2**24)}
 _PIPE_BYTES = 2**20  # so that a page passes in one piece, not in turns with its reader
 _LENGTH_BYTES = 8  # before each message
 _EXIT_PATIENCE_S = 10.0
@@ -59,6 +61,11 @@ class ChildProcess:
             _send(self._calls, (number, function, arguments))
         return future
 
+    def warm_up(self) -> None:
+        """Have the child start and run its setup now. Any failure is left to the next call."""
+        with suppress(RecrawlError):
+            self.call(bool)
+
     def close(self, patience_s: float = _EXIT_PATIENCE_S) -> None:
         """Have the child undo its setup and leave, even in the middle of a call."""
         with self._lock, suppress(OSError):
@@ -70,11 +77,12 @@ class ChildProcess:
             self._listener.join()
 
     def _start(self) -> subprocess.Popen[bytes]:
+        # The child imports what this process would, wherever that was found.
+        path = {"PYTHONPATH": ":".join(filter(None, sys.path))}
         try:
             process = subprocess.Popen(
                 [sys.executable, "-P", "-m", __name__, self._role],
-                # The child imports what this process would, wherever that was found.
-                env=os.environ | ONE_THREAD | {"PYTHONPATH": ":".join(filter(None, sys.path))},
+                env=_KEEP_FREED_MEMORY | os.environ | ONE_THREAD | path,
                 process_group=0,  # a terminal's Ctrl-C is for the parent, which passes it on
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -124,7 +132,7 @@ def collect_garbage_seldom() -> None:
 def _send(pipe: IO[bytes], message: object) -> None:
     data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
     with suppress(BrokenPipeError):  # the other end is dead, which reading will show
-        pipe.writelines((len(data).to_bytes(_LENGTH_BYTES), data))
+        pipe.write(len(data).to_bytes(_LENGTH_BYTES) + data)  # at once, to wake its reader once
         pipe.flush()
 
 

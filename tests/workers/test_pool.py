@@ -12,6 +12,7 @@ import pytest
 
 from recrawl.errors import RecrawlError
 from recrawl.workers.pool import ExtractionFailed, Pool
+from tests.workers.setups import calling_after_a_note
 
 # Workers that call whatever they are sent.
 CALL = partial(nullcontext, operator.call)
@@ -48,6 +49,27 @@ def test_a_worker_that_died_while_idle_costs_no_call():
         while Path(f"/proc/{first}").exists():
             time.sleep(0.01)
         assert pool.submit(os.getpid).result() != first
+
+
+def test_workers_that_are_warmed_up_serve_the_calls(tmp_path):
+    with closing(Pool(partial(calling_after_a_note, tmp_path), 3, timeout_s=30)) as pool:
+        pool.warm_up(2)
+        give_up_at = time.monotonic() + 30
+        while len(started := {int(note.name) for note in tmp_path.iterdir()}) < 2:
+            assert time.monotonic() < give_up_at
+            time.sleep(0.01)
+        calls = [pool.submit(os.getpid) for _ in range(2)]
+        assert {call.result() for call in calls} <= started
+
+
+def test_a_cancelled_call_is_not_made_and_closing_ends_the_rest(tmp_path):
+    with closing(Pool(CALL, 1, timeout_s=30)) as pool:
+        pool.submit(partial(time.sleep, 0.2))
+        assert pool.submit((tmp_path / "made").touch).cancel()
+        pool.submit(int).result()
+        running, waiting = pool.submit(partial(time.sleep, 30)), pool.submit(int)
+    assert not (tmp_path / "made").exists()
+    assert isinstance(running.exception(0), ExtractionFailed) and waiting.cancelled()
 
 
 def test_values_larger_than_a_pipe_pass_both_ways():
