@@ -14,6 +14,7 @@ from recrawl.diff.marking import Excerpt, Piece
 from recrawl.parse.words import plain, tidy
 
 _SPACED_LETTER = rf"[^\W{BY_ITSELF}]"  # of a script in which spaces show where a word ends
+_folded = lru_cache(maxsize=8)(folded)  # each word of each rule is sought in the same two texts
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,11 +55,6 @@ def highlighted(text: str, spans: Iterable[tuple[int, int]]) -> Excerpt:
         pieces += [Piece("same", text[done:start]), Piece("match", text[start:end])]
         done = end
     return (*pieces, Piece("same", text[done:]))
-
-
-@lru_cache(maxsize=8)  # each word of each rule is looked for in the same two texts
-def _folded(text: str) -> str:
-    return folded(text)
 
 
 def _word_pattern(word: str) -> Pattern:

@@ -74,7 +74,7 @@ def parse_query(query: str) -> tuple[Phrase, ...]:
     if not isinstance(query, str):
         raise UsageError(f"a query is a text, not a {type(query).__name__}")
     phrases = []
-    for term in _TERM.finditer(_QUOTES.sub('"', fold(_TRADEMARKS.sub(" ", tidy(query))))):
+    for term in _TERM.finditer(_QUOTES.sub('"', folded(tidy(query)))):
         if term["phrase"] is not None and not term["closed"]:
             raise UsageError('the query opens a quotation mark and does not close it: add a "')
         if words := tuple(spaced(term[0]).split()):

@@ -100,10 +100,11 @@ def compile_regex(expression: str, typed: str | None = None) -> Pattern:
     return Pattern(expression, typed or expression)
 
 
-def matches_empty_text(expression: str) -> bool:
+def check_narrow(expression: str, prefix: str = "") -> None:
+    """Refuse what is no regular expression, or one that matches where there is no text."""
     with suppress(TooSlow):
-        return compile_regex(expression).search("") is not None
-    return False
+        if compile_regex(expression).search(""):
+            raise UsageError(f'{prefix}"{expression}" matches an empty text, and so everything')
 
 
 @cache

@@ -10,7 +10,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from recrawl.config.patterns import compile_pattern, first_match, matches_empty_text
+from recrawl.config.patterns import check_narrow, compile_pattern, first_match
 from recrawl.config.units import AnyCase, DetailNames, Phrases, Strings
 from recrawl.errors import UsageError
 from recrawl.model.document import Rules, is_xpath
@@ -71,8 +71,7 @@ class Watch(BaseModel):
         if not all(word.strip("* \t") for word in self.words):
             raise UsageError("words: an empty one would match everything")
         for expression in self.regex:
-            if matches_empty_text(expression):
-                raise UsageError(f'regex: "{expression}" matches an empty text, and so everything')
+            check_narrow(expression, "regex: ")
         for pattern in self.match:
             compile_pattern(pattern)
         if self.select is not None:

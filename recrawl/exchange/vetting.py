@@ -7,7 +7,7 @@ from unicodedata import normalize
 from urllib.parse import parse_qsl
 
 from recrawl import urls
-from recrawl.config.patterns import compile_regex, matches_empty_text
+from recrawl.config.patterns import check_narrow, compile_regex
 from recrawl.errors import UsageError
 from recrawl.exchange.entry import Entry
 from recrawl.extraction.rules import check_selector
@@ -87,17 +87,12 @@ def vet(entry: Entry) -> Entry:
         select=valid(entry.select, check_selector),
         drop=valid(entry.drop, check_selector),
         ignore=valid(entry.ignore, compile_regex),
-        appears=valid(entry.appears, _check_trigger),
-        disappears=valid(entry.disappears, _check_trigger),
+        appears=valid(entry.appears, check_narrow),
+        disappears=valid(entry.disappears, check_narrow),
         headers=tuple(headers.items()),
         has_login=bool(logins),
         losses=tuple(losses),
     )
-
-
-def _check_trigger(expression: str) -> None:
-    if matches_empty_text(expression):
-        raise UsageError(f'"{expression}" matches an empty text, and so everything')
 
 
 def _secret_in(address: str) -> str | None:

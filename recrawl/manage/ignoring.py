@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
-from recrawl.config.patterns import TooSlow, compile_regex, matches_empty_text, overrun_message
+from recrawl.config.patterns import TooSlow, check_narrow, compile_regex, overrun_message
 from recrawl.detect.wording import wording
 from recrawl.errors import UsageError
 from recrawl.manage.proposals import Proposal, proposals
@@ -64,18 +64,12 @@ def changes_around(
     return list(map(_change, queries.with_texts(connection, kept))), len(kept) < len(rows)
 
 
-def _check_pattern(pattern: str) -> None:
-    if not pattern.strip():
-        raise UsageError("write a pattern for the text that may change unreported")
-    compile_regex(pattern)
-    if matches_empty_text(pattern):
-        raise UsageError(f'"{pattern}" also matches where there is no text: make it narrower')
-
-
 def consequences(changes: list[PastChange], rules: Rules) -> Consequences:
     """What the `ignore` and `ignore_details` of `rules` would have made of these changes."""
     for pattern in rules.ignore:
-        _check_pattern(pattern)
+        if not pattern.strip():
+            raise UsageError("write a pattern for the text that may change unreported")
+        check_narrow(pattern)
     known = [each for each in changes if each.old_text is not None and each.new_text is not None]
     try:
         fates = [(_fate(change, rules), change) for change in known]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, tzinfo
 
 from recrawl.changes.details import detail_excerpt, detail_of, net_details
-from recrawl.changes.life import spells_of
+from recrawl.changes.life import spells_of, versions_of
 from recrawl.changes.naming import version_named
 from recrawl.changes.revisions import Revision, field_excerpts, revision_of
 from recrawl.diff import marking
@@ -31,10 +31,6 @@ SELECT url, title, status, reason, found_via, found_on, epoch(next_visit_at),
     (SELECT coalesce(list(url ORDER BY found_at), []) FROM aliases WHERE page_id = $1),
     (SELECT count(*) FROM visits WHERE page_id = $1)
 FROM pages WHERE page_id = $1
-"""
-_VERSIONS = """
-SELECT version, epoch(first_seen_at), epoch(last_seen_at), kind, title, words
-FROM versions WHERE page_id = ? ORDER BY version
 """
 
 
@@ -82,20 +78,21 @@ class Comparison:
 def page_history(connection: Connection, page_id: int, zone: tzinfo | None) -> PageHistory:
     (page,) = table_of(connection, _PAGE, page_id).rows
     url, title, status, reason, found_via, found_on, next_at, aliases, visits = page
-    versions = table_of(connection, _VERSIONS, page_id).rows
+    ids = life.logged_ids(connection, page_id)
+    versions = versions_of(connection, ids, zone)
     events = [_happening(revision_of(row, zone)) for row in revisions.of_page(connection, page_id)]
-    for _, seen_at, _, _, headline, words in (row for row in versions if row[0] == 1):
-        seen = local(seen_at, zone)
+    for first in (each for each in versions if each.version == 1):
+        seen = first.first_seen_at
         source = f"by {found_via} {found_on}" if found_on else "as a seed"
-        summary = f"first seen, {counted(words, 'word')}, {source}"
-        quoted = ((Piece("same", headline),),) if headline != title else ()
+        summary = f"first seen, {counted(first.words, 'word')}, {source}"
+        quoted = ((Piece("same", first.title),),) if first.title != title else ()
         events.insert(0, Happening("first", Span(seen, seen), 1, summary, quoted))
-    for spell in spells_of(connection, life.logged_ids(connection, page_id), zone):
+    for spell in spells_of(connection, ids, zone):
         summary = f"not seen on {counted(spell.visits, 'visit')}: {spell.reason}"
         events.append(Happening(spell.outcome, spell.span, None, summary))
     return PageHistory(
         *(url, title, status, reason, tuple(aliases), visits, len(versions)),
-        last_seen_at=local(max(row[2] for row in versions), zone) if versions else None,
+        last_seen_at=max((each.last_seen_at for each in versions), default=None),
         next_visit_at=next_at and local(next_at, zone),
         events=tuple(sorted(events, key=lambda event: event.span.detected_at)),
     )

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import recrawl
 from recrawl.config.editing import permitted
-from recrawl.config.patterns import matches_empty_text
+from recrawl.config.patterns import compile_regex
 from recrawl.detect.wording import wording
 from recrawl.diff.marking import marked, places, sentences
 from recrawl.diff.passages import Passage
@@ -58,7 +58,7 @@ def test_any_place_gets_only_patterns_that_can_be_saved(old, new):
     for sentence in sentences(marked(Passage(old, new))):
         for place in places(sentence):
             for each in proposals(EditPlace("body", *place), old, new):
-                assert not matches_empty_text(each.pattern)
+                assert not compile_regex(each.pattern).search("")
                 permitted.check("site", {"ignore": each.pattern}, is_shared=True)
 
 
