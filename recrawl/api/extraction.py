@@ -9,6 +9,7 @@ from recrawl.detect.examine import examine
 from recrawl.detect.profile import HostProfile
 from recrawl.extraction.page import HtmlPage
 from recrawl.model.document import Document, Doubt, Kind, Rules, Verdict
+from recrawl.parse.parsed import Parsed
 from recrawl.report.markdown import page_markdown, plain_markdown
 
 
@@ -63,7 +64,7 @@ def extract(
 
 def _markdown(document: Document, body: bytes, url: str, content_type: str, rules: Rules) -> str:
     """The Markdown of a body. It is read again, so that an `Extraction` need keep no tree."""
-    source = reader.open_body(body, url, content_type, rules)
+    source = reader.open_body(Parsed(body, content_type), url, rules)
     if isinstance(source, HtmlPage):
         return page_markdown(*reader.read(source, HostProfile()))
     return plain_markdown(document.title, document.text.splitlines())

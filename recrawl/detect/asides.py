@@ -26,7 +26,7 @@ _MOST_CHANGED = 0.25  # of the words of both texts
 _MAX_TRIED = 8  # old lines for each new one
 
 # Whether a rewording beside the content counts.
-REWORDINGS = RuleTable[[str, str, HostProfile], bool](Decision(True, "reworded in place"))
+REWORDINGS = RuleTable[str, str, HostProfile, bool](Decision(True, "reworded in place"))
 rule = REWORDINGS.rule
 
 

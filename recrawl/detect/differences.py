@@ -85,7 +85,7 @@ class Differences:
 
 
 # Why a difference is set aside; the empty reason says that it is real.
-DISMISSALS = RuleTable[[Difference], str](Decision("", "a real difference"))
+DISMISSALS = RuleTable[Difference, str](Decision("", "a real difference"))
 rule = DISMISSALS.rule
 
 

@@ -2,20 +2,26 @@
 
 from dataclasses import replace
 
+from xxhash import xxh3_64_hexdigest
+
 from recrawl.detect import reader, reasons
 from recrawl.detect.details.finding import DetailFinder
 from recrawl.detect.files import examine_content
 from recrawl.detect.judge import judge, judge_paywalled
-from recrawl.detect.memory import Memory, remembered_document
+from recrawl.detect.memory import Judged, Memory
 from recrawl.detect.presence import find_absence
 from recrawl.detect.profile import HostProfile
 from recrawl.detect.shortcut import Alignment, may_be_carried
-from recrawl.extraction.blocks import Block
+from recrawl.detect.source import differ_only_unread
+from recrawl.extraction.blocks import BODY_SIZE, Block
+from recrawl.extraction.content import extractor_name
 from recrawl.extraction.crosscheck import doubt_under
+from recrawl.extraction.fingerprint import short_hash
 from recrawl.extraction.formats import Content
 from recrawl.extraction.page import HtmlPage
 from recrawl.extraction.stamps import is_live_value, is_stamp
 from recrawl.model.document import Baseline, Finding, Rules, Verdict
+from recrawl.parse.parsed import Parsed
 
 
 def examine(
@@ -27,23 +33,69 @@ def examine(
     rules: Rules = Rules(),  # noqa: B008
     host: HostProfile | None = None,
     directives: frozenset[str] = frozenset(),
+    parsed: Parsed | None = None,
 ) -> Finding:
     """Classify a body and compare it with the stored version.
 
-    `directives` are those of the response's X-Robots-Tag.
+    `directives` are those of the response's X-Robots-Tag. `parsed` is the body, if the caller
+    reads it too.
     Raises RecrawlError if the body nests beyond a limit, and UsageError for a faulty rule.
     """
     host = host or HostProfile()
     memory, kept = reader.recall(previous, url, rules, host) if previous else (None, b"")
-    source = reader.open_body(body, url, content_type, rules)
+    source = reader.open_body(parsed or Parsed(body, content_type), url, rules)
     if isinstance(source, Content):
-        finding = examine_content(source, url, memory, kept, rules)
-        finding = replace(finding, broken_rules=source.unmatched)
+        judged, broken = examine_content(source, url, memory, rules), source.unmatched
     else:
-        finding = _examine_page(source, memory, kept, host)
-        finding = replace(finding, broken_rules=source.applied.broken)
-    finding = DetailFinder(url, rules, host, directives).added_to(finding, source, previous, memory)
-    return _with_doubt(finding, memory if finding.memory is kept else None, rules)
+        judged, broken = _examine_page(source, memory, host), source.applied.broken
+    details = DetailFinder(url, rules, host, directives)
+    finding, after = details.added_to(judged, source, previous, memory)
+    if after is not None and after is not memory:
+        kept = replace(after, source_hash=_source_hash(body, content_type, directives)).to_bytes()
+    return _with_doubt(replace(finding, memory=kept, broken_rules=broken), after, rules)
+
+
+def examine_source(
+    body: bytes,
+    *,
+    content_type: str = "",
+    previous: Baseline,
+    rules: Rules = Rules(),  # noqa: B008
+    directives: frozenset[str] = frozenset(),
+) -> Finding | None:
+    """What `examine` would find, where the bytes alone show that the page reads as it did."""
+    if rules.select or rules.drop or rules.fields:  # a selector may read any attribute
+        return None
+    if not previous.memory or not differ_only_unread(previous.body, body):
+        return None
+    memory = Memory.from_bytes(previous.memory)
+    is_of_stored_body = memory and memory.source_hash == _source_hash(
+        previous.body, content_type, directives
+    )
+    if not (memory and is_of_stored_body and _is_at_rest(memory, rules)):
+        return None
+    finding = Finding(Verdict.SAME_TEXT, reasons.SAME_TEXT, previous.memory)
+    return _with_doubt(finding, memory, rules)
+
+
+def _source_hash(body: bytes, content_type: str, directives: frozenset[str]) -> int:
+    return short_hash(f"{xxh3_64_hexdigest(body)} {content_type} {sorted(directives)}")
+
+
+def _is_at_rest(memory: Memory, rules: Rules) -> bool:
+    """Whether another look at the same page would teach nothing, and its scripts do not matter."""
+    reading, details = memory.reading, memory.details
+    document = reading.document
+    return (
+        bool(reading.keys)  # it is HTML
+        and not reading.is_thin
+        and len(document.text) >= BODY_SIZE
+        and document.extractor == extractor_name(rules, document.kind)
+        and not (memory.streaks or memory.seen_keys or memory.is_paywalled)
+        and not (
+            details and (details.old_copies or any(x.is_waiting or x.moves for x in details.tracks))
+        )
+    )
 
 
 def reread(stored: Baseline, *, url: str, rules: Rules, host: HostProfile) -> Finding:
@@ -53,49 +105,51 @@ def reread(stored: Baseline, *, url: str, rules: Rules, host: HostProfile) -> Fi
     return replace(first, verdict=Verdict.SAME_TEXT, memory=memory, sightings=b"")
 
 
-def _with_doubt(finding: Finding, unchanged: Memory | None, rules: Rules) -> Finding:
+def _with_doubt(finding: Finding, memory: Memory | None, rules: Rules) -> Finding:
     """Give the finding the doubt about the text that it leaves stored."""
-    document = finding.document or (
-        unchanged.reading.document if unchanged else remembered_document(finding.memory)
-    )
+    document = finding.document or (memory.reading.document if memory else None)
     if not document or not (doubt := doubt_under(document, rules.ignore)):
         return finding
     doubted = finding.document and replace(finding.document, doubt=doubt)
     return replace(finding, document=doubted, doubt=doubt)
 
 
-def _examine_page(page: HtmlPage, memory: Memory | None, kept: bytes, host: HostProfile) -> Finding:
+def _examine_page(page: HtmlPage, memory: Memory | None, host: HostProfile) -> Judged:
     if not memory:
         return _first_sight(page, host)
     if reader.page_hash(page, memory.reading) == memory.visible_hash:
-        calm = replace(memory, streaks={}, seen_keys=())
-        return Finding(
-            Verdict.SAME_TEXT, reasons.SAME_TEXT, kept if calm == memory else calm.to_bytes()
-        )
+        return _same_text(memory)
     alignment = Alignment(page, memory.reading)
     if may_be_carried(page, memory) and (carried := alignment.carried_reading(host)):
-        seen = replace(reader.remember(page, carried), recent_items=memory.recent_items).to_bytes()
+        seen = replace(reader.remember(page, carried), recent_items=memory.recent_items)
         if carried.keys == memory.reading.keys:
-            return Finding(Verdict.SAME_TEXT, reasons.SAME_TEXT, seen)
+            return Finding(Verdict.SAME_TEXT, reasons.SAME_TEXT), seen
         fresh = _fresh_blocks(page, memory)
-        return Finding(Verdict.NOISE, _reason(fresh), seen, has_new_links=_leads_on(page, fresh))
+        return Finding(Verdict.NOISE, _reason(fresh), has_new_links=_leads_on(page, fresh)), seen
     page, new = reader.read(page, host, alignment)
     if absence := find_absence(page, new, memory.reading):
         verdict, why = absence
         if verdict is Verdict.PAYWALL:
             return judge_paywalled(memory, new, page.rules, host, why)
-        return Finding(verdict, why, kept)
+        return Finding(verdict, why), memory
     fresh = _fresh_blocks(page, memory)
-    finding = judge(memory, reader.remember(page, new), page.rules, host, _reason(fresh))
-    return replace(finding, has_new_links=_leads_on(page, fresh))
+    finding, after = judge(memory, reader.remember(page, new), page.rules, host, _reason(fresh))
+    return replace(finding, has_new_links=_leads_on(page, fresh)), after
 
 
-def _first_sight(page: HtmlPage, host: HostProfile) -> Finding:
+def _same_text(memory: Memory) -> Judged:
+    is_calm = not (memory.streaks or memory.seen_keys)
+    calm = memory if is_calm else replace(memory, streaks={}, seen_keys=())
+    return Finding(Verdict.SAME_TEXT, reasons.SAME_TEXT), calm
+
+
+def _first_sight(page: HtmlPage, host: HostProfile) -> Judged:
     page, new = reader.read(page, host)
     if absence := find_absence(page, new, None):
-        return Finding(*absence, b"")
-    memory, sightings = reader.remember(page, new).to_bytes(), reader.sightings(page, new)
-    return Finding(Verdict.FIRST, "first version", memory, new.document, sightings=sightings)
+        return Finding(*absence), None
+    sightings = reader.sightings(page, new)
+    finding = Finding(Verdict.FIRST, "first version", document=new.document, sightings=sightings)
+    return finding, reader.remember(page, new)
 
 
 def _fresh_blocks(page: HtmlPage, memory: Memory) -> list[Block]:

@@ -8,6 +8,7 @@ from recrawl.extraction.formats import Content
 from recrawl.extraction.labels import labeller
 from recrawl.extraction.reading import Role
 from recrawl.model.document import Rules
+from recrawl.parse.parsed import Parsed
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +28,7 @@ def label_blocks(
     host: HostProfile | None = None,
 ) -> list[LabelledBlock]:
     """The blocks of a body in page order, as a first visit would label them."""
-    source = reader.open_body(body, url, content_type, rules)
+    source = reader.open_body(Parsed(body, content_type), url, rules)
     if isinstance(source, Content):
         rule = f"a line of {source.kind}"
         return [LabelledBlock(text, "story", rule, is_stored=True) for text in source.lines]

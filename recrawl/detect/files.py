@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from recrawl.detect import reader, reasons
 from recrawl.detect.judge import judge
-from recrawl.detect.memory import Memory
+from recrawl.detect.memory import Judged, Memory
 from recrawl.detect.profile import HostProfile
 from recrawl.detect.restless import settled
 from recrawl.extraction.formats import Content
@@ -14,29 +14,28 @@ from recrawl.model.document import Finding, Kind, Rules, Verdict
 _LONGEST_ERROR = 50  # words in a body of another type
 
 
-def examine_content(
-    content: Content, url: str, memory: Memory | None, kept: bytes, rules: Rules
-) -> Finding:
-    """What the content turned out to be. `kept` is `memory` as it is stored."""
+def examine_content(content: Content, url: str, memory: Memory | None, rules: Rules) -> Judged:
+    """What the content turned out to be."""
     if content.is_broken:
-        return Finding(Verdict.DROPOUT, content.note, kept)
+        return Finding(Verdict.DROPOUT, content.note), memory
     if memory and reader.content_hash(content) == memory.visible_hash:
-        calm = replace(memory, streaks={}).to_bytes() if memory.streaks else kept
-        return Finding(Verdict.SAME_TEXT, content.note or reasons.SAME_TEXT, calm)
+        calm = replace(memory, streaks={}) if memory.streaks else memory
+        return Finding(Verdict.SAME_TEXT, content.note or reasons.SAME_TEXT), calm
     seen = reader.remember_content(content, url, rules)
     new = seen.reading
     if not memory:
-        reason = content.note or "first version"
-        return Finding(Verdict.FIRST, reason, seen.to_bytes(), new.document)
+        return Finding(Verdict.FIRST, content.note or "first version", document=new.document), seen
     old = memory.reading
     if old.selected and not new.selected and content.kind is Kind.FEED:
-        return Finding(Verdict.NOISE, reasons.NO_NEW_ITEM, kept)  # the chosen entries scrolled off
+        return Finding(Verdict.NOISE, reasons.NO_NEW_ITEM), memory  # the chosen ones scrolled off
     if _is_absent(old, new):
-        return Finding(Verdict.DROPOUT, "the content is absent", kept)
+        return Finding(Verdict.DROPOUT, "the content is absent"), memory
     memory, streaks = settled(memory, new)
     seen = replace(seen, streaks=streaks)
-    finding = judge(memory, seen, rules, HostProfile(), _why_the_same(old, memory.reading))
-    return replace(finding, reason=content.note) if content.note and finding.changed else finding
+    finding, after = judge(memory, seen, rules, HostProfile(), _why_the_same(old, memory.reading))
+    if content.note and finding.changed:
+        finding = replace(finding, reason=content.note)
+    return finding, after
 
 
 def _is_absent(old: Reading, new: Reading) -> bool:

@@ -8,7 +8,7 @@ from recrawl.detect.duplicates import surviving_share
 from recrawl.detect.entries import Turnover
 from recrawl.detect.headlines import headline_changed
 from recrawl.detect.items import changed_items, recent_items
-from recrawl.detect.memory import Memory
+from recrawl.detect.memory import Judged, Memory
 from recrawl.detect.profile import HostProfile
 from recrawl.detect.template import Versions
 from recrawl.diff.edits import changed_fields, describe_passages
@@ -21,7 +21,7 @@ _LEAST_REPLACED_SHARE = 0.25  # of the old words, before it is worth measuring w
 _MOST_LEFT = 0.1
 
 
-def judge(memory: Memory, seen: Memory, rules: Rules, host: HostProfile, reason: str) -> Finding:
+def judge(memory: Memory, seen: Memory, rules: Rules, host: HostProfile, reason: str) -> Judged:
     """Compare the visit `seen` with `memory`. `reason` serves if their content is the same."""
     old, new = memory.reading, seen.reading
     versions, stored = Versions(old, new, host), old.document
@@ -37,35 +37,35 @@ def judge(memory: Memory, seen: Memory, rules: Rules, host: HostProfile, reason:
     if not (in_text or items or is_retitled):
         kept = replace(new, document=replace(stored, doubt=new.document.doubt))
         why = found.reason or no_items or (reasons.REDESIGN if versions.is_redesign else reason)
-        noise = replace(seen, reading=kept).to_bytes()
-        return Finding(Verdict.NOISE, why, noise, is_redesign=versions.is_redesign)
+        noise = Finding(Verdict.NOISE, why, is_redesign=versions.is_redesign)
+        return noise, replace(seen, reading=kept)
     document = _with_reworded_asides(stored, new, found)
     before = stored if is_retitled else replace(stored, title=document.title)
     edit = describe_passages(before, document, [*in_text, *items])
     if edit.simhash_distance < rules.min_simhash_distance:
         # The old reading stays, so that small edits add up.
         waiting = replace(memory, visible_hash=seen.visible_hash, is_paywalled=False)
-        return Finding(Verdict.NOISE, reasons.SMALL, waiting.to_bytes())
+        return Finding(Verdict.NOISE, reasons.SMALL), waiting
     is_listing = document.kind in UNORDERED or not (in_text or is_retitled)
     if not is_listing and new.revised and new.revised != old.revised:
         edit = replace(edit, notice_added=True)
     is_text_only = len(in_text) == len(found.real) and not (items or is_retitled or is_listing)
     changes = [(each.removed, each.added) for each in found.real if each.is_extracted]
-    return Finding(
+    finding = Finding(
         verdict=Verdict.LISTING if is_listing else Verdict.EDIT,
         reason=_reason(is_listing, bool(in_text or items)),
-        memory=replace(seen, reading=replace(new, document=document)).to_bytes(),
         document=document,
         edit=edit,
         replaced=_is_replaced(stored, document, edit.words_changed),
         is_redesign=versions.is_redesign,
         template_key=versions.template_key(changes) if is_text_only else "",
     )
+    return finding, replace(seen, reading=replace(new, document=document))
 
 
 def judge_paywalled(
     memory: Memory, new: Reading, rules: Rules, host: HostProfile, reason: str
-) -> Finding:
+) -> Judged:
     """Keep the full text, and go on tracking the headline."""
     reading, edit = memory.reading, None
     if new.headline and headline_changed(Versions(reading, new, host), rules):
@@ -73,7 +73,7 @@ def judge_paywalled(
         edit = describe_passages(reading.document, document, [])
         reading = replace(reading, document=document, headline=new.headline)
     walled = replace(memory, reading=reading, visible_hash="", is_paywalled=True)
-    return Finding(Verdict.PAYWALL, reason, walled.to_bytes(), reading.document, edit)
+    return Finding(Verdict.PAYWALL, reason, document=reading.document, edit=edit), walled
 
 
 def _was_seen(memory: Memory, new: Reading) -> bool:

@@ -9,7 +9,7 @@ import zstandard
 
 from recrawl.detect.details.tracks import DetailMemory
 from recrawl.extraction.reading import Line, Reading, Role
-from recrawl.model.document import Document, Doubt, Kind
+from recrawl.model.document import Document, Doubt, Finding, Kind
 
 # The first byte says what must be known even at a 304, so that the rest need not be unpacked.
 _UNCHECKED, _WITH_STREAKS, _CALM = b"\x01", b"\x02", b"\x03"
@@ -31,6 +31,7 @@ class Memory:
     is_paywalled: bool = False
     seen_keys: tuple[int, ...] = ()  # the blocks of the last visit, if another extractor read it
     details: DetailMemory | None = None
+    source_hash: int = 0  # of the response that last altered this memory, or made it
 
     def to_bytes(self) -> bytes:
         reading = self.reading
@@ -51,11 +52,12 @@ class Memory:
             "hashes": (self.visible_hash, self.titles_hash),
             "streaks": list(self.streaks.items()),
             "is_paywalled": self.is_paywalled,
+            "source_hash": self.source_hash,
             "keys": len(reading.keys),
         }
         hashes = (*reading.keys, *self.recent_items)
         text = msgspec.json.encode(record)
-        packed = zstandard.compress(text + b"\0" + struct.pack(f"<{len(hashes)}Q", *hashes))
+        packed = zstandard.compress(text + b"\0" + struct.pack(f"<{len(hashes)}Q", *hashes), 1)
         return (_WITH_STREAKS if self.streaks else _CALM) + packed
 
     @classmethod
@@ -94,8 +96,13 @@ class Memory:
         streaks, is_paywalled = dict(record["streaks"]), record["is_paywalled"]
         seen = tuple(record.get("seen_keys", ()))
         details = msgspec.convert(record.get("details"), DetailMemory | None)
-        hashed = visible_hash, titles_hash
-        return cls(reading, *hashed, recent_items, streaks, is_paywalled, seen, details)
+        hashed, source = (visible_hash, titles_hash), record.get("source_hash", 0)
+        return cls(reading, *hashed, recent_items, streaks, is_paywalled, seen, details, source)
+
+
+# A finding that has yet to be given its memory's bytes, and that memory. It is the old one, the
+# very object, where nothing is to be learned; and None if there is nothing to remember.
+Judged = tuple[Finding, Memory | None]
 
 
 def _lines(rows: list[list[Any]]) -> tuple[Line, ...]:

@@ -16,15 +16,14 @@ from recrawl.extraction.locate import Location, locate
 from recrawl.extraction.page import HtmlPage
 from recrawl.extraction.reading import Reading, Role
 from recrawl.model.document import Baseline, Kind, Rules
-from recrawl.parse.charset import decode
+from recrawl.parse.parsed import Parsed
 
 _LEAST_STEADY_WORDS = 60
 _EDGE_LINES = 3  # at each end of a story, where a template puts its own paragraphs
 
 
-def open_body(body: bytes, url: str, content_type: str, rules: Rules) -> Content | HtmlPage:
-    content = read_other(body, url, content_type, rules)
-    return content or HtmlPage(decode(body, content_type), url, rules)
+def open_body(parsed: Parsed, url: str, rules: Rules) -> Content | HtmlPage:
+    return read_other(parsed, url, rules) or HtmlPage(parsed.text, url, rules, parsed.root)
 
 
 def read(
@@ -84,7 +83,7 @@ def recall(previous: Baseline, url: str, rules: Rules, host: HostProfile) -> tup
     stored = stale.reading.document if stale else None
     if stale and stored and stored.extractor == extractor_name(rules, stored.kind):
         return stale, previous.memory or b""
-    source = open_body(previous.body, url, previous.content_type, rules)
+    source = open_body(Parsed(previous.body, previous.content_type), url, rules)
     if isinstance(source, Content):
         memory = remember_content(source, url, rules)
     else:

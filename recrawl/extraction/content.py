@@ -24,7 +24,7 @@ from recrawl.model.document import Document, Doubt, Kind, Rules
 from recrawl.parse.words import tokens, words_of
 from recrawl.urls import resolve
 
-REVISION = 5  # raise it with any change that can alter what is extracted from a body
+REVISION = 6  # raise it with any change that can alter what is extracted from a body
 _SHORT_WORDS = 80
 _LEAST_DATA_WORDS = 5
 _MAX_ASIDES = 120

@@ -16,14 +16,14 @@ from recrawl.extraction.embedded import paragraphs_in
 from recrawl.extraction.furniture import Use
 from recrawl.extraction.page import HtmlPage
 from recrawl.extraction.prose import total_size
+from recrawl.extraction.skeleton import skeleton
 from recrawl.extraction.stamps import speaks_of_consent
 from recrawl.parse.words import tidy
 
 IsCommon = Callable[[str], bool]  # whether a text stands on many pages of the site
 
-# trafilatura recurses, and its time grows faster than the page. Beyond these, structure decides.
-_MAX_ELEMENTS = 12_000
-_MAX_DEPTH = 120
+# trafilatura's time grows faster than the prose. Beyond these, structure decides.
+_MAX_BLOCKS = 4000
 _MAX_SIZE = 300_000
 _PIECE = 24  # letters compared at a time between a block and another reading of the page
 _MAX_GAP = 6  # blocks between two parts of one story
@@ -60,9 +60,9 @@ def _mark(page: HtmlPage, block: Block) -> Use:
 def _extracted(page: HtmlPage, prose: list[Block]) -> list[Block]:
     """The prose that trafilatura takes for the story, if that is credible; else all unmarked."""
     unmarked = [block for block in prose if not _mark(page, block)]
-    if not prose or not _suits_trafilatura(page):
+    if not prose or len(prose) > _MAX_BLOCKS or total_size(prose) > _MAX_SIZE:
         return unmarked or prose
-    vouched = _occurring(prose, _main_text(page.root))
+    vouched = _occurring(prose, _main_text(skeleton(page.root, page.blocks, page.own_prose)))
     if not set(unmarked).isdisjoint(vouched):
         return vouched
     # With no story on the page, trafilatura settles for the footer or the cookie banner.
@@ -106,12 +106,6 @@ def _main_text(root: HtmlElement) -> str:
     found = bare_extraction(root, fast=True, include_comments=False, output_format="txt")
     body = getattr(found, "body", None)
     return "" if body is None else tidy("".join(body.itertext()))
-
-
-def _suits_trafilatura(page: HtmlPage) -> bool:
-    if total_size(page.blocks) > _MAX_SIZE:
-        return False
-    return bool(page.root.xpath(f"count(//*) < {_MAX_ELEMENTS} and not({'/*' * _MAX_DEPTH})"))
 
 
 def _occurring(blocks: list[Block], text: str) -> list[Block]:

@@ -17,13 +17,12 @@ from recrawl.extraction.shown import mark_frames, mark_struck_text, unmask_addre
 from recrawl.extraction.strangers import find_comments, find_other_stories
 from recrawl.extraction.teasers import TeaserCard, find_cards, main_part
 from recrawl.model.document import Rules
-from recrawl.parse.tree import parse_html, strip_hidden_values, strip_unseen
+from recrawl.parse.tree import fit_for_tree, parse_html, strip_hidden_values, strip_unseen
 from recrawl.parse.words import size
 
 _MEDIA = ("img", "iframe", "video", "audio", "source", "embed", "frame")
 _DATA_TAG = "recrawl-data"  # the box in which a story from the page's data is put
 _JSON_ATTRIBUTES = f"""//@*[starts-with(., '{{"')][string-length() > {2 * PROSE_SIZE}]"""
-_NOT_IN_XML = re.compile("[\ufffe\uffff]")
 _DATED_PATH = re.compile(r"/(?:19|20)\d\d[/-]?[01]\d[/-]?(?:[0-3]\d)?[/-].{8}")
 _SERIAL = re.compile(r"//[^/]+/.*(?:\d{6}|id=\d{3})")
 _SECTION_PATH = re.compile(r"(?:/[^\W\d]+(?:-[^\W\d]+)?){1,4}/?")  # "/news/home-affairs/"
@@ -31,9 +30,10 @@ _FRONT_PATH = re.compile(r"/?|/index\.\w+")
 
 
 class HtmlPage:
-    def __init__(self, html: str, url: str, rules: Rules) -> None:
+    def __init__(self, html: str, url: str, rules: Rules, root: HtmlElement | None = None) -> None:
+        """`root` is the tree of `html`, if it has been parsed already. It is altered."""
         self.html, self.url, self.rules = html, url, rules
-        self.root: HtmlElement = parse_html(html)
+        self.root: HtmlElement = parse_html(html) if root is None else root
         self.head = read_head(self.root)
         unmask_addresses(self.root, html)
         self.applied = apply_rules(self.root, rules)
@@ -55,7 +55,7 @@ class HtmlPage:
         box = page.root.makeelement(_DATA_TAG)
         for tag, text in parts if headline else [("h1", story.headline), *parts]:
             box.append(page.root.makeelement(tag))
-            box[-1].text = _NOT_IN_XML.sub("", text)
+            box[-1].text = fit_for_tree(text)
         if headline and headline.element is not None and headline.element is not page.root:
             headline.element.addnext(box)
         else:

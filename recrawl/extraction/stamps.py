@@ -1,8 +1,9 @@
 """Recognise clocks, counters, dates, advert labels and correction notices by their wording."""
 
 import re
+from functools import lru_cache
 
-from recrawl.extraction.lexicon import pattern
+from recrawl.extraction.lexicon import mentions, pattern
 from recrawl.parse.words import ends_sentence, size, words_of
 
 STRUCK_OUT = "[struck out]"  # stands in the text for words that the page strikes through
@@ -10,7 +11,6 @@ CLOCK = pattern("stamps", "clock")
 TIME_OF_DAY = re.compile(r"\d\d?:\d\d")
 
 _LIVE = pattern("stamps", "live")
-_MAYBE_LIVE = pattern("stamps", "maybe_live")
 _DIGIT = re.compile(r"\d")
 _NUMBER = re.compile(r"\d[\d.,:/-]*")
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
@@ -54,9 +54,12 @@ def has_date(text: str) -> bool:
 
 def is_live_value(text: str) -> bool:
     """A short line that is worded as a clock or a counter, and is not a sentence about one."""
-    if len(text) > _MAX_STAMP_SIZE:
-        return False
-    if not (_MAYBE_LIVE.search(text) and _LIVE.search(text)):
+    return len(text) <= _MAX_STAMP_SIZE and _is_live_value(text)
+
+
+@lru_cache(maxsize=4096)  # several rules ask about one block, and a site's pages share theirs
+def _is_live_value(text: str) -> bool:
+    if not (mentions("stamps", "maybe_live", text) and mentions("stamps", "live", text)):
         return bool(pattern("stamps", "day").fullmatch(text))
     rest = _NUMBER.sub("", without_live_values(text))
     if ends_sentence(text):  # "Updated 3 days ago.", but not "He left 3 days ago."
@@ -99,11 +102,11 @@ def is_appeal(text: str) -> bool:
 
 def speaks_of_consent(text: str) -> bool:
     """Whether the text speaks of at least two of cookies, privacy, partners and consent."""
-    return sum(bool(pattern("walls", topic).search(text)) for topic in _CONSENT_TOPICS) > 1
+    return sum(mentions("walls", topic, text) for topic in _CONSENT_TOPICS) > 1
 
 
 def is_notice(text: str) -> bool:
     """Tells readers that the story was corrected or updated, and says more than when."""
-    if len(text) > _MAX_NOTICE or not pattern("notices", "notice").search(text):
+    if len(text) > _MAX_NOTICE or not mentions("notices", "notice", text):
         return text == STRUCK_OUT
     return size(_NUMBER.sub("", text)) + len(_HANGUL.findall(text)) > _LEAST_NOTICE

@@ -6,7 +6,7 @@ from itertools import islice
 
 from recrawl.extraction.blocks import BODY_SIZE, HEADLINE_SIZE, PROSE_SIZE, Block, Box, Style
 from recrawl.extraction.furniture import Use
-from recrawl.extraction.lexicon import pattern
+from recrawl.extraction.lexicon import mentions, pattern
 from recrawl.extraction.metadata import Metadata
 from recrawl.extraction.prose import is_prose, total_size
 from recrawl.extraction.stamps import CLOCK, TIME_OF_DAY, has_date, is_notice, is_revision_date
@@ -71,10 +71,9 @@ def _headed_boxes(blocks: list[Block], prose: list[Block], centre: int) -> set[B
 
 def _signed_boxes(blocks: list[Block], centre: int) -> set[Box]:
     """Like boxes, side by side, that each hold a line such as "Ann says:" or "Reply"."""
-    signature = pattern("furniture", "signature")
     rows = defaultdict[tuple[Box | None, Style], set[Box]](set)
     for block in blocks[centre + 1 :]:
-        if block.size < PROSE_SIZE and signature.search(block.text):
+        if block.size < PROSE_SIZE and mentions("furniture", "signature", block.text):
             boxes = islice(block.box.outwards(), _SIGNATURE_DEPTH)
             post = next(
                 (b for b in boxes if total_size(blocks[b.start : b.end]) > PROSE_SIZE), None

@@ -5,14 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
-from typing import cast
 from urllib.parse import quote, unquote
 
-from lxml.etree import XPath
 from lxml.html import HtmlElement
 
-from recrawl.decoding import encoding_and_text
-from recrawl.errors import RecrawlError
+from recrawl.links.declared import base_of, meta_refresh
 from recrawl.links.entries import (
     MAX_ENTRIES,
     MAX_SUMMARY,
@@ -25,13 +22,11 @@ from recrawl.links.entries import (
 from recrawl.links.lineup import lineup_of
 from recrawl.model.link import Link, Outlinks, Target
 from recrawl.parse.directives import PRODUCT_TOKEN, read_directives
-from recrawl.parse.tree import parse_html
-from recrawl.urls import resolve, route_of
+from recrawl.parse.tree import strip_unseen
+from recrawl.urls import route_of
 
 _LINKING = ("a", "area", "link", "frame", "iframe", "meta")
-_SHOWN_TEXT = XPath(".//text()[not(parent::script or parent::style)]", smart_strings=False)
 _FEED_TYPE = re.compile(r"(?:application|text)/(?:x[.-])?(?:rss|atom|rdf|feed)\b", re.IGNORECASE)
-_REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(["']?)(.+?)\1?\s*$""", re.I | re.S)
 _UNFILLED_TEMPLATE = re.compile(r"\{\{|\$\{|<%|\{%")
 
 _MIN_HEADLINE = 20  # characters
@@ -40,60 +35,47 @@ _MAX_TEASER_PARAGRAPHS = 3  # a block with more is a story, which merely has a l
 _TEASER_LEVELS = 4  # from a headline's link up to the block that holds its teaser
 
 
-def read_page(
-    body: bytes, *, url: str, content_type: str = "", routes: bool = False, lineup: bool = False
-) -> Outlinks:
-    """The links of a page that has not been parsed yet."""
-    encoding, text = encoding_and_text(body, content_type)
-    try:
-        return read_anchors(
-            parse_html(text), url=url, encoding=encoding, routes=routes, lineup=lineup
-        )
-    except RecrawlError as error:
-        return Outlinks("html", problem=str(error))
+class Anchors:
+    """The elements of a page that may link, noted before anything is stripped from its tree.
 
-
-def read_anchors(
-    root: HtmlElement,
-    *,
-    url: str,
-    encoding: str = "utf-8",
-    routes: bool = False,
-    lineup: bool = False,
-) -> Outlinks:
-    """The links in a tree from `parse_html`, before anything is stripped from it.
-
-    The tree is left as it is. `encoding` is the one that the page was written in.
+    They are read only if their links are wanted, and then with the text that a reader sees.
     """
-    declared = root.find(".//base[@href]")
-    base = (None if declared is None else resolve(declared.get("href", ""), url)) or url
-    anchors = list(islice(_anchors(root, base, encoding), MAX_ENTRIES + 1))
-    if routes:
-        anchors = _routed(anchors, root)
-    links, problem = gather(link for link, _ in anchors)
-    teasers = _teasers(anchors)
-    if teasers:
-        links = tuple(
-            replace(link, summary=teasers[link.url]) if link.url in teasers else link
-            for link in links
-        )
-    stories = tuple(lineup_of(anchors, url).items()) if lineup else None
-    return Outlinks("html", links, problem=problem, lineup=stories)
 
+    def __init__(self, root: HtmlElement, encoding: str = "utf-8") -> None:
+        """`encoding` is the one that the page was written in."""
+        self._root, self._encoding = root, encoding
+        self._nodes = list(root.iter(*_LINKING))
+        self._inert = {node for each in root.iter("template") for node in each.iter(*_LINKING)}
 
-def _anchors(root: HtmlElement, base: str, encoding: str) -> Iterator[tuple[Link, HtmlElement]]:
-    """Each link in document order, with the element that makes it."""
-    page_nofollow = _forbids_following(root)
-    inert = {node for template in root.iter("template") for node in template.iter(*_LINKING)}
-    for node in root.iter(*_LINKING):
-        rel = node.get("rel", "").lower().replace(",", " ").split()
-        written, target = ("", None) if node in inert else _reference(node, rel)
-        if not written or written[0] == "#" or _UNFILLED_TEMPLATE.search(written):
-            continue
-        url = address(written if written.isascii() else _encode_query(written, encoding), base)
-        if url is not None:
-            text, nofollow = _label(node), page_nofollow or "nofollow" in rel
-            yield Link(url, target or target_of(url), text, nofollow=nofollow), node
+    def read(self, url: str, *, routes: bool = False, lineup: bool = False) -> Outlinks:
+        """The page's links. This strips the tree of what is unseen, if that is yet to be done."""
+        strip_unseen(self._root)
+        anchors = list(islice(self._links(base_of(self._root, url)), MAX_ENTRIES + 1))
+        if routes:
+            anchors = _routed(anchors, self._root)
+        links, problem = gather(link for link, _ in anchors)
+        teasers = _teasers(anchors)
+        if teasers:
+            links = tuple(
+                replace(link, summary=teasers[link.url]) if link.url in teasers else link
+                for link in links
+            )
+        stories = tuple(lineup_of(anchors, url).items()) if lineup else None
+        return Outlinks("html", links, problem=problem, lineup=stories)
+
+    def _links(self, base: str) -> Iterator[tuple[Link, HtmlElement]]:
+        """Each link in document order, with the element that makes it."""
+        page_nofollow = any(_forbids_following(node) for node in self._nodes if node.tag == "meta")
+        for node in self._nodes:
+            rel = node.get("rel", "").lower().replace(",", " ").split()
+            written, target = ("", None) if node in self._inert else _reference(node, rel)
+            if not written or written[0] == "#" or _UNFILLED_TEMPLATE.search(written):
+                continue
+            if not written.isascii():
+                written = _encode_query(written, self._encoding)
+            if (url := address(written, base)) is not None:
+                text, nofollow = _label(node), page_nofollow or "nofollow" in rel
+                yield Link(url, target or target_of(url), text, nofollow=nofollow), node
 
 
 def _routed(
@@ -115,9 +97,8 @@ def _reference(node: HtmlElement, rel: list[str]) -> tuple[str, Target | None]:
     """The address that an element links to, if any, and what the element says is there."""
     tag = node.tag
     if tag == "meta":
-        is_refresh = node.get("http-equiv", "").strip().lower() == "refresh"
-        refresh = is_refresh and _REFRESH.match(node.get("content", "")[:4096])
-        return (refresh[2] if refresh else ""), None
+        refresh = meta_refresh(node)
+        return (refresh.written.strip() if refresh else ""), None
     written = node.get("src" if tag in ("frame", "iframe") else "href", "").strip()
     media_type = node.get("type", "").strip()
     if tag != "link":
@@ -135,12 +116,9 @@ def _is_feed(media_type: str, written: str) -> bool:
     return bool(_FEED_TYPE.match(media_type) or (vague and re.search("feed|rss|atom", written)))
 
 
-def _forbids_following(root: HtmlElement) -> bool:
-    return any(
-        "nofollow" in read_directives(meta.get("content", ""))
-        for meta in root.iter("meta")
-        if meta.get("name", "").lower() in ("robots", PRODUCT_TOKEN)
-    )
+def _forbids_following(meta: HtmlElement) -> bool:
+    is_for_us = meta.get("name", "").lower() in ("robots", PRODUCT_TOKEN)
+    return is_for_us and "nofollow" in read_directives(meta.get("content", ""))
 
 
 def _encode_query(written: str, encoding: str) -> str:
@@ -203,4 +181,4 @@ def _teaser_in(blocks: list[HtmlElement], headline: str) -> str:
 
 
 def _text(node: HtmlElement, separator: str) -> str:
-    return separator.join(cast(list[str], _SHOWN_TEXT(node))) if len(node) else node.text or ""
+    return separator.join(node.itertext()) if len(node) else node.text or ""

@@ -30,9 +30,9 @@ def lineup_of(anchors: Iterable[tuple[Link, HtmlElement]], own_url: str) -> dict
 
 
 def _headline(link: Link, node: HtmlElement) -> str:
-    """Nothing for a link in a menu, a rail or running text."""
+    """Nothing for a link in a menu, a rail or running text, or one stripped from the page."""
     around = list(node.iterancestors())
-    if _is_beside_the_stories(around):
+    if not around or around[-1].tag != "html" or _is_beside_the_stories(around):
         return ""
     heading = next(node.iter(*_HEADINGS), None)
     if heading is None and not any(each.tag in _HEADINGS for each in around[:2]):

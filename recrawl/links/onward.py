@@ -1,16 +1,15 @@
 """Finding where a browser would take the reader for a page's content: a refresh, or a frame."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from lxml.html import HtmlElement
 
 from recrawl import urls
-from recrawl.errors import RecrawlError
+from recrawl.links.declared import DeclaredRefresh, base_of, meta_refresh, read_refresh
 from recrawl.model.work import Refresh, Response
-from recrawl.parse.charset import decode
-from recrawl.parse.sniff import sniff
+from recrawl.parse.parsed import Parsed
 from recrawl.parse.tree import parse_html
 
 AT_ONCE_S = 1.0
@@ -20,18 +19,10 @@ MAX_DELAY_S = 10.0
 _SIGNPOST_LETTERS = 200  # "This page has moved. If nothing happens, follow this link."
 _SURROUND_LETTERS = 800  # a heading and an introduction, round a frame
 _MAX_SCRIPTED_BYTES = 32 * 1024
-_MAX_SOURCE_CHARS = 2 * urls.MAX_URL_LENGTH  # of a script or a refresh
+_MAX_SOURCE_CHARS = 2 * urls.MAX_URL_LENGTH  # of a script
 _MAX_FRAMES = 20
 _LEAST_FRAME_PX = 100
 
-_HAS_REFRESH = re.compile(rb"""http-equiv\s*+=[\s"']*+refresh""")
-_HAS_FRAME = re.compile(rb"<i?frame\s", re.IGNORECASE)
-# After the HTML standard's "shared declarative refresh steps".
-_REFRESH = re.compile(
-    r"""\s*+(?P<delay>\d++|(?=\.))[\d.]*+(?:$|[\s;,]++(?:url\s*+=\s*+)?"""
-    r"""(?:"(?P<double>[^"]*)|'(?P<single>[^']*)|(?P<bare>.*)))""",
-    re.IGNORECASE | re.DOTALL,
-)
 # A script is plain if it sets the location to a literal, and all else in it is of these kinds.
 _GO = re.compile(
     r"""\b(?:(?:window|document|self|top|parent)\.)*location(?:(?:\.href)?\s*=|\.(?:replace|assign)"""
@@ -52,71 +43,61 @@ class _Instruction(NamedTuple):
     at_once: bool  # then it is obeyed on any page, and may be a move
 
 
-def find_refresh(body: bytes, response: Response) -> Refresh | None:
+def find_refresh(parsed: Parsed, response: Response) -> Refresh | None:
     """The redirect that a page makes by a Refresh header, a meta refresh or a plain script."""
-    url, header = response.url, _refresh(response.address_in("refresh") or "")
+    url, header = response.url, _obeyed(read_refresh(response.address_in("refresh") or ""))
     if header and header.at_once:
         return _resolved(header, url, url)
-    markup = body.lower()
-    may_be_scripted = len(body) <= _MAX_SCRIPTED_BYTES and b"location" in markup
-    if not (header or may_be_scripted or _HAS_REFRESH.search(markup)):
+    if (root := parsed.page) is None:
         return None
-    if (root := _tree(body, response)) is None:
+    is_small = len(parsed.body) <= _MAX_SCRIPTED_BYTES
+    nodes = root.iter("meta", "script", "body") if is_small else root.iter("meta")
+    if not (instructions := [*filter(None, [header]), *_instructions(nodes)]):
         return None
-    instructions = [*filter(None, [header]), *_instructions(root)]
     if not any(each.at_once for each in instructions) and not _is_within(root, _SIGNPOST_LETTERS):
         return None
     instructions.sort(key=lambda each: not each.at_once)
-    refreshes = (_resolved(each, _base(root, url), url) for each in instructions)
+    refreshes = (_resolved(each, base_of(root, url), url) for each in instructions)
     return next(filter(None, refreshes), None)
 
 
-def find_frames(body: bytes, response: Response) -> tuple[str, ...]:
+def find_frames(root: HtmlElement, url: str) -> tuple[str, ...]:
     """The addresses of the frames that hold a page's content, if it has little of its own."""
-    root = _tree(body, response) if _HAS_FRAME.search(body) else None
-    return () if root is None else _frames(root, response.url)
+    frames = list(root.iter("frame", "iframe"))
+    if not frames or not _is_within(root, _SURROUND_LETTERS):
+        return ()
+    base = base_of(root, url)
+    written = (each.get("src", "") for each in frames if _is_in_view(each))
+    found = (urls.normalise(each, base) for each in written if each.strip())
+    return tuple(dict.fromkeys(each for each in found if each))[:_MAX_FRAMES]
 
 
 def has_own_frame(html: str, url: str) -> bool:
     """Whether a frame from the page's own host holds its content."""
     if (own := urls.resolve(url, None)) is None:
         return False
-    return urls.site_of(own) in map(urls.site_of, _frames(parse_html(html), own))
+    return urls.site_of(own) in map(urls.site_of, find_frames(parse_html(html), own))
 
 
-def _frames(root: HtmlElement, url: str) -> tuple[str, ...]:
-    if not _is_within(root, _SURROUND_LETTERS):
-        return ()
-    base = _base(root, url)
-    written = (each.get("src", "") for each in root.iter("frame", "iframe") if _is_in_view(each))
-    found = (urls.normalise(each, base) for each in written if each.strip())
-    return tuple(dict.fromkeys(each for each in found if each))[:_MAX_FRAMES]
-
-
-def _instructions(root: HtmlElement) -> Iterator[_Instruction]:
+def _instructions(nodes: Iterable[HtmlElement]) -> Iterator[_Instruction]:
     """Those that a browser with scripts obeys, and then those for one without."""
     fallbacks = []
-    for node in root.iter("meta", "script", "body"):
+    for node in nodes:
         if node.tag != "meta":
             source = node.get("onload") if node.tag == "body" else node.text
             yield from _script(source or "")
-        elif node.get("http-equiv", "").strip().lower() == "refresh":
-            refresh, hider = _refresh(node.get("content", "")), _around(node, _NOT_SHOWN)
-            if refresh and hider is None:
+        elif refresh := _obeyed(meta_refresh(node)):
+            if (hider := _around(node, _NOT_SHOWN)) is None:
                 yield refresh
-            elif refresh and hider == "noscript":
+            elif hider == "noscript":
                 fallbacks.append(refresh._replace(at_once=False))
     yield from fallbacks
 
 
-def _refresh(value: str) -> _Instruction | None:
-    if not (parts := _REFRESH.match(value[:_MAX_SOURCE_CHARS])):
+def _obeyed(refresh: DeclaredRefresh | None) -> _Instruction | None:
+    if refresh is None or refresh.delay_s > MAX_DELAY_S:
         return None
-    delay_s, written = (
-        float(parts["delay"] or 0),
-        parts["double"] or parts["single"] or parts["bare"],
-    )
-    return _Instruction(written or "", delay_s <= AT_ONCE_S) if delay_s <= MAX_DELAY_S else None
+    return _Instruction(refresh.written, refresh.delay_s <= AT_ONCE_S)
 
 
 def _script(source: str) -> Iterator[_Instruction]:
@@ -133,18 +114,6 @@ def _resolved(instruction: _Instruction, base: str, url: str) -> Refresh | None:
     if target is None or (target == url and not instruction.at_once):
         return None
     return Refresh(target, lasting=instruction.at_once)
-
-
-def _tree(body: bytes, response: Response) -> HtmlElement | None:
-    try:
-        return parse_html(decode(body, response.content_type)) if sniff(body) == "html" else None
-    except RecrawlError:
-        return None  # the reading of the page says why
-
-
-def _base(root: HtmlElement, url: str) -> str:
-    declared = root.find(".//base[@href]")
-    return (None if declared is None else urls.resolve(declared.get("href", ""), url)) or url
 
 
 def _is_within(root: HtmlElement, most_letters: int) -> bool:

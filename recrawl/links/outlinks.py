@@ -1,13 +1,12 @@
 """The links of any body: a page, a sitemap or a feed."""
 
-from recrawl.errors import UsageError
-from recrawl.links.anchors import read_page
+from recrawl.errors import RecrawlError, UsageError
+from recrawl.links.anchors import Anchors
 from recrawl.links.entries import gather, target_of
 from recrawl.links.feeds import Feed, FeedEntry, read_feed
 from recrawl.links.sitemaps import read_sitemap
 from recrawl.model.link import Link, Outlinks
-from recrawl.parse.inflate import inflate
-from recrawl.parse.sniff import sniff
+from recrawl.parse.parsed import Parsed
 from recrawl.urls import resolve
 
 
@@ -20,25 +19,26 @@ def read_links(body: bytes, *, url: str) -> list[Link]:
 
 
 def read_outlinks(
-    body: bytes, *, url: str, content_type: str = "", routes: bool = False, lineup: bool = False
+    body: bytes, *, url: str, content_type: str = "", lineup: bool = False
 ) -> Outlinks:
     """The links of a body, with its format and any problem. Bad content never raises.
 
-    With `routes`, a page's links keep their hash routes. With `lineup`, its stories are listed.
+    With `lineup`, a page's stories are listed.
     """
     base = resolve(url, None)
     if base is None:
         raise UsageError(f'url must be the http or https address of the body, not "{url}"')
-    found = sniff(body)
-    if found == "sitemap":
+    parsed = Parsed(body, content_type)
+    if parsed.format == "sitemap":
         return read_sitemap(body, url=base, content_type=content_type)
-    if found == "feed":
+    if parsed.format == "feed":
         return links_of_feed(read_feed(body, url=base, content_type=content_type))
-    if found == "html":
-        return read_page(
-            inflate(body)[0], url=base, content_type=content_type, routes=routes, lineup=lineup
-        )
-    return Outlinks(found)
+    if parsed.format != "html":
+        return Outlinks(parsed.format)
+    try:
+        return Anchors(parsed.root, parsed.encoding).read(base, lineup=lineup)
+    except RecrawlError as error:
+        return Outlinks("html", problem=str(error))
 
 
 def links_of_feed(feed: Feed) -> Outlinks:

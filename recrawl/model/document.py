@@ -219,7 +219,7 @@ class Finding:
 
     verdict: Verdict
     reason: str  # for people: why this verdict, or what was suppressed
-    memory: bytes  # what the next comparison needs, once this finding is accepted
+    memory: bytes = b""  # what the next comparison needs, once this finding is accepted
     document: Document | None = None  # absent when a cheaper check decided
     edit: Edit | None = None  # for EDIT, LISTING and PAYWALL
     replaced: bool = False  # an EDIT or LISTING in which next to nothing of the old text is left

@@ -12,6 +12,8 @@ _CHUNK_BYTES = 1024 * 1024
 
 def inflate(body: bytes, limit: int = MAX_INFLATED_BYTES) -> tuple[bytes, str | None]:
     """The content of the body, up to `limit` bytes, and why the rest is missing, if any is."""
+    if len(body) <= limit and not body.startswith(_GZIP):
+        return body, None
     stream: BufferedIOBase = BytesIO(body)
     content = BytesIO()
     try:

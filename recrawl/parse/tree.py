@@ -16,6 +16,7 @@ _UNSEEN = (
 _DOCUMENT_END = re.compile(rb"</(?i:html|body)\s*>")
 _NOT_DISPLAYED = re.compile(r"display\s*:\s*none")
 _HIDDEN = "(//@hidden | //@style[contains(., 'none')])/.."
+_NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _LEAST_FALLBACK = 500  # letters in a <noscript> that holds the page, not an apology
 
 
@@ -31,6 +32,11 @@ def parse_html(text: str) -> HtmlElement:
     if any("depth" in error.message for error in parser.error_log.filter_from_fatals()):
         raise RecrawlError(f"the page nests elements deeper than the limit of {MAX_DEPTH}")
     return etree.fromstring(b"<html></html>", parser) if root is None else root
+
+
+def fit_for_tree(text: str) -> str:
+    """The text less the characters that lxml reads from a page, but refuses to be given."""
+    return text if text.isprintable() else _NOT_IN_XML.sub("", text)
 
 
 def strip_unseen(root: HtmlElement) -> None:

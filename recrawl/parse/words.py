@@ -19,15 +19,18 @@ _PUNCTUATION = (
     r""".,;:!?()\[\]{}"'‘’‚“”„«»‹›…—|·•¿¡،؛؟।॥""" + "\u3001-\u3003\u3008-\u3011，！？：；（）"
 )
 # Defined by what ends a word, because `\w` leaves out vowel signs, currencies and minus signs.
-_LETTERS = rf"[^\s{UNSPACED}{_PUNCTUATION}]+"
-_WORD = rf"[{UNSPACED}]|{_LETTERS}(?:[.,:'’]{_LETTERS})*"
+_LETTER = rf"[^\s{UNSPACED}{_PUNCTUATION}]"
+_JOINER = "[.,:'’]"  # between two letters, it is part of the word
+_WORD = rf"[{UNSPACED}]|{_LETTER}+(?:{_JOINER}{_LETTER}+)*"
 WORD = re.compile(_WORD)
 TOKEN = re.compile(rf"{_WORD}|\S")
+# To cut a text at these and at its spaces gives the same words and tokens, several times faster.
+_MARK = re.compile(rf"([{_PUNCTUATION}])(?<!{_LETTER}{_JOINER}(?={_LETTER}))")
+_UNSPACED_LETTER = re.compile(f"([{UNSPACED}])")
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _BEYOND_SPACED = re.compile("[^\0-\u0dff\u2000-\u2fff]")  # far quicker to rule out
-_TYPOGRAPHY = re.compile("[‘’‚“”„‐‑–−]")
 _PLAIN = dict(zip("‘’‚“”„‐‑–−", "'''\"\"\"----", strict=True))
-_DIVIDERS = frozenset("—|·•")
+_DIVIDERS = dict.fromkeys("—|·•", "-")
 _SENTENCE_END = re.compile(r"""[.!?。！？؟।۔։።]["'”’»)」]*$""")
 _FIGURE = re.compile(
     r"[\d$€£¥₹₽₩₪₺%]|^(?:(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
@@ -50,17 +53,31 @@ def tidy(text: str) -> str:
 
 def plain(text: str) -> str:
     """The text with one form of quotation mark and of hyphen. Offsets are kept."""
-    return _TYPOGRAPHY.sub(lambda match: _PLAIN[match[0]], text)
+    return text if text.isascii() else _replaced(text, _PLAIN)
 
 
 def tokens(text: str) -> list[str]:
     """Words and punctuation marks. Two texts read the same when these are equal."""
-    return ["-" if token in _DIVIDERS else token for token in TOKEN.findall(plain(text))]
+    return _split(_replaced(" ".join(_MARK.split(plain(text))), _DIVIDERS))
 
 
 def words_of(text: str) -> list[str]:
     """The words, without case or punctuation, for measures of likeness."""
-    return WORD.findall(plain(text).casefold())
+    return _split(_MARK.sub(" ", plain(text).casefold()))
+
+
+def _replaced(text: str, characters: dict[str, str]) -> str:
+    """As `str.translate`, which is far slower on a text that is not ASCII."""
+    for old, new in characters.items():
+        text = text.replace(old, new)
+    return text
+
+
+def _split(text: str) -> list[str]:
+    """At spaces, and around each character of a script that has none."""
+    if not text.isascii() and _BEYOND_SPACED.search(text):
+        text = " ".join(_UNSPACED_LETTER.split(text))
+    return text.split()
 
 
 def size(text: str) -> int:

@@ -7,6 +7,8 @@ import pytest
 from recrawl.fetch.cookies import cookie_header
 from recrawl.links.onward import find_frames, find_refresh
 from recrawl.model.work import Refresh, Response
+from recrawl.parse.parsed import Parsed
+from recrawl.parse.tree import parse_html
 from tests.support.pages import front, story
 from tests.support.web import Reply, moved, tagged
 
@@ -100,7 +102,7 @@ class TestCookies:
 
 
 def refresh_of(markup, **headers):
-    return find_refresh(markup.encode(), Response(HERE, 0, headers=tuple(headers.items())))
+    return find_refresh(Parsed(markup.encode()), Response(HERE, 0, headers=tuple(headers.items())))
 
 
 def with_content(markup):
@@ -278,4 +280,4 @@ class TestFrames:
         ids=range(6),
     )
     def test_these_frames_are_not_the_content(self, markup):
-        assert find_frames(markup.encode(), Response(HERE, 0)) == ()
+        assert find_frames(parse_html(markup), HERE) == ()

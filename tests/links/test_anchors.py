@@ -3,13 +3,12 @@ import re
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from lxml.html import tostring
 
 import recrawl
-from recrawl.links.anchors import read_anchors
+from recrawl.links.anchors import Anchors
 from recrawl.links.outlinks import read_outlinks
 from recrawl.model.link import Target
-from recrawl.parse.tree import parse_html
+from recrawl.parse.tree import parse_html, strip_unseen
 from recrawl.urls import normalise, path_of
 
 URL = "https://example.com/news/"
@@ -34,15 +33,16 @@ def test_every_linking_element_in_document_order():
     assert list(found) == ["/moved", "/news/?page=2", "/news/a?x=1&copy=2", "/b", "/c"]
 
 
-def test_a_parsed_tree_gives_its_links_and_is_left_as_it_was():
+def test_links_are_still_read_once_the_tree_has_been_stripped():
     root = parse_html(
         '<a href="/a">Ferry<style>b {}</style><b>deal</b></a>'
         '<template><a href="/no">x</a></template>'
+        '<noscript><a href="/plain">Plain</a></noscript><iframe src="/frame"></iframe>'
     )
-    before = tostring(root)
-    found = read_anchors(root, url=URL).links
-    assert [(link.url, link.text) for link in found] == [("https://example.com/a", "Ferry deal")]
-    assert tostring(root) == before
+    anchors = Anchors(root)
+    strip_unseen(root)
+    found = [(link.url.rpartition("/")[2], link.text) for link in anchors.read(URL).links]
+    assert found == [("a", "Ferry deal"), ("plain", "Plain"), ("frame", "")]
 
 
 def test_a_page_nested_too_deep_is_a_problem_and_no_error():

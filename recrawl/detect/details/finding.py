@@ -7,7 +7,7 @@ from recrawl.detect.details import tracks
 from recrawl.detect.details.reporting import Setting, details_to_report
 from recrawl.detect.details.sameness import Sameness
 from recrawl.detect.details.tracks import DetailMemory, Track
-from recrawl.detect.memory import Memory
+from recrawl.detect.memory import Judged, Memory
 from recrawl.detect.profile import HostProfile, sightings_of
 from recrawl.extraction.content import with_metadata
 from recrawl.extraction.details.story import address_hash, is_ornament, shown_values
@@ -16,6 +16,7 @@ from recrawl.extraction.formats import Content
 from recrawl.extraction.page import HtmlPage
 from recrawl.extraction.reading import UNORDERED, Reading
 from recrawl.model.document import Baseline, DetailName, Finding, Rules, Verdict
+from recrawl.parse.parsed import Parsed
 
 _SHOWS_THE_PAGE = (Verdict.FIRST, Verdict.SAME_TEXT, Verdict.NOISE, Verdict.EDIT, Verdict.LISTING)
 _NO_DIRECTIVE = "none"
@@ -37,18 +38,17 @@ class DetailFinder:
 
     def added_to(
         self,
-        finding: Finding,
+        judged: Judged,
         source: HtmlPage | Content,
         previous: Baseline | None,
         before: Memory | None,
-    ) -> Finding:
-        """`before` is the memory that `finding` was judged against."""
+    ) -> Judged:
+        """`before` is the memory that the body was judged against."""
+        finding, memory = judged
         if finding.verdict not in _SHOWS_THE_PAGE:
-            return finding
-        is_kept = previous is not None and finding.memory is previous.memory
-        memory = before if is_kept else Memory.from_bytes(finding.memory)
+            return judged
         if not memory or memory.reading.document.kind in UNORDERED:
-            return finding
+            return judged
         old = self._recall(previous, before) if previous and before else None
         page = source if isinstance(source, HtmlPage) else None
         last = old if before and _has_same_lines(before.reading, memory.reading) else None
@@ -60,9 +60,7 @@ class DetailFinder:
         if finding.details and not finding.document:
             stored = memory.reading.document
             finding = replace(finding, document=with_metadata(stored, page) if page else stored)
-        if new == memory.details:
-            return finding
-        return replace(finding, memory=replace(memory, details=new).to_bytes())
+        return finding, memory if new == memory.details else replace(memory, details=new)
 
     def _compared(
         self,
@@ -99,7 +97,9 @@ class DetailFinder:
             return before.details
         if before.reading.document.kind in UNORDERED:
             return None
-        source = reader.open_body(previous.body, self.url, previous.content_type, self.rules)
+        source = reader.open_body(
+            Parsed(previous.body, previous.content_type), self.url, self.rules
+        )
         page = source if isinstance(source, HtmlPage) else None
         return self._read(page, before.reading)
 

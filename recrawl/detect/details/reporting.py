@@ -48,7 +48,7 @@ def details_to_report(moves: list[Move], setting: Setting) -> tuple[Detail, ...]
     return tuple(sorted(dict.fromkeys(details), key=lambda detail: order.index(detail.name)))
 
 
-WORTH_TELLING = RuleTable[[Move, Setting], bool](Decision(True, "a change"))
+WORTH_TELLING = RuleTable[Move, Setting, bool](Decision(True, "a change"))
 rule = WORTH_TELLING.rule
 
 

@@ -21,7 +21,7 @@ from recrawl.parse.words import size
 
 Absence = tuple[Verdict, str]
 
-PRESENCE = RuleTable[[Signals], Absence | None](Decision(None, "the page"))
+PRESENCE = RuleTable[Signals, Absence | None](Decision(None, "the page"))
 rule = PRESENCE.rule
 
 _ABSENT = (Verdict.DROPOUT, "the content is absent")

@@ -14,7 +14,7 @@ from recrawl.extraction.formats.tables import read_csv
 from recrawl.extraction.formats.xml import read_xml
 from recrawl.model.document import Kind, Rules
 from recrawl.parse.charset import decode
-from recrawl.parse.sniff import sniff
+from recrawl.parse.parsed import Parsed
 from recrawl.urls import path_of
 
 __all__ = ["Content", "read_other"]
@@ -28,9 +28,9 @@ _MEDIA = ("image/", "audio/", "video/", "font/")
 _CSV_LABEL = re.compile(r"csv|-separated-values")
 
 
-def read_other(body: bytes, url: str, content_type: str, rules: Rules) -> Content | None:
+def read_other(parsed: Parsed, url: str, rules: Rules) -> Content | None:
     """The content of a body, or None if it is HTML. Its bytes count for more than its label."""
-    content = _read(body, url, content_type, rules)
+    content = _read(parsed, url, rules)
     if content is None or content.is_broken:
         return content
     fields = (selector for name, selector in rules.fields if not name.startswith(PROBE))
@@ -39,7 +39,8 @@ def read_other(body: bytes, url: str, content_type: str, rules: Rules) -> Conten
     return replace(content, unmatched=unmatched)
 
 
-def _read(body: bytes, url: str, content_type: str, rules: Rules) -> Content | None:
+def _read(parsed: Parsed, url: str, rules: Rules) -> Content | None:
+    body, content_type = parsed.body, parsed.content_type
     label = content_type.partition(";")[0].strip().lower()
     extension = path_of(url).partition("?")[0].rpartition(".")[2].lower()
     head = body[:_START_BYTES]
@@ -48,7 +49,7 @@ def _read(body: bytes, url: str, content_type: str, rules: Rules) -> Content | N
         return read_pdf(body)
     if body.startswith(b"PK\x03\x04"):
         return read_zip(body, label, extension)
-    found = sniff(body)
+    found = parsed.format
     if found == "feed":
         return read_entries(body, url, content_type, rules)
     is_csv = bool(_CSV_LABEL.search(label)) or extension in ("csv", "tsv")

@@ -26,7 +26,7 @@ class Bare:
         return not is_inside or (bool(use) and not is_fact)
 
 
-BARE = RuleTable[[Bare, Block], Role](Decision(Role.STORY, "on a page without prose"))
+BARE = RuleTable[Bare, Block, Role](Decision(Role.STORY, "on a page without prose"))
 rule = BARE.rule
 
 

@@ -32,7 +32,7 @@ class Listing:
         return block.is_link or block.index in self.cards
 
 
-LISTING = RuleTable[[Listing, Block], Role](Decision(Role.ASIDE, "a short line"))
+LISTING = RuleTable[Listing, Block, Role](Decision(Role.ASIDE, "a short line"))
 rule = LISTING.rule
 
 

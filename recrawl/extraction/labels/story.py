@@ -36,7 +36,7 @@ from recrawl.extraction.stamps import (
 )
 from recrawl.parse.words import ends_sentence, words_of
 
-STORY = RuleTable[[StoryPlace, Block], Role](Decision(Role.INSET, "within the story"))
+STORY = RuleTable[StoryPlace, Block, Role](Decision(Role.INSET, "within the story"))
 rule = STORY.rule
 
 _FILE = re.compile(r"\.(?:pdf|docx?|xlsx?|csv|od[ts])(?:$|[?#])", re.IGNORECASE)

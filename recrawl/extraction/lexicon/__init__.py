@@ -10,6 +10,7 @@ from functools import cache
 from importlib.resources import files
 
 _REFERENCE = re.compile(r"<([a-z_]+)>")
+_UNESCAPED = re.compile(r"(?<!\\)[^\\]+")
 
 
 def entries(topic: str, name: str) -> list[str]:
@@ -21,6 +22,22 @@ def entries(topic: str, name: str) -> list[str]:
 def pattern(topic: str, name: str) -> re.Pattern[str]:
     """Matches any entry of that list."""
     return re.compile(_expanded(topic, name), re.IGNORECASE)
+
+
+def mentions(topic: str, name: str, text: str) -> bool:
+    """Whether `pattern` is found in the text. This is several times quicker than its `search`."""
+    return bool(_lower_case_pattern(topic, name).search(_lower_case(text)))
+
+
+@cache
+def _lower_case_pattern(topic: str, name: str) -> re.Pattern[str]:
+    """`re` can skip to a likely first letter only where it need not ignore case."""
+    return re.compile(_UNESCAPED.sub(lambda run: _lower_case(run[0]), _expanded(topic, name)))
+
+
+def _lower_case(text: str) -> str:
+    """With all of Turkish's letters i as one, as `re.IGNORECASE` has them."""
+    return text.replace("İ", "i").lower().replace("ı", "i")
 
 
 def _expanded(topic: str, name: str) -> str:
