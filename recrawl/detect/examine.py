@@ -92,9 +92,7 @@ def _is_at_rest(memory: Memory, rules: Rules) -> bool:
         and len(document.text) >= BODY_SIZE
         and document.extractor == extractor_name(rules, document.kind)
         and not (memory.streaks or memory.seen_keys or memory.is_paywalled)
-        and not (
-            details and (details.old_copies or any(x.is_waiting or x.moves for x in details.tracks))
-        )
+        and not (details and (details.old_copies or not all(x.is_at_rest for x in details.tracks)))
     )
 
 
@@ -122,7 +120,7 @@ def _examine_page(page: HtmlPage, memory: Memory | None, host: HostProfile) -> J
     alignment = Alignment(page, memory.reading)
     if may_be_carried(page, memory) and (carried := alignment.carried_reading(host)):
         seen = replace(reader.remember(page, carried), recent_items=memory.recent_items)
-        if carried.keys == memory.reading.keys:
+        if carried.keys == memory.reading.keys:  # only a title has changed
             return Finding(Verdict.SAME_TEXT, reasons.SAME_TEXT), seen
         fresh = _fresh_blocks(page, memory)
         return Finding(Verdict.NOISE, _reason(fresh), has_new_links=_leads_on(page, fresh)), seen

@@ -81,7 +81,7 @@ class Alignment:
 
     def _carried(self, lines: tuple[Line, ...]) -> tuple[Line, ...]:
         moved = self._moved
-        return tuple(x._replace(position=moved[x.position]) for x in lines if x.position in moved)
+        return tuple(Line(text, moved[at], role, to) for text, at, role, to in lines if at in moved)
 
     def _rewritten(self) -> set[int]:
         """The new blocks that each took the very place of an anchor."""

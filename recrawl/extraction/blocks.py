@@ -30,7 +30,7 @@ _LINKED_SHARE = 0.6
 _MAX_NESTING = 80
 _MAX_TEASER_PIECES = 20
 _MAX_LIVE_VALUE = 30  # letters
-_TEASER = Use.TEASER  # looking a member up is slow, for once an element
+_NONE, _TEASER = Use.NONE, Use.TEASER  # looking a member up is slow, for once an element
 HEADLINE_SIZE = 25  # a link this long names a story rather than a section
 PROSE_SIZE = 60  # a block this long is a sentence or more
 BODY_SIZE = 600  # this much prose is a body of text, whatever its box is called
@@ -78,13 +78,17 @@ class Box:
     def marks_beside(self, content_index: int) -> Iterator["Box"]:
         """The boxes with a use around this one, bar those that hold the content too."""
         box = self.marked
-        while box and not box.holds(content_index):
+        while box and not box.start <= content_index < box.end:
             yield box
             box = box.parent and box.parent.marked
 
     def use_beside(self, content_index: int) -> Use:
         """The strongest use among those boxes."""
-        return max((box.use for box in self.marks_beside(content_index)), default=Use.NONE)
+        strongest = _NONE
+        for box in self.marks_beside(content_index) if self.marked else ():
+            if box.use > strongest:
+                strongest = box.use
+        return strongest
 
     def is_declared_beside(self, content_index: int) -> bool:
         """Whether one of those boxes is furniture by its tag or role, and not just by its name."""
@@ -109,10 +113,7 @@ class Block:
     href: str  # of the longest such link
     link_text: str = ""  # of that link, if the block has other words too
     has_small_print: bool = False  # some of it is in <time> or <small>
-
-    @property
-    def is_link(self) -> bool:
-        return self.linked_size >= _LINKED_SHARE * self.size
+    is_link: bool = False  # most of it is in links to other pages
 
     @property
     def is_button(self) -> bool:
@@ -221,8 +222,10 @@ class _Reader:
         self.box = box = Box(tag, classes, parent, len(self.blocks), 0, use, element)
         box.marked = box if use else parent.marked
         box.heading = box if tag in HEADINGS else parent.heading
-        box.is_main = tag == "main" or role == "main"
-        box.in_main = box.is_main or parent.in_main
+        if tag == "main" or role == "main":
+            box.is_main = box.in_main = True
+        elif parent.in_main:
+            box.in_main = True
         boxes.append(box)
 
     def _close(self) -> None:
@@ -240,9 +243,9 @@ class _Reader:
 
     def _flush(self) -> None:
         pieces, linked = self._pieces, self._linked
-        if text := tidy("".join(pieces)):
-            block = Block(len(self.blocks), text, self.box, size(text), 0, "")
-            block.has_small_print = self._has_small_print
+        if pieces and (text := tidy("".join(pieces))):
+            index, is_small = len(self.blocks), self._has_small_print
+            block = Block(index, text, self.box, size(text), 0, "", "", is_small)
             if linked:
                 self._measure_links(block)
             self.blocks.append(block)
@@ -257,6 +260,7 @@ class _Reader:
             block.linked_size += piece_size + 1
             if piece_size > longest:
                 block.href, longest = href, piece_size
+        block.is_link = block.linked_size >= _LINKED_SHARE * block.size
         if len(self._pieces) > len(self._linked):
             block.link_text = tidy("".join([p for p, to in self._linked if to == block.href]))
 

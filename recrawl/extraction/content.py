@@ -81,8 +81,7 @@ def asides_among(
     page: HtmlPage, kind: Kind, labelled: Iterable[tuple[Block, Label]]
 ) -> tuple[Line, ...]:
     """The blocks beside the content that are worth remembering, in case they are reworded."""
-    teasers = {card for card in page.cards.values() if card.is_display}
-    has_facts = not page.is_news and (kind is Kind.ARTICLE or len(teasers) < _FRONT_TEASERS)
+    has_facts = not page.is_news and (kind is Kind.ARTICLE or not _is_front(page))
 
     def is_fact(block: Block) -> bool:
         centre = page.headline.position
@@ -98,6 +97,10 @@ def asides_among(
     ]
     nearest = sorted(asides, key=lambda line: line.position < page.headline.position)
     return tuple(nearest[:_MAX_ASIDES])
+
+
+def _is_front(page: HtmlPage) -> bool:
+    return len({card for card in page.cards.values() if card.is_display}) >= _FRONT_TEASERS
 
 
 def revision_date(page: HtmlPage) -> str:

@@ -8,7 +8,7 @@ from enum import IntEnum
 from functools import lru_cache
 from itertools import pairwise
 
-from recrawl.extraction.lexicon import entries, pattern
+from recrawl.extraction.lexicon import entries, mentions
 
 
 class Use(IntEnum):
@@ -35,14 +35,15 @@ _BY_WORD = {word: use for use in Use if use for word in entries("names", use.nam
 _CONTENT_WORDS = frozenset(entries("names", "content"))
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+(?![a-z]*\d[a-zA-Z])|[A-Z]+(?![a-z\d])|\w+?(?=_|\b)")
 _MAX_NAME_LENGTH = 100
+_REMEMBERED = 50_000  # a site uses a hundred or two of names
 # The id of a heading or section is usually made from its words.
 NAMED_BY_ID = frozenset({"div", "ul", "ol", "aside"})
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=_REMEMBERED)
 def is_named(classes: str | None, kind: str) -> bool:
     """Whether class names match the list `kind` of lexicon/names.toml."""
-    return bool(classes and pattern("names", kind).search(classes))
+    return bool(classes and mentions("names", kind, classes))
 
 
 def is_declared_furniture(tag: str, role: str | None) -> bool:
@@ -50,7 +51,7 @@ def is_declared_furniture(tag: str, role: str | None) -> bool:
     return tag in ("nav", "dialog", "footer", "aside") or bool(role and _BY_ROLE.get(role))
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=_REMEMBERED)
 def use_of(tag: str, role: str | None, classes: str | None, name: str | None) -> Use:
     """`name` is the element's id, for a tag in `NAMED_BY_ID`."""
     if role in _BY_ROLE:
@@ -66,10 +67,10 @@ def use_of(tag: str, role: str | None, classes: str | None, name: str | None) ->
     return max((_BY_TAG.get(tag, Use.NONE), *filter(None, named)))
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=_REMEMBERED)
 def _use_in(name: str) -> Use | None:
     """None for a name that marks content, whatever the element's other names say."""
-    if pattern("names", "descriptive").search(name):
+    if mentions("names", "descriptive", name):
         return Use.NONE
     words = [word.lower() for word in _NAME_WORD.findall(name[:_MAX_NAME_LENGTH])]
     if not _CONTENT_WORDS.isdisjoint(words):

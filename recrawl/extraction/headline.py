@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from urllib.parse import urlsplit
 
@@ -46,10 +47,13 @@ def find_headline(blocks: list[Block], metadata: Metadata, url: str) -> Headline
     titles = [_without_site_name(t[:_MAX_LENGTH], metadata.site_name, url) for t in metadata.titles]
     boxes = dict.fromkeys(block.box.heading for block in blocks if block.box.heading)
     candidates = sorted(boxes, key=lambda box: box.tag != "h1")[:_MAX_CANDIDATES]
-    headings = [heading for box in candidates if (heading := _heading_in(box, blocks))]
+    headings = filter(None, (_heading_in(box, blocks) for box in candidates))
     best, best_score = Headline(titles[0] if titles else ""), 0.0
     for heading in headings:
-        is_site_name = _is_site_name(heading.text, metadata.site_name, url)
+        is_h1 = bool(heading.box and heading.box.tag == "h1")
+        if not is_h1 and best_score >= 1 + _HEADING_BONUS:
+            break  # no lesser heading can score more
+        is_site_name = is_h1 and _is_site_name(heading.text, metadata.site_name, url)
         if (score := _score(heading, blocks, titles, is_site_name)) > best_score:
             best, best_score = heading, score
     if not best.box:
@@ -153,11 +157,14 @@ def _without_site_name(title: str, site_name: str, url: str) -> str:
 
 
 def _is_site_name(text: str, site_name: str, url: str) -> bool:
-    letters, host = _letters(text), urlsplit(url).hostname or ""
-    names = {
-        _letters(name) for name in (site_name, host.removeprefix("www."), *host.split(".")[:-1])
-    }
+    letters, names = _letters(text), _names_of_site(site_name, url)
     return bool(letters) and not names.isdisjoint({letters, letters.removeprefix("the")})
+
+
+@lru_cache(maxsize=1)  # every heading of a page is compared with them
+def _names_of_site(site_name: str, url: str) -> set[str]:
+    host = urlsplit(url).hostname or ""
+    return set(map(_letters, (site_name, host.removeprefix("www."), *host.split(".")[:-1])))
 
 
 def _letters(text: str) -> str:

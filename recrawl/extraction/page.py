@@ -85,10 +85,7 @@ class HtmlPage:
     @cached_property
     def visible_hash(self) -> str:
         """Equal for two bodies only if they show the same text."""
-        roots = self.applied.selected or (self.root,)
-        pieces = (piece for root in roots for piece in root.xpath(".//text()", smart_strings=False))
-        text = " ".join("\0".join(pieces).split())
-        return full_hash(f"{self.titles_hash}\0{self.applied.fields}\0{text}")
+        return full_hash(f"{self.titles_hash} {self.applied.fields} {self.keys}")
 
     @cached_property
     def titles_hash(self) -> int:
@@ -163,8 +160,11 @@ class HtmlPage:
 
     def is_own_prose(self, block: Block) -> bool:
         """Whether the block is prose that may be part of the page's story."""
-        index = block.index
-        return self._is_prose(block) and not (index in self.comments or index in self.other_stories)
+        return block in self._own_prose
+
+    @cached_property
+    def _own_prose(self) -> set[Block]:
+        return set(self.own_prose)
 
     @cached_property
     def own_prose(self) -> list[Block]:
@@ -173,8 +173,9 @@ class HtmlPage:
 
     @cached_property
     def _prose(self) -> list[Block]:
-        return list(filter(self._is_prose, self.blocks))
-
-    def _is_prose(self, block: Block) -> bool:
-        index = block.index
-        return is_prose(block) and index not in self.cards and not self.headline.holds(index)
+        return [
+            block
+            for block in self.blocks
+            if block.size >= HEADLINE_SIZE and block.index not in self.cards
+            if is_prose(block) and not self.headline.holds(block.index)
+        ]

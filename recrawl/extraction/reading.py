@@ -24,7 +24,10 @@ class Role(IntEnum):
     @property
     def is_content(self) -> bool:
         """Whether such a block is a line of the document's text."""
-        return self < Role.HEADLINE
+        return self < _HEADLINE
+
+
+_HEADLINE = Role.HEADLINE  # looking a member up is slow, for once a block
 
 
 class Line(NamedTuple):

@@ -19,9 +19,9 @@ _MASK = re.compile(r"(?:[0-9a-f]{2}){2,255}", re.IGNORECASE)
 def mark_struck_text(root: HtmlElement, html: str) -> None:
     """Put a marker in place of words that are struck through: they are withdrawn."""
     struck = list(root.iter("del", "s", "strike"))
-    if "line-through" in html:
+    if has_line := "line-through" in html:
         struck += root.xpath(_STRUCK_BY_STYLE)
-    if any(name in html for name in _STRUCK_CLASSES):
+    if has_line or ("strike" in html and any(name in html for name in _STRUCK_CLASSES)):
         named = root.xpath("//@class[contains(., 'through') or contains(., 'strikeout')]/..")
         struck += [x for x in named if not _STRUCK_CLASSES.isdisjoint(x.get("class").split())]
     for element in struck:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
 from urllib.parse import quote, unquote
 
@@ -23,7 +24,7 @@ from recrawl.links.lineup import lineup_of
 from recrawl.model.link import Link, Outlinks, Target
 from recrawl.parse.directives import PRODUCT_TOKEN, read_directives
 from recrawl.parse.tree import strip_unseen
-from recrawl.urls import route_of
+from recrawl.urls import resolve, route_of
 
 _LINKING = ("a", "area", "link", "frame", "iframe", "meta")
 _FEED_TYPE = re.compile(r"(?:application|text)/(?:x[.-])?(?:rss|atom|rdf|feed)\b", re.IGNORECASE)
@@ -66,16 +67,24 @@ class Anchors:
     def _links(self, base: str) -> Iterator[tuple[Link, HtmlElement]]:
         """Each link in document order, with the element that makes it."""
         page_nofollow = any(_forbids_following(node) for node in self._nodes if node.tag == "meta")
+        origin = resolve("/", base) or base
         for node in self._nodes:
-            rel = node.get("rel", "").lower().replace(",", " ").split()
+            rel = given.lower().replace(",", " ").split() if (given := node.get("rel")) else []
             written, target = ("", None) if node in self._inert else _reference(node, rel)
             if not written or written[0] == "#" or _UNFILLED_TEMPLATE.search(written):
                 continue
             if not written.isascii():
                 written = _encode_query(written, self._encoding)
-            if (url := address(written, base)) is not None:
+            is_rooted = written.startswith(("/", "http://", "https://"))
+            if found := _destination(written, origin if is_rooted else base):
                 text, nofollow = _label(node), page_nofollow or "nofollow" in rel
-                yield Link(url, target or target_of(url), text, nofollow=nofollow), node
+                yield Link(found[0], target or found[1], text, "", nofollow), node
+
+
+@lru_cache(maxsize=20_000)  # a site's pages share their menus
+def _destination(written: str, base: str) -> tuple[str, Target] | None:
+    url = address(written, base)
+    return None if url is None else (url, target_of(url))
 
 
 def _routed(

@@ -10,8 +10,7 @@ import zstandard
 from recrawl.errors import StoreError
 from recrawl.model.work import Packed, Stored
 
-_LEVEL = 6
-_KEY_LEVEL = 3  # a third of the time of level 6, for a tenth more bytes
+_LEVEL = 3  # a third of the time of level 6, for a tenth more bytes
 # Once a page has drifted so far that a delta saves little, a new key makes the next ones small.
 _MAX_DELTA_SHARE = 0.5
 
@@ -39,7 +38,7 @@ def pack(body: bytes, key: Packed | None = None) -> Packed:
         delta = compressor.compress(body)
         if len(delta) <= _MAX_DELTA_SHARE * len(key.data):
             return Packed(hash_body(body), key.body_hash, delta)
-    return Packed(hash_body(body), None, zstandard.compress(body, _KEY_LEVEL))
+    return Packed(hash_body(body), None, zstandard.compress(body, _LEVEL))
 
 
 def unpack(packed: Packed, key: Packed | None = None) -> bytes:

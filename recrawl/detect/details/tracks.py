@@ -31,6 +31,11 @@ class Track:
     is_waiting: bool = False  # the last visit showed something that is not yet believed
 
     @property
+    def is_at_rest(self) -> bool:
+        """Whether it would be left as it is by another visit like the last."""
+        return not (self.is_waiting or self.moves or self.is_absent)
+
+    @property
     def wants_another_look(self) -> bool:
         return self.is_waiting and _wait(self) < _SETTLED
 
@@ -50,6 +55,8 @@ def follow(
     tracks: tuple[Track, ...], values: list[DetailValue], is_same: IsSame, *, is_edit: bool
 ) -> tuple[tuple[Track, ...], list[Move]]:
     """The tracks after a visit that showed `values`. With an edit, a new one is believed."""
+    if all(x.is_at_rest for x in tracks) and [x.believed for x in tracks] == values:
+        return tracks, []
     after, moves = [], []
     tracks = _in_rewritten_lines(tracks, values) if is_edit else tracks
     for track, value in _paired(tracks, values, is_same):

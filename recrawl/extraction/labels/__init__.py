@@ -35,8 +35,9 @@ def labeller(page: HtmlPage, kind: Kind, anchors: tuple[int, ...]) -> Labeller:
         decide = partial(STORY.decide, StoryPlace(page, anchors))
     else:
         decide = partial(BARE.decide, Bare(page))
-    headline = page.headline
-    return lambda block: _HEADLINE if headline.holds(block.index) else decide(block)
+    box = page.headline.box
+    headline = range(box.start, box.end) if box else range(0)
+    return lambda block: _HEADLINE if block.index in headline else decide(block)
 
 
 def _selected(_: Block) -> Label:
