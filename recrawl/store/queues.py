@@ -3,7 +3,9 @@
 import json
 from collections.abc import Generator, Iterable
 
+from recrawl.model.document import Kind
 from recrawl.model.page import Page, Tier
+from recrawl.store.rows import text_key
 from recrawl.store.state import State
 
 _RETRIED = "queue = 'retry' AND site NOT IN (SELECT value FROM json_each(?))"
@@ -39,8 +41,8 @@ def live_count(state: State, site: str) -> int:
 
 def has_found_a_listing(state: State) -> bool:
     """Whether a live listing or feed is no seed. It reads every live page, so ask only of few."""
-    found = "page ->> 'kind' IN ('listing', 'feed') AND NOT page ->> 'seed'"
-    return bool(state.select(f"SELECT 1 FROM pages WHERE queue = 'revisit' AND {found}").fetchone())
+    live = state.pages("queue = 'revisit'")
+    return any(page.kind in (Kind.LISTING, Kind.FEED) and not page.seed for page in live)
 
 
 def due_count(state: State, site: str, until: float, most: int) -> int:
@@ -77,20 +79,17 @@ def retries(state: State, until: float, count: int, but: Iterable[str]) -> list[
 
 
 def troubled(state: State, site: str, reason_code: str) -> list[Page]:
-    condition = "queue = 'retry' AND site = ? AND json_extract(page, '$.reason_code') = ?"
-    return state.pages(condition, site, reason_code)
+    return state.pages("queue = 'retry' AND site = ? AND trouble = ?", site, reason_code)
 
 
 def missing(state: State, site: str) -> list[Page]:
     """Some of a site's pages that were not found, and have yet to be taken for removed."""
-    unconfirmed = (
-        "json_extract(page, '$.missing_since') AND json_type(page, '$.removed_at') IS NOT 'real'"
-    )
-    return state.pages(f"queue = 'retry' AND site = ? AND {unconfirmed} LIMIT 50", site)
+    return state.pages("queue = 'retry' AND site = ? AND is_missing LIMIT 50", site)
 
 
 def with_text(state: State, text_hash: str) -> list[Page]:
-    return state.pages("text_hash = ? ORDER BY page_id LIMIT 50", text_hash)
+    found = state.pages("text_hash = ? ORDER BY page_id LIMIT 50", text_key(text_hash))
+    return [page for page in found if page.latest.text_hash == text_hash]
 
 
 def naming_canonical(state: State, url: str) -> list[Page]:

@@ -56,3 +56,8 @@ def page_from(row: str) -> Page:
     """The page in the JSON of either row. What is absent or NULL takes its default."""
     values = {key: value for key, value in msgspec.json.decode(row).items() if value is not None}
     return msgspec.convert(values | dict.fromkeys(_PARTS, values), Page)
+
+
+def text_key(text_hash: str) -> str:
+    """What the working state files a text under."""
+    return text_hash

@@ -10,3 +10,8 @@ ALTER TABLE bodies ADD COLUMN seal INTEGER;
 ALTER TABLE readings ADD COLUMN seal INTEGER;
 ALTER TABLE memos ADD COLUMN seal INTEGER;
 ALTER TABLE outbox ADD COLUMN seal INTEGER;
+
+ALTER TABLE pages ADD COLUMN trouble AS (json_extract(page, '$.reason_code'));
+ALTER TABLE pages ADD COLUMN is_missing AS (
+    json_extract(page, '$.missing_since') AND json_type(page, '$.removed_at') IS NOT 'real'
+);
