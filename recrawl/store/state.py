@@ -24,6 +24,7 @@ T = TypeVar("T")
 
 _MAX_ALIAS_CHAIN = 20
 _MAX_HELD = 4000  # pages or rows in memory, however large the transaction
+_MAX_KEPT = 25_000  # decoded pages: those that a run plans with, and those that it finds
 _IDENTITY = ("page_id", "url", "site", "merged_into", "version_shift")
 _identity_of = attrgetter(*_IDENTITY[:3], *(f"condition.{name}" for name in _IDENTITY[3:]))
 
@@ -90,21 +91,36 @@ class State(PageLookup):
         self._unwritten = _Unwritten()
         self._written: dict[int, Page] = {}  # as the table has them; kept within a transaction
         self._addresses: dict[str, int] = {}  # likewise
+        self._keeps_pages = False
+
+    @contextmanager
+    def keeping_pages(self) -> Iterator[None]:
+        """Decode a page once in this block, not in each transaction. Only `put` may change one."""
+        self._drop_caches()
+        self._keeps_pages = True
+        try:
+            yield
+        finally:
+            self._keeps_pages = False
+            self._drop_caches()
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
         self.database.execute("BEGIN IMMEDIATE")
-        self._drop_caches()
+        if not self._keeps_pages:
+            self._drop_caches()
         try:
             yield
             self._write_all()
             self.database.execute("COMMIT")
         except BaseException:
+            self._drop_caches()
             self.database.rollback()
             raise
         finally:
             self._unwritten = _Unwritten()
-            self._drop_caches()
+            if not self._keeps_pages:
+                self._drop_caches()
 
     @contextmanager
     def savepoint(self) -> Iterator[None]:
@@ -148,9 +164,9 @@ class State(PageLookup):
         """The pages whose ids are not in `skip`. None may be written while this is being read."""
         query = f"SELECT {PAGES.columns}, seal FROM pages WHERE {condition}"
         with closing(self.select(query, *parameters)) as found:
-            yield from (
-                rows.page_from(PAGES.checked(row)[-1]) for row in found if row[0] not in skip
-            )
+            for row in (row for row in found if row[0] not in skip):
+                page = self._written.get(row[0]) or rows.page_from(PAGES.checked(row)[-1])
+                yield self._keep(page) if self._keeps_pages else page
 
     def all_pages(self) -> Iterator[Page]:
         """Every page, a few at a time. Pages may be written meanwhile."""
@@ -184,9 +200,8 @@ class State(PageLookup):
                 self.log_identity(page)
         if log or page_id in unwritten.logged:
             unwritten.logged[page_id] = page
-        if len(self._written) > _MAX_HELD:
+        if max(len(unwritten.pages), len(unwritten.logged)) > _MAX_HELD:
             self._write_all()
-            self._drop_caches()
 
     def log_identity(self, page: Page) -> None:
         """Tell the history a page's address and site, without which no view shows its rows."""
@@ -213,7 +228,8 @@ class State(PageLookup):
 
     def put_reading(self, page_id: int, memory: bytes | None, links: bytes | None) -> None:
         """Store what was learned from reading a page. A part given as None stays as it is."""
-        parts = zip(self._reading(page_id), (memory, links), strict=True)
+        before = self._reading(page_id) if memory is None or links is None else (None, None)
+        parts = zip(before, (memory, links), strict=True)
         READINGS.put(self.database, page_id, *(old if new is None else new for old, new in parts))
 
     def memory_of(self, page_id: int) -> bytes | None:
@@ -267,8 +283,14 @@ class State(PageLookup):
 
     def _as_written(self, page_id: int) -> Page | None:
         if page_id not in self._written and (row := PAGES.get(self.database, page_id)):
-            self._written[page_id] = rows.page_from(row[-1])
+            return self._keep(rows.page_from(row[-1]))
         return self._written.get(page_id)
+
+    def _keep(self, page: Page) -> Page:
+        if len(self._written) >= (_MAX_KEPT if self._keeps_pages else _MAX_HELD):
+            self._drop_caches()
+        self._written[page.page_id] = page
+        return page
 
     def _drop_caches(self) -> None:
         self._written.clear()
@@ -281,7 +303,7 @@ class State(PageLookup):
             f"INSERT INTO pages ({PAGES.columns}, seal, lot) VALUES ({'?, ' * len(row)}?)",
             (*row, lot),
         )
-        self._written[page.page_id] = page
+        self._keep(page)
 
     def _write_pages(self) -> None:
         for page_id, page in self._unwritten.pages.items():
