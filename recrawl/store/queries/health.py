@@ -8,10 +8,19 @@ from recrawl.store.reader import table_of
 
 WARNINGS = "warnings"  # the topic of a memo
 
+# As in a run's own summary, a wrong guess at the address of a sitemap or feed is not counted.
 _RUNS = """
-SELECT run_id, started_at, finished_at, failure, stopped_by, expected_gap_seconds, visits, new,
-    changed, errors, blocked
-FROM runs WHERE run_id >= ? AND mode <> 'page' ORDER BY run_id DESC
+WITH wrong AS (
+    SELECT run_id, count(*) AS visits, count(*) FILTER (outcome = 'error') AS errors,
+        count(*) FILTER (outcome = 'blocked') AS blocked
+    FROM log.visits WHERE run_id >= $1 AND version IS NULL AND page_id IN (
+        SELECT page_id FROM log.pages WHERE guessed GROUP BY page_id HAVING max(version) = 0
+    ) GROUP BY run_id
+)
+SELECT run_id, started_at, finished_at, failure, stopped_by, expected_gap_seconds,
+    runs.visits - coalesce(wrong.visits, 0), new, changed, runs.errors - coalesce(wrong.errors, 0),
+    runs.blocked - coalesce(wrong.blocked, 0)
+FROM runs LEFT JOIN wrong USING (run_id) WHERE run_id >= $1 AND mode <> 'page' ORDER BY run_id DESC
 """
 _TENTH_LAST_RUN = """
 SELECT min(run_id) FROM (
