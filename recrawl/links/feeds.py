@@ -33,6 +33,10 @@ _AMPERSAND = re.compile(
     r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&#(?:([0-9]{1,7})|[xX]([0-9a-fA-F]{1,6}));|&(?![a-zA-Z]\w*;)",
     re.DOTALL,
 )
+# feedparser takes the caption in an attached picture for the entry's teaser, or for its content.
+_ATTACHMENT = re.compile(
+    r"<media:content\b[^<>]*(?<!/)>(?:[^<]++|<(?!/?media:content\b))*+</media:content\s*>"
+)
 # A slip of feeds made from templates. Strings match too, and are put back as they were.
 _TRAILING_COMMA = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[\]}])', re.DOTALL)
 
@@ -83,7 +87,7 @@ def _xml_feed(xml: str, root: str, url: str) -> Feed:
         headers["content-location"] = url
         xml = xml.replace(' href=""', "")  # which it would take for a link to the base itself
     # A stream, because feedparser would try bytes or a string as a path or an address.
-    stream = BytesIO(mended(xml).encode())
+    stream = BytesIO(mended(_ATTACHMENT.sub("", xml)).encode())
     try:
         parsed = feedparser.parse(
             stream, response_headers=headers, sanitize_html=False, resolve_relative_uris=False

@@ -145,3 +145,13 @@ def test_titles_round_trip(title):
     as_json = json.dumps({"version": "https://jsonfeed.org/version/1", "items": [item]})
     as_rss = f"<rss><item><title>{escape(escape(title))}</title><link>/a</link></item></rss>"
     assert read(as_json).links[0].text == read(as_rss).links[0].text == " ".join(title.split())
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_caption_of_an_attached_picture_is_not_the_entrys_text(order):
+    caption = "<media:description>The ferry at its berth in May</media:description>"
+    picture = f'<media:content url="/a.jpg"/><media:content url="/b.jpg">{caption}</media:content>'
+    parts = "".join([picture, "<description>It sails.</description>"][::order])
+    body = f"<rss><channel><item><title>Ferry</title>{parts}</item></channel></rss>"
+    (entry,) = read_feed(body.encode(), url="https://example.com/feed").entries
+    assert (entry.summary, entry.content) == ("It sails.", "It sails.")
