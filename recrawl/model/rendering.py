@@ -36,6 +36,7 @@ class Recipe:
     is_whole: bool = True  # the render was not cut short
     checks: int = 0  # visits since then that did without a render
     missed_at: float | None = None  # when the page last changed although none of this had
+    served_text_hash: str | None = None  # of the content that it had without its scripts
 
 
 class Leaning(StrEnum):

@@ -163,6 +163,7 @@ class Task:
     reread: bool = False  # the settings have changed: analyse even an unchanged page
     hops: tuple[Response, ...] = ()  # the redirects that led to `url`
     was_rendered: bool = False  # the stored version
+    served_text_hash: str | None = None  # its recipe's, once rendering has been turned off
     render: RenderPlan | None = None  # None where the page is never rendered
     is_light: bool = False  # a 304 is expected, so `stored` was left behind
     fetched: tuple[Response, bytes] | None = None  # what it got while light: see `Analysis.unread`

@@ -25,6 +25,7 @@ _profile = lru_cache(maxsize=256)(HostProfile.from_bytes)
 def analyse(job: Job) -> Analysis:
     with noting_overruns() as slow:
         analysis = _analyse(job)
+        analysis = _edit_as_rendering_ends(job, analysis) or analysis
     return replace(analysis, slow_patterns=frozenset(slow)) if slow else analysis
 
 
@@ -60,6 +61,15 @@ def _analyse(job: Job) -> Analysis:
         frames=frames if task.is_seed else None,
         is_new_basis=job.is_new_basis,
     )
+
+
+def _edit_as_rendering_ends(job: Job, afresh: Analysis) -> Analysis | None:
+    """The comparison with the rendered version, if the served content has been edited since."""
+    before, document = job.task.served_text_hash, afresh.finding and afresh.finding.document
+    if not (job.is_new_basis and before and document) or document.text_hash == before:
+        return None
+    compared = _analyse(replace(job, is_new_basis=False))
+    return compared if compared.finding and compared.finding.edit else None
 
 
 def _baseline(job: Job) -> Baseline | None:

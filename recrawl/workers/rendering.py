@@ -144,7 +144,7 @@ class _Visit:
             return (response, Analysis("", rendering=failure)) if is_needed else answer
         self._turn.renders[self._plan.site] += 1
         try:
-            analysis = await self._render(has_emptied, is_audit)
+            analysis = await self._render(alone, has_emptied, is_audit)
         except RenderFailed as failure:
             analysis = outcome.failed(f"it cannot be rendered: {failure}")
         analysis = self._weighed(analysis, compared, alone, is_needed)
@@ -168,7 +168,7 @@ class _Visit:
             return replace(rendered, rendering=replace(rendering, helped=helped or None))
         return replace(served, rendering=Rendering(renders=1, helped=False))
 
-    async def _render(self, has_emptied: bool, is_audit: bool) -> Analysis:
+    async def _render(self, alone: Finding, has_emptied: bool, is_audit: bool) -> Analysis:
         task, plan, old = self._task, self._plan, self._recipe
         page, uses = await self._turn.renderer.render(task, plan, self._fetched, self.supply)
         if page.redirect:
@@ -181,6 +181,8 @@ class _Visit:
         was_needless = bool(old and old.is_whole) and not (has_changed or is_audit)
         writer = learning.RecipeWriter(self.supply, self._fetched, page.text, old, was_needless)
         recipe = await writer.recipe(uses, analysis.body_hash, is_whole=not page.unsettled)
+        if alone.document:
+            recipe = replace(recipe, served_text_hash=alone.document.text_hash)
         if missed := is_audit and has_changed:
             recipe = replace(learning.without_lessons(recipe), missed_at=at)
         shortfall = outcome.shortfall_of(page, uses, task.url)

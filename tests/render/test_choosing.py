@@ -103,6 +103,21 @@ def test_an_edit_made_as_rendering_is_turned_on_is_still_reported(crawler, site)
 
 @slow
 @browser
+def test_an_edit_made_as_rendering_is_turned_off_is_still_reported(crawler, site):
+    note = "<p>Our scripts have added this long sentence to the end of the story.</p>"
+    site.routes["/app.js"] = f"document.querySelector('article').innerHTML += '{note}'"
+    site.routes["/a"] = pages.story("a", after=SCRIPT)
+    crawler.run("/a", render="always", depth=0)
+    site.routes["/a"] = pages.story("a", "nine", after=SCRIPT)
+    crawler.again("/a", depth=0)
+    crawler.again("/a", depth=0)
+    assert edits(crawler) == [("/a", "edit", "nine")]
+    assert crawler.column("SELECT rendered FROM versions ORDER BY version") == [True, False]
+    assert crawler.count("pages WHERE rendered") == 0
+
+
+@slow
+@browser
 def test_a_site_that_takes_to_scripts_and_gives_them_up_is_followed(crawler, site):
     site.routes["/a"] = pages.story("/a")
     crawler.run("/a", **ALONE)

@@ -248,6 +248,7 @@ class Frontier:
             follows_links=follows_links,
             reread=bool(stored) and (is_outdated or self._afresh),
             was_rendered=bool(stored and latest.rendered),
+            served_text_hash=None if plan else self.renders.served_text_hash(page),
             render=plan,
             is_light=is_light,
         )

@@ -116,9 +116,7 @@ class Renders:
         if (mode := settings.options_for(page.url).render) == "never":
             return None
         section = account.sections.get(section_of(page.url))
-        recipe = (
-            self._state.recall(Recipe, _RECIPE, _name_of(page)) if page.latest.rendered else None
-        )
+        recipe = self._recipe(page)
         return RenderPlan(
             site=site.name,
             run=f"{terms.run_id} {terms.started_at}",
@@ -138,6 +136,10 @@ class Renders:
             doubt=page.latest.doubt,
             failures=page.condition.failures,
         )
+
+    def served_text_hash(self, page: Page) -> str | None:
+        """The hash of the content that a rendered page had without its scripts, if it had any."""
+        return recipe.served_text_hash if (recipe := self._recipe(page)) else None
 
     def keep(self, page: Page, recipe: Recipe) -> None:
         """Only in the working state: if it is lost, the page is rendered once more."""
@@ -165,6 +167,9 @@ class Renders:
         for site in self._touched if final else self._unsaved:
             self._state.remember(_TOPIC, site, self._accounts[site], log=final)
         self._unsaved.clear()
+
+    def _recipe(self, page: Page) -> Recipe | None:
+        return self._state.recall(Recipe, _RECIPE, _name_of(page)) if page.latest.rendered else None
 
     def _opened(self, site: ActiveSite) -> _Account:
         """A site's account, with what it has earned since the last run. A raise is felt at once."""
