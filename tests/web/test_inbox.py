@@ -3,6 +3,7 @@
 import feedparser
 import pytest
 
+from tests.report.archive import Archive
 from tests.support import pages
 from tests.support.serving import eventually, serving, texts
 from tests.web.newsroom import HOSTILE
@@ -22,6 +23,21 @@ def test_the_weightiest_change_leads_as_a_word_diff_in_its_sentence(reader):
     assert texts(inbox, ".card del")[:2] == ["not", "forty"]
     assert "cosmetic" in texts(inbox, ".card")[-1]
     assert "Harbour board backs rejects the plan for a second quay" in texts(inbox, ".card h2")
+
+
+def test_a_tickers_figures_give_way_to_other_edits_but_its_lost_not_does_not(tmp_path):
+    archive = Archive(tmp_path)
+    with archive.run(0):
+        archive.publish("shares", "Shares at 100 are not safe", "The index stood at 100 points.")
+        archive.publish("jobs", "Cannery to close", "The owners said that 40 workers would go.")
+    with archive.run(1):
+        archive.edit("jobs", "40", "14")
+        for n in range(100, 106):
+            archive.edit("shares", f"{n}", f"{n + 1}")
+        archive.edit("shares", "not ", "")
+    with serving(data=archive.data) as visitor:
+        assert paths(visitor) == ["shares", "jobs", *["shares"] * 6]
+        assert paths(visitor, order="time")[-1] == "jobs"
 
 
 def test_fetched_text_stays_text_on_every_page(reader):

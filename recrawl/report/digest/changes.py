@@ -12,7 +12,6 @@ from recrawl.config.watch import Watch
 from recrawl.diff import marking
 from recrawl.diff.marking import Excerpt
 from recrawl.diff.passages import Passage
-from recrawl.durations import DAY_S
 from recrawl.model.document import Kind
 from recrawl.model.records import Event
 from recrawl.moments import Span, local
@@ -30,7 +29,6 @@ from recrawl.store.history import Connection
 from recrawl.store.queries import coverage, revisions
 
 _LEAD_CHARS = 240
-_TICKER_REWRITES, _TICKER_WITHIN_S = 5, 7 * DAY_S
 
 
 def find_changes(connection: Connection, zone: tzinfo | None, watches: Sequence[Watch]) -> Changes:
@@ -38,7 +36,7 @@ def find_changes(connection: Connection, zone: tzinfo | None, watches: Sequence[
     # An echo brought a link that was followed: that page is the news, and not the listing.
     echoes = coverage.echoes(connection)
     live_blogs = coverage.live_blogs(connection)
-    ticks = coverage.ticker_edits(connection, _TICKER_REWRITES, _TICKER_WITHIN_S)
+    ticks = coverage.ticker_edits(connection)
     seeds, gone = coverage.seeds(connection), coverage.removed_pages(connection)
     found, steps, listings = Changes(), [], []
     places: dict[int, ItemValues] = {}

@@ -5,7 +5,7 @@ import math
 from collections.abc import Collection, Sequence
 
 from recrawl.store.history import Connection, Row, scalar
-from recrawl.store.queries import revisions
+from recrawl.store.queries import revisions, tickers
 from recrawl.store.reader import table_of
 
 _HELPERS = """
@@ -21,21 +21,6 @@ CREATE OR REPLACE TEMP TABLE subjects AS
 _TABLES = ("changes", "versions", "visits", "notices", "runs")
 
 _LISTINGS = "SELECT seq FROM log.changes WHERE kind = 'listing' AND covered(seq, detected_at)"
-_TICKS = """
-WITH edited AS (
-    SELECT c.seq, o.page_id, c.detected_at, c.edit.headline_changed AS is_rewrite
-    FROM log.changes AS c JOIN subjects AS o ON o.logged_id = c.page_id WHERE c.kind = 'edit'
-), bursts AS (
-    SELECT page_id, detected_at AS ended,
-        lag(detected_at, ? - 1) OVER (PARTITION BY page_id ORDER BY detected_at) AS began
-    FROM edited WHERE is_rewrite QUALIFY ended - began <= ?
-)
-SELECT e.seq FROM (FROM edited WHERE covered(seq, detected_at)) AS e ASOF JOIN (
-    SELECT page_id, began, max(2 * ended - began) OVER (PARTITION BY page_id ORDER BY began) AS ends
-    FROM bursts
-) AS b ON b.page_id = e.page_id AND e.detected_at >= b.began
-WHERE e.detected_at <= b.ends
-"""
 _FIRST_VERSIONS = f"""
 log.versions AS v JOIN subjects AS s ON s.page_id = v.page_id AND s.logged_id = v.page_id
 WHERE {revisions.IS_FIRST_VERSION}
@@ -136,12 +121,8 @@ def live_blogs(connection: Connection) -> set[int]:
     return _column(connection, "SELECT page_id FROM pages WHERE is_live_blog AND wanted(site)")
 
 
-def ticker_edits(connection: Connection, rewrites: int, within_s: float) -> set[int]:
-    """The `seq` of each edit made in a burst of rewrites of its page's headline.
-
-    A burst is so many rewrites within so long, and counts as lasting as long again after the last.
-    """
-    return _column(connection, _TICKS, rewrites, within_s)
+def ticker_edits(connection: Connection) -> set[int]:
+    return _column(connection, f"SELECT seq FROM ({tickers.TICKS}) WHERE covered(seq, detected_at)")
 
 
 def seeds(connection: Connection) -> set[int]:

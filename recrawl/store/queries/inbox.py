@@ -4,7 +4,10 @@ import json
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from recrawl.diff.significance.signs import NEGATED
+from recrawl.diff.significance.weighing import LISTING_MOST
 from recrawl.store.history import Connection, Row, scalar
+from recrawl.store.queries.tickers import TICKS
 from recrawl.store.reader import table_of
 
 EventChoice = dict[str, object]
@@ -50,6 +53,14 @@ WHERE e.detected_at >= $since AND e.detected_at < $until AND e.seq > $after AND 
 )
 """
 _PASSING = "FROM chosen WHERE by_site AND by_kind AND by_tag AND by_rule AND by_mark"
+# A ticker's edit weighs no more than a listing's change, but for a notice, a detail or a "not".
+_ROUTINE_TICKS = f"""
+SELECT seq FROM log.changes SEMI JOIN ({TICKS}) USING (seq) WHERE (
+    edit.notice_added OR len(details) > 0
+    OR (tags[1] = '{NEGATED.tag}' AND significance >= {NEGATED.strength})
+) IS NOT TRUE
+"""
+_WEIGHT = f"if(seq IN ({_ROUTINE_TICKS}), least(significance, {LISTING_MOST}), significance)"
 # Each choice is counted under all the filters but its own. The first events come with the counts.
 _STRETCH = f"""{_CHOSEN}, sorts AS MATERIALIZED (
     SELECT site, kind, headline, tags, by_site, by_kind, by_tag, by_rule, count(*) AS n
@@ -69,7 +80,7 @@ UNION ALL SELECT 'rule', name, count(*), 0 FROM (
     ) JOIN chosen USING (seq)
     WHERE by_site AND (by_kind OR len($kinds) = 0) AND by_tag AND by_mark GROUP BY 2
 UNION ALL (
-    SELECT 'event', '', seq, if($by_weight, significance, 0) AS weight {_PASSING}
+    SELECT 'event', '', seq, if($by_weight, {_WEIGHT}, 0) AS weight {_PASSING}
         AND (weight < $weight OR (weight = $weight AND seq < $seq))
     ORDER BY weight DESC, seq DESC LIMIT $limit
 )
