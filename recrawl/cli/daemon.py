@@ -17,16 +17,9 @@ def daemon(
     if data and len(schedules) > 1:
         raise UsageError("--data is for one schedule: with several, set `data` in each file")
     with stop_on_signals() as stop:
-        from recrawl.daemon.daemon import Daemon
-        from recrawl.report.delivery import after_run
+        from recrawl.daemon.daemon import Daemon, Listeners
 
-        Daemon(
-            schedules,
-            on_report=show_report,
-            on_message=warn,
-            after_run=after_run,
-            data=data and data_folder(data),
-        ).serve(stop)
+        Daemon(schedules, Listeners(show_report, warn), data and data_folder(data)).serve(stop)
 
 
 def show_report(report: RunReport) -> None:

@@ -9,7 +9,7 @@ from typing import Literal
 
 from recrawl.cli.common import AS_JSON, DATA, PAGE, VERSION_NAMES, argument, flag, option
 from recrawl.errors import UsageError
-from recrawl.report.spans import local
+from recrawl.moments import local
 
 DiffFormat = Literal["text", "json", "html"]
 

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from recrawl.cli.common import AS_JSON, DATA, PAGE, print_json
-from recrawl.report.spans import local
+from recrawl.moments import local
 
 
 def history(url: str = PAGE, data: Path = DATA, as_json: bool = AS_JSON) -> None:

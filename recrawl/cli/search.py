@@ -43,8 +43,8 @@ def search(
 
 
 def print_hits(hits: "list[Hit]", next_offset: int | None, now: float, zone: tzinfo | None) -> None:
+    from recrawl.moments import local
     from recrawl.report.hits import hit_lines
-    from recrawl.report.spans import local
     from recrawl.report.terminal import print_lines
 
     print_lines(lambda colour: hit_lines(hits, next_offset, local(now, zone), colour))

@@ -35,7 +35,7 @@ def serve(
     if file and not file.exists() and read_only:
         raise UsageError(f"{file}: no such file, and --read-only would not let anyone make it")
     with stop_on_signals() as stop:
-        from recrawl.daemon.attendant import Listeners
+        from recrawl.daemon.daemon import Listeners
         from recrawl.web.address import Address
         from recrawl.web.room import Room
         from recrawl.web.server import serve_until

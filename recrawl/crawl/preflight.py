@@ -28,7 +28,7 @@ def check(schedule: Schedule) -> None:
         with naming(""):
             tls_context(schedule.ca_file)
     if schedule.renders and not schedule.cluster:  # whose workers are asked as they join
-        from recrawl.render.finding import find_browser
+        from recrawl.render.chromium import find_browser
 
         with naming(""):
             find_browser(schedule.browser)

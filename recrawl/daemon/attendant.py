@@ -1,28 +1,21 @@
 """The work that goes on beside a web server: its schedule's runs, single visits, and chores."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from recrawl.config.settings import Schedule
 from recrawl.crawler import visit_page
 from recrawl.daemon.apart import process_for, run_in
-from recrawl.daemon.daemon import Daemon
+from recrawl.daemon.daemon import Daemon, Listeners
 from recrawl.errors import RecrawlError, UsageError
-from recrawl.model.report import RunReport
-from recrawl.report.delivery import after_run
 from recrawl.store.locks import Busy
 
 _POLL_S = 0.5
 _BUSY_RETRY_S = 2.0
 _MAX_WAITING_VISITS = 20
-
-
-class Listeners(NamedTuple):
-    on_report: Callable[[RunReport], None]
-    on_message: Callable[[str], None]
 
 
 class Attended(Protocol):
@@ -90,18 +83,12 @@ class Attendant:
                 self._stop.wait(_POLL_S)
                 continue
             assert self._room.file
-            tried, (on_report, on_message) = schedule, self._listeners
+            tried = schedule
             try:
-                self._daemon = Daemon(
-                    [self._room.file],
-                    on_report=on_report,
-                    on_message=on_message,
-                    after_run=after_run,
-                    data=self._room.given_data,
-                )
+                self._daemon = Daemon([self._room.file], self._listeners, self._room.given_data)
             except RecrawlError as error:
                 self.problem = str(error)
-                on_message(f"{error}\nnothing is crawled until then")
+                self._listeners.on_message(f"{error}\nnothing is crawled until then")
         if self._daemon:
             self.problem = None
             self._daemon.serve(self._stop)

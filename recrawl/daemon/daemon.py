@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from apscheduler.schedulers.background import BackgroundScheduler
 
@@ -22,13 +23,19 @@ from recrawl.daemon.apart import process_for, run_in
 from recrawl.daemon.timetable import Cron, Timetable, timetable_of
 from recrawl.errors import RecrawlError, UsageError
 from recrawl.model.report import RunReport
+from recrawl.report.delivery import after_run
 from recrawl.store.queries.health import last_whole_run_at
 from recrawl.store.reader import reading
 
-AfterRun = Callable[[Schedule], list[str]]
-
 POLL_S = 1.0
 _POLLS_TO_LOAD = 3
+
+
+class Listeners(NamedTuple):
+    """Who is told of each finished run, and of all else. A daemon makes one call at a time."""
+
+    on_report: Callable[[RunReport], None]
+    on_message: Callable[[str], None]
 
 
 class _ScheduledFile:
@@ -62,25 +69,12 @@ class _ScheduledFile:
 
 
 class Daemon:
-    """Runs some schedule files, each when it is due, and follows edits to them.
-
-    `on_report` gets each finished run and `on_message` all else, one call at a time.
-    `after_run` is called after every run, failed ones too, and returns more messages. It is called
-    in the run's own process, so it must be a module's function.
-    """
+    """Runs some schedule files, each when it is due, and follows edits to them."""
 
     def __init__(
-        self,
-        paths: Sequence[Path],
-        *,
-        on_report: Callable[[RunReport], None],
-        on_message: Callable[[str], None],
-        after_run: AfterRun,
-        data: Path | None = None,
+        self, paths: Sequence[Path], listeners: Listeners, data: Path | None = None
     ) -> None:
-        self._on_report = on_report
-        self._on_message = on_message
-        self._after_run = after_run
+        self._listeners = listeners
         self._telling = threading.Lock()
         self._wanted_in_polls = 0
         self._scheduler = BackgroundScheduler(
@@ -182,19 +176,19 @@ class Daemon:
             try:
                 report = run_in(child, self._stop, _crawl, schedule)
                 with self._telling, suppress(OSError):
-                    self._on_report(report)
+                    self._listeners.on_report(report)
             except Exception as error:
                 self._tell(f"{file.path}: the run failed: {_cause(error)}")
             try:
                 if not self._stop.is_set():
-                    for message in child.call(_follow_up, self._after_run, schedule).result():
+                    for message in child.call(_deliver, schedule).result():
                         self._tell(message)
             except Exception as error:
                 self._tell(f"{file.path}: after the run: {_cause(error)}")
 
     def _tell(self, message: str) -> None:
         with self._telling, suppress(OSError):  # a full or closed log is no reason to stop crawling
-            self._on_message(message)
+            self._listeners.on_message(message)
 
 
 def _crawl(stop: threading.Event, schedule: Schedule) -> RunReport:
@@ -202,7 +196,8 @@ def _crawl(stop: threading.Event, schedule: Schedule) -> RunReport:
         return crawler.run(stop=stop)
 
 
-def _follow_up(_stop: threading.Event, after_run: AfterRun, schedule: Schedule) -> list[str]:
+def _deliver(_stop: threading.Event, schedule: Schedule) -> list[str]:
+    """Deliver the digest. This is apart from the run, so that it follows a failed one too."""
     return after_run(schedule)
 
 

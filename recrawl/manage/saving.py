@@ -12,7 +12,7 @@ from recrawl.discover.scope import Scope
 from recrawl.errors import UsageError
 from recrawl.extraction.rules import check_selector
 from recrawl.fetch.network import is_public
-from recrawl.render.finding import find_browser
+from recrawl.render.chromium import find_browser
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from playwright import async_api as playwright
 
 from recrawl.errors import RecrawlError
 from recrawl.fetch.fetcher import Fetched
-from recrawl.render.finding import find_browser
+from recrawl.render.chromium import find_browser
 from recrawl.render.rendered import RenderFailed
 from recrawl.render.tab import Tab
 from recrawl.render.traffic import Ask

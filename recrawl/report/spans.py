@@ -2,8 +2,7 @@
 
 from datetime import datetime
 
-from recrawl.moments import Span as Span
-from recrawl.moments import local as local
+from recrawl.moments import Span
 
 
 def moment_text(moment: datetime, now: datetime) -> str:

@@ -8,7 +8,8 @@ from collections.abc import Callable
 
 import uvicorn
 
-from recrawl.daemon.attendant import Attendant, Listeners
+from recrawl.daemon.attendant import Attendant
+from recrawl.daemon.daemon import Listeners
 from recrawl.errors import RecrawlError, UsageError
 from recrawl.store import sharing
 from recrawl.store.layout import Layout

@@ -45,7 +45,7 @@ def close(folder: str) -> None:
 
 def browser_problem(program: Path | None) -> str | None:
     """Why this worker cannot render, if it cannot."""
-    from recrawl.render.finding import find_browser
+    from recrawl.render.chromium import find_browser
 
     try:
         find_browser(program)

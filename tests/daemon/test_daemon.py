@@ -51,6 +51,7 @@ class Harness:
                 return datetime.now(tz) + harness.ahead
 
         monkeypatch.setattr(daemon, "_crawl", self._crawl)
+        monkeypatch.setattr(daemon, "after_run", lambda schedule: self.after_run(schedule))
         monkeypatch.setattr(apart, "ChildProcess", lambda *_: InThisProcess(self.stop))
         monkeypatch.setattr(daemon, "POLL_S", 0.01)
         monkeypatch.setattr(daemon, "datetime", WallClock)
@@ -62,12 +63,7 @@ class Harness:
         return draft.replace(self.folder / f"{name}.toml")
 
     def start(self, *paths):
-        served = daemon.Daemon(
-            paths,
-            on_report=lambda report: None,
-            on_message=self.messages.put,
-            after_run=lambda schedule: self.after_run(schedule),
-        )
+        served = daemon.Daemon(paths, daemon.Listeners(lambda report: None, self.messages.put))
         self.thread = threading.Thread(target=served.serve, args=(self.stop,))
         self.thread.start()
         self.hear("next at")
@@ -184,7 +180,7 @@ def test_no_failure_ends_the_daemon(harness, error):
 
 
 @pytest.mark.slow
-def test_a_process_that_crashes_outright_is_only_an_error(site, tmp_path):
+def test_a_process_that_crashes_outright_is_only_an_error(site, tmp_path, monkeypatch):
     file, stop, messages = tmp_path / "a.toml", threading.Event(), []
     file.write_text(f'every = "1h"\ndelay = 0\n[[site]]\nurl = "{site.url}"')
 
@@ -193,7 +189,8 @@ def test_a_process_that_crashes_outright_is_only_an_error(site, tmp_path):
         if "crashed" in message:
             stop.set()
 
-    daemon.Daemon([file], on_report=print, on_message=hear, after_run=die).serve(stop)
+    monkeypatch.setattr(daemon, "_deliver", die)
+    daemon.Daemon([file], daemon.Listeners(print, hear)).serve(stop)
     assert messages[-1] == f"{file}: after the run: its process crashed (Killed)"
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from recrawl.errors import UsageError
-from recrawl.render.finding import find_browser
+from recrawl.render.chromium import find_browser
 from tests.support.pages import headline, paragraphs
 from tests.support.web import Reply, tagged
 

@@ -177,7 +177,7 @@ def test_a_missing_browser_or_extra_is_named_before_anything_is_fetched(crawler,
     with pytest.raises(UsageError, match="browser: /nowhere/chrome is not a program"):
         crawler.run(render="auto", browser="/nowhere/chrome")
     monkeypatch.setattr("shutil.which", lambda _: None)
-    monkeypatch.setattr("recrawl.render.finding._playwrights_own", lambda: "/nowhere")
+    monkeypatch.setattr("recrawl.render.chromium._playwrights_own", lambda: "/nowhere")
     with pytest.raises(UsageError, match="playwright install --with-deps chromium"):
         crawler.run(render="auto")
     monkeypatch.setattr("recrawl.extras.find_spec", lambda _: None)

@@ -11,7 +11,7 @@ import pytest
 import trustme
 from playwright.sync_api import sync_playwright
 
-from recrawl.render.finding import find_browser
+from recrawl.render.chromium import find_browser
 from tests.render import apps
 from tests.render.apps import data, serve
 from tests.support.crawler import Crawler

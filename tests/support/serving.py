@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import httpx
 import lxml.html
 
-from recrawl.daemon.attendant import Listeners
+from recrawl.daemon.daemon import Listeners
 from recrawl.web.address import Address
 from recrawl.web.room import Room
 from recrawl.web.server import serve_until
