@@ -146,7 +146,7 @@ def _measure_pages(client: httpx.Client, page: str) -> None:
             "/search?q=the&tag=name",
         ),
         *("/sites", "/site?site=site3.example", "/rules", f"/changes/{seq}/ignore?place=1"),
-        *("/feed.atom", "/api/events?after=5000000", f"/api/news?after={seq}"),
+        *("/feed.atom", "/api/events?after=5000000", f"/api/count?after={seq}"),
     ]
     for path in filter(lambda path: re.search(os.environ.get("ONLY", ""), path), paths):
         print(f"{timed(lambda: client.get(path).raise_for_status()):7.3f} s  {path}")  # noqa: B023

@@ -19,7 +19,7 @@ from recrawl.store.queries.inbox import EventChoice
 from recrawl.store.queries.life import former_addresses
 
 SHOWS = ("unread", "all", "starred", "noted")
-ORDERS = ("weight", "time")
+ORDERS = ("significance", "time")
 
 Cursor = tuple[float, int]  # the weight and `seq` of the last event of a stretch
 
@@ -41,7 +41,7 @@ class InboxFilter:
     until: float | None = None
     after: int = 0  # a stretch of `seq`
     through: int | None = None
-    order: str = "weight"
+    order: str = "significance"
 
     def __post_init__(self) -> None:
         given = (("show", [self.show], SHOWS), ("order", [self.order], ORDERS))
@@ -84,7 +84,8 @@ class Inbox:
         last_seq = queries.last_event(connection)
         watches = schedule.watches if schedule else ()
         hits = self.rule_index.hits(watches)
-        chosen, by_weight = self._choice(connection, schedule, wanted), wanted.order == "weight"
+        chosen = self._choice(connection, schedule, wanted)
+        by_weight = wanted.order == "significance"
         found, rows = queries.stretch(connection, chosen, hits, by_weight, below, limit + 1)
         counts: dict[str, dict[str, int]] = defaultdict(dict)
         for sort, choice, count in rows:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from recrawl.changes.index import consult, text_of
 from recrawl.changes.rows import Keyed, moment
-from recrawl.changes.snippets import Mark, snippet_of
+from recrawl.changes.snippets import Match, snippet_of
 from recrawl.changes.terms import Phrase, match_expression, parse_query
 from recrawl.errors import UsageError
 from recrawl.model.document import Kind
@@ -53,7 +53,7 @@ class Hit(Keyed):
     replaced_at: datetime | None  # when the next version was first seen
     title: str
     snippet: str
-    marks: tuple[Mark, ...]  # where the matches are in the snippet
+    matches: tuple[Match, ...]  # where they are in the snippet
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,5 +151,5 @@ def _hit(index: sqlite3.Connection, page_id: int, seq: int, phrases: tuple[Phras
         replaced_at=moment(later[0][2]) if later else None,
         title=title,
         snippet=snippet.text,
-        marks=snippet.marks,
+        matches=snippet.matches,
     )

@@ -9,12 +9,12 @@ _BEFORE_CHARS = 70
 _SNIPPET_CHARS = 220
 _MAX_LINES_TRIED = 20
 
-Mark = tuple[int, int]  # the start and the end of a match, in characters
+Match = tuple[int, int]  # the start and the end of a match, in characters
 
 
 class Snippet(NamedTuple):
     text: str
-    marks: tuple[Mark, ...]
+    matches: tuple[Match, ...]
 
 
 def snippet_of(title: str, text: str, phrases: tuple[Phrase, ...]) -> Snippet:
@@ -28,10 +28,10 @@ def snippet_of(title: str, text: str, phrases: tuple[Phrase, ...]) -> Snippet:
         tried += bool(found)
         if most == len(phrases) or tried == _MAX_LINES_TRIED:
             break
-    return _around(best, _marks(best, phrases))
+    return _around(best, _matches(best, phrases))
 
 
-def _marks(line: str, phrases: tuple[Phrase, ...]) -> list[Mark]:
+def _matches(line: str, phrases: tuple[Phrase, ...]) -> list[Match]:
     """Where the phrases stand in the line as it is written. Marks that overlap are joined."""
     placed = [(word, t.span()) for t in TOKEN.finditer(line) for word in spaced(t[0]).split()]
     words = [word for word, _ in placed]
@@ -40,18 +40,18 @@ def _marks(line: str, phrases: tuple[Phrase, ...]) -> list[Mark]:
         for phrase in phrases
         for at in phrase.starts_in(words)
     )
-    marks: list[Mark] = []
+    matches: list[Match] = []
     for start, end in sorted(found):
-        if marks and start <= marks[-1][1]:
-            marks[-1] = (marks[-1][0], max(end, marks[-1][1]))
+        if matches and start <= matches[-1][1]:
+            matches[-1] = (matches[-1][0], max(end, matches[-1][1]))
         else:
-            marks.append((start, end))
-    return marks
+            matches.append((start, end))
+    return matches
 
 
-def _around(line: str, marks: list[Mark]) -> Snippet:
+def _around(line: str, matches: list[Match]) -> Snippet:
     """The part of the line round its first mark, cut between words where it has spaces."""
-    first, first_end = marks[0] if marks else (0, 0)
+    first, first_end = matches[0] if matches else (0, 0)
     start = max(0, min(first - _BEFORE_CHARS, len(line) - _SNIPPET_CHARS))
     if start and (space := line.find(" ", start, first)) >= 0:
         start = space + 1
@@ -60,5 +60,5 @@ def _around(line: str, marks: list[Mark]) -> Snippet:
         end = space
     lead, trail = "…" * (start > 0), "…" * (end < len(line))
     shift = len(lead) - start
-    shown = tuple((a + shift, min(b, end) + shift) for a, b in marks if a < end)
+    shown = tuple((a + shift, min(b, end) + shift) for a, b in matches if a < end)
     return Snippet(lead + line[start:end] + trail, shown)

@@ -20,6 +20,6 @@ def hit_lines(
             facts.append(f"replaced {moment_text(hit.replaced_at, now)}")
         yield from [styled(line(hit.title), "strong", colour)] if hit.title else ()
         yield from (line(hit.url), styled(", ".join(facts), "faint", colour))
-        yield from (f"  {diff_text(highlighted(hit.snippet, hit.marks), colour)}", "")
+        yield from (f"  {diff_text(highlighted(hit.snippet, hit.matches), colour)}", "")
     more = f" For more, add --offset {next_offset}." if next_offset else ""
     yield f"{counted(len(hits), 'page')}.{more}" if hits else "No page matches."

@@ -55,8 +55,8 @@ def _changes(call: Call) -> Response:
     return call.json({"changes": changes, **rest, "last_seq": found.last_seq})
 
 
-def _news(call: Call) -> Response:
-    """How many events have come since `after`."""
+def _count(call: Call) -> Response:
+    """How many events pass the filter. It is cheap when none has come since `after`."""
     room, wanted, count = call.room, filter_of(call), 0
     with call.reading() as connection:
         if queries.last_event(connection) > wanted.after:
@@ -133,7 +133,7 @@ ROUTES = [
     get("/api/events", _events),
     get("/api/changes", _changes),
     get("/api/changes/{seq}", lambda call: call.json(_plain(call, card_in_path(call)))),
-    get("/api/news", _news),
+    get("/api/count", _count),
     get("/api/search", _search),
     get("/api/pages", _find_page),
     get("/api/pages/{page_id}", _page),

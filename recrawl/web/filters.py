@@ -28,7 +28,7 @@ def filter_of(call: Call, given: QueryParams | None = None, show: str = "unread"
         whole_number(text, name) if (text := query.get(name)) else None
         for name in ("after", "through")
     )
-    shown, order = query.get("show") or show, query.get("order") or "weight"
+    shown, order = query.get("show") or show, query.get("order") or "significance"
     return InboxFilter(shown, sites, kinds, tags, rules, since, until, after or 0, through, order)
 
 

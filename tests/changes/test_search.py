@@ -52,10 +52,10 @@ def test_any_script_case_or_accent_is_found_and_marked(crawler, site):
     crawler.run(*site.routes, depth=0)
     for number, (text, queries) in enumerate(SCRIPTS.items()):
         for query in queries:
-            hits = [(h.url, h["snippet"]) for h in recrawl.search(crawler.data, query) if h.marks]
+            hits = [(h.url, h["snippet"]) for h in recrawl.search(crawler.data, query) if h.matches]
             assert hits == [(f"{site.url}/{number}", text)], query
     (hit,) = recrawl.search(crawler.data, "東京 予定")
-    assert [hit.snippet[a:b] for a, b in hit.marks] == ["東京", "予定"]
+    assert [hit.snippet[a:b] for a, b in hit.matches] == ["東京", "予定"]
     for query in ('"nautique desiree"', "京東", "naut", "किसान", "acme OR nautique", "penny:more"):
         assert found(crawler, query) == [], query
 
@@ -205,5 +205,5 @@ def test_any_line_finds_itself_or_is_refused_with_a_message(text):
     index.execute("INSERT INTO words VALUES (?)", [indexed_form(line)])
     assert index.execute("SELECT 1 FROM words(?)", [match_expression(phrases)]).fetchall()
     snippet = snippet_of("", line, phrases)
-    assert all(0 <= start < end <= len(snippet.text) for start, end in snippet.marks)
+    assert all(0 <= start < end <= len(snippet.text) for start, end in snippet.matches)
     index.close()

@@ -83,7 +83,7 @@ def test_each_count_is_what_its_choice_would_give(reader):
                 assert reader.api("/changes", **base | {sort: choice}, limit=0)["total"] == count
 
 
-@pytest.mark.parametrize("order", ["weight", "time"])
+@pytest.mark.parametrize("order", ["significance", "time"])
 def test_stretches_lose_and_repeat_nothing(reader, order):
     seqs, below = [], ""
     while below is not None:
