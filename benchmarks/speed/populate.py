@@ -6,7 +6,6 @@ Crawling them for real would take hours, and is not what is measured.
 import json
 import time
 from collections.abc import Iterable
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -16,9 +15,12 @@ from recrawl.crawl.reconcile import reconcile
 from recrawl.crawl.sites import activate
 from recrawl.model.link import Standing
 from recrawl.model.page import Page, Ranking
+from recrawl.model.values import replace
 from recrawl.model.work import Stored
 from recrawl.store import history
 from recrawl.store.folder import open_folder
+from recrawl.store.rows import address_key
+from recrawl.store.seals import ADDRESSES, PAGES, page_row, sealed
 
 Template = tuple[Page, Stored]
 
@@ -52,17 +54,13 @@ def populate(file: Path, copies: Iterable[tuple[str, Template, bool]]) -> None:
             with state.transaction():
                 for url, (page, stored), is_visited in chunk:
                     site = sites[urls.site_of(url)]
-                    sent = page.latest.validators and replace(page.latest.validators, url=url)
+                    moved = _moved(page, state.next_page_id(), url)
                     copy = replace(
-                        page,
-                        page_id=state.next_page_id(),
-                        url=url,
+                        moved,
                         site=site.name,
                         seed=url in site.settings.seeds,
                         ranking=Ranking(Standing(depth=1)),
-                        latest=replace(
-                            page.latest, settings_key=site.settings_key, validators=sent
-                        ),
+                        latest=replace(moved.latest, settings_key=site.settings_key),
                     )
                     state.put(copy)
                     if is_visited:
@@ -77,29 +75,22 @@ def populate(file: Path, copies: Iterable[tuple[str, Template, bool]]) -> None:
 def multiply(data: Path, last: int, times: int) -> None:
     """Add `times` copies of each of the folder's last pages, with a number after the address.
 
-    In SQL, which is ten times as fast as `populate`. They have no bodies, so must not be visited.
+    It writes their rows itself, for speed. They have no bodies, so must not be visited.
     """
     with open_folder(data) as folder:
-        first_id, database = folder.state.next_page_id() - last, folder.state.database
+        state, first_id = folder.state, folder.state.next_page_id() - last
         models = f"page_id BETWEEN {first_id} AND {first_id + last - 1}"
-        new_id = f"page_id + n * {last}"
+        new_id, pages = f"page_id + n * {last}", state.pages(models)
         for start in range(1, times + 1, 500):
-            numbers = json.dumps(list(range(start, min(start + 500, times + 1))))
-            database.executescript(f"""
-                BEGIN;
-                CREATE TEMP TABLE copies AS
-                SELECT {new_id} AS id, page_id AS model, page ->> 'url' || '-' || n AS url
-                FROM (SELECT value AS n FROM json_each('{numbers}')), pages WHERE {models}
-                ORDER BY id;
-                INSERT INTO pages
-                SELECT id, site, host, queue, tier, rank, due_at, id * 2654435761 % 4294967296,
-                    text_hash, canonical_url, alias_of,
-                    json_set(page, '$.page_id', id, '$.url', url), NULL
-                FROM copies CROSS JOIN pages ON page_id = model;
-                INSERT INTO addresses SELECT url, id, NULL FROM copies ORDER BY url;
-                DROP TABLE copies;
-                COMMIT;
-            """)
+            copies = [
+                _moved(page, page.page_id + n * last, f"{page.url}-{n}")
+                for n in range(start, min(start + 500, times + 1))
+                for page in pages
+            ]
+            with state.transaction():
+                state.database.executemany(f"INSERT {PAGES.into}", map(page_row, copies))
+                keys = (sealed(address_key(page.url), page.page_id) for page in copies)
+                state.database.executemany(f"INSERT {ADDRESSES.into}", sorted(keys))
         # Negative, the copies' `seq` is unique without the outbox having to skip any.
         with history.writing(folder.layout.history) as connection:
             for table in ("log.identities", "log.pages"):
@@ -110,3 +101,8 @@ def multiply(data: Path, last: int, times: int) -> None:
                     )
                     FROM (FROM {table} WHERE {models}) AS t, range(1, {times + 1}) AS numbers(n)
                 """)
+
+
+def _moved(page: Page, page_id: int, url: str) -> Page:
+    sent = page.latest.validators and replace(page.latest.validators, url=url)
+    return replace(page, page_id=page_id, url=url, latest=replace(page.latest, validators=sent))

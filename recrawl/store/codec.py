@@ -1,4 +1,4 @@
-"""Frozen values to JSON and back."""
+"""Frozen values to JSON or MessagePack, and back."""
 
 import json
 from typing import Any, TypeVar
@@ -18,8 +18,12 @@ def encode(value: object) -> str:
 
 
 def pack(values: tuple[object, ...]) -> bytes:
-    """Plain values as bytes to hash. Unlike JSON, it takes binary values as they are."""
+    """The values as MessagePack which, unlike JSON, takes binary values as they are."""
     return _PACKER.encode(values)
+
+
+def unpack(packed: bytes) -> tuple[object, ...]:
+    return tuple(msgspec.msgpack.decode(packed))
 
 
 def decode(kind: type[T], text: str | bytes) -> T:

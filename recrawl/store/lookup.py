@@ -117,11 +117,11 @@ def inspecting(data: str | Path) -> Iterator[Inspection]:
     layout = reader.existing(data)
     with ExitStack() as stack, _reworded_damage():
         database = reader.pin_state(layout, stack)
-        if database and (steps := migrations.state_steps(database, layout.state)):
+        if database and (formats := migrations.state_formats(database, layout.state)):
             # A reader changes nothing, so it migrates a temporary copy.
             older, database = database, stack.enter_context(closing(seals.connect("")))
             older.backup(database)
-            database.executescript("".join(steps))
+            migrations.migrate_state(database, formats)
         saved = State(database).blob("settings") if database else None
         if database is None or not saved:
             raise StoreError(

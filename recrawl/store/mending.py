@@ -72,10 +72,10 @@ def _keep_readings(old: sqlite3.Connection, state: State, loss: outbox.Loss) -> 
 
 def _keep_pages(old: sqlite3.Connection, state: State, loss: outbox.Loss) -> None:
     """Put back the pages whose own rows were lost: their sources may never be read again."""
-    for (page_id, *_, text), is_sound in seals.PAGES.scan(old) if loss.rows else ():
+    for (page_id, *_, packed), is_sound in seals.PAGES.scan(old) if loss.rows else ():
         if not is_sound:
             continue
-        was, derived = page_from(text), state.pages("page_id = ?", page_id)
+        was, derived = page_from(packed), state.pages("page_id = ?", page_id)
         if page_id in loss.pages:
             if not derived:  # it went back to before it was found
                 found = was.url, was.site, was.provenance, was.seed, was.kind

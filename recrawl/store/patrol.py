@@ -7,7 +7,7 @@ due time is never picked. So each run checks a slice of every table, carrying on
 import sqlite3
 from collections.abc import Iterator
 
-from recrawl.store import outbox, seals
+from recrawl.store import codec, outbox, seals
 from recrawl.store.seals import Damaged, SealedTable, StateRow
 from recrawl.store.state import State
 
@@ -39,7 +39,7 @@ def check_next_slice(state: State) -> None:
 def all_damage(database: sqlite3.Connection) -> Iterator[str]:
     """Every damaged part. It only reads, and takes a working state of any format."""
     try:
-        for table in (*_SLICES, seals.OUTBOX):
+        for table in seals.tables_of(database):
             yield from (
                 table.place_of(row) for row, is_sound in table.scan(database) if not is_sound
             )
@@ -52,11 +52,12 @@ def _damage_in_next_slice(state: State) -> Iterator[str]:
     database = state.database
     outbox.check(database)
     for table, size in _SLICES.items():
-        start = state.recall(list, TOPIC, table.name)
+        last_key = state.blob(TOPIC, table.name)
+        start = codec.unpack(last_key) if last_key else ()
         rows = list(_slice(database, table, start, size))
         yield from (table.place_of(key) for key, is_sound in rows if not is_sound)
         if len(rows) == size:
-            state.remember(TOPIC, table.name, rows[-1][0])
+            state.put_blob(TOPIC, table.name, codec.pack(rows[-1][0]))
         elif start:
             state.forget(TOPIC, table.name)
         if table is seals.PAGES and len(rows) < size:
@@ -65,12 +66,12 @@ def _damage_in_next_slice(state: State) -> Iterator[str]:
 
 
 def _slice(
-    database: sqlite3.Connection, table: SealedTable, start: list[object] | None, size: int
+    database: sqlite3.Connection, table: SealedTable, start: StateRow, size: int
 ) -> Iterator[tuple[StateRow, bool]]:
     """The keys that follow `start`, each with whether its row is sound."""
     key = ", ".join(table.key)
     after = f"({key}) > ({', '.join('?' * len(table.key))})" if start else "true"
-    rows = table.scan(database, f"{after} ORDER BY {key} LIMIT {size}", *start or ())
+    rows = table.scan(database, f"{after} ORDER BY {key} LIMIT {size}", *start)
     return ((row[: len(table.key)], is_sound) for row, is_sound in rows)
 
 

@@ -132,7 +132,7 @@ def pin_state(layout: Layout, stack: ExitStack) -> sqlite3.Connection | None:
 def _begin_reading(layout: Layout, how: str, stack: ExitStack) -> sqlite3.Connection:
     state = stack.enter_context(closing(seals.connect(f"{layout.state.absolute().as_uri()}?{how}")))
     state.execute("BEGIN")
-    migrations.state_steps(state, layout.state)  # which refuses a newer format
+    migrations.state_formats(state, layout.state)  # which refuses a newer format
     outbox.span(state)
     return state
 

@@ -10,7 +10,7 @@ from recrawl.steps import counting, step
 from recrawl.store import history, outbox
 from recrawl.store.history import Connection, stream
 from recrawl.store.layout import Layout
-from recrawl.store.rows import page_from
+from recrawl.store.rows import page_from_json
 from recrawl.store.state import State, open_state
 
 # The memo that tells the next run to learn again what the history does not hold.
@@ -88,7 +88,7 @@ def derive(connection: Connection, state: State) -> None:
         total = history.scalar(connection, "SELECT count(DISTINCT page_id) FROM log.pages")
         pages = stream(connection, "SELECT to_json(p) FROM log.current_pages AS p")
         for (row,) in counting(pages, tell, total):
-            state.put(page_from(row), log=False)
+            state.put(page_from_json(row), log=False)
     with step("Raw bodies") as tell:
         baselines = counting(stream(connection, _BASELINES), tell)
         for page_id, content_type, body_hash, data, key_hash, key in baselines:

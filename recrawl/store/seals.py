@@ -1,7 +1,7 @@
 """The tables of state.sqlite whose rows end in a seal: a hash of the rest of the row.
 
-SQLite has no checksums, so a bad byte would otherwise be believed. Rows of format 1 have no seal
-until they are next written, and are checked by parsing them.
+SQLite has no checksums, so a bad byte would otherwise be believed. Rows of format 1 that the
+migration leaves as they are have no seal until they are next written, and are checked by parsing.
 """
 
 import json
@@ -16,9 +16,10 @@ import xxhash
 import zstandard
 
 from recrawl.errors import StoreError
+from recrawl.model.page import Page
 from recrawl.model.work import Packed, Stored
 from recrawl.store import codec, packing
-from recrawl.store.rows import page_from
+from recrawl.store.rows import SEARCHED, page_from_json, searched_values, working_row
 
 StateRow = tuple[Any, ...]
 
@@ -67,7 +68,7 @@ class SealedTable:
     name: str
     key: tuple[str, ...]
     others: tuple[str, ...]
-    parse: Callable[..., object]  # given the values of an unsound row, it raises if it can tell
+    parse: Callable[..., object] | None = None  # it raises at the values of a bad unsealed row
 
     @cached_property
     def columns(self) -> str:
@@ -84,8 +85,7 @@ class SealedTable:
 
     def get(self, database: sqlite3.Connection, *key: object) -> StateRow | None:
         """The other values of the row with this key. Raises Damaged."""
-        query = f"SELECT {self.columns}, seal FROM {self.name} WHERE {self._has_key}"
-        row = database.execute(query, key).fetchone()
+        row = database.execute(self._by_key, key).fetchone()
         return self.checked(row)[len(key) :] if row else None
 
     def checked(self, row: StateRow) -> StateRow:
@@ -97,28 +97,34 @@ class SealedTable:
     def scan(
         self, database: sqlite3.Connection, condition: str = "true", *parameters: object
     ) -> Iterator[tuple[StateRow, bool]]:
-        """Each row's values, and whether they are sound, in a working state of any format."""
-        (found,) = database.execute("PRAGMA user_version").fetchone()
-        seal = "seal" if found >= _FIRST_SEALED_FORMAT else "NULL"
+        """Each row's values, and whether they are sound."""
+        seal = "seal" if _has_seals(database) else "NULL"
         query = f"SELECT {self.columns}, {seal} FROM {self.name} WHERE {condition}"
         return ((row[:-1], self._is_sound(row)) for row in database.execute(query, parameters))
 
     def place_of(self, row: StateRow) -> str:
-        key = " ".join(map(str, row[: len(self.key)])).strip()
+        parts = (part.hex() if isinstance(part, bytes) else part for part in row[: len(self.key)])
+        key = " ".join(map(str, parts)).strip()
         return f"the row {key!r} of its table {self.name}"
 
     @cached_property
-    def _has_key(self) -> str:
-        return " AND ".join(f"{name} = ?" for name in self.key)
+    def _by_key(self) -> str:
+        has_key = " AND ".join(f"{name} = ?" for name in self.key)
+        return f"SELECT {self.columns}, seal FROM {self.name} WHERE {has_key}"
 
     def _is_sound(self, row: StateRow) -> bool:
-        if row[-1] is not None:
+        if row[-1] is not None or self.parse is None:
             return bool(sealed(*row[:-1])[-1] == row[-1])
         try:
             self.parse(*row[:-1])
         except Exception:  # damage shows as any of many errors of msgspec, json and zstd
             return False
         return True
+
+
+def page_row(page: Page) -> StateRow:
+    """The page's row of PAGES, with its seal."""
+    return sealed(page.page_id, *searched_values(page), working_row(page))
 
 
 def stored_from(body: StateRow, reading: StateRow = (None, None)) -> Stored:
@@ -128,17 +134,23 @@ def stored_from(body: StateRow, reading: StateRow = (None, None)) -> Stored:
     return Stored(Packed(key_hash, None, key), newer, content_type, *reading)
 
 
+def tables_of(database: sqlite3.Connection) -> tuple[SealedTable, ...]:
+    """The tables as a working state of any format has them."""
+    pages = (PAGES, ADDRESSES) if _has_seals(database) else (_PAGES_OF_FORMAT_1,)
+    return (*pages, MEMOS, BODIES, READINGS, OUTBOX)
+
+
+def _has_seals(database: sqlite3.Connection) -> bool:
+    return bool(database.execute("PRAGMA user_version").fetchone()[0] >= _FIRST_SEALED_FORMAT)
+
+
 def _parse_reading(_page_id: int, _memory: bytes | None, links: bytes | None) -> object:
     return links and json.loads(zstandard.decompress(links))  # a memory's reader checks it itself
 
 
-# Copies of what a page is searched by.
-SEARCHED = (
-    *("site", "host", "queue", "tier", "rank", "due_at"),
-    *("text_hash", "canonical_url", "alias_of"),
-)
-PAGES = SealedTable("pages", ("page_id",), (*SEARCHED, "page"), lambda *row: page_from(row[-1]))
-ADDRESSES = SealedTable("addresses", ("url",), ("page_id",), lambda _, page_id: int(page_id))
+PAGES = SealedTable("pages", ("page_id",), (*SEARCHED, "page"))
+_PAGES_OF_FORMAT_1 = SealedTable("pages", ("page_id",), ("page",), lambda _, j: page_from_json(j))
+ADDRESSES = SealedTable("addresses", ("url_hash",), ("page_id",))
 BODIES = SealedTable(
     "bodies",
     ("page_id",),

@@ -12,13 +12,12 @@ from operator import attrgetter
 from pathlib import Path
 from typing import TypeVar
 
-from recrawl import urls
 from recrawl.model.page import Page
 from recrawl.model.records import Record
 from recrawl.model.work import Packed, Stored
-from recrawl.store import codec, outbox, rows, seals
-from recrawl.store.migrations import state_steps
-from recrawl.store.seals import ADDRESSES, BODIES, MEMOS, PAGES, READINGS, SEARCHED, Damaged
+from recrawl.store import codec, migrations, outbox, rows, seals
+from recrawl.store.rows import SEARCHED, address_key, searched_values
+from recrawl.store.seals import ADDRESSES, BODIES, MEMOS, PAGES, READINGS, Damaged
 
 T = TypeVar("T")
 
@@ -33,15 +32,14 @@ def open_state(path: Path) -> sqlite3.Connection:
     """Open the file for writing, creating or migrating it as needed."""
     database = seals.connect(path)
     try:
-        steps = state_steps(database, path)
+        formats = migrations.state_formats(database, path)
         # NORMAL survives any kill. A power cut may cost the last commits, but never part of one.
         database.executescript(
             "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;"
             "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -65536;"
             "PRAGMA wal_autocheckpoint = 8192;"
         )
-        for step in steps:
-            database.executescript(step)
+        migrations.migrate_state(database, formats)
     except BaseException:
         database.close()
         raise
@@ -176,7 +174,7 @@ class State(PageLookup):
             yield from chunk
 
     def page_id_at(self, url: str) -> int | None:
-        if url not in self._addresses and (row := ADDRESSES.get(self.database, url)):
+        if url not in self._addresses and (row := ADDRESSES.get(self.database, address_key(url))):
             self._addresses[url] = row[0]
         return self._addresses.get(url)
 
@@ -209,7 +207,7 @@ class State(PageLookup):
 
     def point(self, url: str, page_id: int) -> None:
         """Make an address lead to a page."""
-        ADDRESSES.put(self.database, url, page_id)
+        ADDRESSES.put(self.database, address_key(url), page_id)
         self._addresses.pop(url, None)
 
     # What the next comparison needs
@@ -297,12 +295,7 @@ class State(PageLookup):
         self._addresses.clear()
 
     def _insert(self, page: Page) -> None:
-        lot = page.page_id * 2654435761 % 2**32
-        row = seals.sealed(page.page_id, *_searched(page), rows.working_row(page))
-        self.database.execute(
-            f"INSERT INTO pages ({PAGES.columns}, seal, lot) VALUES ({'?, ' * len(row)}?)",
-            (*row, lot),
-        )
+        self.database.execute(f"INSERT {PAGES.into}", seals.page_row(page))
         self._keep(page)
 
     def _write_pages(self) -> None:
@@ -310,15 +303,13 @@ class State(PageLookup):
             before = self._as_written(page_id)
             assert before
             # SQLite rewrites the index entries of every column that is set, changed or not.
-            _, *searched, text, seal = seals.sealed(
-                page_id, *_searched(page), rows.working_row(page)
-            )
-            columns = zip(SEARCHED, _searched(before), searched, strict=True)
+            _, *searched, packed, seal = seals.page_row(page)
+            columns = zip(SEARCHED, searched_values(before), searched, strict=True)
             changed = {name: new for name, old, new in columns if new != old}
             self.database.execute(
                 f"UPDATE pages SET {''.join(f'{name} = ?, ' for name in changed)}page = ?, "
                 "seal = ? WHERE page_id = ?",
-                (*changed.values(), text, seal, page_id),
+                (*changed.values(), packed, seal, page_id),
             )
             self._written[page_id] = page
         self._unwritten.pages.clear()
@@ -329,22 +320,3 @@ class State(PageLookup):
             self._post("pages", rows.history_row(page))
         posted, self._unwritten = self._unwritten.rows, _Unwritten()
         outbox.post(self.database, posted)
-
-
-def _searched(page: Page) -> tuple[object, ...]:
-    return (
-        page.site,
-        urls.host_of(page.url),
-        page.queue,
-        page.ranking.tier,
-        _real(page.ranking.rank),
-        _real(page.condition.next_visit_at),
-        page.latest.text_hash,
-        page.latest.canonical_url if page.latest.canonical_url != page.url else None,
-        page.condition.alias_of,
-    )
-
-
-def _real(number: float | None) -> float | None:
-    """The number as a REAL column gives it back: never an int, a negative zero or NaN."""
-    return None if number is None or number != number else number + 0.0

@@ -36,7 +36,7 @@ def pinned(data: Path) -> Iterator[Tail]:
     layout = reader.existing(data)
     with ExitStack() as stack:
         database = reader.pin_state(layout, stack)
-        is_ours = database is not None and not migrations.state_steps(database, layout.state)
+        is_ours = database is not None and not migrations.state_formats(database, layout.state)
         state = State(database) if database and is_ours else None
         first_seq, last_seq = outbox.span(database) if database else (0, 0)
         yield Tail(state, first_seq, last_seq, _stamp(layout))

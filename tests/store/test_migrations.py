@@ -71,18 +71,13 @@ def test_old_rows_get_their_codes_wherever_they_are_and_readers_change_nothing(o
 
 DYING = """
 import os, pathlib, signal, sys
-from recrawl.store import folder, history, migrations, outbox, state
+from recrawl.store import folder, history, migrations, outbox
 
 def die(*_):
     os.kill(os.getpid(), signal.SIGKILL)
 
 def dying_after(function):
     return lambda *arguments, **named: die(function(*arguments, **named))
-
-def dying_in_state(database, path):
-    database.create_function("die", 0, die)
-    steps = migrations.state_steps(database, path)
-    return [step.replace("COMMIT;", "SELECT die();") for step in steps]
 
 {}
 with folder.open_folder(pathlib.Path(sys.argv[1])) as opened:
@@ -96,7 +91,7 @@ with folder.open_folder(pathlib.Path(sys.argv[1])) as opened:
     [
         "migrations.BACKFILLS[2] += (die,)",
         "history._upgrade = dying_after(history._upgrade)",  # committed, with no checkpoint
-        "state.state_steps = dying_in_state",
+        "migrations.STATE_BACKFILLS[2] += (die,)",
         "outbox.discard = die",
     ],
 )

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from recrawl.model.page import Condition, Page, Provenance, Queue, Status
 from recrawl.store import queues
-from recrawl.store.rows import page_from
+from recrawl.store.rows import page_from_json
 from recrawl.store.seals import Damaged
 from recrawl.store.state import State, open_state
 
@@ -50,7 +50,7 @@ def test_pages_counts_and_outbox_agree_whatever_is_undone(held, story):
                 kept = pages
         assert {page.page_id: page for page in state.all_pages()} == kept
         rows = database.execute("SELECT row FROM outbox WHERE name = 'pages' ORDER BY seq")
-        assert {(page := page_from(row)).page_id: page for (row,) in rows} == kept
+        assert {(page := page_from_json(row)).page_id: page for (row,) in rows} == kept
         counts = Counter((page.site, page.queue) for page in kept.values())
         for site in SITES:
             assert queues.live_count(state, site) == counts[site, Queue.REVISIT]

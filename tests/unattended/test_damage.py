@@ -11,6 +11,7 @@ import pytest
 
 from recrawl.errors import StoreError
 from recrawl.store import patrol, seals
+from recrawl.store.rows import page_from
 from recrawl.store.verify import verify
 from tests.support.command import recrawl
 from tests.support.pages import front, story
@@ -18,7 +19,7 @@ from tests.unattended.history import notebook
 
 pytestmark = pytest.mark.slow
 
-STORY = "page_id = (SELECT page_id FROM addresses WHERE url LIKE '%/news/0')"
+STORY = "page_id = (SELECT page_id FROM pages WHERE url_of(page) LIKE '%/news/0')"
 EDITS = "SELECT url, added_text FROM changes WHERE kind = 'edit' ORDER BY url, version"
 
 
@@ -30,6 +31,7 @@ def spoil(data, sql):
 
     with closing(sqlite3.connect(data / "state.sqlite")) as database, database:
         database.create_function("flip", 1, flip)
+        database.create_function("url_of", 1, lambda packed: page_from(packed).url)
         assert database.execute(sql).rowcount
 
 
@@ -40,8 +42,8 @@ def mends(report):
 @pytest.mark.parametrize(
     "sql",
     [
-        f"UPDATE pages SET page = CAST(flip(page) AS TEXT) WHERE {STORY}",
-        f"""UPDATE pages SET page = replace(page, '"version":2', '"version":3') WHERE {STORY}""",
+        f"UPDATE pages SET page = flip(page) WHERE {STORY}",
+        f"UPDATE pages SET page = (SELECT page FROM pages WHERE page_id = 1) WHERE {STORY}",
         f"UPDATE pages SET due_at = due_at * 2 WHERE {STORY}",
         f"UPDATE addresses SET page_id = 77 WHERE {STORY}",
         "UPDATE queue_sizes SET pages = 0",
@@ -106,7 +108,7 @@ def test_runs_patrol_a_large_table_in_turn(crawler, site, monkeypatch):
     site.publish(5)
     crawler.run()
     monkeypatch.setitem(patrol._SLICES, seals.PAGES, 3)
-    spoil(crawler.data, "UPDATE pages SET site = 'lost' WHERE page LIKE '%/news/4\"%'")
+    spoil(crawler.data, "UPDATE pages SET site = 'lost' WHERE url_of(page) LIKE '%/news/4'")
     assert [len(mends(crawler.run())) for _ in range(3)] in ([0, 1, 0], [0, 0, 1])
 
 
