@@ -4,6 +4,7 @@ Each row lists what it holds, so `Page` can be regrouped without a change of for
 can gain a field without the other.
 """
 
+import re
 import threading
 from collections.abc import Callable
 from dataclasses import MISSING, fields
@@ -34,16 +35,19 @@ HISTORY_COLUMNS = (
     *("rate_per_day", "rate_low", "rate_high", "rate_shape"),
     *("stale_chance", "covered", "estimated_at"),
 )
+_HASHES = ("text_hash", "body_hash")  # stored as bytes where they are hexadecimal
+_HEXADECIMAL = re.compile("[0-9a-f]{32}")
 # A working row has no names, so this order is part of the format: a new value goes at the end.
 # Those that seldom differ between pages stand together, where they compress to a few bytes.
 _WORKING_VALUES = (
+    *_HASHES,
     *("page_id", "url", "site", "found_via", "first_seen_at", "found_on", "title", "kind"),
     *("seed", "guessed", "fields", "variants", "paywalled", "paywall_reported", "declared_live"),
     *("doubt", "rendered", "old_copies", "vouches_for", "scroll_s", "failures", "missing_since"),
     *("removed_at", "resume_as", "alias_of", "merged_into", "version_shift", "reason_code"),
     *("status", "reason", "backlog", "listed_in", "changefreq", "priority", "tier", "standing"),
-    *("canonical_url", "validators", "section", "settings_key", "version", "text_hash", "trail"),
-    *("displaced", "body_hash", "published_at", "rank", "changed_at", "read_at", "confirmed_at"),
+    *("canonical_url", "validators", "section", "settings_key", "version", "trail", "displaced"),
+    *("published_at", "rank", "changed_at", "read_at", "confirmed_at"),
     *("last_visit_at", "estimated_at", "next_visit_at", "rate_per_day", "rate_low", "rate_high"),
     *("rate_shape", "stale_chance", "covered", "memory"),
 )
@@ -69,6 +73,7 @@ _COMMON = b"".join(
         b'\xc0\x83\xa3url\xa4etag\xc0\xadlast_modified\xc0W/"',
     )
 )
+_FRAME = zstandard.FORMAT_ZSTD1_MAGICLESS
 _PARTS = {
     "provenance": Provenance,
     "ranking": Ranking,
@@ -92,7 +97,8 @@ def working_row(page: Page) -> bytes:
     """The page's values as a MessagePack array, in zstd."""
     values = _working_values(page)
     try:
-        return _zstd.compress(codec.pack(values))
+        hashes = map(_halved, values[: len(_HASHES)])
+        return _zstd.compress(codec.pack((*hashes, *values[len(_HASHES) :])))
     except UnicodeEncodeError:  # a lone surrogate, which `encode` replaces
         named = dict(zip(_WORKING_VALUES, values, strict=True))
         return working_row(page_from_json(codec.encode(named)))
@@ -100,7 +106,11 @@ def working_row(page: Page) -> bytes:
 
 def page_from(row: bytes) -> Page:
     """The page in a working row."""
-    return _page_of(_unpack(_zstd.decompress(row)))
+    flat = _unpack(_zstd.decompress(row))
+    for name in _HASHES:
+        if isinstance(halved := getattr(flat, name), bytes):
+            setattr(flat, name, halved.hex())
+    return _page_of(flat)
 
 
 def page_from_json(row: str) -> Page:
@@ -112,12 +122,13 @@ def page_from_json(row: str) -> Page:
 def searched_values(page: Page) -> tuple[object, ...]:
     """The values of SEARCHED, as SQLite will give them back."""
     latest, condition, queue = page.latest, page.condition, page.queue
+    is_new = queue is Queue.NEW  # no other queue is taken by host or by rank
     return (
         page.site,
-        urls.host_of(page.url),
+        urls.host_of(page.url) if is_new else "",
         queue,
         page.ranking.tier,
-        _real(page.ranking.rank),
+        _real(page.ranking.rank) if is_new else 0.0,
         _real(condition.next_visit_at),
         text_key(latest.text_hash) if latest.text_hash else None,
         latest.canonical_url if latest.canonical_url != page.url else None,
@@ -129,12 +140,16 @@ def searched_values(page: Page) -> tuple[object, ...]:
 
 def address_key(url: str) -> bytes:
     """What the working state files an address under. No site can make two of them collide."""
-    return blake2b(url.encode(), digest_size=16).digest()
+    return blake2b(url.encode(), digest_size=12).digest()
 
 
 def text_key(text_hash: str) -> int:
     """What the working state files a text under. Two texts may share it."""
     return xxhash.xxh3_64_intdigest(text_hash.encode()) >> 17  # SQLite then needs six bytes
+
+
+def _halved(value: str | None) -> str | bytes | None:
+    return bytes.fromhex(value) if value and _HEXADECIMAL.fullmatch(value) else value
 
 
 def _real(number: float | None) -> float | None:
@@ -149,12 +164,12 @@ class _Zstd(threading.local):
         common = zstandard.ZstdCompressionDict(_COMMON, dict_type=zstandard.DICT_TYPE_RAWCONTENT)
         # Higher levels take twice as long, and save a byte.
         parameters = zstandard.ZstdCompressionParameters.from_level(
-            -1, source_size=1000, dict_size=len(_COMMON), min_match=4, write_content_size=True
+            -1, source_size=1000, dict_size=len(_COMMON), min_match=4, format=_FRAME
         )
         common.precompute_compress(compression_params=parameters)
         compressor = zstandard.ZstdCompressor(dict_data=common, compression_params=parameters)
         self.compress = compressor.compress
-        self.decompress = zstandard.ZstdDecompressor(common).decompress
+        self.decompress = zstandard.ZstdDecompressor(common, format=_FRAME).decompress
 
 
 def _flat_page(*, array_like: bool) -> type[msgspec.Struct]:
@@ -162,11 +177,11 @@ def _flat_page(*, array_like: bool) -> type[msgspec.Struct]:
     declared = {
         each.name: (each.name, hints[each.name], *[each.default] * (each.default is not MISSING))
         for part in (Page, *_PARTS.values())
-        for hints in [get_type_hints(part)]
+        for hints in [get_type_hints(part) | dict.fromkeys(_HASHES, Any)]
         for each in fields(part)
     }
     in_order = [declared[name] for name in _WORKING_VALUES]
-    return msgspec.defstruct("FlatPage", in_order, array_like=array_like)
+    return msgspec.defstruct("FlatPage", in_order, array_like=array_like, kw_only=True)
 
 
 def _maker(kind: type[T]) -> Callable[[object], T]:

@@ -60,7 +60,7 @@ def connect(address: Path | str) -> sqlite3.Connection:
 
 def sealed(*values: object) -> StateRow:
     """The values with their seal. Each must be of the type that SQLite will give back."""
-    return (*values, xxhash.xxh3_64_intdigest(codec.pack(values)) >> 1)  # its integers are signed
+    return (*values, xxhash.xxh3_64_intdigest(codec.pack(values)) >> 33)  # which takes 4 bytes
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ DELETE FROM queue_sizes;
 CREATE TABLE pages (
     page_id INTEGER PRIMARY KEY,
     site TEXT NOT NULL,
-    host TEXT NOT NULL,
+    host TEXT NOT NULL,  -- this and `rank` are blank outside the queue 'new'
     queue TEXT,
     tier INTEGER NOT NULL,
     rank REAL NOT NULL,
