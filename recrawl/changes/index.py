@@ -5,18 +5,18 @@ The index only ever grows. If a version that it holds has left the history, it i
 
 import sqlite3
 import unicodedata
-from collections.abc import Callable, Iterable
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import xxhash
-import zstandard
 
-from recrawl.changes.terms import indexed_form
+from recrawl.changes.terms import indexed_form, spaced
 from recrawl.errors import StoreError
-from recrawl.steps import Tell, step
-from recrawl.store import history, reader, tail
+from recrawl.model.work import Packed
+from recrawl.steps import counting, step
+from recrawl.store import history, packing, reader, tail
 from recrawl.store.history import Row
 from recrawl.store.layout import Layout, script
 from recrawl.store.locks import index_lock
@@ -28,8 +28,12 @@ T = TypeVar("T")
 _WORDING = 1  # raise it with any change to `fold` or `indexed_form`
 _TEXTS_A_COMMIT = 2000
 _NO_WRITING = ("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_PERM")
-_FAULTS = (sqlite3.DatabaseError, zstandard.ZstdError, UnicodeDecodeError)
+_FAULTS = (sqlite3.DatabaseError, UnicodeDecodeError)
 
+_LATEST_KEY = """
+SELECT coalesce(key_seq, seq) FROM versions JOIN texts USING (seq)
+WHERE logged_id = ? ORDER BY seq DESC LIMIT 1
+"""
 _CHAIN = """
 UPDATE versions SET previous = chained.previous FROM (
     SELECT seq, lag(seq) OVER (PARTITION BY page_id ORDER BY number + shift, seq) AS previous
@@ -61,8 +65,8 @@ def consult(data: Path, question: Callable[[sqlite3.Connection], T]) -> T:
             return question(index)
 
     def answer(index: sqlite3.Connection) -> T:
-        with step("Indexing") as tell:
-            _catch_up(index, data, tell)
+        with step("Indexing"):
+            _catch_up(index, data)
         return question(index)
 
     with suppress(OSError), index_lock(layout) as is_ours:
@@ -79,10 +83,25 @@ def consult(data: Path, question: Callable[[sqlite3.Connection], T]) -> T:
 
 def text_of(index: sqlite3.Connection, seq: int) -> str:
     """A version's headline, a newline and its text."""
-    row = index.execute("SELECT packed FROM texts WHERE seq = ?", (seq,)).fetchone()
-    if row is None or not isinstance(row[0], bytes):
-        raise _Outdated
-    return zstandard.decompress(row[0]).decode()
+    with _checking_texts():
+        return packing.unpack(*_packed(index, seq)).decode()
+
+
+def _packed(index: sqlite3.Connection, seq: int) -> tuple[Packed, Packed | None]:
+    """A stored text, and its key if it is a delta."""
+    query = """SELECT t.hash, k.hash, t.data, k.data
+        FROM texts AS t LEFT JOIN texts AS k ON k.seq = t.key_seq WHERE t.seq = ?"""
+    text_hash, key_hash, data, key = index.execute(query, (seq,)).fetchone()
+    return Packed(text_hash, key_hash, data), Packed(key_hash, None, key) if key_hash else None
+
+
+@contextmanager
+def _checking_texts() -> Iterator[None]:
+    """A text that is missing or damaged has the index made anew."""
+    try:
+        yield
+    except (StoreError, TypeError, MemoryError):
+        raise _Outdated from None
 
 
 def _in_scratch_index(layout: Layout, answer: Callable[[sqlite3.Connection], T]) -> T:
@@ -125,7 +144,7 @@ def _is_level(index: sqlite3.Connection, data: Path) -> bool:
     return not is_behind and not index.execute("SELECT 1 FROM unworded LIMIT 1").fetchone()
 
 
-def _catch_up(index: sqlite3.Connection, data: Path, tell: Tell) -> None:
+def _catch_up(index: sqlite3.Connection, data: Path) -> None:
     """Copy the new texts, and only then read their words, so that the history is held briefly."""
     if not index.execute("SELECT 1 FROM sqlite_schema").fetchone():
         index.executescript(f"BEGIN; {script('search')}")
@@ -142,7 +161,7 @@ def _catch_up(index: sqlite3.Connection, data: Path, tell: Tell) -> None:
         (level.folder_id, max(level.through, end.last_seq), end.stamp),
     )
     index.commit()
-    _read_words(index, tell)
+    _read_words(index)
 
 
 def _copy_from_outbox(index: sqlite3.Connection, state: State, after: int) -> None:
@@ -163,18 +182,24 @@ def _copy_from_history(index: sqlite3.Connection, data: Path, level: _Level) -> 
         is_same_folder = level.folder_id in ("", folder_id)
         if not is_same_folder or ours != indexing.tally(connection, level.through):
             raise _Outdated
-        _add_versions(index, indexing.versions_after(connection, level.through))
-        _set_owners(index, indexing.owners_after(connection, level.through))
         through = max(level.through, indexing.last_seq(connection))
+        with step("Texts copied") as tell:
+            total = indexing.tally(connection, through)[0] - ours[0]
+            versions = indexing.versions_after(connection, level.through)
+            _add_versions(index, counting(versions, tell, total))
+        _set_owners(index, indexing.owners_after(connection, level.through))
     return level._replace(folder_id=folder_id, through=through)
 
 
 def _add_versions(index: sqlite3.Connection, rows: Iterable[Row]) -> None:
-    compressor = zstandard.ZstdCompressor(write_checksum=True)
-    for seq, *facts, title, text in rows:
-        packed = compressor.compress(f"{' '.join(title.split())}\n{text}".encode())
-        index.execute("INSERT INTO versions VALUES (?, ?, ?, ?, ?, NULL)", (seq, *facts))
-        index.execute("INSERT INTO texts VALUES (?, ?)", (seq, packed))
+    for seq, logged_id, *facts, title, text in rows:
+        (key_seq,) = index.execute(_LATEST_KEY, (logged_id,)).fetchone() or (None,)
+        whole = f"{' '.join(title.split())}\n{text}".encode()
+        with _checking_texts():
+            packed = packing.pack(whole, _packed(index, key_seq)[0] if key_seq else None)
+        stored = key_seq if packed.base_hash else None, packed.body_hash, packed.data
+        index.execute("INSERT INTO versions VALUES (?, ?, ?, ?, ?, NULL)", (seq, logged_id, *facts))
+        index.execute("INSERT INTO texts VALUES (?, ?, ?, ?)", (seq, *stored))
         index.execute("INSERT INTO unworded VALUES (?)", (seq,))
 
 
@@ -185,12 +210,31 @@ def _set_owners(index: sqlite3.Connection, rows: Iterable[Row]) -> None:
     index.execute(_CHAIN, (str(sorted({owner[1] for owner in owners})),))
 
 
-def _read_words(index: sqlite3.Connection, tell: Tell) -> None:
+def _read_words(index: sqlite3.Connection) -> None:
     waiting = [seq for (seq,) in index.execute("SELECT seq FROM unworded ORDER BY seq")]
-    for done in range(0, len(waiting), _TEXTS_A_COMMIT):
-        tell(done, len(waiting) - done)
-        chunk = waiting[done : done + _TEXTS_A_COMMIT]
-        worded = [(seq, indexed_form(text_of(index, seq))) for seq in chunk]
-        index.executemany("INSERT INTO words (rowid, text) VALUES (?, ?)", worded)
-        index.execute("DELETE FROM unworded WHERE seq <= ?", (chunk[-1],))
-        index.commit()
+    with step("Texts read") as tell:
+        for done, seq in enumerate(counting(waiting, tell, len(waiting)), 1):
+            row = seq, *_wording(index, seq)
+            index.execute("INSERT INTO words (rowid, own, lost) VALUES (?, ?, ?)", row)
+            if done % _TEXTS_A_COMMIT == 0 or done == len(waiting):
+                index.execute("DELETE FROM unworded WHERE seq <= ?", (seq,))
+                index.commit()
+
+
+def _wording(index: sqlite3.Connection, seq: int) -> tuple[str, str]:
+    """A version's columns of `words`. It is entered as an heir if that takes less room."""
+    text = text_of(index, seq)
+    (key_seq,) = index.execute("SELECT key_seq FROM texts WHERE seq = ?", (seq,)).fetchone()
+    if key_seq:
+        ours, keys = (set(each.split("\n")) for each in (text, text_of(index, key_seq)))
+        own, lost = "\n".join(ours - keys), "\n".join(keys - ours)
+        if len(own) + len(lost) < len(text):
+            index.execute("INSERT INTO heirs VALUES (?, ?)", (key_seq, seq))
+            # With these as lines of its own, a search for a common word need not read the text.
+            kept = (_words_of(lost) - _words_of(own)) & _words_of(text)
+            return indexed_form("\n".join((own, *kept))), indexed_form(lost)
+    return indexed_form(text), ""
+
+
+def _words_of(text: str) -> set[str]:
+    return set(spaced(text).split())

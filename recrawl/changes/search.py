@@ -10,7 +10,7 @@ from pathlib import Path
 from recrawl.changes.index import consult, text_of
 from recrawl.changes.rows import Keyed, moment
 from recrawl.changes.snippets import Match, snippet_of
-from recrawl.changes.terms import Phrase, match_expression, parse_query
+from recrawl.changes.terms import Phrase, match_expression, parse_query, spaced
 from recrawl.errors import UsageError
 from recrawl.model.document import Kind
 from recrawl.store import lookup, reader
@@ -18,16 +18,13 @@ from recrawl.store import lookup, reader
 DEFAULT_LIMIT = 50
 _LISTS = (Kind.LISTING, Kind.FEED)  # they repeat the stories' headlines, so they come after them
 
-_MATCHING = """
-SELECT o.page_id, v.seq, v.kind FROM words
-CROSS JOIN versions AS v ON v.seq = words.rowid CROSS JOIN owners AS o USING (logged_id)
-WHERE words MATCH :words AND {filters} ORDER BY words.rowid DESC
-"""
-_TURNING = """
-SELECT o.page_id, iif(:added, v.seq, v.previous), v.kind FROM json_each(:turns)
+_FILTERED = """
+SELECT o.page_id, iif(:removed, v.previous, v.seq), v.kind FROM json_each(:seqs)
 CROSS JOIN versions AS v ON v.seq = value CROSS JOIN owners AS o USING (logged_id)
 WHERE {filters}
 """
+_ROWS = "SELECT json_group_array(rowid) FROM words WHERE words MATCH ?"
+_HEIRS = "SELECT json_group_array(seq) FROM json_each(?) CROSS JOIN heirs ON key_seq = value"
 _IN_TIME = "v.seen_at >= :since AND v.seen_at < :until"
 _IN_SITES = """AND +v.logged_id IN (
     SELECT logged.logged_id FROM owners AS owner JOIN owners AS logged USING (page_id)
@@ -94,30 +91,49 @@ def _matches(
     index: sqlite3.Connection, phrases: tuple[Phrase, ...], filters: Filters
 ) -> Iterator[tuple[int, int, str]]:
     """The page, seq and kind of each version that matches, newest first, as they are asked for."""
+    have = _matching(index, phrases)
+    is_turn = filters.removed or filters.added
     values = {
-        "words": match_expression(phrases),
+        "seqs": str(sorted(_turns(index, have, filters.added) if is_turn else have, reverse=True)),
+        "removed": filters.removed,
         "sites": json.dumps(filters.sites),
         "since": float("-inf") if filters.since is None else filters.since,
         "until": float("inf") if filters.until is None else filters.until,
     }
-    query = _MATCHING
-    if filters.removed or filters.added:
-        turns = _turns(index, match_expression(phrases), filters.added)
-        query, values = _TURNING, values | {"turns": json.dumps(turns), "added": filters.added}
     conditions = f"{_IN_TIME} {_IN_SITES if filters.sites else ''}"
-    return index.execute(query.format(filters=conditions), values)
+    return index.execute(_FILTERED.format(filters=conditions), values)
 
 
-def _turns(index: sqlite3.Connection, words: str, come: bool) -> list[int]:
-    """The versions in which the words have come, or else gone, newest first."""
-    # As whole arrays and a set, which is several times as fast as a join for a common word.
-    matching = "SELECT json_group_array(rowid) FROM words WHERE words MATCH ?"
-    have = set(json.loads(index.execute(matching, (words,)).fetchone()[0]))
+def _matching(index: sqlite3.Connection, phrases: tuple[Phrase, ...]) -> set[int]:
+    """The versions that have all the phrases."""
+
+    # As whole arrays and sets, which is several times as fast as a join for a common word.
+    def array(query: str, parameter: str) -> str:
+        return str(index.execute(query, (parameter,)).fetchone()[0])
+
+    having, doubtful = [], []
+    for phrase in phrases:
+        words = match_expression((phrase,))
+        own, lost = array(_ROWS, f"own : {words}"), array(_ROWS, f"lost : {words}")
+        sure = set(json.loads(own))
+        having.append(sure.union(json.loads(array(_HEIRS, own))))
+        # These have lost a line with the phrase. Only their text tells whether another has it.
+        doubtful += [(seq, phrase) for seq in json.loads(lost) if seq not in sure]
+    found = set.intersection(*having)
+    return found - {at for at, phrase in doubtful if at in found and not _has(index, at, phrase)}
+
+
+def _has(index: sqlite3.Connection, seq: int, phrase: Phrase) -> bool:
+    return any(phrase.starts_in(spaced(line).split()) for line in text_of(index, seq).split("\n"))
+
+
+def _turns(index: sqlite3.Connection, have: set[int], come: bool) -> Iterator[int]:
+    """The versions in which the words have come, or else gone. `have` are those with the words."""
     pairs = "SELECT json_group_array(previous), json_group_array(seq) FROM versions WHERE previous"
     before, after = map(json.loads, index.execute(pairs).fetchone())
     with_words, without = (after, before) if come else (before, after)
     steps = zip(after, with_words, without, strict=True)
-    return sorted((seq for seq, a, b in steps if a in have and b not in have), reverse=True)
+    return (seq for seq, a, b in steps if a in have and b not in have)
 
 
 def _best(matches: Iterator[tuple[int, int, str]], count: int) -> list[tuple[int, int]]:

@@ -27,11 +27,17 @@ CREATE TABLE owners (
 CREATE INDEX owners_by_page ON owners (page_id);
 CREATE INDEX owners_by_site ON owners (site);
 
--- The headline, a newline and the text, in zstd: snippets then need no reading of the history.
-CREATE TABLE texts (seq INTEGER PRIMARY KEY, packed BLOB NOT NULL);
+-- The headline, a newline and the text: snippets then need no reading of the history. They are
+-- packed as bodies are, so that a small edit takes a few bytes. `key_seq` is what a delta is of.
+CREATE TABLE texts (
+    seq INTEGER PRIMARY KEY, key_seq INTEGER, hash TEXT NOT NULL, data BLOB NOT NULL
+);
 
 -- By seq. It is given words that are folded and spaced already, so it splits at spaces alone.
-CREATE VIRTUAL TABLE words USING fts5 (text, content = '', columnsize = 0, tokenize = 'ascii');
+-- Most versions have all their lines in `own`. An heir has only those that its key lacks, and in
+-- `lost` the lines of its key that it lacks itself.
+CREATE VIRTUAL TABLE words USING fts5 (own, lost, content = '', columnsize = 0, tokenize = 'ascii');
+CREATE TABLE heirs (key_seq INTEGER, seq INTEGER, PRIMARY KEY (key_seq, seq)) WITHOUT ROWID;
 
 -- The texts that `words` has yet to be given.
 CREATE TABLE unworded (seq INTEGER PRIMARY KEY);
