@@ -74,7 +74,7 @@ _COMMON = b"".join(
     )
 )
 _FRAME = zstandard.FORMAT_ZSTD1_MAGICLESS
-_PARTS = {
+_PARTS: dict[str, Any] = {
     "provenance": Provenance,
     "ranking": Ranking,
     "claims": Claims,
@@ -174,7 +174,7 @@ class _Zstd(threading.local):
 
 def _flat_page(*, array_like: bool) -> type[msgspec.Struct]:
     """A class with all the working values of a page, their types and their defaults."""
-    declared = {
+    declared: dict[str, Any] = {
         each.name: (each.name, hints[each.name], *[each.default] * (each.default is not MISSING))
         for part in (Page, *_PARTS.values())
         for hints in [get_type_hints(part) | dict.fromkeys(_HASHES, Any)]
@@ -208,4 +208,5 @@ _zstd = _Zstd()
 _Named = _flat_page(array_like=False)
 _unpack = msgspec.msgpack.Decoder(_flat_page(array_like=True)).decode
 _make_page = _maker(Page)
+_PART_MAKERS: list[tuple[str, Callable[[object], object]]]
 _PART_MAKERS = [(name, _maker(part)) for name, part in _PARTS.items()]

@@ -24,6 +24,7 @@ from recrawl.store.rows import SEARCHED, page_from_json, searched_values, workin
 StateRow = tuple[Any, ...]
 
 _BUSY_TIMEOUT_S = 60
+_OLDEST_SQLITE = (3, 35)  # for ON CONFLICT without a target
 _FIRST_SEALED_FORMAT = 2
 
 
@@ -50,6 +51,11 @@ def damage_in(error: BaseException) -> str | None:
 
 def connect(address: Path | str) -> sqlite3.Connection:
     """Open a working state, by its path or by a `file:` address."""
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        raise StoreError(
+            f"this Python has SQLite {sqlite3.sqlite_version}, and recrawl needs 3.35 or later: "
+            "use one that brings its own, such as uv's or conda's"
+        )
     database = sqlite3.connect(
         address, uri=isinstance(address, str), isolation_level=None, timeout=_BUSY_TIMEOUT_S
     )
