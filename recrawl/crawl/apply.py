@@ -33,6 +33,8 @@ class Applier:
 
     def apply(self, effects: Sequence[fx.Effect]) -> None:
         """The store comes first, since it alone can be rolled back if a value is refused."""
+        if not effects:
+            return
         with self.state.savepoint():
             for effect in effects:
                 self._store(effect)

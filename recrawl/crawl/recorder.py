@@ -41,17 +41,21 @@ class Recorder:
             self._take(route.route_stranded, task, cause)
         return self._release(now, everything=True)
 
+    def reschedule(self, now: float) -> None:
+        """Give a next visit to the pages that there is news of. Call it before each commit."""
+        for page in self.applier.planner.reschedule(now, self.known.terms.gap_s):
+            self._take(pull, page, now)
+
     def _release(self, now: float, *, everything: bool = False) -> bool:
-        """Record the held results that are due, and reschedule. False if there was none."""
+        """Record the held results that are due. False if there was none."""
         released = False
         while results := self.applier.holding.release(everything=everything):
             released = True
             for result in results:
                 self._settle(result, may_hold=False)
-        # These two cost little more for many pages than for one.
         self._take(discovery.credit, self.applier.holding.take_backlinks())
-        for page in self.applier.planner.reschedule(now, self.known.terms.gap_s):
-            self._take(pull, page, now)
+        if self.applier.planner.has_hints:  # they may make pages due now; looks can wait
+            self.reschedule(now)
         return released
 
     def _settle(self, result: TaskResult, *, may_hold: bool) -> None:

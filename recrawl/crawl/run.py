@@ -30,7 +30,6 @@ from recrawl.workers.executor import Executor
 _FLUSH_EVERY_S = 30.0
 
 
-@noting_overruns()
 def crawl(
     folder: Folder,
     schedule: Schedule,
@@ -41,6 +40,19 @@ def crawl(
     progress: Progress | None = None,
 ) -> RunReport:
     """Make one run. Its last rows are left in the outbox, for the caller to flush."""
+    with noting_overruns(), folder.state.keeping_pages():
+        return _crawl(folder, schedule, mode, clock, executor, stop, progress)
+
+
+def _crawl(
+    folder: Folder,
+    schedule: Schedule,
+    mode: Mode,
+    clock: RunClock,
+    executor: Executor,
+    stop: threading.Event,
+    progress: Progress | None,
+) -> RunReport:
     state, tally, holding = folder.state, Tally(overruns()), Holding(clock)
     with state.transaction():
         terms = lifecycle.begin(state, schedule, mode, clock.start_run())
@@ -58,16 +70,17 @@ def crawl(
 
     flushed_at, more = time.monotonic(), True
     while more:
-        turns = dispatcher.collect()
         with state.transaction():
-            recorder.record(turns, clock())
-            applier.apply(dispatcher.dispatch(tally.pages_seen))
-            recorder.skip_copies(frontier.take_copies())
+            for turns in dispatcher.collect_for_a_commit():
+                recorder.record(turns, clock())
+                applier.apply(dispatcher.dispatch(tally.pages_seen))
+                recorder.skip_copies(frontier.take_copies())
             more = (
                 dispatcher.busy
                 or recorder.wind_up(frontier.take_stranded(), clock())
                 or (not dispatcher.is_spent and frontier.share_again())
             )
+            recorder.reschedule(clock())
             hosts.save()
             frontier.renders.save()
             ledger.save()

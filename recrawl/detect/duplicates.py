@@ -5,6 +5,7 @@ flipped. Two fingerprints up to eight bits apart always meet, and among a millio
 look-up meets about 300.
 """
 
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import combinations
 
@@ -27,6 +28,10 @@ _FLIPS = {
 _MAX_DISTANCE = 14
 _RUN_WORDS = 5
 _MIN_WORDS = 50  # shorter texts are alike by chance
+_MIXER = 0x2545F4914F6CDD1D  # any large odd number
+_RUNS_KEPT = 2_000_000
+
+Runs = NDArray[np.int64]  # sorted
 
 
 def is_story(kind: str, words: int) -> bool:
@@ -55,10 +60,7 @@ def similarity(a: Document, b: Document) -> float:
     """The share of the longer text that the other has too, in runs of five words."""
     if not a.words or not b.words:
         return 0.0
-    if a.text == b.text:
-        return 1.0
-    first, second = _runs(a.text), _runs(b.text)
-    return _shared(first, second) / max(len(first), len(second))
+    return 1.0 if a.text == b.text else _likeness(_runs(a.text), _runs(b.text))
 
 
 def surviving_share(old: str, new: str) -> float:
@@ -67,13 +69,51 @@ def surviving_share(old: str, new: str) -> float:
     return _shared(before, _runs(new)) / len(before)
 
 
-def _shared(first: NDArray[np.int64], second: NDArray[np.int64]) -> int:
-    return len(np.intersect1d(first, second, assume_unique=True))
+class Stories:
+    """Gives `similarity` for stored pages. A story that many sites carry is read only once."""
+
+    def __init__(self) -> None:
+        self._runs: dict[str, Runs] = {}  # by text hash
+        self._size = 0
+
+    def similarity(
+        self, document: Document, text_hash: str, load: Callable[[], Document | None]
+    ) -> float:
+        """To the text with this hash, which `load` gives if it is needed."""
+        if text_hash == document.text_hash:
+            return 1.0
+        theirs = self._runs_of(text_hash, load)
+        ours = None if theirs is None else self._runs_of(document.text_hash, lambda: document)
+        return 0.0 if ours is None or theirs is None else _likeness(ours, theirs)
+
+    def _runs_of(self, text_hash: str, load: Callable[[], Document | None]) -> Runs | None:
+        if text_hash in self._runs:
+            return self._runs[text_hash]
+        if not ((document := load()) and document.words):
+            return None
+        if self._size > _RUNS_KEPT:
+            self._runs, self._size = {}, 0
+        self._runs[document.text_hash] = runs = _runs(document.text)
+        self._size += len(runs)
+        return runs
 
 
-@lru_cache(maxsize=64)  # a story that many sites carry is held against each new copy
-def _runs(text: str) -> NDArray[np.int64]:
+def _likeness(first: Runs, second: Runs) -> float:
+    return _shared(first, second) / max(len(first), len(second))
+
+
+def _shared(first: Runs, second: Runs) -> int:
+    merged = np.concatenate([first, second])
+    merged.sort(kind="stable")  # which only has to merge the two
+    return int(np.count_nonzero(merged[1:] == merged[:-1]))
+
+
+@lru_cache(maxsize=4)  # a visit may ask more than once how much of a text survives
+def _runs(text: str) -> Runs:
     """Hashes of the distinct runs of five words, for this process only. A shorter text is one."""
-    words = words_of(text)
-    runs = zip(*(words[n:] for n in range(_RUN_WORDS)), strict=False)
-    return np.unique(np.array(list(map(hash, runs)) or [hash(tuple(words))], np.int64))
+    words = np.fromiter(map(hash, words_of(text) or [""]), np.int64)
+    runs = np.zeros(max(1, len(words) - _RUN_WORDS + 1), np.int64)
+    for first in range(min(_RUN_WORDS, len(words))):
+        runs = runs * _MIXER + words[first : first + len(runs)]  # it wraps around
+    runs.sort()
+    return runs[np.append(True, runs[1:] != runs[:-1])]

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 
 from recrawl import urls
 from recrawl.config.patterns import first_match
@@ -15,6 +14,7 @@ from recrawl.durations import DAY_S
 from recrawl.model.document import Kind
 from recrawl.model.link import Link, Standing, Target
 from recrawl.model.page import Page, Provenance, Ranking, Tier
+from recrawl.model.values import frozen, replace
 from recrawl.parse.dates import date_in_url
 
 TOO_OLD = "older than backfill"
@@ -26,7 +26,7 @@ _KINDS = {Target.FEED: Kind.FEED, Target.SITEMAP: Kind.SITEMAP}
 _COMMENTS = re.compile(r"\bcomments?\b", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@frozen
 class Source:
     """The document that holds the links, and the site's rules for them."""
 

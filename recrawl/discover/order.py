@@ -5,11 +5,11 @@ import re
 import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import replace
 from urllib.parse import unquote
 
 from recrawl.errors import UsageError
 from recrawl.model.link import Link, Standing, Target
+from recrawl.model.values import replace
 from recrawl.urls import path_of
 
 ORDERS = ("breadth", "backlinks", "opic", "pagerank", "focused")

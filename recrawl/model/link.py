@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from recrawl.model.values import frozen
+
 
 class Target(StrEnum):
     """What the linking document says is at the other end."""
@@ -38,7 +40,7 @@ class Outlinks:
     lineup: tuple[tuple[str, str], ...] | None = None  # of a listing: addresses and headlines
 
 
-@dataclass(frozen=True)
+@frozen
 class Standing:
     """What the orders of the frontier know about one page."""
 

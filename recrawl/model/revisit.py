@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from recrawl.durations import format_duration
 from recrawl.model.document import Kind
+from recrawl.model.values import frozen
 
 
 def policy_name(policy: object) -> str:
@@ -11,7 +12,7 @@ def policy_name(policy: object) -> str:
     return policy if isinstance(policy, str) else f"<{type(policy).__name__}>"
 
 
-@dataclass(frozen=True)
+@frozen
 class Observation:
     """One look at a page. The first fetch, errors and walls have `changed=None`."""
 
@@ -21,7 +22,7 @@ class Observation:
     changed_at: float | None = None  # when the latest change happened, where a host tells truly
 
 
-@dataclass(frozen=True)
+@frozen
 class Hint:
     """What a sitemap, feed or listing says about a page that has been fetched before."""
 
@@ -30,7 +31,7 @@ class Hint:
     modified_at: float | None = None  # the time it claims, where it gives one
 
 
-@dataclass(frozen=True)
+@frozen
 class Unlisted:
     """A page has left the sitemap or feed that dated it, which told of no change until `at`."""
 
@@ -38,7 +39,7 @@ class Unlisted:
     source: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Tracked:
     """A page as the scheduler sees it."""
 
@@ -81,7 +82,7 @@ class Plan:
     overdue: int = 0  # pages left past their maximum interval
 
 
-@dataclass(frozen=True)
+@frozen
 class Forecast:
     rate_per_day: float  # posterior mean
     rate_low: float  # 90% credible interval

@@ -15,6 +15,7 @@ from recrawl.model.link import Link
 from recrawl.model.page import Validators
 from recrawl.model.records import Record
 from recrawl.model.rendering import Rendering, RenderPlan
+from recrawl.model.values import frozen
 
 TEMPORARY = (302, 303, 307)
 REDIRECTS = (301, 308, *TEMPORARY)
@@ -33,7 +34,7 @@ def http_date(value: str | None) -> float | None:
         return None
 
 
-@dataclass(frozen=True)
+@frozen
 class Access:
     """How one site's addresses are fetched."""
 
@@ -46,7 +47,7 @@ class Access:
     headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # may hold secrets
 
 
-@dataclass(frozen=True)
+@frozen
 class Refresh:
     """A redirect that a page makes in place of its status: by a refresh, or by a script."""
 
@@ -54,7 +55,7 @@ class Refresh:
     lasting: bool  # like a 301, rather than a 302
 
 
-@dataclass(frozen=True)
+@frozen
 class Response:
     url: str
     at: float  # when it ended
@@ -126,7 +127,7 @@ class Packed(Record):
     data: bytes
 
 
-@dataclass(frozen=True)
+@frozen
 class Stored:
     """What the next comparison of a page needs."""
 
@@ -144,7 +145,7 @@ class Purpose(StrEnum):
     AUDIT = "audit"
 
 
-@dataclass(frozen=True)
+@frozen
 class Task:
     """One request. A redirect goes back to the coordinator, which queues the next hop."""
 
@@ -196,7 +197,7 @@ def _before(url: str, hops: list[Response]) -> list[Response]:
     return list(takewhile(lambda hop: hop.url != url, hops))
 
 
-@dataclass(frozen=True)
+@frozen
 class Job:
     """One body to analyse."""
 
@@ -208,7 +209,7 @@ class Job:
     is_new_basis: bool = False  # see Analysis
 
 
-@dataclass(frozen=True)
+@frozen
 class LinkChanges:
     """How a page's links differ from those of its last reading."""
 
@@ -226,7 +227,7 @@ class LinkChanges:
     problem: str | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Analysis:
     body_hash: str
     finding: Finding | None = None  # None for the same bytes, and on an error
@@ -247,7 +248,7 @@ class Analysis:
 Answer = tuple[Response, Analysis | None]
 
 
-@dataclass(frozen=True)
+@frozen
 class TaskResult:
     task: Task
     response: Response
@@ -284,7 +285,7 @@ class TaskResult:
         return bool(self.analysis and self.analysis.is_new_basis)
 
 
-@dataclass(frozen=True)
+@frozen
 class Batch:
     """Tasks of one host. No other batch for it or its twin exists until this one is reported."""
 
@@ -301,7 +302,7 @@ class Batch:
     borrowed: frozenset[str] = frozenset()  # crawled hosts that its pages use, lent along with it
 
 
-@dataclass(frozen=True)
+@frozen
 class BatchReport:
     pace: Pace
     robots: tuple[RobotsFile, ...]  # newly fetched

@@ -130,9 +130,6 @@ class Scheduler:
         """By site, of the pages that have a stored copy."""
         return self.survey(pages).freshness(now)
 
-    def change_chances(self, pages: Sequence[Tracked], now: float) -> list[float]:
-        return [float(chance) for chance in self._assess(pages).change_chance(now)]
-
     def check(
         self, pages: Sequence[Tracked], looks: Sequence[Observation], pools: Sequence[str]
     ) -> list[float]:

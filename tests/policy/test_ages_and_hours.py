@@ -35,7 +35,7 @@ def test_pages_that_change_by_day_are_taken_to_rest_at_night(born_at):
 
     def chance(hour):
         looked = seen(working, MIDNIGHT + hour * HOUR, None)
-        return scheduler.change_chances([looked], MIDNIGHT + (hour + 3) * HOUR)[0]
+        return scheduler.explain(looked, MIDNIGHT + (hour + 3) * HOUR, "").change_chance
 
     assert chance(10.5) > 2 * chance(3)
 

@@ -111,7 +111,7 @@ def test_the_shape_gives_the_chance_of_no_change():
     found = forecast(tracked)
     days = (found.next_visit_at - START) / DAY
     by_shape = 1 - (1 + found.rate_per_day * days / found.rate_shape) ** -found.rate_shape
-    assert Scheduler().change_chances([tracked], START + days * DAY)[0] == pytest.approx(
+    assert Scheduler().explain(tracked, START + days * DAY, "").change_chance == pytest.approx(
         by_shape, 0.1
     )
 

@@ -89,7 +89,7 @@ def test_no_pages_and_pages_never_fetched():
     scheduler = Scheduler()
     scheduler.refit([], START)
     assert planned([], 0, scheduler) == Plan((), short=False)
-    assert scheduler.forecast([], START, []) == scheduler.change_chances([], START) == []
+    assert scheduler.forecast([], START, []) == []
     assert scheduler.freshness([page()], START) == {}
     assert forecast(page(), scheduler).next_visit_at == START
 

@@ -6,6 +6,8 @@ host that another's rendered pages make requests to is lent along with that one.
 
 import math
 import threading
+import time
+from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from datetime import UTC, datetime
 
@@ -33,8 +35,11 @@ _LEAST_FETCH_S = 0.1  # with its pause. Hosts that are quicker, or not yet timed
 _POLL_S = 0.2
 # Visits in one commit. Hosts are lent out again between commits, so fetching goes on meanwhile.
 _MAX_COMMIT = 400
+_MAX_COMMIT_WAIT_S = 1.0  # for more of them, while many batches are out
 _MANY_BATCHES = 8
 _GATHER_S_PER_BATCH = 0.004  # of those still out, which keep the workers busy meanwhile
+
+Turn = tuple[Batch, BatchReport]
 
 
 class Dispatcher:
@@ -122,7 +127,20 @@ class Dispatcher:
                 closings.append(Close(host, reason))
         return closings
 
-    def collect(self) -> list[tuple[Batch, BatchReport]]:
+    def collect_for_a_commit(self) -> Iterator[list[Turn]]:
+        """The reports for one commit, as they come. Call `dispatch` after each lot.
+
+        A commit costs little more for many visits than for one, so a busy run makes it wait.
+        """
+        visits, until = 0, time.monotonic() + _MAX_COMMIT_WAIT_S
+        while True:
+            yield (turns := self._collect(_MAX_COMMIT - visits))
+            visits += sum(len(report.answers) for _, report in turns)
+            is_busy = len(self._running) >= _MANY_BATCHES
+            if not is_busy or visits >= _MAX_COMMIT or time.monotonic() >= until:
+                return
+
+    def _collect(self, enough: int) -> list[Turn]:
         """Wait for reports, or for a host to become ready."""
         until_ready_s = (self._next_ready_at or math.inf) - self._clock()
         timeout_s = min(max(0.0, until_ready_s), _POLL_S)
@@ -144,12 +162,12 @@ class Dispatcher:
             self.requests += report.requests
             done = len(report.answers) + len(report.forbidden)
             self._reach[batch.host] = 2 * done if done < len(batch.tasks) else MAX_BATCH
-            if (visits := visits + len(report.answers)) >= _MAX_COMMIT:
+            if (visits := visits + len(report.answers)) >= enough:
                 break
         return turns
 
     def _gather_more_reports(self) -> None:
-        """With many batches out, wait briefly for more reports: one commit serves them all."""
+        """With many batches out, wait briefly for more reports: one dispatch serves them all."""
         out = [future for future in self._running if not future.done()]
         if len(out) >= _MANY_BATCHES and len(self._running) - len(out) < _MANY_BATCHES:
             wait(out, min(_GATHER_S_PER_BATCH * len(out), _POLL_S))

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from recrawl import extras, urls
 from recrawl.crawl.frontier.hosts import Hosts
@@ -15,6 +15,7 @@ from recrawl.detect.memory import is_unchecked, rested
 from recrawl.detect.validators import AUDIT_EVERY
 from recrawl.model.host import Host
 from recrawl.model.page import Page, Status, Validators
+from recrawl.model.values import replace
 from recrawl.model.work import Purpose, Task
 from recrawl.store import queues
 from recrawl.store.state import State
@@ -35,7 +36,7 @@ class Lane:
 
     def __len__(self) -> int:
         waiting = (self.resumed, self.urgent, self.planned, self.last, self.sites_with_pending)
-        return sum(len(queue) for queue in waiting)
+        return sum(map(len, waiting))
 
 
 class Frontier:
@@ -128,7 +129,8 @@ class Frontier:
 
     def lengths(self) -> dict[str, int]:
         """For each open host with work, about how many fetches wait, its pending pages included."""
-        pending = queues.pending_counts(self._state)
+        has_pending = any(lane.sites_with_pending for lane in self.lanes.values())
+        pending = queues.pending_counts(self._state) if has_pending else {}
         return {
             host: len(lane) + sum(pending.get((site, host), 0) for site in lane.sites_with_pending)
             for host, lane in self.lanes.items()
@@ -193,7 +195,8 @@ class Frontier:
         return self._sites[site].settings.max_depth > 0
 
     def _lane(self, site: str, host: str) -> Lane:
-        lane = self.lanes.setdefault(host, Lane())
+        if (lane := self.lanes.get(host)) is None:
+            lane = self.lanes[host] = Lane()
         lane.delay_s = max(lane.delay_s, self._sites[site].settings.delay_s)
         return lane
 

@@ -17,6 +17,8 @@ class Hosts:
         # A killed run may have sent requests that it could not record.
         self._last_request_at = terms.started_at if terms.follows_a_kill else 0.0
         self._hosts: dict[str, Host] = {}
+        self._paces: dict[str, Pace] = {}  # see `pace`, which each dispatch asks of every host
+        self._slowed: dict[str, Host] = {}  # those that have, or had, a pause or a Crawl-delay
         self._profiles: dict[str, HostProfile] = {}
         self._unsaved: set[str] = set()
         self._touched: set[str] = set()
@@ -32,18 +34,20 @@ class Hosts:
                 paused_until=max(0.0, host.pace.paused_until - ahead_s),
                 backoff_until=0.0 if self._forced else max(0.0, host.pace.backoff_until - ahead_s),
             )
-            self._hosts[name] = replace(host, pace=pace)
+            self._set(replace(host, pace=pace))
             if ahead_s:
                 self._unsaved.add(name)
         return self._hosts[name]
 
     def put(self, host: Host) -> None:
-        self._hosts[host.host] = host
+        self._set(host)
         self._unsaved.add(host.host)
 
     def pace(self, name: str) -> Pace:
         """The pace that a host must keep, which it shares with its `www.` twin."""
-        return joint(self[name].pace, self.twins_pace(name))
+        if name not in self._paces:
+            self._paces[name] = joint(self[name].pace, self.twins_pace(name))
+        return self._paces[name]
 
     def twins_pace(self, name: str) -> Pace:
         pace = self[urls.twin_of(name)].pace
@@ -53,13 +57,15 @@ class Hosts:
 
     def neighbours(self, now: float) -> tuple[Host, ...]:
         """The hosts known to this run that have a pause or a Crawl-delay."""
-        hosts = self._hosts.values()
+        hosts = self._slowed.values()
         return tuple(h for h in hosts if h.pace.crawl_delay_s or held_until(h.pace) > now)
 
     def robots(self, origin: str) -> RobotsFile | None:
         return self._state.recall(RobotsFile, "robots", origin)
 
     def profile(self, name: str) -> bytes:
+        if unsaved := self._profiles.get(name):
+            return unsaved.to_bytes()
         return self._state.blob("profile", name) or b""
 
     def learn(self, name: str, sightings: bytes) -> None:
@@ -75,3 +81,11 @@ class Hosts:
             self._state.put_blob("profile", name, profile.to_bytes())
         self._unsaved.clear()
         self._profiles.clear()
+
+    def _set(self, host: Host) -> None:
+        name = host.host
+        self._hosts[name] = host
+        if name in self._slowed or host.pace.crawl_delay_s or held_until(host.pace):
+            self._slowed[name] = host
+        for each in (name, urls.twin_of(name)):
+            self._paces.pop(each, None)

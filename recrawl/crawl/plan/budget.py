@@ -5,11 +5,10 @@ Half of what a budget earns is set aside for each. Either may spend what the oth
 
 import math
 from collections import Counter
-from dataclasses import dataclass
 
 from recrawl.crawl.terms import RunTerms
 from recrawl.durations import DAY_S
-from recrawl.model.values import replace
+from recrawl.model.values import frozen, replace
 from recrawl.model.work import Purpose
 from recrawl.store import queues
 from recrawl.store.state import State
@@ -18,7 +17,7 @@ _TOPIC = "budget"
 _AVERAGED_OVER_S = 3 * DAY_S
 
 
-@dataclass(frozen=True)
+@frozen
 class Account:
     per_day: int
     credit: float  # never more than `per_day`

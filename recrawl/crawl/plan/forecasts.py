@@ -12,9 +12,9 @@ _MATERIAL_FACTOR = 3.0  # on the rate
 _SLIGHT_RATE = 0.01  # a day
 
 
-def with_forecast(page: Page, forecast: Forecast, now: float) -> Page:
+def with_forecast(page: Page, forecast: Forecast, now: float, memory: bytes) -> Page:
     rates = forecast.rate_per_day, forecast.rate_low, forecast.rate_high, forecast.rate_shape
-    estimate = Estimate(*rates, forecast.stale_chance, forecast.covered, now, page.estimate.memory)
+    estimate = Estimate(*rates, forecast.stale_chance, forecast.covered, now, memory)
     return status.scheduled(
         replace(page, estimate=estimate), forecast.next_visit_at, forecast.reason
     )

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import zip_longest
 
 from recrawl.config.settings import SEED_MAX_INTERVAL_S, Schedule
@@ -43,6 +43,7 @@ class Planner:
         self._pools = {site.name: schedule.pool_of(site) for site in schedule.sites}
         self._paused = {site.name for site in schedule.sites if site.paused}
         self._news: dict[int, list[Observation | Hint | Unlisted]] = {}  # by page, not yet absorbed
+        self._hinted: set[int] = set()  # those with news other than looks
         self._window = Window(state, schedule)
         # A stored schedule holds only the name of a policy that was given as an object.
         self._lacks_policy = isinstance(schedule.policy, str) and schedule.policy.startswith("<")
@@ -81,9 +82,6 @@ class Planner:
             max_interval_is_set=is_set,
             signpost=is_signpost,
         )
-
-    def pool_of(self, page: Page) -> str:
-        return self._pools[page.site]
 
     def start_afresh(self) -> None:
         """Forget all that the scheduler has learned beside the pages' own memories."""
@@ -131,53 +129,43 @@ class Planner:
     def note(self, page_id: int, news: Observation | Hint | Unlisted) -> None:
         """Keep a look or a hint for the next `absorb`: many cost hardly more than one."""
         self._news.setdefault(page_id, []).append(news)
+        if not isinstance(news, Observation):
+            self._hinted.add(page_id)
 
-    def absorb(self) -> list[Page]:
-        """Put what has been noted into the memories of its pages. Returns those pages."""
-        news, self._news = self._news, {}
-        pages = {page_id: self._state.page(page_id) for page_id in news}
-        for turn in zip_longest(*news.values()):  # each page's first, then its second, ...
-            looks = {}
-            for page, each in zip(list(pages.values()), turn, strict=True):
-                if isinstance(each, Observation):
-                    looks[page.page_id] = each
-                elif isinstance(each, Hint):
-                    memory = self.scheduler.hint(self.tracked(page), each)
-                    pages[page.page_id] = _with_memory(page, memory)
-                elif each:
-                    memory = self.scheduler.unlist(self.tracked(page), each)
-                    pages[page.page_id] = _with_memory(page, memory)
-            tracked = [self.tracked(pages[page_id]) for page_id in looks]
-            memories = self.scheduler.observe(tracked, list(looks.values())) if looks else []
-            for page_id, memory in zip(looks, memories, strict=True):
-                pages[page_id] = _with_memory(pages[page_id], memory)
-        for page in pages.values():
-            self._state.put(page, log=False)
-        return list(pages.values())
+    @property
+    def has_hints(self) -> bool:
+        return bool(self._hinted)
+
+    def absorb(self) -> None:
+        """Put what has been noted into the memories of its pages."""
+        for each in self._informed(self._noted()):
+            self._state.put(_with_memory(self._state.page(each.page_id), each.memory), log=False)
 
     def reschedule(self, now: float, gap_s: float) -> list[Page]:
-        """Give the live pages that there is news of a new estimate and next visit.
+        """Absorb the news, and give its live pages a new estimate and next visit.
 
         Returns those that a hint has made due in this run.
         """
-        self._check_predictions()
-        hinted = {
-            page_id
-            for page_id, news in self._news.items()
-            if not all(isinstance(each, Observation) for each in news)
-        }
-        live, due = [page for page in self.absorb() if page.queue is Queue.REVISIT], []
-        for page, forecast in self._forecasts(live, now):
-            self._state.put(page := with_forecast(page, forecast, now))
+        noted, hinted, live, due = self._noted(), self._hinted, [], []
+        self._check_predictions(noted)
+        for each in self._informed(noted):
+            if (page := self._state.page(each.page_id)).queue is Queue.REVISIT:
+                live.append(each)
+            else:
+                self._state.put(_with_memory(page, each.memory), log=False)
+        for each, forecast in zip(live, self._forecasts(live, now), strict=True):
+            page = with_forecast(self._state.page(each.page_id), forecast, now, each.memory)
+            self._state.put(page)
             if page.page_id in hinted and forecast.next_visit_at <= now + gap_s / 2:
                 due.append(page)
         return due
 
     def refresh(self, pages: Sequence[Page], now: float, slack: float = MATERIAL_SHIFT) -> None:
         """Keep the stored forecasts of unvisited pages true to the model and the going price."""
-        for page, forecast in self._forecasts(pages, now):
+        forecasts = self._forecasts(list(map(self.tracked, pages)), now)
+        for page, forecast in zip(pages, forecasts, strict=True):
             if is_outdated(page, forecast, now, slack):
-                self._state.put(with_forecast(page, forecast, now))
+                self._state.put(with_forecast(page, forecast, now, page.estimate.memory))
 
     def survey(self) -> Survey:
         return self.scheduler.survey(self._sample(_SURVEY_SHARE))
@@ -186,7 +174,7 @@ class Planner:
         """None for a page that was never fetched, or whose site has left the schedule."""
         if not page.estimate.memory or page.site not in self._sites:
             return None
-        found = self.scheduler.explain(self.tracked(page), now, self.pool_of(page))
+        found = self.scheduler.explain(self.tracked(page), now, self._pools[page.site])
         if not self._lacks_policy:
             return found
         due, why = page.condition.next_visit_at or now, page.condition.reason
@@ -200,18 +188,42 @@ class Planner:
         samples = (self._window.sample(site, share) for site in self._sites)
         return [self.tracked(page) for pages in samples for page in pages]
 
-    def _check_predictions(self) -> None:
+    def _noted(self) -> list[Tracked]:
+        """The pages that there is news of, as they were before it."""
+        return [self.tracked(self._state.page(page_id)) for page_id in self._news]
+
+    def _informed(self, noted: list[Tracked]) -> list[Tracked]:
+        """Those pages with the news in their memories. It is then forgotten."""
+        news, self._news, self._hinted = self._news, {}, set()
+        pages = list(noted)
+        for turn in zip_longest(*news.values()):  # each page's first, then its second, ...
+            looks, memories = {}, {}
+            for row, each in enumerate(turn):
+                if isinstance(each, Observation):
+                    looks[row] = each
+                elif isinstance(each, Hint):
+                    memories[row] = self.scheduler.hint(pages[row], each)
+                elif each:
+                    memories[row] = self.scheduler.unlist(pages[row], each)
+            if looks:
+                observed = self.scheduler.observe([pages[row] for row in looks], [*looks.values()])
+                memories.update(zip(looks, observed, strict=True))
+            for row, memory in memories.items():
+                pages[row] = replace(pages[row], memory=memory)
+        return pages
+
+    def _check_predictions(self, noted: list[Tracked]) -> None:
         """Set what the noted looks found beside what the model expected of them."""
-        found = {
-            page_id: look
-            for page_id, (look, *_) in self._news.items()
+        found = [
+            (page, look)
+            for page, (look, *_) in zip(noted, self._news.values(), strict=True)
             if isinstance(look, Observation) and look.changed is not None
-        }
-        if pages := list(map(self._state.page, found)):
-            tracked, pools = list(map(self.tracked, pages)), list(map(self.pool_of, pages))
-            chances = self.scheduler.check(tracked, list(found.values()), pools)
-            for page, chance in zip(pages, chances, strict=True):
-                self.revisits[page.site].append((chance, bool(found[page.page_id].changed)))
+        ]
+        if found:
+            pages, looks = zip(*found, strict=True)
+            chances = self.scheduler.check(pages, looks, [self._pools[p.site] for p in pages])
+            for (page, look), chance in zip(found, chances, strict=True):
+                self.revisits[page.site].append((chance, bool(look.changed)))
 
     def _candidates(self, site: str, now: float, gap_s: float, credit: float) -> list[Page]:
         """The pages to offer the policy. With room in the budget, none is taken long before due."""
@@ -227,12 +239,12 @@ class Planner:
         until, count = now + gap_s / 2, max(most, _MIN_RETRIES)
         for page in queues.retries(self._state, until, count, but=self._paused):
             if page.site in sites and sites[page.site].may_visit(page, now, gap_s):
-                due[self.pool_of(page)].append(page)
+                due[self._pools[page.site]].append(page)
         return due
 
-    def _forecasts(self, pages: Sequence[Page], now: float) -> Iterable[tuple[Page, Forecast]]:
-        tracked, pools = list(map(self.tracked, pages)), list(map(self.pool_of, pages))
-        return zip(pages, self.scheduler.forecast(tracked, now, pools), strict=True)
+    def _forecasts(self, pages: list[Tracked], now: float) -> list[Forecast]:
+        pools = [self._pools[page.site] for page in pages]
+        return self.scheduler.forecast(pages, now, pools)
 
 
 def _with_memory(page: Page, memory: bytes) -> Page:

@@ -1,7 +1,5 @@
 """What one fetch means for one page. Pure: a page and a result in, an update out."""
 
-from dataclasses import dataclass
-
 from recrawl.config.settings import PageOptions
 from recrawl.crawl import status
 from recrawl.crawl.terms import RunTerms
@@ -16,7 +14,7 @@ from recrawl.model.host import Trust
 from recrawl.model.page import Latest, Page
 from recrawl.model.reasons import Code, Reason
 from recrawl.model.records import Change, Event, Field, Outcome, Record, Version, Visit
-from recrawl.model.values import replace
+from recrawl.model.values import frozen, replace
 from recrawl.model.work import Packed, Purpose, TaskResult
 from recrawl.store.packing import checksum
 
@@ -28,14 +26,14 @@ _OLD_COPY = Reason(Code.OLD_COPY, "an older copy from a cache")
 _ALTERNATES = Reason(Code.ALTERNATES, "alternates between texts")
 
 
-@dataclass(frozen=True)
+@frozen
 class Context:
     terms: RunTerms
     options: PageOptions
     trust: Trust  # in the host that answered
 
 
-@dataclass(frozen=True)
+@frozen
 class Update:
     """A page after a visit, with its rows. Validators are never saved without their version."""
 

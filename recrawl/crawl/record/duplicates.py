@@ -3,7 +3,7 @@
 from recrawl.crawl.effects import Effects, Index
 from recrawl.crawl.record.asides import pull
 from recrawl.crawl.record.known import Known
-from recrawl.detect.duplicates import SAME_STORY, is_candidate, is_story, probe_keys, similarity
+from recrawl.detect.duplicates import SAME_STORY, is_candidate, is_story, probe_keys
 from recrawl.model.document import Document
 from recrawl.model.page import Page
 from recrawl.model.records import Duplicate
@@ -23,8 +23,7 @@ def file_version(known: Known, page: Page, document: Document, at: float) -> Eff
         if page_id != page.page_id and is_candidate(simhash, document.simhash)
     )
     for distance, page_id in nearest[:_MAX_CONFIRMED]:
-        theirs = known.document_of(page_id)
-        if theirs and (share := similarity(theirs, document)) >= SAME_STORY:
+        if (share := known.similarity(other := known.page(page_id), document)) >= SAME_STORY:
             yield Duplicate(page.page_id, page_id, at, share, distance)
-            if (other := known.page(page_id)).site == page.site:
+            if other.site == page.site:
                 yield from pull(known, other, at)  # the story may have moved here from there

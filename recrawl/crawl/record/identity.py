@@ -7,7 +7,7 @@ from recrawl import urls
 from recrawl.crawl import status
 from recrawl.crawl.effects import Effects, HandOver
 from recrawl.crawl.record.known import Known
-from recrawl.detect.duplicates import SAME_STORY, similarity
+from recrawl.detect.duplicates import SAME_STORY
 from recrawl.detect.trouble import Trouble
 from recrawl.model.document import Document
 from recrawl.model.page import Page, Status
@@ -184,7 +184,4 @@ def _agrees(known: Known, other: Page, page: Page, document: Document) -> bool:
 
 def tells_the_same(known: Known, other: Page, document: Document) -> bool:
     """Whether a page's latest version is this story."""
-    if other.latest.text_hash == document.text_hash:
-        return True
-    theirs = known.document_of(other.page_id)
-    return theirs is not None and similarity(theirs, document) >= SAME_STORY
+    return known.similarity(other, document) >= SAME_STORY

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Concatenate, ParamSpec, TypeAlias, TypeVar
 
 from recrawl.crawl.effects import Count, Effect, Effects, Key, Touch
@@ -9,6 +10,7 @@ from recrawl.crawl.frontier.hosts import Hosts
 from recrawl.crawl.holding import Holding
 from recrawl.crawl.sites import ActiveSite, Sites
 from recrawl.crawl.terms import RunTerms
+from recrawl.detect.duplicates import Stories
 from recrawl.detect.memory import remembered_document
 from recrawl.model.document import Document, Kind
 from recrawl.model.host import Host, RobotsFile
@@ -72,6 +74,7 @@ class Known(PageLookup):
         self._hosts = hosts
         self._holding = holding
         self._draft = _Draft()
+        self._stories = Stories()
 
     def decide(self, step: "Decider[P]", *arguments: P.args, **named: P.kwargs) -> list[Effect]:
         """All the effects of `step(self, *arguments)`. If it raises, nothing has changed."""
@@ -125,6 +128,11 @@ class Known(PageLookup):
         """The content of a page's latest version."""
         memory = self._state.memory_of(page_id)
         return remembered_document(memory) if memory else None
+
+    def similarity(self, page: Page, document: Document) -> float:
+        """How much of its story the latest version of a page shares with a document."""
+        load = partial(self.document_of, page.page_id)
+        return self._stories.similarity(document, page.latest.text_hash or "", load)
 
     def first_document_of(self, page: Page) -> Document | None:
         """The content of a page's first version. This may read the history, which is slow."""

@@ -17,7 +17,7 @@ from recrawl.crawl.record import (
 from recrawl.crawl.record.asides import pull, tell
 from recrawl.crawl.record.decide import Context, Update
 from recrawl.crawl.record.known import Known
-from recrawl.detect import validators
+from recrawl.detect import flapping, validators
 from recrawl.detect.old_copies import is_old_copy
 from recrawl.detect.trouble import directives
 from recrawl.diff.edits import describe_passages
@@ -66,7 +66,8 @@ def sighted(known: Known, page: Page, result: TaskResult) -> Effects:
 def _own_page(known: Known, page: Page, result: TaskResult) -> Effects:
     """Record a sighting of a page that is no other's copy."""
     context, document = context_of(known, page, result), result.document
-    if document and result.finding and result.finding.changed and not page.condition.removed_at:
+    is_changed = result.finding and result.finding.changed and not page.condition.removed_at
+    if document and is_changed and flapping.has_shown(page.latest.trail, document.text_hash):
         current = known.document_of(page.page_id)
         if is_old_copy(page.latest, current, document, result.response):
             update = decide.after_an_old_copy(page, result, context)
