@@ -19,12 +19,11 @@ from recrawl.parse.words import words_of
 SAME_STORY = 0.6  # the similarity from which two texts are one story
 
 _PARTS = ((0, 21), (21, 21), (42, 22))  # (first bit, width)
-_FLIPS = {
-    width: [
-        sum(1 << bit for bit in bits) for n in range(3) for bits in combinations(range(width), n)
-    ]
+# For each of `index_keys`, the masks with which it is looked up.
+FLIPS = tuple(
+    tuple(sum(1 << bit for bit in bits) for n in range(3) for bits in combinations(range(width), n))
     for _, width in _PARTS
-}
+)
 _MAX_DISTANCE = 14
 _RUN_WORDS = 5
 _MIN_WORDS = 50  # shorter texts are alike by chance
@@ -47,8 +46,9 @@ def index_keys(simhash: int) -> list[int]:
 
 
 def probe_keys(simhash: int) -> list[int]:
-    keys = zip(index_keys(simhash), _PARTS, strict=True)
-    return [key ^ flip for key, (_, width) in keys for flip in _FLIPS[width]]
+    """The keys under which a look-up for this fingerprint searches."""
+    keys = zip(index_keys(simhash), FLIPS, strict=True)
+    return [key ^ flip for key, flips in keys for flip in flips]
 
 
 def is_candidate(a: int, b: int) -> bool:

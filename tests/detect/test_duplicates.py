@@ -1,10 +1,14 @@
 import random
+from contextlib import closing
 from functools import partial
+from pathlib import Path
 
 import pytest
 
-from recrawl.detect.duplicates import Stories, similarity, surviving_share
+from recrawl.detect.duplicates import FLIPS, Stories, index_keys, similarity, surviving_share
 from recrawl.model.document import Document, Kind
+from recrawl.store import simhashes
+from recrawl.store.state import State, open_state
 
 
 def document(words):
@@ -43,3 +47,15 @@ def test_a_story_is_read_once_however_many_copies_come():
 
 def test_a_page_without_a_stored_text_is_like_no_other():
     assert Stories().similarity(document("abcdef"), "lost", lambda: None) == 0
+
+
+def test_the_index_proposes_every_fingerprint_within_eight_bits_and_few_others():
+    rng = random.Random(1)
+    wanted = rng.getrandbits(64)
+    near = {n: wanted ^ sum(1 << b for b in rng.sample(range(64), n % 9)) for n in range(200)}
+    others = {n: rng.getrandbits(64) for n in range(200, 1000)}
+    with closing(open_state(Path(":memory:"))) as database:
+        for page_id, simhash in (near | others).items():
+            simhashes.index(State(database), page_id, simhash, index_keys)
+        found = simhashes.near(State(database), index_keys(wanted), FLIPS)
+    assert near.items() <= found.items() and len(found) < len(near) + 5

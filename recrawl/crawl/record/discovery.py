@@ -133,8 +133,9 @@ def credit(known: Known, backlinks: Mapping[int, Sequence[Backlink]]) -> Effects
 def _widen_scope(known: Known, seed: Page, url: str, links: LinkChanges | None) -> Effects:
     """A seed's scope takes in where it redirects to and, for a feed, where its entries are."""
     site, adopted = known.site(seed.site), dict[str, str]()
-    entries = [link.url for link in (*links.added, *links.repeated)] if links else []
-    whole_feed = links and links.format == "feed" and len(entries) == links.total
+    feed = links if links and links.format == "feed" else None
+    entries = [link.url for link in (*feed.added, *feed.repeated)] if feed else []
+    whole_feed = feed and len(entries) == feed.total
     if site.scope.refusal(url) != OUT_OF_SCOPE and not whole_feed:
         return
     for name in site.settings.seeds:

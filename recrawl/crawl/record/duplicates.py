@@ -3,7 +3,7 @@
 from recrawl.crawl.effects import Effects, Index
 from recrawl.crawl.record.asides import pull
 from recrawl.crawl.record.known import Known
-from recrawl.detect.duplicates import SAME_STORY, is_candidate, is_story, probe_keys
+from recrawl.detect.duplicates import SAME_STORY, is_candidate, is_story
 from recrawl.model.document import Document
 from recrawl.model.page import Page
 from recrawl.model.records import Duplicate
@@ -16,7 +16,7 @@ def file_version(known: Known, page: Page, document: Document, at: float) -> Eff
     if not is_story(document.kind, document.words):
         return
     yield Index(page.page_id, document.simhash)
-    filed = known.filed_under(probe_keys(document.simhash)) if page.version == 1 else {}
+    filed = known.filed_near(document.simhash) if page.version == 1 else {}
     nearest = sorted(
         ((simhash ^ document.simhash).bit_count(), page_id)
         for page_id, simhash in filed.items()

@@ -10,7 +10,7 @@ from recrawl.crawl.frontier.hosts import Hosts
 from recrawl.crawl.holding import Holding
 from recrawl.crawl.sites import ActiveSite, Sites
 from recrawl.crawl.terms import RunTerms
-from recrawl.detect.duplicates import Stories
+from recrawl.detect.duplicates import FLIPS, Stories, index_keys
 from recrawl.detect.memory import remembered_document
 from recrawl.model.document import Document, Kind
 from recrawl.model.host import Host, RobotsFile
@@ -120,9 +120,9 @@ class Known(PageLookup):
         """Roughly how many live pages a site has beside its seeds."""
         return max(0, queues.live_count(self._state, site) - len(self.site(site).settings.seeds))
 
-    def filed_under(self, keys: list[int]) -> dict[int, int]:
-        """SimHash by page, for the pages that the near-duplicate index has under any of `keys`."""
-        return simhashes.under(self._state, keys)
+    def filed_near(self, simhash: int) -> dict[int, int]:
+        """SimHash by page, for the pages that the near-duplicate index proposes for this one."""
+        return simhashes.near(self._state, index_keys(simhash), FLIPS)
 
     def document_of(self, page_id: int) -> Document | None:
         """The content of a page's latest version."""
