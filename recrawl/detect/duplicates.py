@@ -116,4 +116,4 @@ def _runs(text: str) -> Runs:
     for first in range(min(_RUN_WORDS, len(words))):
         runs = runs * _MIXER + words[first : first + len(runs)]  # it wraps around
     runs.sort()
-    return runs[np.append(True, runs[1:] != runs[:-1])]
+    return runs.compress(np.append(True, runs[1:] != runs[:-1]))

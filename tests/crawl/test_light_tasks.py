@@ -16,6 +16,7 @@ class Watched:
 
     def __init__(self, executor):
         self.executor, self.batches, self.instead = executor, [], None
+        self.warm_up = executor.warm_up
 
     def submit(self, batch):
         self.batches.append(batch)

@@ -35,8 +35,8 @@ class Lane:
     may_grow: bool = False  # its next batch is of seeds, sources or other pages with new links
 
     def __len__(self) -> int:
-        waiting = (self.resumed, self.urgent, self.planned, self.last, self.sites_with_pending)
-        return sum(map(len, waiting))
+        known = len(self.resumed) + len(self.urgent) + len(self.planned) + len(self.last)
+        return known + len(self.sites_with_pending)
 
 
 class Frontier:
