@@ -40,14 +40,20 @@ from seeded import (
 )
 
 from recrawl.detect import duplicates
-from recrawl.detect.examine import examine
+from recrawl.detect.examine import examine, examine_source
 from recrawl.model.document import Baseline, Verdict
 from recrawl.parse.charset import decode
 
 
+def revisit(body, *, url, previous=None, content_type=""):
+    """As the crawler does: by the bytes alone if it can."""
+    unchanged = previous and examine_source(body, content_type=content_type, previous=previous)
+    return unchanged or examine(body, url=url, content_type=content_type, previous=previous)
+
+
 def timed(costs, body, **arguments):
     began = time.process_time()
-    finding = examine(body, **arguments)
+    finding = revisit(body, **arguments)
     costs[finding.verdict.value].append(time.process_time() - began)
     return finding
 
@@ -79,7 +85,7 @@ def pairs(folder):
     for name, tally in tallies.items():
         hits, false, missed = tally["change", True], tally["noise", True], tally["change", False]
         scores = f"precision {hits / (hits + false):.3f}, recall {hits / (hits + missed):.3f}"
-        print(f"{name} the shortcut: {scores} ({false} false alarms, {missed} missed)")
+        print(f"{name} the shortcuts: {scores} ({false} false alarms, {missed} missed)")
     print(
         f"visible noise decided without trafilatura: {extractions[False]} of {extractions.total()}"
     )
@@ -94,7 +100,7 @@ def mutations(folder):
             if old not in memories:
                 memories[old] = examine(old, url=url, content_type=UTF8).memory
             previous = Baseline(old, UTF8, memories[old])
-            finding = examine(new, url=url, content_type=UTF8, previous=previous)
+            finding = revisit(new, url=url, content_type=UTF8, previous=previous)
             tried[is_change, name] += 1
             right[is_change, name] += finding.changed == is_change
             if finding.changed != is_change:

@@ -6,6 +6,7 @@ from xxhash import xxh3_64_hexdigest
 
 from recrawl.detect import reader, reasons
 from recrawl.detect.details.finding import DetailFinder
+from recrawl.detect.details.tracks import DetailMemory
 from recrawl.detect.files import examine_content
 from recrawl.detect.judge import judge, judge_paywalled
 from recrawl.detect.memory import Judged, Memory
@@ -14,11 +15,11 @@ from recrawl.detect.profile import HostProfile
 from recrawl.detect.shortcut import Alignment, may_be_carried
 from recrawl.detect.source import differ_only_unread
 from recrawl.extraction.blocks import BODY_SIZE, Block
-from recrawl.extraction.content import extractor_name
 from recrawl.extraction.crosscheck import doubt_under
 from recrawl.extraction.fingerprint import short_hash
 from recrawl.extraction.formats import Content
 from recrawl.extraction.page import HtmlPage
+from recrawl.extraction.reading import Reading
 from recrawl.extraction.stamps import is_live_value, is_stamp
 from recrawl.model.document import Baseline, Finding, Rules, Verdict
 from recrawl.parse.parsed import Parsed
@@ -69,10 +70,10 @@ def examine_source(
     if not previous.memory or not differ_only_unread(previous.body, body):
         return None
     memory = Memory.from_bytes(previous.memory)
-    is_of_stored_body = memory and memory.source_hash == _source_hash(
-        previous.body, content_type, directives
-    )
-    if not (memory and is_of_stored_body and _is_at_rest(memory, rules)):
+    if not memory or memory.source_hash != _source_hash(previous.body, content_type, directives):
+        return None  # a visit since the stored body's has taught something
+    is_plain = reader.is_current(memory, rules) and _needs_no_scripts(memory.reading)
+    if not (is_plain and _is_at_rest(memory)):
         return None
     finding = Finding(Verdict.SAME_TEXT, reasons.SAME_TEXT, previous.memory)
     return _with_doubt(finding, memory, rules)
@@ -82,18 +83,16 @@ def _source_hash(body: bytes, content_type: str, directives: frozenset[str]) -> 
     return short_hash(f"{xxh3_64_hexdigest(body)} {content_type} {sorted(directives)}")
 
 
-def _is_at_rest(memory: Memory, rules: Rules) -> bool:
-    """Whether another look at the same page would teach nothing, and its scripts do not matter."""
-    reading, details = memory.reading, memory.details
-    document = reading.document
-    return (
-        bool(reading.keys)  # it is HTML
-        and not reading.is_thin
-        and len(document.text) >= BODY_SIZE
-        and document.extractor == extractor_name(rules, document.kind)
-        and not (memory.streaks or memory.seen_keys or memory.is_paywalled)
-        and not (details and (details.old_copies or not all(x.is_at_rest for x in details.tracks)))
-    )
+def _is_at_rest(memory: Memory) -> bool:
+    """Whether another look at the same page would teach nothing."""
+    details = memory.details or DetailMemory(())
+    is_waiting = details.old_copies or not all(track.is_at_rest for track in details.tracks)
+    return not (is_waiting or memory.streaks or memory.seen_keys or memory.is_paywalled)
+
+
+def _needs_no_scripts(reading: Reading) -> bool:
+    """Whether it is of HTML with so much text that no script holds its story, or redirects it."""
+    return bool(reading.keys) and not reading.is_thin and len(reading.document.text) >= BODY_SIZE
 
 
 def reread(stored: Baseline, *, url: str, rules: Rules, host: HostProfile) -> Finding:
@@ -145,7 +144,7 @@ def _first_sight(page: HtmlPage, host: HostProfile) -> Judged:
     page, new = reader.read(page, host)
     if absence := find_absence(page, new, None):
         return Finding(*absence), None
-    sightings = reader.sightings(page, new)
+    sightings = reader.sightings(page, new, host)
     finding = Finding(Verdict.FIRST, "first version", document=new.document, sightings=sightings)
     return finding, reader.remember(page, new)
 

@@ -27,7 +27,10 @@ class HostProfile:
 
     def is_common(self, text: str) -> bool:
         """Whether the text stands on so many pages that it is part of the site's template."""
-        return self.counts.get(short_hash(text), 0) >= COMMON_PAGES
+        return self.count(text) >= COMMON_PAGES
+
+    def count(self, text: str) -> int:
+        return self.counts.get(short_hash(text), 0)
 
     def learn(self, sightings: bytes) -> "HostProfile":
         if not sightings:

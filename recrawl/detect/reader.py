@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from recrawl.detect.confirmation import Proposal
 from recrawl.detect.memory import Memory
 from recrawl.detect.profile import HostProfile, sightings_of
 from recrawl.detect.shortcut import Alignment
@@ -32,7 +33,9 @@ def read(
     """The reading, and the page whose blocks it numbers: with the story from its data, if any."""
     old = alignment.old if alignment else None
     carried = alignment.location if alignment else None
-    reading = _read_as(page, _steady_kind(page, old), carried, host)
+    kind = _steady_kind(page, old)
+    spared = _read_by_template(page, host) if kind is Kind.ARTICLE and not old else None
+    reading = spared or _read_as(page, kind, carried, host)
     if old and old.anchors and not old.is_thin and prose_size(reading.lines):
         # The markup had the story and still has words: a retraction or an offer there outranks
         # data that may lag behind it.
@@ -67,21 +70,22 @@ def content_hash(content: Content) -> str:
     return full_hash("\n".join((content.title, *content.lines, *content.owners, *field_values)))
 
 
-def sightings(page: HtmlPage, reading: Reading) -> bytes:
+def sightings(page: HtmlPage, reading: Reading, host: HostProfile) -> bytes:
     """The texts of a page that may turn out to be its site's template."""
     lines = list(reading.lines) if reading.document.kind is Kind.ARTICLE else []
     running = [line for line in lines if line.role is Role.STORY]
     edges = {*running[:_EDGE_LINES], *running[-_EDGE_LINES:]}
     within = [x for x in lines if x in edges or (is_set_apart(x) and x.role is not Role.ITEM)]
     texts = (line.text for line in (*reading.asides, *within))
-    return sightings_of([*title_ends(page.head.title), *texts])
+    is_tried = lines and not reading.is_from_data
+    lesson = Proposal(page, host).lesson(reading) if is_tried else b""
+    return sightings_of([*title_ends(page.head.title), *texts]) + lesson
 
 
 def recall(previous: Baseline, url: str, rules: Rules, host: HostProfile) -> tuple[Memory, bytes]:
     """The memory and its bytes, made anew from the stored body unless today's extractor made it."""
     stale = Memory.from_bytes(previous.memory or b"")
-    stored = stale.reading.document if stale else None
-    if stale and stored and stored.extractor == extractor_name(rules, stored.kind):
+    if stale and is_current(stale, rules):
         return stale, previous.memory or b""
     source = open_body(Parsed(previous.body, previous.content_type), url, rules)
     if isinstance(source, Content):
@@ -91,6 +95,12 @@ def recall(previous: Baseline, url: str, rules: Rules, host: HostProfile) -> tup
     if stale:
         memory = _with_lessons_of(stale, memory)
     return memory, memory.to_bytes()
+
+
+def is_current(memory: Memory, rules: Rules) -> bool:
+    """Whether today's extractor made the memory, under these rules."""
+    document = memory.reading.document
+    return document.extractor == extractor_name(rules, document.kind)
 
 
 def _with_lessons_of(stale: Memory, memory: Memory) -> Memory:
@@ -103,6 +113,15 @@ def _with_lessons_of(stale: Memory, memory: Memory) -> Memory:
     if stale.reading.selected or memory.reading.selected or memory.reading.is_from_data:
         return memory
     return replace(memory, seen_keys=stale.seen_keys or stale.reading.keys)
+
+
+def _read_by_template(page: HtmlPage, host: HostProfile) -> Reading | None:
+    """A new article as its host's confirmed template has it, unless that leaves any doubt."""
+    proposal = Proposal(page, host)
+    if not proposal.is_trusted:
+        return None
+    reading = read_page(page, Kind.ARTICLE, proposal.locate(), host.is_common)
+    return None if reading.document.doubt else reading
 
 
 def _read_as(page: HtmlPage, kind: Kind, location: Location | None, host: HostProfile) -> Reading:

@@ -15,17 +15,22 @@ _MAX_DIFFERENCES = 300  # with more, to parse the page is quicker
 _ATTRIBUTES = rb"""[^>=]*+(?:=\s*+(?:"[^"]*+"|'[^']*+'|(?!["'])[^\s>]*+)[^>=]*+)*+"""
 # The elements whose content is not markup. Each is one token, from its start tag to its end tag.
 _RAW = b"script style title textarea xmp iframe noembed noframes".split()
-_RAW_ELEMENTS = b"|".join(
-    rb"%b(?=[\s>])%b(?<!/)>[^<]*+(?:<(?!/%b)[^<]*+)*+</%b\s*+>" % (tag, _ATTRIBUTES, tag, tag)
-    for tag in _RAW
+# After "<!--", a second "<script" makes the first run on past its end tag, so that is no token.
+_RAW_ELEMENT = (
+    rb"""TAG(?=[\s>])%b(?<!/)> [^<]*+(?:<(?!/TAG|!--)[^<]*+)*+
+    (?:<!--[^<]*+(?:<(?!/?TAG)[^<]*+)*+)? </TAG\s*+>"""
+    % _ATTRIBUTES
+)
+_KINDS_OF_MARKUP = (
+    rb"(?!(?i:%b|plaintext)[\s>/])/?[a-zA-Z]%b>" % (b"|".join(_RAW), _ATTRIBUTES),
+    rb"(?ix:%b)" % b"|".join(_RAW_ELEMENT.replace(b"TAG", tag) for tag in _RAW),
+    rb"(?i:script|style|iframe)\b%b(?<=/)>" % _ATTRIBUTES,  # libxml2 takes these for empty
+    rb"!--(?:-?>|(?s:.*?)--!?>)",
+    rb"(?:!(?!--)|\?)[^>]*+>",  # a declaration
+    rb"(?=[^a-zA-Z/!?])",  # a bare "<"
 )
 # Every kind of token needs its end, so that none is matched in part at the end of a window.
-_ANY = rb"""[^<]++(?=<)|<(?:(?!(?i:%b|plaintext)[\s>/])/?[a-zA-Z]%b>|(?i:%b)|%b|%b|%b)""" % (
-    *(b"|".join(_RAW), _ATTRIBUTES, _RAW_ELEMENTS),
-    rb"[a-zA-Z]%b(?<=/)>" % _ATTRIBUTES,  # such as <script/>, which libxml2 takes for empty
-    rb"!--(?:-?>|(?s:.*?)--!?>)",
-    rb"(?:!(?!--)|\?)[^>]*+>|(?=[^a-zA-Z/!?])",
-)
+_ANY = rb"[^<]++(?=<)|<(?:%b)" % b"|".join(_KINDS_OF_MARKUP)
 _TOKEN = re.compile(_ANY + rb"|[^<]*+\Z")
 _TOKENS = re.compile(rb"(?:%b)*+" % _ANY)
 

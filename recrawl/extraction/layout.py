@@ -167,6 +167,11 @@ class StoryPlace:
         return {block.index for block in blocks} if is_many and is_main_part else set()
 
 
+def zone_around(blocks: list[Block], prose: list[Block]) -> Box:
+    """The box that would be the zone of a story made of this prose."""
+    return _find_zone(blocks, prose, _middle_of(prose))
+
+
 def _middle_of(blocks: list[Block]) -> int:
     """The index of the block that has half of their text on either side."""
     remaining = total_size(blocks) / 2

@@ -6,7 +6,7 @@ structured data; the page's structure; and class names last.
 
 import warnings
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from lxml.html import HtmlElement
@@ -35,14 +35,15 @@ class Location:
     is_disputed: bool = False  # the page's main body of prose is not where trafilatura says
 
 
-def locate(page: HtmlPage, is_common: IsCommon) -> Location:
+def locate(page: HtmlPage, is_common: IsCommon, proposed: Sequence[Block] = ()) -> Location:
+    """`proposed` is where the site's template has the story. Then trafilatura is not asked."""
     prose = page.own_prose
     unique = {block for block in prose if not is_common(block.text)}
     if unique:  # else this is one of several copies
         prose = [block for block in prose if block in unique or not _mark(page, block)]
     declared = _occurring(prose, "".join(paragraphs_in(page.metadata.declared_body)))
     supplied = [block for block in prose if page.is_from_data(block)]
-    anchors = {*supplied, *declared, *_extracted(page, prose)}
+    anchors = {*supplied, *declared, *(proposed or _extracted(page, prose))}
     missed = _missed_bodies(page, prose, anchors)
     is_disputed = total_size(b for b in missed if _mark(page, b)) > total_size(anchors)
     return Location(tuple(sorted(block.index for block in {*anchors, *missed})), is_disputed)

@@ -92,7 +92,7 @@ def _by_source(job: Job, previous: Baseline | None) -> Analysis | None:
         rules=task.rules,
         directives=directives(response, None),
     )
-    return finding and Analysis(packing.hash_body(job.body), finding)
+    return Analysis(packing.hash_body(job.body), finding) if finding else None
 
 
 def _examine(job: Job, parsed: Parsed, previous: Baseline | None) -> Finding:

@@ -3,7 +3,7 @@
 import random
 
 from recrawl.detect.compare import compare
-from recrawl.detect.examine import examine
+from recrawl.detect.examine import examine, examine_source
 from recrawl.model.document import Baseline, Rules, Verdict
 
 URL = "https://gazette.example/news/ferry"
@@ -73,7 +73,10 @@ class Watch:
         self.visit(body)
 
     def visit(self, body):
-        finding = first(body, previous=self.baseline, rules=self.rules, host=self.host)
+        unchanged = self.baseline and examine_source(
+            encoded(body), previous=self.baseline, rules=self.rules
+        )
+        finding = unchanged or first(body, previous=self.baseline, rules=self.rules, host=self.host)
         is_stored = finding.changed or finding.verdict is Verdict.FIRST
         stored = encoded(body) if is_stored else self.baseline.body
         self.baseline = Baseline(stored, memory=finding.memory)
