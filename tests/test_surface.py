@@ -50,7 +50,8 @@ TABLES = [
 def spelt(annotation):
     """Without the modules that types live in, which may change, or NumPy's own spelling."""
     text = re.sub(r"\b(?:\w+\.)+(?=\w)|'(?=[A-Za-z].*')|(?<=\w)'", "", annotation)
-    return re.sub(r"(?:ndarray\[tuple\[[^]]*\], dtype|NDArray)\[(\w+)\]\]?", r"array[\1]", text)
+    array = r"(?:ndarray\[(?:tuple\[[^]]*\]|Any), dtype|NDArray)\[(\w+?)_?\]\]?"
+    return re.sub(array, r"array[\1]", text)
 
 
 def type_name(annotation):

@@ -13,6 +13,7 @@ from recrawl.model.document import Document, Doubt, Finding, Kind
 
 # The first byte says what must be known even at a 304, so that the rest need not be unpacked.
 _UNCHECKED, _WITH_STREAKS, _CALM = b"\x01", b"\x02", b"\x03"
+_NOT_PARSED = (zstandard.ZstdError, msgspec.DecodeError, struct.error)
 _ROLES = tuple(Role)
 # Of a reading. A record that lacks any of these is still read.
 _TRAITS = ("is_news", "revised", "is_from_data", "is_thin")
@@ -70,7 +71,7 @@ class Memory:
             return cls._from_record(
                 msgspec.json.decode(text), struct.unpack(f"<{len(packed) // 8}Q", packed)
             )
-        except (zstandard.ZstdError, struct.error, ValueError, LookupError, TypeError, MemoryError):
+        except (*_NOT_PARSED, ValueError, LookupError, TypeError, MemoryError):
             return None
 
     @classmethod

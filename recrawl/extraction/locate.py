@@ -64,6 +64,8 @@ def _extracted(page: HtmlPage, prose: list[Block]) -> list[Block]:
     if not prose or len(prose) > _MAX_BLOCKS or total_size(prose) > _MAX_SIZE:
         return unmarked or prose
     vouched = _occurring(prose, _main_text(skeleton(page.root, page.blocks, page.own_prose)))
+    if total_size(vouched) < BODY_SIZE:  # of a short page, it may take all
+        vouched = [block for block in vouched if not is_consent_banner(page, block)]
     if not set(unmarked).isdisjoint(vouched):
         return vouched
     # With no story on the page, trafilatura settles for the footer or the cookie banner.

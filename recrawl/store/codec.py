@@ -7,6 +7,8 @@ import msgspec
 
 T = TypeVar("T")
 
+FAULTS = (msgspec.DecodeError, ValueError)  # what `decode` raises
+
 
 def encode(value: object) -> str:
     try:

@@ -15,6 +15,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import duckdb
 
@@ -60,9 +61,13 @@ def connect(**settings: int) -> Connection:
     """Start an engine: an empty DuckDB in memory, which will never download an extension."""
     # What does not fit in memory would otherwise spill into the current folder.
     spill = str(Path(tempfile.gettempdir(), f"recrawl-{uuid.uuid4().hex}"))
-    return duckdb.connect(
+    engine = duckdb.connect(
         config={"autoinstall_known_extensions": False, "temp_directory": spill, **settings}
     )
+    # DuckDB 1 reads TZ only once, as it is imported. Unless TZ names a zone, that reading stands.
+    with suppress(KeyError, ValueError, OSError, duckdb.NotImplementedException):
+        engine.execute(f"SET GLOBAL TimeZone = {literal(ZoneInfo(os.environ['TZ']))}")
+    return engine
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import os
 import shutil
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import duckdb
@@ -33,8 +34,12 @@ _TABLES = """
 SELECT schema_name, table_name, (
     SELECT list(column_name ORDER BY ordinal_position) FROM information_schema.columns AS c
     WHERE (c.table_catalog, c.table_schema, c.table_name)
-        = (t.database_name, t.schema_name, t.table_name) AND is_generated = 'NEVER'
-) FROM duckdb_tables() AS t WHERE database_name = 'draft' ORDER BY table_oid
+        = (t.database_name, t.schema_name, t.table_name)
+), array(
+    SELECT r.table_name FROM duckdb_constraints() AS k JOIN duckdb_tables() AS r USING (schema_oid)
+    WHERE k.table_oid = t.table_oid AND r.table_oid <> t.table_oid
+        AND lower(r.table_name) = lower(k.referenced_table)
+) FROM duckdb_tables() AS t WHERE database_name = 'draft'
 """
 
 
@@ -127,16 +132,37 @@ def _losses(connection: Connection, kept: dict[str, str]) -> dict[str, int]:
 def _write(connection: Connection, kept: dict[str, str], draft: Path, tell: Tell) -> None:
     connection.execute(f"ATTACH {literal(draft)} AS draft (TYPE duckdb, {history.CREATE})")
     connection.execute("COPY FROM DATABASE history TO draft (SCHEMA)")
-    tables = connection.execute(_TABLES).fetchall()
-    for schema, table, columns in counting(tables, tell, len(tables)):
+    tables = _tables(connection)
+    for (schema, table), columns in counting(tables.items(), tell, len(tables)):
         name = f"{_quoted(schema)}.{_quoted(table)}"
         if schema == "log" and table in kept:
             # The order is what lets a query skip most of a table by its times.
             rows = f"{kept[table]} ORDER BY rowid"
         else:
-            rows = f"SELECT {', '.join(map(_quoted, columns))} FROM history.{name}"
+            stored = [c for c in map(_quoted, columns) if not _is_generated(connection, name, c)]
+            rows = f"SELECT {', '.join(stored)} FROM history.{name}"
         connection.execute(f"INSERT INTO draft.{name} {rows}")
     connection.execute("CHECKPOINT draft; DETACH draft")
+
+
+def _tables(connection: Connection) -> dict[tuple[str, str], list[str]]:
+    """The columns of the draft's tables. A table comes after those that its foreign keys name."""
+    columns, order = {}, TopologicalSorter[tuple[str, str]]()
+    for schema, table, names, referenced in connection.execute(_TABLES).fetchall():
+        columns[schema, table] = names
+        order.add((schema, table), *((schema, each) for each in referenced))
+    return {each: columns[each] for each in order.static_order()}
+
+
+def _is_generated(connection: Connection, table: str, column: str) -> bool:
+    """Whether a column of the draft is computed from others. DuckDB 1's catalog does not say."""
+    try:
+        connection.execute(f"EXPLAIN INSERT INTO draft.{table} ({column}) VALUES (NULL)")
+    except duckdb.BinderException as error:
+        if "generated column" in str(error):
+            return True
+        raise
+    return False
 
 
 def _swap(draft: Path, path: Path) -> None:

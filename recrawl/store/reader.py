@@ -1,6 +1,5 @@
 """Reading all that is committed: the history, whoever holds it, plus the rows in the outbox."""
 
-import re
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -16,8 +15,6 @@ from recrawl.errors import StoreError, UsageError
 from recrawl.store import history, marks, migrations, outbox, readonly, seals, sharing, views
 from recrawl.store.history import Connection
 from recrawl.store.layout import Layout, script
-
-_VIEW = re.compile(r"(CREATE OR REPLACE VIEW \S+)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -166,10 +163,7 @@ def _overlay(
         + ";"
         for table in history.log_tables(connection)
     )
-    # A view is then checked only if it is used, which halves the cost of an overlay.
-    connection.execute(
-        _VIEW.sub(r"\1 WITH (DEFER_BINDING)", f"BEGIN; {tables} {script('views')} COMMIT")
-    )
+    connection.execute(f"BEGIN; {tables} {script('views')} COMMIT")
     connection.execute(f"SET search_path = '{name}.main,history.main'")  # the user's own tables
 
 

@@ -15,7 +15,8 @@ from recrawl.errors import UsageError
 from recrawl.store.history import Connection, scalar
 
 _FLAGS = re.IGNORECASE | re.ASCII | re.DOTALL
-_GAP = r"(?:[^!-~]|--[^\n\r]*|/\*.*?\*/)*+"  # spaces of any script, and comments
+# Spaces of any script, and comments. One that holds another is no gap: its end would be mistaken.
+_GAP = r"(?:[^!-~]|--[^\n\r]*|/\*(?:(?!/\*).)*?\*/)*+"
 _FIRST_WORD = re.compile(rf"{_GAP}(\w+|\()", _FLAGS)
 _EXPLAIN = re.compile(
     rf"{_GAP}explain{_GAP}(?:analy[sz]e\b{_GAP})?(?:\({_GAP}(?:analy[sz]e|format)\b[^()]*\))?",
@@ -50,12 +51,11 @@ _RUNS_ITS_ARGUMENT = re.compile(rf"\b(query|json_execute_serialized_sql){_CALLED
 
 def check(connection: Connection, sql: str, parameters: Iterable[object] = ()) -> None:
     """Raise UsageError unless every statement in `sql` only reads."""
-    statements = connection.extract_statements(sql)
+    statements = _statements(connection, sql)
     if not statements:
         raise UsageError("the query is empty")
     values = list(parameters.values() if isinstance(parameters, Mapping) else parameters)
-    for statement in statements:
-        text, kind = statement.query, statement.type.name
+    for text, kind in statements:
         first = found[1].lower() if (found := _FIRST_WORD.match(text)) else ""
         if explain := _EXPLAIN.match(text):  # which, with ANALYZE, runs the statement
             check(connection, text[explain.end() :], values)
@@ -67,6 +67,19 @@ def check(connection: Connection, sql: str, parameters: Iterable[object] = ()) -
             _check_parts(connection, text, values)
         else:
             raise _refusal(first.upper() if kind == "MULTI" else kind)
+
+
+def _statements(connection: Connection, sql: str) -> list[tuple[str, str]]:
+    """The text and the type of each statement.
+
+    DuckDB 1 makes several of a query with a PIVOT, and keeps the text of none. What can stand in
+    brackets is one all the same.
+    """
+    found = connection.extract_statements(sql)
+    query = sql[explain.end() :] if (explain := _EXPLAIN.match(sql)) else sql
+    if len(found) > 1 and _parses(connection, f"FROM ({query.rstrip().rstrip(';')}\n)"):
+        return [(sql, "MULTI")]
+    return [(each.query, each.type.name) for each in found]
 
 
 def _check_parts(connection: Connection, text: str, values: list[object]) -> None:

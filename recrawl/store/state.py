@@ -249,7 +249,7 @@ class State(PageLookup):
         value = self.blob(topic, name)
         try:
             return None if value is None else codec.decode(kind, value)
-        except ValueError:
+        except codec.FAULTS:
             # Under a sound seal it is as it was written, with a NaN say: no rebuild would mend it.
             query = "SELECT seal NOT NULL FROM memos WHERE topic = ? AND name = ?"
             if self.database.execute(query, (topic, name)).fetchone()[0]:

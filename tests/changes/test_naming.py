@@ -53,7 +53,7 @@ def test_the_only_schedule_here_stands_in_for_the_data_flag(crawler, site, tmp_p
 
 def test_a_query_has_the_time_zone_that_it_is_given(crawler, site):
     crawler.run()
-    sql = "SELECT TIMESTAMPTZ '2026-03-01 20:00Z' AS t, t::DATE AS day"
+    sql = "SELECT TIMESTAMPTZ '2026-03-01 20:00:00Z' AS t, t::DATE AS day"
     ask = ("sql", sql, "--data", crawler.data, "--format", "json", "--timezone")
     assert json.loads(recrawl(*ask, "Asia/Tokyo").stdout) == [
         {"t": "2026-03-02T05:00:00+09:00", "day": "2026-03-02"}

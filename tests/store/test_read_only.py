@@ -24,6 +24,11 @@ WRITING = [
     "COPY (PIVOT 'mine.csv' ON a) TO 'out'",
     "/* /* */ select */ COPY (PIVOT 'mine.csv' ON a) TO 'out'",
     "CREATE TABLE memory.t AS PIVOT 'mine.csv' ON a",
+    "/* /* */ select */ CREATE TABLE memory.t AS PIVOT 'mine.csv' ON a",
+    "/* /* */ explain select 1 -- */ COPY (SELECT 1) TO 'out'",
+    "/* /* */ explain select 1 -- */ EXPLAIN ANALYZE COPY (SELECT 1) TO 'out'",
+    "PIVOT 'mine.csv' ON a; SET threads = 7",
+    "PIVOT (FROM enable_logging()) ON a",
     "WITH x AS (COPY pages TO 'out') FROM x",
     "WITH x AS (COPY (SELECT 'copy') TO 'out') PIVOT 'mine.csv' ON a",
     "WITH x AS (DELETE FROM log.visits RETURNING *) FROM x",
@@ -58,6 +63,8 @@ READING = [
     "FROM read_text('mine.csv')",
     "PIVOT 'mine.csv' ON a USING sum(b)",
     "WITH t AS (FROM 'mine.csv') PIVOT t ON a USING sum(b) ORDER BY ALL",
+    "/* /* a */ b */ SELECT 1",
+    "PIVOT 'mine.csv' ON a;\n",
     "UNPIVOT 'mine.csv' ON b",
     "DESCRIBE pages",
     "SUMMARIZE 'mine.csv'",
@@ -83,6 +90,8 @@ def here(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     empty_folder(tmp_path / "data")
     (tmp_path / "mine.csv").write_text("a,b\nx,1\ny,2\n")
+    (tmp_path / "schema.sql").write_text("CREATE TABLE memory.t (a INT);")  # an export to import
+    (tmp_path / "load.sql").touch()
     return tmp_path
 
 
@@ -95,7 +104,8 @@ def test_no_statement_writes_a_file_or_reaches_another_reader(here):
     with reading("data") as other:
         settings = other.execute(SETTINGS).fetchall()
         for sql in WRITING:
-            with pytest.raises(UsageError, match="is refused"):
+            # The second is how DuckDB 1 itself refuses a statement inside a WITH.
+            with pytest.raises(UsageError, match=r"is refused|A CTE needs a SELECT"):
                 print(sql, recrawl.query("data", sql))
         assert other.execute(SETTINGS).fetchall() == settings
     assert files(here) == before

@@ -123,7 +123,7 @@ def test_the_users_own_objects_and_the_files_format_stay(crawler):
         """CREATE SCHEMA mine; CREATE SEQUENCE ids; CREATE MACRO twice(n) AS 2 * n;
         CREATE TABLE mine."z ""z" (id INT PRIMARY KEY DEFAULT nextval('ids'), n AS (id + 1));
         INSERT INTO mine."z ""z" DEFAULT VALUES;
-        CREATE TABLE mine.visits (id INT REFERENCES mine."z ""z" (id));
+        CREATE TABLE mine.visits (id INT REFERENCES mine."Z ""z" (id));
         INSERT INTO mine.visits VALUES (1);
         CREATE VIEW total AS SELECT twice(n) FROM mine.visits JOIN mine."z ""z" USING (id)""",
     )

@@ -213,7 +213,7 @@ def _update(array: Array, values: list[str]) -> None:
         if array[index] not in values:
             del array[index]
     for index, value in enumerate(values):
-        if array[index : index + 1] != [value]:
+        if index == len(array) or array[index] != value:
             array.insert(index, _item(value))
     while len(array) > len(values):
         del array[len(array) - 1]
