@@ -10,16 +10,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import httpcore
+import httpx
 
 from recrawl import urls
 from recrawl.fetch.body import Body, TooLarge
 from recrawl.fetch.causes import cause_of, lacks_issuer
 from recrawl.fetch.fetcher import Clock, Fetched, Request, access_for
 from recrawl.fetch.mending import Garbled
-from recrawl.fetch.network import Channel, FetchError, Network, PageError
+from recrawl.fetch.network import FetchError, Network, PageError
 from recrawl.fetch.outgoing import on_the_wire
 from recrawl.fetch.stream import Presented
 from recrawl.fetch.tls import peeking_context, tls_context
+from recrawl.fetch.transports import Channel, Direct, Proxied
 from recrawl.model.work import Response
 from recrawl.parse.sniff import sniff
 
@@ -88,7 +90,7 @@ class HttpFetcher:
             error, host_failed = f"timeout: no whole response in {access.timeout_s:g} s", True
         except FetchError as fault:
             error, host_failed = str(fault), not isinstance(fault, PageError)
-        except UnicodeError as fault:
+        except (httpx.InvalidURL, UnicodeError) as fault:
             error = f"the address cannot be requested: {fault}"
         except _FAULTS as fault:
             error = cause_of(fault, answered=bool(got.status), has_ca_file=bool(self._ca_file))
@@ -111,20 +113,20 @@ class HttpFetcher:
 
     async def _send(
         self, got: _Exchange, key: tuple[str, bool], may_complete: bool
-    ) -> httpcore.Response:
+    ) -> httpx.Response:
         """Send on the kept connection, or else on a new one."""
         origin, sent = key[0], on_the_wire(got.request)
         if kept := self._idle.pop(key, None):
             if kept.is_reusable():
                 got.connection, got.reused = kept, True
-                return await kept.send(sent)
+                return await kept.handle_async_request(sent)
             await kept.aclose()
 
-        async def send_under(tls: ssl.SSLContext) -> httpcore.Response:
+        async def send_under(tls: ssl.SSLContext) -> httpx.Response:
             if got.connection:
                 await got.connection.aclose()
-            got.connection = self._network.connection(*key, tls)
-            return await got.connection.send(sent)
+            got.connection = self._connection(*key, tls)
+            return await got.connection.handle_async_request(sent)
 
         try:
             return await send_under(self._completed.get(origin, self._tls))
@@ -146,6 +148,11 @@ class HttpFetcher:
                 self._completed[origin] = tls
                 return reply
         raise refusal
+
+    def _connection(self, origin: str, private: bool, tls: ssl.SSLContext) -> Channel:
+        guard = partial(self._network.addresses, private=private)
+        proxy = self._network.proxy_for(origin)
+        return Proxied(proxy, tls, guard) if proxy else Direct(tls, guard)
 
     @cached_property
     def _chains(self) -> "Chains":
@@ -170,9 +177,10 @@ class HttpFetcher:
             url = target
         return fetched.body
 
-    async def _read(self, reply: httpcore.Response, got: _Exchange) -> None:
-        got.status = reply.status
-        got.headers = tuple((k.decode("latin-1"), v.decode("latin-1")) for k, v in reply.headers)
+    async def _read(self, reply: httpx.Response, got: _Exchange) -> None:
+        got.status = reply.status_code
+        reply.headers.encoding = "latin-1"
+        got.headers = tuple(reply.headers.multi_items())
         try:
             if got.status < HTTPStatus.MULTIPLE_CHOICES:
                 await self._read_body(reply, got)
@@ -183,7 +191,7 @@ class HttpFetcher:
         finally:
             await reply.aclose()
 
-    async def _read_body(self, reply: httpcore.Response, got: _Exchange) -> None:
+    async def _read_body(self, reply: httpx.Response, got: _Exchange) -> None:
         codings = ",".join(value for name, value in got.headers if name == "content-encoding")
         body = Body(None if got.request.method == "HEAD" else codings, got.request.access.max_bytes)
         try:
@@ -195,8 +203,8 @@ class HttpFetcher:
                 raise
             got.body = bytes(body.data)
 
-    async def _collect(self, reply: httpcore.Response, got: _Exchange, body: Body) -> None:
-        async for chunk in reply.aiter_stream():
+    async def _collect(self, reply: httpx.Response, got: _Exchange, body: Body) -> None:
+        async for chunk in reply.aiter_raw():
             got.size += len(chunk)
             body.feed(chunk)
             if self._bytes_per_s:

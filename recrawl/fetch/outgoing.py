@@ -2,10 +2,11 @@
 
 from functools import lru_cache
 
-import httpcore
+import httpx
 
 from recrawl import urls
 from recrawl.fetch.body import ACCEPT_ENCODING
+from recrawl.fetch.cookies import cookie_header, overlaid
 from recrawl.fetch.fetcher import Request
 
 ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
@@ -14,23 +15,20 @@ _OUR_OWN = frozenset(
     ("host", "user-agent", "accept-encoding", "connection", "content-length", "transfer-encoding")
 )
 
+_parsed = lru_cache(maxsize=1024)(httpx.URL)
 
-def on_the_wire(request: Request) -> httpcore.Request:
-    """Its address is already spelt as a browser would send it."""
-    site = _parsed(urls.origin_of(request.url))
-    target = urls.path_of(request.url.partition("#")[0]).encode("ascii") or b"/"
+
+def on_the_wire(request: Request) -> httpx.Request:
+    """The request to send. Its target is spelt as a browser would, which httpx must not redo."""
     headers = _headers(request).items()
-    return httpcore.Request(
+    target = urls.path_of(request.url.partition("#")[0]).encode("ascii") or b"/"
+    return httpx.Request(
         request.method,
-        httpcore.URL(scheme=site.scheme, host=site.host, port=site.port, target=target),
+        _parsed(urls.origin_of(request.url)),
         headers=[(name.title().encode(), text.encode("latin-1")) for name, text in headers],
-        content=request.body,
+        stream=httpx.ByteStream(request.body or b""),
+        extensions={"target": target},
     )
-
-
-@lru_cache(maxsize=1024)
-def _parsed(origin: str) -> httpcore.URL:
-    return httpcore.URL(origin.encode("ascii"))
 
 
 def _headers(request: Request) -> dict[str, str]:
@@ -44,8 +42,6 @@ def _headers(request: Request) -> dict[str, str]:
     from_the_page = headers.get("cookie")
     headers |= {name.lower(): value for name, value in request.access.headers}
     if from_the_page or any(hop.cookies for hop in request.hops):
-        from recrawl.fetch.cookies import cookie_header, overlaid  # httpx is slow to import
-
         given = cookie_header(request.url, request.hops, headers.pop("cookie", None))
         if cookies := overlaid(given, from_the_page):
             headers["cookie"] = cookies

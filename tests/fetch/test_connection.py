@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from recrawl.fetch import network
+from recrawl.fetch import transports
 from recrawl.fetch.fetcher import Request
 from recrawl.fetch.http import HttpFetcher
 from recrawl.fetch.network import Network
@@ -43,7 +43,7 @@ def test_a_connection_in_doubt_is_replaced_unnoticed(first, secure):
 
 
 def test_a_connection_is_not_kept_for_ever(monkeypatch):
-    monkeypatch.setattr(network, "KEEPALIVE_S", 0.01)
+    monkeypatch.setattr(transports, "KEEPALIVE_S", 0.01)
     assert exchange([ok(b"one")], [ok(b"two")])[1] == 2
 
 
