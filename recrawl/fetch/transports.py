@@ -48,7 +48,7 @@ class _Arriving(httpx.AsyncByteStream):
     def __init__(self, reply: httpcore.Response) -> None:
         self._reply = reply
 
-    def __aiter__(self) -> AsyncIterator[bytes]:  # type: ignore[override]
+    def __aiter__(self) -> AsyncIterator[bytes]:
         return self._reply.aiter_stream()
 
     async def aclose(self) -> None:
