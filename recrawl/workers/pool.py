@@ -3,6 +3,7 @@
 concurrent.futures' own pool cannot do that: it has no time limit, and one death fails every call.
 """
 
+import gc
 import resource
 import signal
 import threading
@@ -104,3 +105,4 @@ def _within_limits(
         raise RecrawlError(f"extraction failed: {type(error).__name__}: {error}") from None
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
+        gc.collect(0)  # a page's boxes form cycles that hold its tree, and are still in the cache
