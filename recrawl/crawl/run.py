@@ -28,6 +28,7 @@ from recrawl.store.folder import Folder
 from recrawl.workers.executor import Executor
 
 _FLUSH_EVERY_S = 30.0
+_FLUSH_EVERY_CHARS = 14 * 2**20  # so that a flush is over before the workers run out of pages
 
 
 def crawl(
@@ -68,7 +69,7 @@ def _crawl(
     recorder = Recorder(Known(terms, state, sites, hosts, holding), applier)
     dispatcher = Dispatcher(terms, frontier, hosts, executor, clock, stop)
 
-    flushed_at, more = time.monotonic(), True
+    flush_at, flush_after, more = time.monotonic() + _FLUSH_EVERY_S, _FLUSH_EVERY_CHARS, True
     while more:
         with state.transaction():
             for turns in dispatcher.collect_for_a_commit():
@@ -86,9 +87,10 @@ def _crawl(
             ledger.save()
         if progress:
             progress(tally.outcomes.total(), dispatcher.waiting)
-        if time.monotonic() - flushed_at > _FLUSH_EVERY_S:
+        if time.monotonic() > flush_at or state.posted > flush_after:
             folder.flush()
-            flushed_at = time.monotonic()
+            flush_at = time.monotonic() + _FLUSH_EVERY_S
+            flush_after = state.posted + _FLUSH_EVERY_CHARS
 
     with state.transaction():
         frontier.close()

@@ -69,8 +69,6 @@ def migrate_state(database: sqlite3.Connection, formats: range) -> None:
     """Take a working state through these formats, each in one transaction."""
     if not formats:
         return
-    (wiping,) = database.execute("PRAGMA secure_delete").fetchone()
-    database.execute("PRAGMA secure_delete = OFF")  # or all that is dropped is written once more
     with step("Migrating the working state" if formats[0] > 1 else "Creating the working state"):
         for number in formats:
             database.executescript(f"BEGIN IMMEDIATE; {script(f'state_{number}')}")
@@ -79,4 +77,3 @@ def migrate_state(database: sqlite3.Connection, formats: range) -> None:
             database.execute(f"PRAGMA user_version = {number}")
             database.commit()
         database.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
-    database.execute(f"PRAGMA secure_delete = {wiping}")

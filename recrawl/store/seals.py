@@ -59,6 +59,8 @@ def connect(address: Path | str) -> sqlite3.Connection:
     database = sqlite3.connect(
         address, uri=isinstance(address, str), isolation_level=None, timeout=_BUSY_TIMEOUT_S
     )
+    # Debian's SQLite wipes what is deleted, which writes every row of the outbox once more.
+    database.execute("PRAGMA secure_delete = OFF")
     # Bad UTF-8 then fails the seal of its own row, and not the whole query.
     database.text_factory = lambda text: text.decode(errors="replace")
     return database

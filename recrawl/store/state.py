@@ -90,6 +90,7 @@ class State(PageLookup):
         self._written: dict[int, Page] = {}  # as the table has them; kept within a transaction
         self._addresses: dict[str, int] = {}  # likewise
         self._keeps_pages = False
+        self.posted = 0  # characters put in the outbox so far
 
     @contextmanager
     def keeping_pages(self) -> Iterator[None]:
@@ -320,3 +321,4 @@ class State(PageLookup):
             self._post("pages", rows.history_row(page))
         posted, self._unwritten = self._unwritten.rows, _Unwritten()
         outbox.post(self.database, posted)
+        self.posted += sum(len(row) for _, row in posted)
