@@ -69,7 +69,8 @@ def _crawl(
     recorder = Recorder(Known(terms, state, sites, hosts, holding), applier)
     dispatcher = Dispatcher(terms, frontier, hosts, executor, clock, stop)
 
-    flush_at, flush_after, more = time.monotonic() + _FLUSH_EVERY_S, _FLUSH_EVERY_CHARS, True
+    flush_at, flush_after = _next_flush(folder)
+    more = True
     while more:
         with state.transaction():
             for turns in dispatcher.collect_for_a_commit():
@@ -89,8 +90,7 @@ def _crawl(
             progress(tally.outcomes.total(), dispatcher.waiting)
         if time.monotonic() > flush_at or state.posted > flush_after:
             folder.flush()
-            flush_at = time.monotonic() + _FLUSH_EVERY_S
-            flush_after = state.posted + _FLUSH_EVERY_CHARS
+            flush_at, flush_after = _next_flush(folder)
 
     with state.transaction():
         frontier.close()
@@ -104,3 +104,8 @@ def _crawl(
         planner.save()
         tally.policy_fault = planner.scheduler.fault
         return lifecycle.finish(state, terms, measured, tally, dispatcher, clock())
+
+
+def _next_flush(folder: Folder) -> tuple[float, int]:
+    """The time, and the count of `State.posted`, at the first of which to flush again."""
+    return time.monotonic() + _FLUSH_EVERY_S, folder.state.posted + _FLUSH_EVERY_CHARS

@@ -6,7 +6,7 @@ Never replace a sample. To add one for a new format: `python -m tests.store.test
 import json
 import tarfile
 import tempfile
-from contextlib import chdir
+from contextlib import ExitStack, chdir
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -14,13 +14,15 @@ from unittest import mock
 
 import pytest
 
-from recrawl import urls
+from recrawl import Crawler, urls
 from recrawl.demo import fortnight
 from recrawl.demo.markup import PAPER
 from recrawl.detect.memory import Memory
-from recrawl.store import packing
+from recrawl.report.digest import marks as digest_marks
+from recrawl.store import marks, packing
 from recrawl.store.bodies import raw_body
 from recrawl.store.folder import Folder, open_folder
+from recrawl.store.layout import Layout
 from recrawl.store.migrations import FORMAT
 from recrawl.store.reader import query, reading
 from recrawl.store.verify import verify
@@ -29,10 +31,7 @@ from tests.support.pages import frame
 from tests.support.web import Reply, tagged
 
 SAMPLES = Path(__file__).with_name("samples")
-VIEWS = (
-    *("pages", "visits", "versions", "changes", "links", "aliases", "duplicates", "suppressed"),
-    *("hosts", "runs", "freshness", "budgets"),
-)
+VIEWS = "SELECT view_name FROM duckdb_views() WHERE NOT internal AND schema_name = 'main'"
 MOVES_WITH_THE_CLOCK = {"p_stale"}
 
 
@@ -63,6 +62,12 @@ def test_every_view_shows_what_it_showed_before_and_after_an_upgrade(recorded, c
     assert shown(crawler.data, recorded["columns"]) == recorded["rows"]
     checked = verify(crawler.data)
     assert checked.ok and checked.versions == len(recorded["rows"]["versions"])
+    with reading(crawler.data) as connection:
+        assert digest_marks.read_mark(connection).seq == recorded.get("read_through", 0)
+
+
+def test_the_present_format_has_a_sample():
+    assert (SAMPLES / f"format_{FORMAT}.tar.xz").exists()
 
 
 def test_the_working_state_is_read_as_it_stands(recorded, crawler):
@@ -119,34 +124,49 @@ def test_a_page_that_was_stored_with_no_text_gets_its_doubt_though_it_never_chan
     assert (crawler.page("/a")["doubt"], crawler.count("changes")) == ("no_text", 0)
 
 
+def crawl_the_demo(data):
+    """The rows of its last days are left in the outbox."""
+    numbers, run = count(), Crawler.run
+    with ExitStack() as stack:
+
+        def flushing_once(crawler, flush):
+            run(crawler, flush=(is_last := next(numbers) == fortnight.PASSES * 3 // 4))
+            if is_last:
+                stack.enter_context(mock.patch.object(Folder, "flush"))
+
+        stack.enter_context(mock.patch.object(Crawler, "run", flushing_once))
+        fortnight.run_demo(data)
+
+
+def leave_marks(data):
+    """A star in the history, a note that waits for it, and a digest's position. Returns that."""
+    layout = Layout(data)
+    (first,), (second,) = query(data, "SELECT seq FROM changes ORDER BY seq LIMIT 2").rows
+    marks.add(layout, marks.Marking((first,), read=True, starred=True))
+    assert marks.deliver(layout)
+    marks.add(layout, marks.Marking((second,), note="Ask the council"))
+    with mock.patch.object(Folder, "flush"):
+        digest_marks.save(data, digest_marks.DigestMark(second))
+    return second
+
+
 def make_sample():
-    """The demo, with the rows of its last days left in the outbox."""
-    numbers, make_pass, flush = count(), fortnight.make_pass, Folder.flush
-
-    def flushing_once(folder, *arguments):
-        make_pass(folder, *arguments)
-        if next(numbers) == fortnight.PASSES * 3 // 4:
-            flush(folder)
-
     file = (SAMPLES / f"format_{FORMAT}.tar.xz").absolute()
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
-        with (
-            mock.patch.object(fortnight, "make_pass", flushing_once),
-            mock.patch.object(Folder, "flush"),
-        ):
-            fortnight.run_demo(Path("data"))
+        crawl_the_demo(Path("data"))
+        read_through = leave_marks(Path("data"))
         columns = {
             view: [
                 (name, kind)
                 for name, kind, *_ in query("data", f"DESCRIBE {view}").rows
                 if name not in MOVES_WITH_THE_CLOCK
             ]
-            for view in VIEWS
+            for (view,) in query("data", VIEWS).rows
         }
-        views = {"columns": columns, "rows": shown("data", columns)}
+        views = {"columns": columns, "rows": shown("data", columns), "read_through": read_through}
         Path("views.json").write_text(json.dumps(views))
         with tarfile.open(file, "x:xz") as archive:
-            for name in ("data/history.duckdb", "data/state.sqlite", "views.json"):
+            for name in ("data/history.duckdb", "data/state.sqlite", "data/marks", "views.json"):
                 archive.add(name)
 
 
