@@ -4,8 +4,6 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import suppress
 
-from recrawl.model.reasons import Code
-from recrawl.model.values import replace
 from recrawl.steps import counting, step
 from recrawl.store import rows
 from recrawl.store.seals import ADDRESSES, PAGES, StateRow, page_row, sealed
@@ -30,8 +28,6 @@ def _repacked(page_id: int, *old: object) -> StateRow:
     *queued, text = old
     with suppress(ValueError, AttributeError):
         page = rows.page_from_json(str(text))
-        if page.condition.reason.startswith(("HTTP 404", "HTTP 410")):
-            page = replace(page, condition=replace(page.condition, reason_code=Code.GONE))
         if page.page_id == page_id:
             return page_row(page)
     return (page_id, *queued, None, None, None, None, 0, b"", 0)

@@ -1,6 +1,9 @@
 -- Format 2 of state.sqlite. The outbox's rows stay as they are, and migrate with the history.
 -- store/repacking.py moves the rows of the tables old_* to the new ones, and drops the old.
 
+UPDATE pages SET page = json_set(page, '$.reason_code', 'gone')
+WHERE json_valid(page) AND substr(json_extract(page, '$.reason'), 1, 8) IN ('HTTP 404', 'HTTP 410');
+
 ALTER TABLE pages RENAME TO old_pages;
 ALTER TABLE addresses RENAME TO old_addresses;
 DROP INDEX new_pages;
