@@ -210,10 +210,11 @@ def test_help_imports_nothing_heavy():
     assert "typer" in loaded and heavy.isdisjoint(loaded.split())
 
 
-def test_a_path_that_the_system_refuses_gets_a_message(tmp_path):
-    done = recrawl("export", tmp_path / ("n" * 300) / "pages.csv")
+def test_a_path_that_the_system_refuses_gets_a_message(tmp_path, demo_data):
+    file = tmp_path / ("n" * 300) / "pages.csv"
+    done = recrawl("export", file, "--view", "pages", "--data", demo_data)
     assert done.returncode == 1
-    assert done.stderr.startswith("recrawl: cannot use ") and "Check the path" in done.stderr
+    assert done.stderr.startswith("recrawl: cannot ") and "name too long" in done.stderr
 
 
 def test_a_full_disk_under_the_output_gets_a_message(demo_data):

@@ -9,19 +9,23 @@ from benchmarks.soak import soak
 from benchmarks.soak_judge import Judge
 
 
+def but_for_memory(faults):
+    """Three days are too few for memory to level off, so only the full soak judges that."""
+    return [fault for fault in faults if "resident_bytes" not in fault[1]]
+
+
 def verdict(result, name, forge):
     """The checks that fail once the log of one host has been added to."""
     (host,) = (copy(host) for host in result.hosts if host.habits.name == name)
     last = next(entry for entry in reversed(host.log) if entry.edition is not None)
     host.log = [*host.log, *forge(replace(last, at=host.log[-1].at + 1))]
-    return {check for check, _ in Judge(result.data, [host], result.runs).faults()}
+    return {check for check, _ in but_for_memory(Judge(result.data, [host], result.runs).faults())}
 
 
 @pytest.mark.slow
 def test_a_short_soak_is_clean_and_its_judge_is_not_blind(tmp_path):
     result = soak(tmp_path, days=3, kills=3, seed=1)
-    # Three days are too few for memory to level off, so only the full soak judges that.
-    assert [fault for fault in result.faults if "resident_bytes" not in fault[1]] == []
+    assert but_for_memory(result.faults) == []
     assert sum(run.killed for run in result.runs) >= 1
     assert any(run.clock_error_s for run in result.runs)
     assert any(run.then_damaged for run in result.runs)

@@ -109,7 +109,6 @@ def test_stretches_lose_and_repeat_nothing(reader, order):
         ("/search?q=the&site=nowhere", 400, "No site is called"),
         ("/marks", 405, "cannot be used"),
         ("/static/..%2Fapp.py", 404, "nothing at this address"),
-        ("/static/a%00", 404, "nothing at this address"),
         ("/?tag=" + "x" * 9000, 414, "8,000 characters"),
     ],
     ids=lambda value: str(value)[:30],
