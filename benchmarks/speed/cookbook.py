@@ -12,6 +12,7 @@ from pathlib import Path
 from string import Template
 
 from benchmarks.speed.races import Bench, Figures
+from recrawl import urls
 from recrawl.demo.fortnight import DAYS, run_demo
 from recrawl.durations import DAY_S
 from recrawl.store import history
@@ -24,7 +25,7 @@ _PAGE = Path(__file__).resolve().parents[2] / "docs" / "sql.md"
 _SITES = 200
 _OF_SITES = (
     *("identities", "pages", "visits", "versions", "changes"),
-    *("aliases", "links", "duplicates", "measures"),
+    *("aliases", "links", "lineups", "duplicates", "measures"),
 )
 # By a column's name, what it holds in the copy for site number `n` and fortnight number `f`.
 _ADDRESS = "replace({0}, $demo, 'site' || n || '.example/' || $f)"
@@ -74,10 +75,10 @@ def _repeat(connection: Connection, table: str, fortnights: int) -> None:
         )
         for name in connection.table(f"log.{table}").columns
     )
-    site = scalar(connection, "SELECT any_value(site) FROM demo.log.identities")
+    host = urls.host_of(scalar(connection, "SELECT any_value(url) FROM demo.log.identities"))
     for number in range(fortnights):
         ago_s = (fortnights - 1 - number) * DAYS * DAY_S
-        sql = Template(columns).substitute(demo=literal(site), f=number, ago_s=ago_s)
+        sql = Template(columns).substitute(demo=literal(host), f=number, ago_s=ago_s)
         connection.execute(
             f"INSERT INTO log.{table} SELECT {sql} FROM demo.log.{table} AS t, "
             f"range({_SITES if table in _OF_SITES else 1}) AS sites(n) ORDER BY 1"

@@ -111,14 +111,20 @@ def _matching(index: sqlite3.Connection, phrases: tuple[Phrase, ...]) -> set[int
     def array(query: str, parameter: str) -> str:
         return str(index.execute(query, (parameter,)).fetchone()[0])
 
+    def rows(expression: str) -> set[int]:
+        return set(json.loads(array(_ROWS, expression)))
+
     having, doubtful = [], []
     for phrase in phrases:
         words = match_expression((phrase,))
-        own, lost = array(_ROWS, f"own : {words}"), array(_ROWS, f"lost : {words}")
-        sure = set(json.loads(own))
-        having.append(sure.union(json.loads(array(_HEIRS, own))))
-        # These have lost a line with the phrase. Only their text tells whether another has it.
-        doubtful += [(seq, phrase) for seq in json.loads(lost) if seq not in sure]
+        sure = set(json.loads(own := array(_ROWS, f"own : {words}")))
+        # These have lost a line with the phrase. If another line has it, `own` has its whole words.
+        losers = may_have = rows(f"lost : {words}") - sure
+        if losers and (whole := phrase.words[: len(phrase.words) - phrase.is_open]):
+            each = match_expression(tuple(Phrase((word,)) for word in whole))
+            may_have = losers & rows(f"lost : {words} AND own : ({each})")
+        having.append(sure.union(json.loads(array(_HEIRS, own))) - (losers - may_have))
+        doubtful += [(seq, phrase) for seq in may_have]
     found = set.intersection(*having)
     return found - {at for at, phrase in doubtful if at in found and not _has(index, at, phrase)}
 

@@ -55,6 +55,16 @@ def test_a_query_finds_just_the_versions_that_have_its_phrases():
             assert _matching(index, parse_query(query)) == having, query
 
 
+def test_a_word_that_was_taken_out_is_sought_without_reading_the_texts(monkeypatch):
+    rest = "\n".join(" ".join(random.Random(n).choices(WORDS, k=40)) for n in range(50))
+    firsts = enumerate(("forty jobs go", "fourteen jobs go"), 1)
+    rows = [(n, 1, n, 0.0, "article", "Fares", f"{first}\n{rest}") for n, first in firsts]
+    with indexed(rows) as index:
+        monkeypatch.delattr("recrawl.changes.search.text_of")
+        for query in ("forty", '"forty jobs"', '"forty job"*'):
+            assert _matching(index, parse_query(query)) == {1}
+
+
 def test_small_edits_take_little_room():
     def size(rows):
         query = "SELECT sum(length(block)) + (SELECT sum(length(data)) FROM texts) FROM words_data"
