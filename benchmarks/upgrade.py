@@ -44,21 +44,24 @@ deliver = [
     {{ file = "digests/{{date}}.json", at = "07:00" }},
 ]
 """
-# Each line that it reads is a time and a Python expression. It prints the value.
+# As `sitecustomize`, it moves the clock of the older release and of each process that it starts.
+CLOCK = """
+import os, time
+time.time = lambda real=time.time: real() + float(os.environ.get("AHEAD_S", 0))
+"""
+# Each line that it reads is how far the clock is ahead, and an expression. It prints the value.
 OLDER = """
-import json, sys, time
-real, ahead_s = time.time, 0
-time.time = lambda: real() + ahead_s
+import json, os, sys
 import recrawl
 for line in sys.stdin:
-    now, expression = json.loads(line)
-    ahead_s = now - real()
+    os.environ["AHEAD_S"], expression = json.loads(line)
     print(json.dumps(eval(expression), default=str), flush=True)
 """
 VIEWS = "SELECT view_name FROM duckdb_views() WHERE NOT internal AND schema_name = 'main'"
 TOLD = ("hits", "removed", "headlines", "edits", "new", "live_updates", "listings", "incidents")
+# A doubt is no alert: it tells of a page that the older release could not see either.
 ALERTS = """SELECT 'change', url, kind FROM changes UNION ALL SELECT 'version', url, kind
-FROM versions UNION ALL SELECT 'notice', message, kind FROM notices"""
+FROM versions UNION ALL SELECT 'notice', message, kind FROM notices WHERE kind <> 'doubt'"""
 
 
 class World:
@@ -104,12 +107,14 @@ class World:
 def before(world, tree):
     """The older release's days. Returns a query for each of its views, with the rows it gave."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    environment = os.environ | {"PYTHONPATH": ""}
+    (startup := world.folder / "startup").mkdir()
+    (startup / "sitecustomize.py").write_text(CLOCK)
+    environment = os.environ | {"PYTHONPATH": str(startup)}
     command = [tree / ".venv/bin/python", "-c", OLDER]
     with subprocess.Popen(command, cwd=world.folder, env=environment, **pipes) as older:
 
         def ask(expression):
-            print(json.dumps([world.clock(), expression]), file=older.stdin, flush=True)
+            print(json.dumps([str(world.ahead_s), expression]), file=older.stdin, flush=True)
             return json.loads(older.stdout.readline())
 
         def rows(sql):
@@ -194,6 +199,7 @@ def documented(world, tree):
     text = re.sub(r"(?<=show |diff )\S*example\S*|(?<=history )example\S*", url, text)
     text = re.sub(r"https://[\w.]*example\.(com|org)", world.paper, text)
     text = text.replace("--site bbc.co.uk", f"--site {world.real.host}")
+    text = text.replace("recrawl.make_demo()", "'demo-data'")
     blocks = re.findall(r"(?ms)^```(\w+)\n(.*?)^```", text)
     (world.folder / "trace.csv").write_text(dict(blocks)["csv"])
     (world.folder / "demo-data").symlink_to(world.data)
