@@ -215,6 +215,8 @@ def test_a_path_that_the_system_refuses_gets_a_message(tmp_path, demo_data):
     done = recrawl("export", file, "--view", "pages", "--data", demo_data)
     assert done.returncode == 1
     assert done.stderr.startswith("recrawl: cannot ") and "name too long" in done.stderr
+    if sys.version_info < (3, 14):  # from then on `Path.is_dir` says no, and the write is refused
+        assert done.stderr.startswith("recrawl: cannot use ") and "Check the path" in done.stderr
 
 
 def test_a_full_disk_under_the_output_gets_a_message(demo_data):
